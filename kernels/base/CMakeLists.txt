@@ -1,0 +1,2 @@
+add_library(opkiln_base STATIC arena.cc failure.cc ../types/element_type.cc)
+target_include_directories(opkiln_base PUBLIC ..)

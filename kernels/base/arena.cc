@@ -1,0 +1,61 @@
+#include "base/arena.h"
+
+#include <cstdint>
+#include <cstdlib>
+
+#include "base/failure.h"
+
+namespace opkiln {
+namespace {
+
+constexpr size_t kCacheLine = 64;
+constexpr size_t kChunkBytes = size_t{64} << 10;
+
+}  // namespace
+
+struct alignas(kCacheLine) Arena::Chunk {
+  Chunk* next;
+  size_t capacity;
+};
+
+Arena::~Arena() {
+  while (Chunk* chunk = first_) {
+    first_ = chunk->next;
+    std::free(chunk);
+  }
+}
+
+void* Arena::allocate(size_t count, size_t size) {
+  size_t bytes = 0;
+  require(!__builtin_mul_overflow(count, size, &bytes) && bytes <= PTRDIFF_MAX / 2, "a size overflows");
+  const size_t alignment = bytes >= kCacheLine ? kCacheLine : 8;
+  top_.used = (top_.used + alignment - 1) & ~(alignment - 1);
+  if (top_.chunk == nullptr || top_.used + bytes > top_.chunk->capacity) advance(bytes);
+  char* memory = reinterpret_cast<char*>(top_.chunk + 1) + top_.used;
+  top_.used += bytes;
+  return std::memset(memory, 0, bytes);
+}
+
+// Moves on to the next chunk, which is replaced if it is too small.
+void Arena::advance(size_t bytes) {
+  Chunk*& next = top_.chunk != nullptr ? top_.chunk->next : first_;
+  if (next == nullptr || next->capacity < bytes) {
+    const size_t capacity = bytes > kChunkBytes ? (bytes + kCacheLine - 1) & ~(kCacheLine - 1) : kChunkBytes;
+    void* memory = nullptr;
+    if (posix_memalign(&memory, kCacheLine, sizeof(Chunk) + capacity) != 0) {
+      fail("out of memory for %zu bytes", bytes);
+    }
+    Chunk* fresh = new (memory) Chunk{next != nullptr ? next->next : nullptr, capacity};
+    std::free(next);
+    next = fresh;
+  }
+  top_ = {next, 0};
+}
+
+std::string_view Arena::copy(std::string_view text) {
+  char* copied = array<char>(text.size() + 1).data();
+  if (!text.empty()) std::memcpy(copied, text.data(), text.size());
+  return {copied, text.size()};
+}
+
+}  // namespace opkiln

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstddef>
+#include <cstring>
+#include <new>
+#include <span>
+#include <string_view>
+#include <type_traits>
+
+namespace opkiln {
+
+// Memory that is handed out piece by piece and freed all at once. Calls `fail` when there is none left.
+class Arena {
+  struct Chunk;
+
+ public:
+  struct Mark {
+    Chunk* chunk = nullptr;
+    size_t used = 0;
+  };
+
+  Arena() = default;
+  Arena(const Arena&) = delete;
+  Arena& operator=(const Arena&) = delete;
+  ~Arena();
+
+  // Zeroed room for `count` items of `size` bytes; aligned to a cache line if it fills one, else to 8 bytes.
+  void* allocate(size_t count, size_t size);
+
+  // An array of all-zero items; their default initialisers do not run.
+  template <class T>
+  std::span<T> array(size_t count) {
+    static_assert(std::is_trivially_destructible_v<T>);
+    return {static_cast<T*>(allocate(count, sizeof(T))), count};
+  }
+
+  template <class T>
+  T& make(const T& value = {}) {
+    return *new (array<T>(1).data()) T(value);
+  }
+
+  // The copy ends in a NUL, so its data() is a C string.
+  std::string_view copy(std::string_view text);
+
+  // Rewinding takes back all that was allocated since the mark, and keeps the memory for what comes next.
+  Mark mark() const { return top_; }
+  void rewind(Mark mark) { top_ = mark; }
+
+ private:
+  void advance(size_t bytes);
+
+  Chunk* first_ = nullptr;
+  Mark top_;
+};
+
+// A growing array in an arena. Growing moves the items.
+template <class T>
+class List {
+  static_assert(std::is_trivially_copyable_v<T>);
+
+ public:
+  T& push(Arena& arena, const T& item) {
+    if (size_ == capacity_) {
+      capacity_ = 2 * capacity_ + 4;
+      T* larger = arena.array<T>(capacity_).data();
+      if (size_ != 0)
+        std::memcpy(static_cast<void*>(larger), items_, size_ * sizeof(T));  // NOLINT(*-sizeof-*)
+      items_ = larger;
+    }
+    return *new (items_ + size_++) T(item);
+  }
+  void truncate(size_t size) { size_ = size; }
+
+  size_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+  T* data() const { return items_; }
+  T* begin() const { return items_; }
+  T* end() const { return items_ + size_; }
+  T& operator[](size_t index) const { return items_[index]; }
+  std::span<T> span() const { return {items_, size_}; }
+
+ private:
+  T* items_ = nullptr;
+  size_t size_ = 0;
+  size_t capacity_ = 0;
+};
+
+}  // namespace opkiln

@@ -1,0 +1,64 @@
+#include "model/attributes.h"
+
+#include <cstring>
+
+#include "base/failure.h"
+
+namespace opkiln::model {
+
+const Attribute* Attributes::find(const char* name) const {
+  for (const Attribute& attribute : attributes_) {
+    if (std::strcmp(attribute.name.data(), name) == 0) return &attribute;
+  }
+  return nullptr;
+}
+
+template <class T>
+std::span<const T> Attributes::list(const char* name) const {
+  const Attribute* found = find(name);
+  if (found == nullptr) return {};
+  std::span<const T> items;
+  if constexpr (std::is_same_v<T, int64_t>) items = found->ints;
+  if constexpr (std::is_same_v<T, float>) items = found->floats;
+  if constexpr (std::is_same_v<T, std::string_view>) items = found->strings;
+  if (items.size() != found->ints.size() + found->floats.size() + found->strings.size()) {
+    fail("attribute %s has the wrong type", name);
+  }
+  return items;
+}
+
+template <class T>
+T Attributes::required(const char* name) const {
+  const std::span<const T> items = list<T>(name);
+  if (items.size() != 1) fail("attribute %s needs one value", name);
+  return items[0];
+}
+
+template <class T>
+T Attributes::get(const char* name, std::type_identity_t<T> otherwise) const {
+  return has(name) ? required<T>(name) : otherwise;
+}
+
+int Attributes::choice(const char* name, const char* options) const {
+  if (!has(name)) return 0;
+  const auto value = required<std::string_view>(name);
+  const char* option = options;
+  for (int index = 0;; ++index) {
+    const size_t length = std::strcspn(option, "|");
+    if (value == std::string_view(option, length)) return index;
+    if (option[length] == '\0') fail("attribute %s is '%s', not one of %s", name, value.data(), options);
+    option += length + 1;
+  }
+}
+
+template std::span<const int64_t> Attributes::list(const char*) const;
+template std::span<const float> Attributes::list(const char*) const;
+template std::span<const std::string_view> Attributes::list(const char*) const;
+template int64_t Attributes::required(const char*) const;
+template float Attributes::required(const char*) const;
+template std::string_view Attributes::required(const char*) const;
+template int64_t Attributes::get<int64_t>(const char*, int64_t) const;
+template float Attributes::get<float>(const char*, float) const;
+template std::string_view Attributes::get<std::string_view>(const char*, std::string_view) const;
+
+}  // namespace opkiln::model

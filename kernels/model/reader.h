@@ -1,0 +1,19 @@
+// Reading .onnx and .ort files. All of these call `fail` on a malformed file, and none opens another file.
+#pragma once
+
+#include "base/arena.h"
+#include "model/model.h"
+
+namespace opkiln::model {
+
+// Told from the content. Whatever is not an .ort file is taken for .onnx.
+Format format_of(Bytes file);
+
+// The model lives in `arena`; `scratch` holds what is needed only while reading.
+const Model& read_onnx(Bytes file, Arena& arena, Arena& scratch);
+const Model& read_ort(Bytes file, Arena& arena, Arena& scratch);
+
+// A serialized TensorProto, as in ONNX's test data.
+const Tensor& read_tensor_proto(Bytes message, Arena& arena);
+
+}  // namespace opkiln::model

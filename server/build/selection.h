@@ -1,0 +1,71 @@
+// From usage to the kernels, types and features that a library of ours must hold.
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "server/usage/usage.h"
+
+namespace opkiln {
+
+// What is enabled of one kernel.
+struct KernelChoice {
+  std::array<TypeSet, 3> types;                       // For each type argument that the kernel declares.
+  std::set<std::array<ElementType, 3>> combinations;  // Empty means the cross product of `types`.
+  FeatureSet features;
+  int first_version = 0, last_version = 0;
+
+  bool operator==(const KernelChoice&) const = default;
+};
+
+// What a library holds, or is to hold.
+struct Selection {
+  std::map<std::string, KernelChoice> kernels;  // By kernel id: "Conv", "MsFusedConv".
+  bool reads_onnx = false, reads_ort = false;
+
+  bool operator==(const Selection&) const = default;
+};
+
+// Something that a member needs and a library lacks.
+struct Miss {
+  std::string member;
+  std::vector<std::string> node_names;
+  std::string domain, op;  // Empty when only the reader of the member's file format is missing.
+  int version = 0;
+  std::string type;     // Empty unless types are the cause.
+  std::string feature;  // Empty unless a feature is.
+  std::string reason;   // One phrase, such as "no kernel for Cast from double to uint16".
+};
+
+// The least that serves the members, as far as our kernels can; `misses` tells the rest. `global_types`
+// limits what the members leave open.
+Selection select(std::span<const MemberUsage> members, std::optional<TypeSet> global_types = {});
+Selection select_all();
+
+std::vector<Miss> misses(const Selection& library, std::span<const MemberUsage> members);
+
+// Our type header. Equal selections give equal text, made only of names from our own tables.
+std::string selection_header(const Selection& selection);
+
+// What a built library says of itself, from the bytes of its file. It equals the selection that built it.
+Selection read_selection(std::string_view library);
+
+// A selection as text that later versions still read, and back.
+std::string serialize(const Selection& selection);
+Selection parse_selection(std::string_view text);
+
+// One line of the table of kernels, for people.
+struct KernelDescription {
+  std::string id, domain, op;
+  std::string versions;            // "7+"
+  std::vector<std::string> types;  // "input 0: float, double"
+  std::vector<std::string> features;
+};
+std::vector<KernelDescription> describe(const Selection& selection);
+
+}  // namespace opkiln

@@ -74,6 +74,7 @@ struct Attribute {
   const Tensor* tensor = nullptr;
   const Graph* graph = nullptr;
   const Type* type = nullptr;
+  size_t graph_count = 0;  // A list of graphs starts at `graph`. Only custom operators have more than one.
 };
 
 struct Node {
@@ -100,10 +101,24 @@ struct Value {
 
 enum class Format : uint8_t { kOnnx, kOrt };
 
+struct Opset {
+  std::string_view domain;
+  int version = 0;
+};
+
+struct FunctionName {
+  std::string_view domain, name;
+};
+
 struct Model {
   Format format = Format::kOnnx;
   std::span<const Value> values;
   Graph graph;
+  std::span<const Opset> opsets;
+  std::span<const FunctionName> functions;  // Those that the model defines; no node calls them any more.
+  int ort_format_version = 0;
+  // What the runtime optimisations saved in an .ort file can produce, each as "domain:op:since_version".
+  std::span<const std::string_view> produced_op_ids;
 };
 
 }  // namespace opkiln::model

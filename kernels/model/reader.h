@@ -6,6 +6,12 @@
 
 namespace opkiln::model {
 
+inline constexpr size_t kMaxNodes = 2'000'000;  // In all graphs, after inlining.
+inline constexpr int kMaxNesting = 64;          // Of subgraphs and function calls together, and of types.
+
+// How the complaint about a file past a limit starts.
+inline constexpr std::string_view kOverLimit = "over the limit";
+
 // Told from the content. Whatever is not an .ort file is taken for .onnx.
 Format format_of(Bytes file);
 

@@ -1,0 +1,80 @@
+#include "model/onnx_library.h"
+
+#include "base/failure.h"
+#include "model/onnx_fields.h"
+#include "model/reader.h"
+
+namespace opkiln::model::onnx {
+
+Library::Library(const Message& file, Model& model, GraphBuilder& builder, Store& store, Arena& scratch)
+    : builder_(builder),
+      store_(store),
+      versions_(scratch),
+      paths_(scratch),
+      functions_(scratch.array<Function>(file.count(model::kFunctions))) {
+  const auto names = store.array<FunctionName>(functions_.size());
+  uint32_t count = 0, branches = 0;
+  for (const Bytes bytes : file.all(model::kFunctions)) {
+    const Message message(bytes);
+    functions_[count].bytes = bytes;
+    names[count] = {builder.domain(message.text(function::kDomain)),
+                    store.copy(message.text(function::kName))};
+    uint32_t path = 0;
+    for (const std::string_view part : {names[count].domain, names[count].name}) {
+      uint32_t& branch = paths_.at(path, part);
+      if (branch == 0) branch = ++branches;
+      path = branch;
+    }
+    paths_.at(path, message.text(function::kOverload)) = ++count;
+    for (const Bytes opset : message.all(function::kOpsets)) read_opset(opset);
+  }
+  model.functions = names;
+
+  // The model's imports come last and so prevail over its functions', as they do in ONNX Runtime.
+  const auto opsets = store.array<Opset>(file.count(model::kOpsets));
+  Opset* next = opsets.data();
+  for (const Bytes opset : file.all(model::kOpsets)) *next++ = read_opset(opset);
+  model.opsets = opsets;
+}
+
+Opset Library::read_opset(Bytes bytes) {
+  const Message message(bytes);
+  const int64_t version = message.number(opset::kVersion);
+  require(version >= 0 && version <= INT32_MAX, "the version of an opset is out of range");
+  const Opset result{builder_.domain(message.text(opset::kDomain)), static_cast<int>(version)};
+  if (version != 0) versions_.at(0, result.domain) = version;
+  return result;
+}
+
+// Exporters often forget to import a further domain, and ONNX Runtime forgives them.
+int Library::version_of(std::string_view domain) const {
+  const uint32_t version = versions_.find(0, domain);
+  require(version != 0 || domain != kOnnxDomain, "the model imports no opset of ai.onnx; is it truncated?");
+  return version != 0 ? static_cast<int>(version) : 1;
+}
+
+Library::Function* Library::callee(const Message& node) {
+  const std::string_view domain = node.text(node::kDomain);
+  uint32_t path = paths_.find(0, domain.empty() ? kOnnxDomain : domain);
+  if (path != 0) path = paths_.find(path, node.text(node::kOp));
+  if (path != 0) path = paths_.find(path, node.text(node::kOverload));
+  return path != 0 ? &functions_[path - 1] : nullptr;
+}
+
+size_t Library::inlined_size(Function& function) {
+  if (function.size == 0) {
+    function.size = 1;  // Ends a recursion, which inlining then reports.
+    builder_.descend();
+    size_t size = 0;
+    for (const Bytes bytes : Message(function.bytes).all(function::kNodes)) {
+      Function* called = callee(Message(bytes));
+      size += called != nullptr ? inlined_size(*called) : 1;
+      builder_.require_room(size);
+    }
+    builder_.ascend();
+    if (size != 0) function.size = size;
+  }
+  return function.size;
+}
+
+}  // namespace opkiln::model::onnx

@@ -1,0 +1,211 @@
+#include "base/failure.h"
+#include "model/graph_builder.h"
+#include "model/onnx_fields.h"
+#include "model/onnx_library.h"
+#include "model/onnx_values.h"
+#include "model/reader.h"
+
+namespace opkiln::model {
+namespace onnx {
+namespace {
+
+// Where a node stands: among which names, and in the body of which call.
+struct Context {
+  const Scope& scope;
+  const Message* call = nullptr;
+  const Message* function = nullptr;
+  const Context* caller = nullptr;
+};
+
+class Reader {
+ public:
+  Reader(const Message& file, Model& model, Store& store, Arena& scratch)
+      : store_(store), builder_(store, scratch), library_(file, model, builder_, store, scratch) {
+    model.graph = read_graph(file.bytes(model::kGraph), {builder_.new_scope(nullptr)});
+    model.values = builder_.finish_values();
+  }
+
+ private:
+  Graph read_graph(Bytes bytes, const Context& outer) {
+    const Message message(bytes);
+    builder_.require_room(message.count(graph::kNodes));
+    const Scope scope = builder_.new_scope(&outer.scope);
+    GraphBuilder::Draft draft = builder_.new_graph();
+    for (const Bytes item : message.all(graph::kInitializers)) {
+      builder_.add_initializer(scope, read_tensor(item, store_));
+    }
+    for (const Bytes item : message.all(graph::kSparseInitializers)) {
+      builder_.add_initializer(scope, read_sparse_tensor(item, store_));
+    }
+    const auto inputs = store_.array<ValueId>(message.count(graph::kInputs));
+    size_t fed = 0;
+    for (const Bytes item : message.all(graph::kInputs)) {
+      inputs[fed] = builder_.add_input(scope, Message(item).text(value_info::kName));
+      if (inputs[fed] != kAbsent) ++fed;
+    }
+    define_outputs(message.all(graph::kNodes), scope, nullptr);
+
+    const auto outputs = store_.array<ValueId>(message.count(graph::kOutputs));
+    ValueId* next = outputs.data();
+    for (const int field : {graph::kInputs, graph::kOutputs, graph::kValueInfo}) {
+      for (const Bytes item : message.all(field)) {
+        const Message info(item);
+        const std::string_view name = info.text(value_info::kName);
+        if (const Type** type = builder_.untyped(scope, name))
+          *type = read_type(info.bytes(value_info::kType), store_);
+        if (field == graph::kOutputs) *next++ = builder_.resolve(scope, name);
+      }
+    }
+    const Context context{scope, outer.call, outer.function, outer.caller};
+    for (const Bytes item : message.all(graph::kNodes)) read_node(item, context, draft);
+    return builder_.finish(draft, inputs.first(fed), outputs);
+  }
+
+  // In a function, what `results` names is written straight to the caller's value.
+  void define_outputs(Repeated nodes, const Scope& scope, const Scope* results) {
+    for (const Bytes item : nodes) {
+      for (const Bytes output : Message(item).all(node::kOutputs)) {
+        const std::string_view name = as_text(output);
+        if (const ValueId id = results != nullptr ? builder_.find_local(*results, name) : kAbsent) {
+          builder_.alias(scope, name, id);
+        } else {
+          builder_.define(scope, name);
+        }
+      }
+    }
+  }
+
+  std::span<const ValueId> resolve_all(const Message& message, int field, const Scope& scope) {
+    const auto ids = store_.array<ValueId>(message.count(field));
+    ValueId* next = ids.data();
+    for (const Bytes name : message.all(field)) *next++ = builder_.resolve(scope, as_text(name));
+    return ids;
+  }
+
+  void read_node(Bytes bytes, const Context& context, GraphBuilder::Draft& draft) {
+    const Message message(bytes);
+    Node result{.name = store_.copy(message.text(node::kName)),
+                .domain = builder_.domain(message.text(node::kDomain)),
+                .op = store_.copy(message.text(node::kOp)),
+                .inputs = resolve_all(message, node::kInputs, context.scope),
+                .outputs = resolve_all(message, node::kOutputs, context.scope)};
+    if (Library::Function* function = library_.callee(message)) {
+      return inline_call(result, message, *function, context, draft);
+    }
+    result.version = library_.version_of(result.domain);
+    const auto attributes = store_.array<Attribute>(message.count(node::kAttributes));
+    size_t count = 0;
+    for (const Bytes item : message.all(node::kAttributes)) {
+      const Message attribute(item);
+      attributes[count].name = store_.copy(attribute.text(attribute::kName));
+      if (read_attribute(attribute, context, attributes[count])) ++count;
+    }
+    result.attributes = attributes.first(count);
+
+    if (result.op == "Constant" && result.domain == kOnnxDomain) {
+      const Tensor& tensor = constant_of(result, store_);
+      if (result.outputs[0] != kAbsent) builder_.value(result.outputs[0]).initializer = &tensor;
+    } else {
+      builder_.add_node(draft, result);
+    }
+  }
+
+  // False for a reference to an attribute that the call leaves out and that has no default.
+  bool read_attribute(const Message& message, const Context& context, Attribute& result) {
+    if (const std::string_view name = message.text(attribute::kReference); !name.empty()) {
+      require(context.call != nullptr, "an attribute outside a function refers to another");
+      return read_named(name, context.call->all(node::kAttributes), *context.caller, result) ||
+             read_named(name, context.function->all(function::kDefaults), {builder_.new_scope(nullptr)},
+                        result);
+    }
+    read_attribute_value(message, result, store_);
+    const int field = message.has(attribute::kGraph) ? attribute::kGraph : attribute::kGraphs;
+    if (message.has(field)) {
+      Graph* next = store_.array<Graph>(message.count(field)).data();
+      result.graph = next;
+      result.graph_count = message.count(field);
+      builder_.descend();
+      for (const Bytes item : message.all(field)) *next++ = read_graph(item, context);
+      builder_.ascend();
+    }
+    return true;
+  }
+
+  bool read_named(std::string_view name, Repeated attributes, const Context& context, Attribute& result) {
+    for (const Bytes item : attributes) {
+      store_.spend(sizeof(Message) / 8 + item.size());
+      const Message attribute(item);
+      if (attribute.text(attribute::kName) == name) return read_attribute(attribute, context, result);
+    }
+    return false;
+  }
+
+  void inline_call(const Node& call, const Message& call_message, Library::Function& function,
+                   const Context& caller, GraphBuilder::Draft& draft) {
+    if (function.active) fail("function %s is recursive", call.op.data());
+    builder_.require_room(library_.inlined_size(function));
+    store_.spend(function.bytes.size());
+    function.active = true;
+    builder_.descend();
+
+    const Message body(function.bytes);
+    if (call.inputs.size() > body.count(function::kInputs) ||
+        call.outputs.size() > body.count(function::kOutputs)) {
+      fail("function %s is called with too many arguments", call.op.data());
+    }
+    const Scope scope = builder_.new_scope(nullptr), results = builder_.new_scope(nullptr);
+    size_t index = 0;
+    for (const Bytes name : body.all(function::kInputs)) {
+      builder_.alias(scope, as_text(name), index < call.inputs.size() ? call.inputs[index++] : kAbsent);
+    }
+    Repeated name = body.all(function::kOutputs);
+    for (const ValueId output : call.outputs) {
+      if (output != kAbsent && builder_.find_local(results, as_text(*name)) == kAbsent) {
+        builder_.alias(results, as_text(*name), output);
+      }
+      ++name;
+    }
+    define_outputs(body.all(function::kNodes), scope, &results);
+    for (const Bytes item : body.all(function::kNodes))
+      read_node(item, {scope, &call_message, &body, &caller}, draft);
+
+    // A function may also hand back an input, or one result twice.
+    const std::span<const ValueId> returned = resolve_all(body, function::kOutputs, scope);
+    for (size_t i = 0; i < call.outputs.size(); ++i) {
+      if (call.outputs[i] == kAbsent || builder_.is_written(call.outputs[i])) continue;
+      builder_.add_node(draft, {.name = call.name,
+                                .domain = kOnnxDomain,
+                                .op = "Identity",
+                                .version = library_.version_of(kOnnxDomain),
+                                .inputs = returned.subspan(i, 1),
+                                .outputs = call.outputs.subspan(i, 1)});
+    }
+    builder_.ascend();
+    function.active = false;
+  }
+
+  Store& store_;
+  GraphBuilder builder_;
+  Library library_;
+};
+
+}  // namespace
+}  // namespace onnx
+
+const Model& read_onnx(Bytes file, Arena& arena, Arena& scratch) {
+  require(!file.empty(), "the file is empty");
+  const Message message(file);
+  require(message.has(onnx::model::kGraph) && message.has(onnx::model::kOpsets),
+          "the file is truncated or no ONNX model: it lacks a graph or its opsets");
+  Store store(arena, file.size());
+  Model& model = store.make<Model>();
+  const onnx::Reader reader(message, model, store, scratch);
+  return model;
+}
+
+const Tensor& read_tensor_proto(Bytes message, Arena& arena) {
+  Store store(arena, message.size());
+  return onnx::read_tensor(message, store);
+}
+
+}  // namespace opkiln::model

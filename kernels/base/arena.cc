@@ -19,13 +19,29 @@ struct alignas(kCacheLine) Arena::Chunk {
 };
 
 Arena::~Arena() {
+  while (Arena* child = first_child_) {
+    first_child_ = child->next_sibling_;
+    child->~Arena();
+  }
   while (Chunk* chunk = first_) {
     first_ = chunk->next;
     std::free(chunk);
   }
 }
 
+Arena& Arena::child() {
+  auto* child = new (allocate(1, sizeof(Arena))) Arena;
+  child->next_sibling_ = first_child_;
+  first_child_ = child;
+  return *child;
+}
+
 void* Arena::allocate(size_t count, size_t size) {
+  void* memory = allocate_uninitialized(count, size);
+  return std::memset(memory, 0, count * size);
+}
+
+void* Arena::allocate_uninitialized(size_t count, size_t size) {
   size_t bytes = 0;
   require(!__builtin_mul_overflow(count, size, &bytes) && bytes <= PTRDIFF_MAX / 2, "a size overflows");
   const size_t alignment = bytes >= kCacheLine ? kCacheLine : 8;
@@ -33,7 +49,7 @@ void* Arena::allocate(size_t count, size_t size) {
   if (top_.chunk == nullptr || top_.used + bytes > top_.chunk->capacity) advance(bytes);
   char* memory = reinterpret_cast<char*>(top_.chunk + 1) + top_.used;
   top_.used += bytes;
-  return std::memset(memory, 0, bytes);
+  return memory;
 }
 
 // Moves on to the next chunk, which is replaced if it is too small.

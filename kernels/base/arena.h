@@ -26,6 +26,7 @@ class Arena {
 
   // Zeroed room for `count` items of `size` bytes; aligned to a cache line if it fills one, else to 8 bytes.
   void* allocate(size_t count, size_t size);
+  void* allocate_uninitialized(size_t count, size_t size);
 
   // An array of all-zero items; their default initialisers do not run.
   template <class T>
@@ -42,6 +43,9 @@ class Arena {
   // The copy ends in a NUL, so its data() is a C string.
   std::string_view copy(std::string_view text);
 
+  // A further arena that lives as long as this one, which must then never be rewound.
+  Arena& child();
+
   // Rewinding takes back all that was allocated since the mark, and keeps the memory for what comes next.
   Mark mark() const { return top_; }
   void rewind(Mark mark) { top_ = mark; }
@@ -51,6 +55,8 @@ class Arena {
 
   Chunk* first_ = nullptr;
   Mark top_;
+  Arena* first_child_ = nullptr;
+  Arena* next_sibling_ = nullptr;
 };
 
 // A growing array in an arena. Growing moves the items.

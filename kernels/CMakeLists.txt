@@ -1,2 +1,64 @@
+# The device library. It builds alone, with every kernel or with those of a type header:
+#   cmake -S kernels -B build [-DOPKILN_SELECTION=FOLDER_OF_opkiln_selection.h] [-DOPKILN_CPU_FLAGS=...]
+cmake_minimum_required(VERSION 3.25)
+project(opkiln_kernels LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  set(default_cpu_flags -march=x86-64-v3)
+endif()
+set(OPKILN_CPU_FLAGS "${default_cpu_flags}" CACHE STRING "The instruction set of libopkiln")
+set(OPKILN_SELECTION "" CACHE PATH "The folder of an opkiln_selection.h; empty for every kernel")
+
+# The server links these two as well, compiled for itself.
 add_subdirectory(base)
 add_subdirectory(model)
+
+file(STRINGS cmake/flags.txt device_flags)
+file(GLOB operators CONFIGURE_DEPENDS ops/*.cc)
+file(GLOB support CONFIGURE_DEPENDS base/*.cc types/*.cc model/*.cc runtime/*.cc ops/common/*.cc simd/*.cc)
+file(GLOB microkernels CONFIGURE_DEPENDS simd/*.cc)
+file(GLOB api CONFIGURE_DEPENDS api/*.cc)
+file(GLOB tools CONFIGURE_DEPENDS tools/*.cc)
+set(generated ${CMAKE_BINARY_DIR}/generated)
+
+add_custom_command(
+  OUTPUT ${generated}/kernels.stamp
+  BYPRODUCTS ${generated}/opkiln_selection.h ${generated}/kernel_files.inc
+  COMMAND ${CMAKE_COMMAND} -DOPS=${PROJECT_SOURCE_DIR}/ops -DOUTPUT=${generated} -P
+          ${PROJECT_SOURCE_DIR}/cmake/list_kernels.cmake
+  COMMAND ${CMAKE_COMMAND} -E touch ${generated}/kernels.stamp
+  DEPENDS ${operators} cmake/list_kernels.cmake)
+add_custom_target(opkiln_kernel_list DEPENDS ${generated}/kernels.stamp)
+
+# All of the library but its C API.
+add_library(opkiln_device STATIC ${operators} ${support})
+add_dependencies(opkiln_device opkiln_kernel_list opkiln_ort_schema)
+target_include_directories(opkiln_device PUBLIC . PRIVATE ${OPKILN_SELECTION} ${generated})
+target_compile_options(opkiln_device PRIVATE ${device_flags} ${OPKILN_CPU_FLAGS})
+set_source_files_properties(${microkernels} PROPERTIES COMPILE_OPTIONS -O2)
+if(NOT OPKILN_SELECTION)
+  target_compile_definitions(opkiln_device PRIVATE OPKILN_ALL_KERNELS)
+endif()
+
+add_library(opkiln_shared SHARED ${api})
+add_executable(opkiln-run ${tools})
+target_link_libraries(opkiln-run PRIVATE opkiln_shared)
+set_target_properties(opkiln_shared PROPERTIES OUTPUT_NAME opkiln LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
+foreach(target opkiln_shared opkiln-run)
+  target_compile_options(${target} PRIVATE ${device_flags} ${OPKILN_CPU_FLAGS})
+  target_link_libraries(${target} PRIVATE opkiln_device m)
+  target_link_options(${target} PRIVATE -Wl,--gc-sections -Wl,--as-needed)
+endforeach()
+
+# The kernels' declarations without their code, for the server.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  add_library(opkiln_declarations STATIC ${operators})
+  add_dependencies(opkiln_declarations opkiln_kernel_list)
+  target_include_directories(opkiln_declarations PUBLIC . ${generated})
+  target_compile_definitions(opkiln_declarations PRIVATE OPKILN_DECLARATIONS_ONLY)
+  target_compile_options(opkiln_declarations PRIVATE -O1 -fopenmp-simd -w)
+  set_target_properties(opkiln_declarations PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+endif()

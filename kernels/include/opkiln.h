@@ -1,0 +1,103 @@
+/* libopkiln: runs ONNX models, from .onnx or .ort files, on the CPU.
+ *
+ * One thread at a time may use a session; different sessions are independent. A function that fails leaves
+ * the cause in `error`, which may be NULL, and the session usable. */
+#ifndef OPKILN_H
+#define OPKILN_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define OPKILN_API __attribute__((visibility("default")))
+
+/* Element types, numbered as in ONNX's TensorProto.DataType. */
+enum {
+  OPKILN_FLOAT = 1,
+  OPKILN_UINT8 = 2,
+  OPKILN_INT8 = 3,
+  OPKILN_UINT16 = 4,
+  OPKILN_INT16 = 5,
+  OPKILN_INT32 = 6,
+  OPKILN_INT64 = 7,
+  OPKILN_STRING = 8,
+  OPKILN_BOOL = 9,
+  OPKILN_FLOAT16 = 10,
+  OPKILN_DOUBLE = 11,
+  OPKILN_UINT32 = 12,
+  OPKILN_UINT64 = 13,
+  OPKILN_BFLOAT16 = 16,
+  OPKILN_FLOAT8E4M3FN = 17,
+  OPKILN_FLOAT8E4M3FNUZ = 18,
+  OPKILN_FLOAT8E5M2 = 19,
+  OPKILN_FLOAT8E5M2FNUZ = 20,
+  OPKILN_UINT4 = 21,
+  OPKILN_INT4 = 22,
+  OPKILN_FLOAT4E2M1 = 23,
+  OPKILN_FLOAT8E8M0 = 24,
+  OPKILN_UINT2 = 25,
+  OPKILN_INT2 = 26
+};
+
+typedef struct opkiln_session opkiln_session;
+
+typedef struct opkiln_error {
+  char message[512];
+} opkiln_error;
+
+typedef struct opkiln_string {
+  const char* data;
+  size_t size;
+} opkiln_string;
+
+typedef struct opkiln_tensor {
+  const char* name;
+  int32_t type;
+  int32_t rank;
+  const int64_t* dims;
+  /* Row-major elements, as in ONNX's raw data: those below 8 bits are packed, lowest bits first. A tensor of
+   * strings is an array of opkiln_string. */
+  const void* data;
+  size_t bytes;
+} opkiln_tensor;
+
+/* Loads a model, or returns NULL. `threads` counts the caller's, so 1 starts none. The file or the memory is
+ * not needed afterwards. External weights are read only for a file, and only from within its folder. */
+OPKILN_API opkiln_session* opkiln_open(const char* path, int threads, opkiln_error* error);
+OPKILN_API opkiln_session* opkiln_open_memory(const void* model, size_t bytes, int threads,
+                                              opkiln_error* error);
+
+/* Accepts NULL. */
+OPKILN_API void opkiln_close(opkiln_session* session);
+
+/* The model's inputs and outputs as it declares them, without data, valid as long as the session. A rank or a
+ * dimension that the model leaves open is -1. Inputs that have an initializer are not listed. */
+OPKILN_API const opkiln_tensor* opkiln_inputs(const opkiln_session* session, size_t* count);
+OPKILN_API const opkiln_tensor* opkiln_outputs(const opkiln_session* session, size_t* count);
+
+/* Computes the model and returns its outputs, in the order of opkiln_outputs(), or NULL. They are valid until
+ * the next run, whose inputs they may be. Inputs are matched by name, and by position where the name is NULL.
+ * The first run with new shapes plans and allocates; later ones do neither. */
+OPKILN_API const opkiln_tensor* opkiln_run(opkiln_session* session, const opkiln_tensor* inputs, size_t count,
+                                           opkiln_error* error);
+
+typedef struct opkiln_node_time {
+  const char* name;
+  const char* op;
+  int64_t nanoseconds; /* Includes the nodes that were fused into it. */
+} opkiln_node_time;
+
+/* Times the nodes of all runs from now on. */
+OPKILN_API void opkiln_start_profile(opkiln_session* session);
+
+/* The total so far of node `index`, in execution order. Returns 0 past the last node, and 1 otherwise. */
+OPKILN_API int opkiln_profile(const opkiln_session* session, size_t index, opkiln_node_time* time);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* OPKILN_H */

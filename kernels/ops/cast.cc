@@ -1,0 +1,96 @@
+// Cast and CastLike. Floats become integers by truncation; what is out of range wraps or saturates as in C++
+// on the target, which ONNX leaves undefined.
+#include "ops/common/elementwise.h"
+#include "ops/common/number_text.h"
+#include "ops/kernel.h"
+#include "types/minifloat.h"
+
+namespace opkiln {
+namespace {
+
+constexpr TypeSet kCastable = kNumbers | kBool;
+
+constexpr TypeArgument castable(TypeArgument argument) {
+  return argument.since(9, kString).since(19, kFloat8s).since(21, kStorable).always(kIndexes);
+}
+
+constexpr Declaration kCast{.id = "Cast",
+                            .since = 6,
+                            .arguments = {castable(input(0, kCastable)), castable(output(0, kCastable))},
+                            .combined = true};
+constexpr Declaration kCastLike{.id = "CastLike",
+                                .since = 15,
+                                .arguments = {castable(input(0, kCastable)), castable(input(1, kCastable))},
+                                .combined = true};
+
+template <class From, class To>
+const Tensor& convert(Context& context, ElementType type) {
+  if constexpr (std::is_same_v<To, std::string_view>) {
+    return print_numbers(context);
+  } else if constexpr (std::is_same_v<From, std::string_view>) {
+    return parse_numbers<To>(context, type);
+  } else if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To> && sizeof(To) < 4 &&
+                       !std::is_same_v<To, bool>) {
+    return map_elements<From>(context, type, [](From x) { return static_cast<To>(static_cast<int32_t>(x)); });
+  } else {
+    return map_elements<Loaded<From>>(context, type, [](Loaded<From> x) { return static_cast<To>(x); });
+  }
+}
+
+// The two below finish a conversion to a type that is stored wider than it is.
+void round_minifloats(Context& context, const Tensor& result) {
+  const ElementType type = result.type;
+  const bool saturate = type != kFloat16 && type != kBfloat16 && context.flag("saturate", true);
+  if (type == kFloat8E8M0) context.choice("round_mode", "up");
+  context.run_parallel(result.count(), 16, [=, y = result.as<float>()](int64_t first, int64_t last) {
+    for (int64_t i = first; i < last; ++i) y[i] = round_to_minifloat(type, y[i], saturate);
+  });
+}
+
+void wrap_small_integers(Context& context, const Tensor& result) {
+  const int mask = (1 << serialized_bits(result.type)) - 1;
+  const int sign = stored_as(result.type) == kInt8 ? mask / 2 + 1 : 0;
+  context.run([=, y = result.as<int8_t>(), count = result.count()] {
+    for (int64_t i = 0; i < count; ++i) y[i] = static_cast<int8_t>(((y[i] & mask) ^ sign) - sign);
+  });
+}
+
+// The types that are stored as From may be cast to different types; this is all of those.
+template <const Declaration& kKernel, ElementType kStoredFrom>
+constexpr TypeSet targets_from() {
+  TypeSet targets;
+  for (ElementType from : enabled(kKernel)) {
+    if (stored_as(from) == kStoredFrom) targets |= enabled_with(kKernel, from);
+  }
+  return targets;
+}
+
+template <const Declaration& kKernel>
+void cast_to(Context& context, ElementType to) {
+  Tensor x = context.input_as_it_lies(0);
+  if (x.type == to || stored_as(x.type) == to) {
+    x.type = to;
+    return context.forward(0, x);
+  }
+  const Tensor* y = nullptr;
+  dispatch_exact<stored_as(enabled(kKernel))>(stored_as(x.type), [&]<ElementType kFrom>() {
+    dispatch<targets_from<kKernel, kFrom>()>(
+        to, [&]<class To>() { y = &convert<Stored<kFrom>, To>(context, to); });
+  });
+  if constexpr (!(enabled(kKernel, 1) & kMinifloats).empty()) {
+    if (kMinifloats.contains(to)) round_minifloats(context, *y);
+  }
+  if constexpr (!(enabled(kKernel, 1) & kSubByteIntegers).empty()) {
+    if (kSubByteIntegers.contains(to)) wrap_small_integers(context, *y);
+  }
+}
+
+void cast(Context& context) { cast_to<kCast>(context, element_type(context.required<int64_t>("to"))); }
+void cast_like(Context& context) { cast_to<kCastLike>(context, context.value(1).type); }
+
+}  // namespace
+
+OPKILN_KERNEL(Cast, cast);
+OPKILN_KERNEL(CastLike, cast_like);
+
+}  // namespace opkiln

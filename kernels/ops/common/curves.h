@@ -1,0 +1,99 @@
+// Transcendental functions without branches or calls for float, so that loops over them vectorise. Each is
+// within a few units in the last place, or 2e-7. NaN and infinities come out as from libm, which serves
+// double.
+#pragma once
+
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+
+namespace opkiln::curves {
+
+// These keep a NaN in `x`.
+template <class T>
+T at_least(T x, T low) {
+  return x < low ? low : x;
+}
+template <class T>
+T at_most(T x, T high) {
+  return x > high ? high : x;
+}
+
+// Results below the least normal float are zero, as arithmetic on the others is slow.
+inline float exp(float x) {
+  constexpr float kLowest = -87.33F;
+  constexpr float kRounder = 0x1.8p23F;  // Adding it leaves the nearest integer in the low bits.
+  const float bounded = at_most(at_least(x, kLowest), 89.0F);
+  const float shifted = bounded * 1.44269504F + kRounder;
+  const float n = shifted - kRounder;
+  const float r = bounded - n * 0.693359375F + n * 2.12194440e-4F;  // ln 2 in two parts.
+  const float series =
+      1 + r * (1 + r * (0.5F + r * (1.0F / 6 + r * (1.0F / 24 + r * (1.0F / 119.4F + r * (1.0F / 720))))));
+  // 2^128 is no float, so positive powers are applied in two steps.
+  const uint32_t exponent = (std::bit_cast<uint32_t>(shifted) + (n > 0 ? 126 : 127)) << 23;
+  const float result = series * std::bit_cast<float>(exponent) * (n > 0 ? 2.0F : 1.0F);
+  return x < kLowest ? 0 : result;
+}
+
+inline float log(float x) {
+  constexpr uint32_t kRootHalf = 0x3f3504f3;
+  constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  const bool subnormal = x < std::numeric_limits<float>::min();
+  const uint32_t bits = std::bit_cast<uint32_t>(subnormal ? x * 0x1p24F : x) - kRootHalf;
+  const float exponent = static_cast<float>(static_cast<int32_t>(bits) >> 23) - (subnormal ? 24.0F : 0.0F);
+  const auto mantissa = std::bit_cast<float>((bits & 0x7fffff) + kRootHalf);
+  const float s = (mantissa - 1) / (mantissa + 1);  // ln m = 2 atanh s
+  const float z = s * s;
+  const float series = s * (2 + z * (2.0F / 3 + z * (2.0F / 5 + z * (2.0F / 7 + z * (2.0F / 9)))));
+  const float special = x == 0 ? -kInfinity : x < 0 ? std::numeric_limits<float>::quiet_NaN() : x;
+  return ((x > 0) & (x < kInfinity)) != 0 ? exponent * 0.693147181F + series : special;
+}
+
+inline float tanh(float x) {
+  const float size = std::fabs(x);
+  const float z = x * x;
+  const float near_zero = x + x * z * (-1.0F / 3 + z * (2.0F / 15 + z * (-17.0F / 315)));
+  const float beyond = std::copysign(1 - 2 / (exp(2 * size) + 1), x);
+  return size < 0.2F ? near_zero : beyond;
+}
+
+// Beyond the series it is Abramowitz and Stegun's formula 7.1.26.
+inline float erf(float x) {
+  const float size = std::fabs(x);
+  const float z = x * x;
+  const float near_zero = 1.12837917F * x * (1 + z * (-1.0F / 3 + z * (0.1F + z * (-1.0F / 42))));
+  const float t = 1 / (1 + 0.3275911F * size);
+  const float tail =
+      t * (0.254829592F + t * (-0.284496736F + t * (1.421413741F + t * (-1.453152027F + t * 1.061405429F))));
+  const float beyond = std::copysign(1 - tail * exp(-z), x);
+  return size < 0.25F ? near_zero : beyond;
+}
+
+inline double exp(double x) { return std::exp(x); }
+inline double log(double x) { return std::log(x); }
+inline double tanh(double x) { return std::tanh(x); }
+inline double erf(double x) { return std::erf(x); }
+
+template <class T>
+T sigmoid(T x) {
+  return 1 / (1 + exp(-x));
+}
+
+template <class T>
+T softplus(T x) {
+  return at_least<T>(x, 0) + std::log1p(std::exp(-std::fabs(x)));
+}
+
+template <class T>
+T gelu(T x) {
+  return T(0.5) * x * (1 + erf(x * T(0.70710678118654752)));
+}
+
+// The approximation by tanh, written with the sigmoid that it equals.
+template <class T>
+T tanh_gelu(T x) {
+  return x * sigmoid(x * (T(1.5957691216057308) + T(0.07135481627260025) * x * x));
+}
+
+}  // namespace opkiln::curves

@@ -1,0 +1,144 @@
+// Runs one graph, by tracing it once and replaying the trace.
+//
+// Tracing visits each node in turn. Its kernel checks the inputs, works out shapes, takes memory and records
+// steps, which run at once. Nodes whose inputs are constant, shape arithmetic among them, record nothing. A
+// later run only replays the steps: no checks, no look-ups, no allocation.
+//
+// A kernel that looks at a variable input's contents, such as Reshape's shape or If's condition, leaves a
+// guard. When a guard finds other contents, the trace is cut off there and tracing goes on from that node.
+#pragma once
+
+#include "base/function_ref.h"
+#include "runtime/registry.h"
+#include "runtime/tensor.h"
+#include "runtime/thread_pool.h"
+
+namespace opkiln {
+
+class Program;
+
+// Memory that values with disjoint lifetimes share.
+struct Block {
+  const Program* owner;
+  void* data;
+  size_t capacity;
+  int busy_until;  // The position of the last node that reads it.
+};
+
+// The state of one of the model's values.
+struct Slot {
+  Tensor tensor;
+  const Tensor* twin;  // The same elements in the other layout, once a node has asked for that.
+  const Program* owner;
+  int defined_at, twin_at, last_use;  // Positions among the owner's operations.
+  int uses;
+};
+
+// What all the graphs of a model share.
+struct Environment {
+  Arena arena;  // Holds the model, its weights and whatever else lasts as long as the session.
+  ThreadPool pool;
+  const model::Model* model = nullptr;
+  std::span<Slot> slots;
+  const char* folder = nullptr;  // Where external weights are, while a model loads from a file.
+  bool profiling = false;
+};
+
+// A node in a program. The branches of an If are inlined, each behind a gate that skips it.
+struct Operation {
+  // Memory that outlasts traces. Keys below these two are the kernel's to choose.
+  static constexpr uint64_t kStateKey = uint64_t{1} << 63;
+  static constexpr uint64_t kFirstAttributeKey = kStateKey + 1;
+  struct Kept {
+    uint64_t key;
+    void* data;
+  };
+
+  const model::Node* node;
+  const Kernel* kernel;  // Null in a gate.
+  std::span<const model::ValueId> inputs, outputs;
+  std::span<Program*> subgraphs;  // By attribute.
+  int gated;                      // How many operations a gate skips...
+  bool opens_on;                  // ...unless its input has this value.
+  bool folded;                    // Its outputs are weights.
+  int absorbed_at;                // The position of the node that computes this one too, or -1.
+  List<Kept> kept;
+  int64_t nanoseconds;
+};
+
+class Program {
+ public:
+  // Calls `fail` if the library lacks one of the graph's operators.
+  Program(Environment& environment, const model::Graph& graph);
+
+  size_t input_count() const { return graph_.inputs.size(); }
+  size_t output_count() const { return graph_.outputs.size(); }
+
+  // Memory for an input's elements, to be filled before each run.
+  const Tensor& prepare_input(size_t index, ElementType type, const Shape& shape);
+
+  // Copies a value of any kind, which must not be one of this program's own inputs or outputs.
+  void set_input(size_t index, const Tensor& value);
+
+  // Calls `fail`, naming the node. The program stays usable.
+  void run();
+
+  // Plain, and valid until an input is set again.
+  const Tensor& output(size_t index) const { return outputs_[index]; }
+
+  // Drops the trace, as is needed when a value that the graph captures has moved.
+  void forget();
+
+  std::span<const Operation> operations() const { return operations_.span(); }
+
+ private:
+  friend class Context;
+
+  struct Checkpoint {
+    int position;
+    size_t steps, blocks;
+    Arena::Mark memory;
+  };
+  struct Guard {
+    Checkpoint checkpoint;
+    const void* watched;  // Null if it never holds.
+    const void* expected;
+    size_t bytes;
+  };
+  struct Step {
+    void (*function)(const void* state);  // Null if `state` is a Guard.
+    const void* state;
+    int position;
+  };
+
+  Slot& slot(model::ValueId id) const { return environment_.slots[id]; }
+  int end() const { return static_cast<int>(operations_.size()); }
+
+  // program_layout.cc
+  void append(const model::Graph& graph);
+  void append_branches(Operation& operation);
+  void load_attributes(Operation& operation);
+  void find_lifetimes();
+
+  void replay();
+  void trace();
+  void fold(int first, int last);
+  void prepare(int position);
+  void execute(const Step& step);
+  void rewind(const Checkpoint& checkpoint);
+  Block& take_block(size_t bytes, int busy_until);
+
+  Environment& environment_;
+  const model::Graph& graph_;
+  List<Operation> operations_;
+  std::span<Arena*> input_memory_;
+  std::span<Tensor> outputs_;
+
+  Arena& memory_;  // Of the trace.
+  List<Step> steps_;
+  List<Block*> blocks_;
+  Checkpoint traced_{};  // Where tracing goes on. Past end() once the outputs are ready.
+  int current_ = 0;      // The position to blame for a failure.
+};
+
+}  // namespace opkiln

@@ -1,0 +1,61 @@
+#include "runtime/registry.h"
+
+#include "base/failure.h"
+#include "model/reader.h"
+
+#define OPKILN_ALLOW_TYPES(...)
+#define OPKILN_ALLOW_GLOBALLY(...)
+#define OPKILN_ALLOW_COMBINATION(...)
+#define OPKILN_ALLOW_FEATURES(...)
+
+namespace opkiln {
+
+#define OPKILN_READ(format)
+#define OPKILN_KEEP(kernel) extern const Kernel kernel##Kernel;
+#include "opkiln_selection.h"
+#undef OPKILN_KEEP
+
+namespace {
+
+constexpr const Kernel* kKernels[] = {
+#define OPKILN_KEEP(kernel) &kernel##Kernel,
+#include "opkiln_selection.h"
+#undef OPKILN_KEEP
+#undef OPKILN_READ
+    nullptr};
+
+[[gnu::used, gnu::retain]] constexpr ReadersRecord kReaders = [] {
+  ReadersRecord readers = {.tag = kReadersTag};
+#define OPKILN_READ(format) readers.format = true;
+#define OPKILN_KEEP(kernel)
+#include "opkiln_selection.h"
+  return readers;
+}();
+
+}  // namespace
+
+const Kernel* find_kernel(std::string_view domain, std::string_view op) {
+  const bool microsoft = domain == model::kMicrosoftDomain;
+  if (!microsoft && domain != model::kOnnxDomain) return nullptr;
+  for (const Kernel* const* kernel = kKernels; *kernel != nullptr; ++kernel) {
+    std::string_view id = (*kernel)->record->id;
+    if (id.starts_with(kMicrosoftPrefix) != microsoft) continue;
+    if (microsoft) id.remove_prefix(kMicrosoftPrefix.size());
+    if (id == op) return *kernel;
+  }
+  return nullptr;
+}
+
+const model::Model& read_model(model::Bytes file, [[maybe_unused]] Arena& arena,
+                               [[maybe_unused]] Arena& scratch) {
+  const bool is_ort = model::format_of(file) == model::Format::kOrt;
+  if constexpr (kReaders.ort) {
+    if (is_ort) return model::read_ort(file, arena, scratch);
+  }
+  if constexpr (kReaders.onnx) {
+    if (!is_ort) return model::read_onnx(file, arena, scratch);
+  }
+  fail("this library was built without the reader of %s files", is_ort ? ".ort" : ".onnx");
+}
+
+}  // namespace opkiln

@@ -1,0 +1,23 @@
+// What this build holds. Its source is the one file that sees the whole type header.
+#pragma once
+
+#include "base/arena.h"
+#include "model/model.h"
+#include "types/record.h"
+
+namespace opkiln {
+
+class Context;
+
+struct Kernel {
+  const KernelRecord* record;
+  void (*prepare)(Context&);
+};
+
+// Null if the library lacks the operator.
+const Kernel* find_kernel(std::string_view domain, std::string_view op);
+
+// Calls `fail` if the file is malformed, or if the reader of its format was left out.
+const model::Model& read_model(model::Bytes file, Arena& arena, Arena& scratch);
+
+}  // namespace opkiln

@@ -1,0 +1,116 @@
+#include "runtime/sweep.h"
+
+#include <cstdlib>
+#include <utility>
+
+#include "base/failure.h"
+#include "simd/copy.h"
+
+namespace opkiln {
+namespace {
+
+template <int kElementSize>
+void copy_plane(const Plane& plane) {
+  const auto& [to, from] = std::pair(plane.operands[0], plane.operands[1]);
+  simd::copy_matrix(kElementSize, plane.rows, plane.columns, {to.data, to.row_step, to.column_step},
+                    {from.data, from.row_step, from.column_step});
+}
+
+PlaneFunction copier(int element_size) {
+  switch (element_size) {
+    case 1: return copy_plane<1>;
+    case 2: return copy_plane<2>;
+    case 4: return copy_plane<4>;
+    case 8: return copy_plane<8>;
+    default: return copy_plane<16>;
+  }
+}
+
+}  // namespace
+
+Sweep::Sweep(const Shape& shape, std::span<const View> operands, PlaneFunction function,
+             const void* parameters)
+    : function_(function), elements_(shape.count()) {
+  plane_.parameters = parameters;
+  Shape strides[kMaxOperands];
+  for (size_t i = 0; i < operands.size(); ++i) {
+    strides[i] = operands[i].broadcast_to(shape).strides;
+    plane_.operands[i].data = operands[i].data;
+  }
+  // The loops follow the memory order of the result, or in a reduction that of the input.
+  const int leader = operands[0].shape == shape ? 0 : 1;
+  for (int i = shape.rank() - 1; i >= 0; --i) {
+    Axis axis = {shape[i], {}};
+    for (int operand = 0; operand < kMaxOperands; ++operand) axis.steps[operand] = strides[operand][i];
+    if (axis.size != 1) insert(axis, leader);
+  }
+  if (outermost_ < 0) axes_[++outermost_].size = 1;
+  merge();
+
+  // In a transposition, the axis along which the input is dense belongs in the plane.
+  for (int i = 2; i <= outermost_ && leader == 0; ++i) {
+    if (axes_[i].steps[1] == operands[1].element_size && axes_[0].steps[1] != 0)
+      std::swap(axes_[1], axes_[i]);
+  }
+  plane_.columns = axes_[0].size;
+  plane_.rows = outermost_ > 0 ? axes_[1].size : 1;
+  for (int i = 0; i < kMaxOperands; ++i) {
+    plane_.operands[i].column_step = axes_[0].steps[i];
+    plane_.operands[i].row_step = axes_[1].steps[i];
+  }
+}
+
+Sweep Sweep::copy(const View& to, const View& from) {
+  require(to.element_size == from.element_size, "the inputs differ in type");
+  const View operands[] = {to, from};
+  return {to.shape, operands, copier(to.element_size)};
+}
+
+void Sweep::insert(const Axis& axis, int leader) {
+  int place = ++outermost_;
+  for (; place > 0 && std::abs(axes_[place - 1].steps[leader]) > std::abs(axis.steps[leader]); --place) {
+    axes_[place] = axes_[place - 1];
+  }
+  axes_[place] = axis;
+}
+
+// Joins neighbouring axes that every operand steps through as one.
+void Sweep::merge() {
+  int last = 0;
+  for (int i = 1; i <= outermost_; ++i) {
+    bool continues = true;
+    for (int operand = 0; operand < kMaxOperands; ++operand) {
+      continues &= axes_[i].steps[operand] == axes_[last].steps[operand] * axes_[last].size;
+    }
+    if (continues) {
+      axes_[last].size *= axes_[i].size;
+    } else {
+      axes_[++last] = axes_[i];
+    }
+  }
+  outermost_ = last;
+}
+
+void Sweep::run(int64_t first, int64_t last) const {
+  if (elements_ == 0) return;
+  if (outermost_ < 2 && last - first == extent()) return function_(plane_);
+  Plane plane = plane_;
+  for (int i = 0; i < kMaxOperands; ++i) plane.operands[i].data += first * axes_[outermost_].steps[i];
+  if (outermost_ == 0) plane.columns = last - first;
+  if (outermost_ == 1) plane.rows = last - first;
+  descend(outermost_, plane, last - first);
+}
+
+void Sweep::descend(int axis, Plane plane, int64_t size) const {
+  if (axis < 2) return function_(plane);
+  for (int64_t position = 0; position < size; ++position) {
+    if (axis == 2) {
+      function_(plane);
+    } else {
+      descend(axis - 1, plane, axes_[axis - 1].size);
+    }
+    for (int i = 0; i < kMaxOperands; ++i) plane.operands[i].data += axes_[axis].steps[i];
+  }
+}
+
+}  // namespace opkiln

@@ -1,0 +1,110 @@
+#include "runtime/tensor.h"
+
+#include "base/failure.h"
+#include "runtime/sweep.h"
+
+namespace opkiln {
+
+View View::slice(int axis, int64_t start, int64_t count, int64_t step) const {
+  View part = *this;
+  if (count > 0) part.data += start * strides[axis];
+  part.shape[axis] = count;
+  if (count > 1) part.strides[axis] *= step;
+  return part;
+}
+
+View View::permuted(const Shape& order) const {
+  View result = *this;
+  for (int axis = 0; axis < order.rank(); ++axis) {
+    result.shape[axis] = shape[static_cast<int>(order[axis])];
+    result.strides[axis] = strides[static_cast<int>(order[axis])];
+  }
+  return result;
+}
+
+View View::broadcast_to(const Shape& target) const {
+  if (broadcast(shape, target) != target) {
+    fail("shape %s does not broadcast to %s", shape.text().chars, target.text().chars);
+  }
+  View result = {data, element_size, target, Shape::filled(target.rank(), 0)};
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    if (shape[axis] != 1) result.strides[target.rank() - shape.rank() + axis] = strides[axis];
+  }
+  return result;
+}
+
+View view_of(const void* data, int element_size, const Shape& shape, Layout layout) {
+  View view = {static_cast<char*>(const_cast<void*>(data)), element_size, shape, shape};
+  const bool channels_last = layout == Layout::kChannelsLast && shape.rank() > 2;
+  int64_t stride = channels_last ? element_size * shape[1] : element_size;
+  for (int axis = shape.rank() - 1; axis >= 0; --axis) {
+    if (channels_last && axis == 1) {
+      view.strides[axis] = element_size;
+    } else {
+      view.strides[axis] = stride;
+      stride *= shape[axis];
+    }
+  }
+  return view;
+}
+
+size_t Tensor::bytes() const {
+  size_t bytes = 0;
+  const size_t element_size = kind == Kind::kSequence ? sizeof(Tensor) : stored_size(type);
+  require(!__builtin_mul_overflow(count(), element_size, &bytes), "a size overflows");
+  return bytes;
+}
+
+View Tensor::view() const { return view_of(data, stored_size(type), shape, layout); }
+
+bool Tensor::lies(Layout order) const {
+  return layout == order || rank() < 3 || shape[1] == 1 || shape.count(2, rank()) == 1;
+}
+
+int64_t Tensor::integer(int64_t index) const {
+  switch (stored_as(type)) {
+    case kInt64:
+    case kUint64: return as<int64_t>()[index];
+    case kInt32: return as<int32_t>()[index];
+    case kUint32: return as<uint32_t>()[index];
+    case kInt16: return as<int16_t>()[index];
+    case kUint16: return as<uint16_t>()[index];
+    case kInt8: return as<int8_t>()[index];
+    case kUint8:
+    case kBool: return as<uint8_t>()[index];
+    case kFloat:
+    case kDouble: {
+      const double value = number(index);
+      require(value > -0x1p63 && value < 0x1p63, "a number is too large for an integer");
+      return static_cast<int64_t>(value);
+    }
+    default: fail("a number is needed, not %s", name_of(type));
+  }
+}
+
+double Tensor::number(int64_t index) const {
+  switch (stored_as(type)) {
+    case kFloat: return as<float>()[index];
+    case kDouble: return as<double>()[index];
+    case kUint64: return static_cast<double>(as<uint64_t>()[index]);
+    default: return static_cast<double>(integer(index));
+  }
+}
+
+Tensor deep_copy(const Tensor& source, Arena& arena) {
+  Tensor copy = {.kind = source.kind, .type = source.type, .shape = source.shape};
+  if (source.kind == Tensor::Kind::kEmptyOptional) return copy;
+  copy.data = arena.allocate_uninitialized(source.bytes(), 1);
+  if (source.kind == Tensor::Kind::kSequence) {
+    for (size_t i = 0; i < source.items().size(); ++i) copy.items()[i] = deep_copy(source.items()[i], arena);
+    return copy;
+  }
+  Sweep::copy(copy.view(), source.view()).run();
+  if (source.type == kString) {
+    for (std::string_view& text : std::span(copy.as<std::string_view>(), copy.count()))
+      text = arena.copy(text);
+  }
+  return copy;
+}
+
+}  // namespace opkiln

@@ -1,0 +1,75 @@
+#pragma once
+
+#include "base/arena.h"
+#include "runtime/shape.h"
+#include "types/stored.h"
+
+namespace opkiln {
+
+// The order of elements in memory. A shape always lists its axes as the model does.
+enum class Layout : uint8_t {
+  kPlain,         // Row-major.
+  kChannelsLast,  // Axis 1 is innermost: an NCHW tensor lies as NHWC.
+};
+
+// For how long a value stays the same, from shortest to longest.
+enum class Constancy : uint8_t {
+  kVariable,
+  kPerTrace,  // While the shapes of the model's inputs do.
+  kWeight,    // For ever.
+};
+
+// Elements seen through strides, which are in bytes and may be zero or negative.
+struct View {
+  char* data = nullptr;
+  int element_size = 0;
+  Shape shape;
+  Shape strides;
+
+  // `count` positions along `axis`, from `start`, `step` apart.
+  View slice(int axis, int64_t start, int64_t count, int64_t step = 1) const;
+  View permuted(const Shape& order) const;
+
+  // Repeats elements as NumPy's broadcasting does; calls `fail` if it cannot.
+  View broadcast_to(const Shape& target) const;
+};
+
+View view_of(const void* data, int element_size, const Shape& shape, Layout layout = Layout::kPlain);
+
+struct Block;
+
+// A value of the graph. It does not own its elements. An optional that holds something is that thing.
+struct Tensor {
+  enum class Kind : uint8_t { kUnset, kTensor, kSequence, kEmptyOptional };
+
+  Kind kind = Kind::kUnset;
+  ElementType type = kUndefined;
+  Layout layout = Layout::kPlain;
+  Constancy constancy = Constancy::kVariable;
+  void* data = nullptr;    // Stored<type> elements, or the plain Tensors of a sequence.
+  Block* block = nullptr;  // Where `data` is, if later nodes will reuse that memory.
+  Shape shape;             // Of a sequence: its length.
+
+  template <class T>
+  T* as() const {
+    return static_cast<T*>(data);
+  }
+  std::span<Tensor> items() const { return {as<Tensor>(), static_cast<size_t>(shape[0])}; }
+
+  int rank() const { return shape.rank(); }
+  int64_t count() const { return shape.count(); }
+  size_t bytes() const;
+  View view() const;
+
+  // Whether it lies in memory in that order. With one channel or one pixel the two are the same.
+  bool lies(Layout order) const;
+
+  // One element of any numeric or bool type, by its position in memory.
+  int64_t integer(int64_t index) const;
+  double number(int64_t index) const;
+};
+
+// A plain copy that shares nothing with `source`: strings and a sequence's items are copied too.
+Tensor deep_copy(const Tensor& source, Arena& arena);
+
+}  // namespace opkiln

@@ -1,0 +1,113 @@
+#include "simd/copy.h"
+
+#include <cstring>
+#include <utility>
+
+#include "simd/vectors.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace opkiln::simd {
+namespace {
+
+// Rows of `bytes`, kPiece to 2 * kPiece of them, as two moves that may overlap.
+template <int kPiece>
+HWY_INLINE void copy_short_rows(int64_t rows, int64_t bytes, StridedMatrix to, StridedMatrix from) {
+  for (; rows > 0; --rows, to.data += to.row_step, from.data += from.row_step) {
+    std::memcpy(to.data, from.data, kPiece);
+    std::memcpy(to.data + bytes - kPiece, from.data + bytes - kPiece, kPiece);
+  }
+}
+
+void copy_rows(int64_t rows, int64_t bytes, StridedMatrix to, StridedMatrix from) {
+  if (bytes >= 8 && bytes <= 16) return copy_short_rows<8>(rows, bytes, to, from);
+  if (bytes >= 16 && bytes <= 32) return copy_short_rows<16>(rows, bytes, to, from);
+  if (bytes >= 32 && bytes <= 64) return copy_short_rows<32>(rows, bytes, to, from);
+  for (; rows > 0; --rows, to.data += to.row_step, from.data += from.row_step) {
+    std::memcpy(to.data, from.data, bytes);
+  }
+}
+
+template <int kSize>
+HWY_NOINLINE void copy_elements(int64_t rows, int64_t columns, StridedMatrix to, StridedMatrix from) {
+  // Short rows would spend their time on the outer loop.
+  if (columns < 8 && rows > columns) {
+    std::swap(rows, columns);
+    std::swap(to.row_step, to.column_step);
+    std::swap(from.row_step, from.column_step);
+  }
+  for (; rows > 0; --rows, to.data += to.row_step, from.data += from.row_step) {
+    for (int64_t i = 0; i < columns; ++i) {
+      std::memcpy(to.data + i * to.column_step, from.data + i * from.column_step, kSize);
+    }
+  }
+}
+
+void fill_words(int64_t rows, int64_t columns, StridedMatrix to, StridedMatrix from) {
+  const Floats d;
+  for (; rows > 0; --rows, to.data += to.row_step, from.data += from.row_step) {
+    float word = 0;
+    std::memcpy(&word, from.data, sizeof word);
+    auto* row = reinterpret_cast<float*>(to.data);
+    for (int64_t i = 0; i < columns - kLanes; i += kLanes) StoreU(Set(d, word), d, row + i);
+    StoreU(Set(d, word), d, row + columns - kLanes);
+  }
+}
+
+HWY_INLINE void transpose_4_by_4(char* to, int64_t to_step, const char* from, int64_t from_step) {
+  const hn::Full128<float> d;
+  const hn::Full128<uint64_t> pairs;
+  hn::Vec<decltype(pairs)> low[2];
+  hn::Vec<decltype(pairs)> high[2];
+  OPKILN_UNROLL
+  for (int i = 0; i < 2; ++i) {
+    const auto a = LoadU(d, reinterpret_cast<const float*>(from + 2 * i * from_step));
+    const auto b = LoadU(d, reinterpret_cast<const float*>(from + (2 * i + 1) * from_step));
+    low[i] = BitCast(pairs, InterleaveLower(d, a, b));
+    high[i] = BitCast(pairs, InterleaveUpper(d, a, b));
+  }
+  StoreU(BitCast(d, InterleaveLower(pairs, low[0], low[1])), d, reinterpret_cast<float*>(to));
+  StoreU(BitCast(d, InterleaveUpper(pairs, low[0], low[1])), d, reinterpret_cast<float*>(to + to_step));
+  StoreU(BitCast(d, InterleaveLower(pairs, high[0], high[1])), d, reinterpret_cast<float*>(to + 2 * to_step));
+  StoreU(BitCast(d, InterleaveUpper(pairs, high[0], high[1])), d, reinterpret_cast<float*>(to + 3 * to_step));
+}
+
+// Goes in strips of a cache line of `to`. At the edges, tiles overlap.
+void transpose_words(int64_t rows, int64_t columns, StridedMatrix to, StridedMatrix from) {
+  constexpr int64_t kStrip = 16;
+  constexpr int64_t kBand = 64;  // Rows whose cache lines stay in the first level from one strip to the next.
+  for (int64_t band = 0; band < rows; band += kBand) {
+    for (int64_t strip = 0; strip < columns; strip += kStrip) {
+      for (int64_t r = band; r < HWY_MIN(band + kBand, rows); r += 4) {
+        for (int64_t c = strip; c < HWY_MIN(strip + kStrip, columns); c += 4) {
+          const int64_t row = HWY_MIN(r, rows - 4);
+          const int64_t column = HWY_MIN(c, columns - 4);
+          transpose_4_by_4(to.data + row * to.row_step + 4 * column, to.row_step,
+                           from.data + column * from.column_step + 4 * row, from.column_step);
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void copy_matrix(int element_size, int64_t rows, int64_t columns, StridedMatrix to, StridedMatrix from) {
+  if (to.column_step == element_size) {
+    if (from.column_step == element_size) return copy_rows(rows, columns * element_size, to, from);
+    if (element_size == 4 && from.column_step == 0 && columns >= kLanes)
+      return fill_words(rows, columns, to, from);
+    if (element_size == 4 && from.row_step == 4 && rows >= 4 && columns >= 4) {
+      return transpose_words(rows, columns, to, from);
+    }
+  }
+  switch (element_size) {
+    case 1: return copy_elements<1>(rows, columns, to, from);
+    case 2: return copy_elements<2>(rows, columns, to, from);
+    case 4: return copy_elements<4>(rows, columns, to, from);
+    case 8: return copy_elements<8>(rows, columns, to, from);
+    default: return copy_elements<16>(rows, columns, to, from);
+  }
+}
+
+}  // namespace opkiln::simd
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,41 @@
+// Matrix products, which also serve convolutions: the rows of A need not be evenly spaced, nor in one piece.
+#pragma once
+
+#include "runtime/thread_pool.h"
+#include "simd/epilogue.h"
+
+namespace opkiln::simd {
+
+// Floats in a vector register.
+int lanes();
+
+// B is packed once into panels of a few columns, each laid out in the order that the microkernel reads it.
+// This is the size of a packed matrix in 4-byte words: floats, or for integers pairs of int16.
+int64_t packed_size(int64_t depth, int64_t columns);
+
+// Packs `count` rows, as rows `first` onwards of a matrix `depth` deep, into zeroed memory. Element (k, n) is
+// at `b[k * row_stride + n * column_stride]`.
+void pack(const float* b, int64_t row_stride, int64_t column_stride, int64_t first, int64_t count,
+          int64_t depth, int64_t columns, float* packed);
+
+// result = epilogue(A × B)
+struct Product {
+  const void* a = nullptr;
+  int64_t rows = 0;
+  int64_t row_step = 0;                  // In bytes, unless...
+  const int64_t* row_offsets = nullptr;  // ...this gives each row's start in bytes.
+
+  // A row is `runs` pieces of `run_length` words, which start at these byte offsets from the row's start.
+  int64_t run_length = 0;
+  int64_t runs = 1;
+  const int64_t* run_offsets = nullptr;  // May be null for one run.
+
+  const float* b = nullptr;  // Packed, `runs * run_length` deep.
+  int64_t columns = 0;
+  Epilogue epilogue;
+};
+
+// `pool` may be null, as it must be within a parallel loop.
+void multiply(const Product& product, ThreadPool* pool);
+
+}  // namespace opkiln::simd

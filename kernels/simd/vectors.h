@@ -1,0 +1,35 @@
+// Highway, set up for the one target that the compiler's flags choose.
+#pragma once
+
+// Without the first, Highway takes a CPU level that lacks AES for SSSE3. The second gives baseline x86-64
+// four-lane vectors rather than one lane.
+#define HWY_DISABLE_PCLMUL_AES
+#define HWY_BROKEN_EMU128 0
+#define HWY_COMPILE_ONLY_STATIC
+#include <hwy/highway.h>
+
+#if defined(__AVX512BW__)
+static_assert(HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX3_DL);
+#elif defined(__AVX2__)
+static_assert(HWY_TARGET == HWY_AVX2);
+#elif defined(__aarch64__)
+static_assert(HWY_TARGET == HWY_NEON);
+#elif defined(__wasm_simd128__)
+static_assert(HWY_TARGET == HWY_WASM);
+#endif
+
+namespace opkiln::simd {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Floats = hn::ScalableTag<float>;
+using Ints = hn::ScalableTag<int32_t>;
+using FloatVector = hn::Vec<Floats>;
+using IntVector = hn::Vec<Ints>;
+
+inline constexpr int kLanes = hn::MaxLanes(Floats());
+
+}  // namespace opkiln::simd
+
+// Unrolls the loop after it fully, so that arrays of vectors become registers.
+#define OPKILN_UNROLL _Pragma("GCC unroll 16")

@@ -1,0 +1,133 @@
+// opkiln-run: runs a model on libopkiln, from and to TensorProto files.
+#include <getopt.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <climits>
+#include <cstdio>
+#include <cstdlib>
+
+#include "base/failure.h"
+#include "tools/profile_report.h"
+#include "tools/tensor_files.h"
+
+namespace opkiln {
+namespace {
+
+constexpr char kUsage[] =
+    R"(Usage: opkiln-run MODEL INPUT_DIR OUTPUT_DIR [--threads N] [--repeat N] [--profile]
+       opkiln-run --load MODEL
+
+Reads input_0.pb, input_1.pb, ... and writes output_0.pb, ...: ONNX TensorProto files.
+
+  --threads N  compute on N threads (default 1)
+  --repeat N   compute the whole model N times (default 1)
+  --profile    print the time per node and per operator, after one more run that plans
+  --load       only load the model
+)";
+
+struct Options {
+  int threads = 1;
+  int repeat = 1;
+  bool profile = false;
+  bool load_only = false;
+  std::span<char*> paths;
+};
+
+int positive_number(const char* option, const char* text) {
+  char* end = nullptr;
+  const long value = std::strtol(text, &end, 10);
+  if (*end != '\0' || value < 1 || value > INT_MAX)
+    fail("%s wants a positive number, not '%s'", option, text);
+  return static_cast<int>(value);
+}
+
+Options parse(int argc, char** argv) {
+  constexpr option kOptions[] = {
+      {"threads", required_argument, nullptr, 't'}, {"repeat", required_argument, nullptr, 'r'},
+      {"profile", no_argument, nullptr, 'p'},       {"load", no_argument, nullptr, 'l'},
+      {"help", no_argument, nullptr, 'h'},          {}};
+  Options options;
+  for (int found = 0; (found = getopt_long(argc, argv, "h", kOptions, nullptr)) != -1;) {
+    switch (found) {
+      case 't': options.threads = positive_number("--threads", optarg); break;
+      case 'r': options.repeat = positive_number("--repeat", optarg); break;
+      case 'p': options.profile = true; break;
+      case 'l': options.load_only = true; break;
+      case 'h': std::fputs(kUsage, stdout); std::exit(0);
+      default: fail("see --help");
+    }
+  }
+  options.paths = {argv + optind, argv + argc};
+  require(options.paths.size() == (options.load_only ? 1 : 3),
+          "it wants a model and two folders; see --help");
+  return options;
+}
+
+const char* numbered(const char* folder, const char* stem, size_t index, Arena& arena) {
+  char* path = arena.array<char>(PATH_MAX).data();
+  std::snprintf(path, PATH_MAX, "%s/%s_%zu.pb", folder, stem, index);
+  return path;
+}
+
+// A tensor whose name the model does not know is bound by position.
+std::span<opkiln_tensor> read_inputs(const opkiln_session* session, const char* folder, Arena& arena) {
+  size_t count = 0;
+  const opkiln_tensor* declared = opkiln_inputs(session, &count);
+  List<opkiln_tensor> inputs;
+  for (const char* path = nullptr;
+       access(path = numbered(folder, "input", inputs.size(), arena), F_OK) == 0;) {
+    Failure failure;
+    if (!attempt(failure, [&] { inputs.push(arena, read_tensor_file(path, arena)); })) {
+      fail("%s: %s", path, failure.message);
+    }
+  }
+  for (opkiln_tensor& input : inputs) {
+    const auto named = [&](const opkiln_tensor& wanted) { return std::strcmp(wanted.name, input.name) == 0; };
+    if (input.name != nullptr && std::none_of(declared, declared + count, named)) input.name = nullptr;
+  }
+  return inputs.span();
+}
+
+void run(opkiln_session* session, const Options& options, Arena& arena) {
+  const std::span<opkiln_tensor> inputs = read_inputs(session, options.paths[1], arena);
+  const auto compute = [&] {
+    opkiln_error error;
+    const opkiln_tensor* outputs = opkiln_run(session, inputs.data(), inputs.size(), &error);
+    require(outputs != nullptr, error.message);
+    return outputs;
+  };
+  if (options.profile) {
+    compute();
+    opkiln_start_profile(session);
+  }
+  for (int i = 1; i < options.repeat; ++i) compute();
+  const opkiln_tensor* outputs = compute();
+
+  size_t count = 0;
+  opkiln_outputs(session, &count);
+  mkdir(options.paths[2], 0777);
+  for (size_t i = 0; i < count; ++i)
+    write_tensor_file(numbered(options.paths[2], "output", i, arena), outputs[i]);
+  if (options.profile) print_profile(session, options.repeat, arena);
+}
+
+}  // namespace
+}  // namespace opkiln
+
+int main(int argc, char** argv) {
+  opkiln::Arena arena;
+  opkiln::Failure failure;
+  opkiln_session* session = nullptr;
+  const bool done = opkiln::attempt(failure, [&] {
+    const opkiln::Options options = opkiln::parse(argc, argv);
+    opkiln_error error;
+    session = opkiln_open(options.paths[0], options.threads, &error);
+    if (session == nullptr) opkiln::fail("%s: %s", options.paths[0], error.message);
+    if (!options.load_only) opkiln::run(session, options, arena);
+  });
+  opkiln_close(session);
+  if (!done) std::fprintf(stderr, "opkiln-run: %s\n", failure.message);
+  return done ? 0 : 2;
+}

@@ -1,0 +1,81 @@
+#include "storage/database.h"
+
+#include <fmt/format.h>
+#include <sqlite3.h>
+
+#include <stdexcept>
+
+#include "support/text.h"
+
+namespace opkiln::storage {
+namespace {
+
+constexpr int kBusyMilliseconds = 10'000;
+
+void check(sqlite3* connection, int result) {
+  if (result != SQLITE_OK) throw std::runtime_error(std::string("catalog: ") + sqlite3_errmsg(connection));
+}
+
+void check(sqlite3_stmt* statement, int result) { check(sqlite3_db_handle(statement), result); }
+
+}  // namespace
+
+Cursor::~Cursor() { sqlite3_reset(statement_); }
+
+void Cursor::bind(int64_t value) { check(statement_, sqlite3_bind_int64(statement_, ++bound_, value)); }
+
+void Cursor::bind(std::string_view value) {
+  const char* text = value.empty() ? "" : value.data();  // A null pointer would bind NULL.
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): SQLite defines the constant so.
+  const sqlite3_destructor_type copy = SQLITE_TRANSIENT;
+  check(statement_, sqlite3_bind_text64(statement_, ++bound_, text, value.size(), copy, SQLITE_UTF8));
+}
+
+void Cursor::bind(const Lines& value) { bind(value.empty() ? "" : join(value, "\n") + '\n'); }
+
+void Cursor::bind(const Ids& value) { bind(fmt::format("[{}]", fmt::join(value, ","))); }
+
+bool Cursor::next() {
+  const int result = sqlite3_step(statement_);
+  if (result != SQLITE_ROW && result != SQLITE_DONE) check(statement_, result);
+  return result == SQLITE_ROW;
+}
+
+int64_t Cursor::integer(int index) const { return sqlite3_column_int64(statement_, index); }
+
+std::string_view Cursor::text(int index) const {
+  const auto* start = reinterpret_cast<const char*>(sqlite3_column_text(statement_, index));
+  return {start, static_cast<size_t>(sqlite3_column_bytes(statement_, index))};
+}
+
+Lines Cursor::lines(int index) const { return split(text(index), '\n'); }
+
+Database::Database(const Path& file) : connection_(nullptr, sqlite3_close) {
+  sqlite3* opened = nullptr;
+  const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
+  const int result = sqlite3_open_v2(file.c_str(), &opened, flags, nullptr);
+  connection_.reset(opened);
+  check(opened, result);
+  sqlite3_busy_timeout(opened, kBusyMilliseconds);
+}
+
+void Database::run_script(const std::string& sql) {
+  check(connection_.get(), sqlite3_exec(connection_.get(), sql.c_str(), nullptr, nullptr, nullptr));
+}
+
+Database::Rollback::~Rollback() {
+  if (!sqlite3_get_autocommit(connection)) sqlite3_exec(connection, "ROLLBACK", nullptr, nullptr, nullptr);
+}
+
+sqlite3_stmt* Database::prepared(std::string_view sql) {
+  auto found = statements_.find(sql);
+  if (found == statements_.end()) {
+    sqlite3_stmt* statement = nullptr;
+    check(connection_.get(), sqlite3_prepare_v3(connection_.get(), sql.data(), static_cast<int>(sql.size()),
+                                                SQLITE_PREPARE_PERSISTENT, &statement, nullptr));
+    found = statements_.try_emplace(std::string(sql), statement, sqlite3_finalize).first;
+  }
+  return found->second.get();
+}
+
+}  // namespace opkiln::storage

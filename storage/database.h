@@ -1,0 +1,148 @@
+// A SQLite connection with typed arguments and rows. Failures throw std::runtime_error.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "support/files.h"
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace opkiln::storage {
+
+using Id = int64_t;
+using Ids = std::vector<Id>;             // Bound as a JSON array, for json_each.
+using Lines = std::vector<std::string>;  // Stored as text with a newline after each, so none may hold one.
+
+// One run of a prepared statement.
+class Cursor {
+ public:
+  explicit Cursor(sqlite3_stmt* statement) : statement_(statement) {}
+  Cursor(const Cursor&) = delete;
+  ~Cursor();
+
+  void bind(int64_t value);
+  void bind(std::string_view value);
+  void bind(const Lines& value);
+  void bind(const Ids& value);
+  bool next();
+
+  // The current row as one value, or as a struct with a field for each column, in order.
+  template <class Row>
+  Row read() const {
+    if constexpr (std::is_aggregate_v<Row>) {
+      return read_fields<Row>(std::index_sequence<>());
+    } else {
+      return column<Row>(0);
+    }
+  }
+
+ private:
+  struct Field {
+    const Cursor* cursor;
+    int index;
+    template <class T>
+    operator T() const {
+      return cursor->column<T>(index);
+    }
+  };
+
+  // Adds fields for as long as the struct takes one more.
+  template <class Row, size_t... Index>
+  Row read_fields(std::index_sequence<Index...>) const {
+    if constexpr (requires { Row{Field{this, Index}..., Field{}}; }) {
+      return read_fields<Row>(std::make_index_sequence<sizeof...(Index) + 1>());
+    } else {
+      return Row{Field{this, Index}...};
+    }
+  }
+
+  template <class T>
+  T column(int index) const {
+    if constexpr (std::is_same_v<T, std::string>) {
+      return std::string(text(index));
+    } else if constexpr (std::is_same_v<T, Lines>) {
+      return lines(index);
+    } else {
+      return static_cast<T>(integer(index));
+    }
+  }
+
+  int64_t integer(int index) const;
+  std::string_view text(int index) const;
+  Lines lines(int index) const;
+
+  sqlite3_stmt* statement_;
+  int bound_ = 0;
+};
+
+// For one thread at a time. Each statement is prepared once.
+class Database {
+ public:
+  explicit Database(const Path& file);
+
+  void run_script(const std::string& sql);
+
+  template <class Row, class Visit, class... Arguments>
+  void for_each(Visit visit, std::string_view sql, const Arguments&... arguments) {
+    Cursor cursor(prepared(sql));
+    (cursor.bind(arguments), ...);
+    while (cursor.next()) visit(cursor.read<Row>());
+  }
+
+  template <class Row, class... Arguments>
+  std::vector<Row> rows(std::string_view sql, const Arguments&... arguments) {
+    std::vector<Row> found;
+    for_each<Row>([&](Row row) { found.push_back(std::move(row)); }, sql, arguments...);
+    return found;
+  }
+
+  // For a statement that gives at most one row.
+  template <class Row, class... Arguments>
+  std::optional<Row> row(std::string_view sql, const Arguments&... arguments) {
+    std::optional<Row> found;
+    for_each<Row>([&](Row row) { found = std::move(row); }, sql, arguments...);
+    return found;
+  }
+
+  template <class... Arguments>
+  void run(std::string_view sql, const Arguments&... arguments) {
+    for_each<int64_t>([](int64_t) {}, sql, arguments...);
+  }
+
+  // Runs `work` between `begin` and a commit. If it throws, nothing of it remains.
+  template <class Work>
+  auto transaction(std::string_view begin, Work&& work) {
+    const Rollback unless_committed{connection_.get()};
+    run(begin);
+    if constexpr (std::is_void_v<decltype(work(*this))>) {
+      work(*this);
+      run("COMMIT");
+    } else {
+      auto result = work(*this);
+      run("COMMIT");
+      return result;
+    }
+  }
+
+ private:
+  struct Rollback {
+    sqlite3* connection;
+    ~Rollback();
+  };
+
+  sqlite3_stmt* prepared(std::string_view sql);
+
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
+  std::map<std::string, std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>, std::less<>> statements_;
+};
+
+}  // namespace opkiln::storage

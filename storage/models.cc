@@ -1,0 +1,84 @@
+#include "storage/models.h"
+
+#include <fmt/core.h>
+
+#include "storage/rollups.h"
+
+namespace opkiln::storage {
+namespace {
+
+Id intern_signature(Database& db, const NewUsage& usage) {
+  const UsageRecord& r = usage.record;
+  const auto with_signature = [&](std::string_view sql) {
+    return db.row<Id>(sql, r.op, r.domain, r.version, r.inputs, r.outputs, r.features, r.origin);
+  };
+  if (const auto known = with_signature(R"(
+        SELECT id FROM signatures
+        WHERE (op, domain, version, inputs, outputs, features, origin) = (?, ?, ?, ?, ?, ?, ?))")) {
+    return *known;
+  }
+  const Id id =
+      with_signature("INSERT INTO signatures VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) RETURNING id").value();
+  if (usage.counted) index_signature(db, id, r.domain, r.op, usage.types);
+  return id;
+}
+
+}  // namespace
+
+std::optional<ModelRecord> find_model(Database& db, const std::string& digest) {
+  return db.row<ModelRecord>(R"(
+      SELECT id, digest, size, analyzer, format, global_types, all_operators, warnings
+      FROM models WHERE digest = ?)",
+                             digest);
+}
+
+std::vector<UsageRecord> model_usage(Database& db, Id model) {
+  static const std::string sql = fmt::format(R"(
+      SELECT {} FROM model_usage u JOIN signatures s ON s.id = u.signature
+      WHERE u.model = ? ORDER BY 1, 2, 3, 4, 5, 6, 7)",
+                                             kUsageColumns);
+  return db.rows<UsageRecord>(sql, model);
+}
+
+Id put_model(Database& db, const ModelRecord& model, const std::vector<NewUsage>& usage) {
+  const auto holders = db.rows<Membership>(R"(
+      SELECT product, name, model FROM members WHERE model = (SELECT id FROM models WHERE digest = ?))",
+                                           model.digest);
+  for (const Membership& holder : holders) detach(db, holder);
+
+  const Id id = db.row<Id>(R"(
+      INSERT INTO models (digest, size, analyzer, format, global_types, all_operators, warnings)
+      VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
+      ON CONFLICT DO UPDATE SET (analyzer, format, global_types, all_operators, warnings) = (?3, ?4, ?5, ?6, ?7)
+      RETURNING id)",
+                           model.digest, model.size, model.analyzer, model.format, model.global_types,
+                           model.all_operators, model.warnings)
+                    .value();
+  db.run("DELETE FROM model_usage WHERE model = ?", id);
+  for (const NewUsage& row : usage) {
+    db.run(
+        "INSERT INTO model_usage VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET nodes = nodes + "
+        "excluded.nodes",
+        id, intern_signature(db, row), row.record.nodes, row.record.node_names);
+  }
+
+  for (const Membership& holder : holders) attach(db, holder);
+  return id;
+}
+
+Lines models_analyzed_before(Database& db, int analyzer) {
+  return db.rows<std::string>("SELECT digest FROM models WHERE analyzer < ? ORDER BY id DESC", analyzer);
+}
+
+std::vector<Unused> unused_models(Database& db) {
+  return db.rows<Unused>(R"(
+      SELECT digest, digest, size, last_member_at, FALSE FROM models
+      WHERE NOT EXISTS (SELECT 1 FROM members WHERE model = id)
+        AND NOT EXISTS (SELECT 1 FROM release_members WHERE model = id))");
+}
+
+void remove_model(Database& db, const std::string& digest) {
+  db.run("DELETE FROM models WHERE digest = ?", digest);
+}
+
+}  // namespace opkiln::storage

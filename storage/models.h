@@ -1,0 +1,62 @@
+// Analysed files and their usage. The numbers in these records are the caller's to give a meaning.
+#pragma once
+
+#include "storage/database.h"
+
+namespace opkiln::storage {
+
+struct ModelRecord {
+  Id id = 0;
+  std::string digest;
+  int64_t size = 0;
+  int analyzer = 0;
+  int format = 0;
+  int64_t global_types = -1;
+  bool all_operators = false;
+  Lines warnings;
+};
+
+struct UsageRecord {
+  std::string domain, op;
+  int version = 0;
+  Lines inputs, outputs;
+  int64_t features = 0;
+  int origin = 0;
+  int64_t nodes = 0;
+  Lines node_names;
+};
+
+// A row to store, with how queries are to count it. That must follow from its signature alone.
+struct NewUsage {
+  UsageRecord record;
+  bool counted = true;
+  Lines types;
+};
+
+// The columns of UsageRecord, from `model_usage u JOIN signatures s`.
+inline constexpr const char* kUsageColumns =
+    "s.domain, s.op, s.version, s.inputs, s.outputs, s.features, s.origin, u.nodes, u.node_names";
+
+std::optional<ModelRecord> find_model(Database& db, const std::string& digest);
+std::vector<UsageRecord> model_usage(Database& db, Id model);
+
+// Adds the model, or replaces the analysis of the one with its digest, in all products that hold it.
+Id put_model(Database& db, const ModelRecord& model, const std::vector<NewUsage>& usage);
+
+// Digests.
+Lines models_analyzed_before(Database& db, int analyzer);
+
+// A model or a build that only takes up room.
+struct Unused {
+  std::string key;   // A model's digest or a build's key.
+  std::string blob;  // Empty if it has none.
+  int64_t size = 0;
+  int64_t since = 0;
+  bool is_build = false;
+};
+
+// Those that no product or release holds.
+std::vector<Unused> unused_models(Database& db);
+void remove_model(Database& db, const std::string& digest);
+
+}  // namespace opkiln::storage

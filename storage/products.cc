@@ -1,0 +1,77 @@
+#include "storage/products.h"
+
+#include <fmt/core.h>
+
+namespace opkiln::storage {
+namespace {
+
+std::string members_where(std::string_view rest) {
+  return fmt::format("SELECT {} FROM members JOIN models ON id = model WHERE {}", kMemberColumns, rest);
+}
+
+}  // namespace
+
+std::vector<ProductRecord> list_products(Database& db) {
+  return db.rows<ProductRecord>("SELECT id, name, revision FROM products ORDER BY name");
+}
+
+std::optional<ProductRecord> find_product(Database& db, const std::string& name) {
+  return db.row<ProductRecord>("SELECT id, name, revision FROM products WHERE name = ?", name);
+}
+
+ProductRecord find_or_add_product(Database& db, const std::string& name) {
+  if (auto found = find_product(db, name)) return *found;
+  return db.row<ProductRecord>("INSERT INTO products (name) VALUES (?) RETURNING id, name, revision", name)
+      .value();
+}
+
+void remove_product(Database& db, Id product) {
+  db.run(
+      "UPDATE models SET last_member_at = unixepoch() WHERE id IN (SELECT model FROM members WHERE product = "
+      "?)",
+      product);
+  db.run("DELETE FROM products WHERE id = ?", product);
+}
+
+std::vector<MemberRecord> list_members(Database& db, Id product) {
+  return db.rows<MemberRecord>(members_where("product = ? ORDER BY name"), product);
+}
+
+std::optional<MemberRecord> find_member(Database& db, Id product, const std::string& name) {
+  return db.row<MemberRecord>(members_where("product = ? AND name = ?"), product, name);
+}
+
+int64_t count_members(Database& db, Id product) {
+  return db.row<int64_t>("SELECT count(*) FROM members WHERE product = ?", product).value_or(0);
+}
+
+void add_history(Database& db, Id product, int64_t revision, const std::string& change) {
+  db.run("INSERT INTO history VALUES (?, ?, ?)", product, revision, change);
+  db.run("UPDATE products SET revision = ? WHERE id = ?", revision, product);
+}
+
+Lines list_history(Database& db, Id product, int64_t limit) {
+  return db.rows<std::string>("SELECT change FROM history WHERE product = ? ORDER BY revision DESC LIMIT ?",
+                              product, limit ? limit : -1);
+}
+
+std::vector<TargetRecord> list_targets(Database& db, Id product) {
+  return db.rows<TargetRecord>(R"(
+      SELECT target, budget, delivered_bytes, delivered FROM product_targets
+      WHERE product = ? AND (budget OR delivered_bytes) ORDER BY target)",
+                               product);
+}
+
+TargetRecord find_target(Database& db, Id product, const std::string& target) {
+  for (TargetRecord& record : list_targets(db, product)) {
+    if (record.target == target) return std::move(record);
+  }
+  return {.target = target};
+}
+
+void put_target(Database& db, Id product, const TargetRecord& record) {
+  db.run("REPLACE INTO product_targets VALUES (?, ?, ?, ?, ?)", product, record.target, record.budget,
+         record.delivered_bytes, record.delivered);
+}
+
+}  // namespace opkiln::storage

@@ -1,0 +1,40 @@
+// Releases. Once one is added, only whether it is retired can change.
+#pragma once
+
+#include "storage/products.h"
+
+namespace opkiln::storage {
+
+struct ReleaseRecord {
+  Id id = 0;
+  std::string name;
+  int64_t revision = 0;
+  int64_t created_at = 0;
+  bool retired = false;
+};
+
+struct ReleaseExports {
+  int optimization = 0;
+  std::string config, ort_header, opkiln_header, selection;
+};
+
+struct BundleRecord {
+  std::string target;
+  std::string archive;  // A blob.
+  int64_t size = 0;
+  int64_t library_bytes = 0;
+  std::string manifest;
+};
+
+// Of the product at the revision in the record.
+ReleaseRecord add_release(Database& db, const ProductRecord& product, const std::string& name,
+                          const std::vector<MemberRecord>& members, const ReleaseExports& exports,
+                          const std::vector<BundleRecord>& bundles);
+void retire_release(Database& db, Id release);
+
+std::vector<ReleaseRecord> list_releases(Database& db, Id product);  // The oldest first.
+std::vector<MemberRecord> release_members(Database& db, Id release);
+ReleaseExports release_exports(Database& db, Id release);
+std::vector<BundleRecord> release_bundles(Database& db, Id release);
+
+}  // namespace opkiln::storage

@@ -1,0 +1,167 @@
+#include "storage/rollups.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+#include <unordered_map>
+
+namespace opkiln::storage {
+namespace {
+
+void add_to_facets(Database& db, const Membership& member, int sign) {
+  db.run(R"(
+      INSERT INTO product_facets
+      SELECT ?1, facet, ?3, ?3 * sum(nodes) FROM model_usage JOIN signature_facets USING (signature)
+      WHERE model = ?2 GROUP BY facet
+      ON CONFLICT DO UPDATE SET members = members + excluded.members, nodes = nodes + excluded.nodes)",
+         member.product, member.model, sign);
+}
+
+struct FoundRow {
+  std::string member;
+  Id model = 0, signature = 0;
+};
+
+UsageRecord usage_row(Database& db, Id model, Id signature) {
+  static const std::string sql = fmt::format(
+      "SELECT {} FROM model_usage u JOIN signatures s ON s.id = u.signature WHERE model = ? AND signature = "
+      "?",
+      kUsageColumns);
+  return db.row<UsageRecord>(sql, model, signature).value();
+}
+
+// The order of signature ids is that of uploads, which must not show in any answer.
+void sort_rows(std::vector<MemberRow>& rows) {
+  const auto key = [](const MemberRow& row) {
+    const UsageRecord& r = row.record;
+    return std::tie(row.product, row.member, r.domain, r.op, r.version, r.inputs, r.outputs, r.features,
+                    r.origin);
+  };
+  std::sort(rows.begin(), rows.end(), [&](const auto& a, const auto& b) { return key(a) < key(b); });
+}
+
+}  // namespace
+
+void attach(Database& db, const Membership& member) {
+  db.run("INSERT INTO members VALUES (?, ?, ?)", member.product, member.name, member.model);
+  add_to_facets(db, member, +1);
+  db.run(R"(
+      INSERT INTO product_signatures
+      SELECT ?1, signature, context, 1, ?2 FROM model_usage JOIN models ON id = model WHERE model = ?3
+      ON CONFLICT DO UPDATE SET members = members + 1, first_member = min(first_member, ?2))",
+         member.product, member.name, member.model);
+}
+
+void detach(Database& db, const Membership& member) {
+  db.run("DELETE FROM members WHERE product = ? AND name = ?", member.product, member.name);
+  db.run("UPDATE models SET last_member_at = unixepoch() WHERE id = ?", member.model);
+  add_to_facets(db, member, -1);
+  db.run("DELETE FROM product_facets WHERE product = ? AND members = 0", member.product);
+  db.run(R"(
+      UPDATE product_signatures SET members = members - 1
+      WHERE product = ?1 AND context = (SELECT context FROM models WHERE id = ?2)
+        AND signature IN (SELECT signature FROM model_usage WHERE model = ?2))",
+         member.product, member.model);
+  db.run("DELETE FROM product_signatures WHERE product = ? AND members = 0", member.product);
+  db.run(R"(
+      UPDATE product_signatures AS p SET first_member = (
+        SELECT m.name FROM members m CROSS JOIN model_usage u ON u.model = m.model CROSS JOIN models ON id = m.model
+        WHERE m.product = ?1 AND m.name > ?2 AND u.signature = p.signature AND models.context = p.context
+        ORDER BY m.name LIMIT 1)
+      WHERE product = ?1 AND first_member = ?2)",
+         member.product, member.name);
+}
+
+void index_signature(Database& db, Id signature, const std::string& domain, const std::string& op,
+                     Lines types) {
+  const std::string any;
+  types.push_back(any);
+  for (const std::string& facet_domain : {domain, any}) {
+    for (const std::string& facet_op : {op, any}) {
+      for (const std::string& type : types) {
+        db.run("INSERT OR IGNORE INTO facets VALUES (NULL, ?, ?, ?)", facet_domain, facet_op, type);
+        db.run(R"(INSERT OR IGNORE INTO signature_facets
+                  SELECT ?, id FROM facets WHERE (domain, op, type) = (?, ?, ?))",
+               signature, facet_domain, facet_op, type);
+      }
+    }
+  }
+}
+
+std::vector<UsageCount> count_usage(Database& db, const UsageQuery& query) {
+  // A column that is neither filtered nor grouped by is asked for as '', which is its own empty filter.
+  constexpr std::string_view kFacets = R"(
+      WITH chosen AS (SELECT value FROM json_each(?1)),
+           asked AS MATERIALIZED (
+             SELECT * FROM facets
+             WHERE iif(?5 AND ?2 = '', domain <> '', domain = ?2) AND iif(?5 AND ?3 = '', op <> '', op = ?3)
+               AND ?4 IN ('', type)))";
+  constexpr std::string_view kOverall = R"(
+      SELECT '', '', domain, op, type, sum(members), sum(nodes)
+      FROM product_facets CROSS JOIN asked ON asked.id = facet
+      WHERE product IN chosen GROUP BY facet ORDER BY 3, 4, 5)";
+  constexpr std::string_view kByProduct = R"(
+      SELECT name, '', domain, op, type, members, nodes
+      FROM products CROSS JOIN product_facets ON product = products.id CROSS JOIN asked ON asked.id = facet
+      WHERE products.id IN chosen ORDER BY 1, 3, 4, 5)";
+  constexpr std::string_view kByMember = R"(,
+      hits AS MATERIALIZED (SELECT * FROM signature_facets JOIN asked ON id = facet)
+      SELECT products.name, members.name, domain, op, type, 1, sum(nodes)
+      FROM products CROSS JOIN members ON product = products.id CROSS JOIN model_usage USING (model)
+        CROSS JOIN hits USING (signature)
+      WHERE products.id IN chosen GROUP BY 1, 2, 3, 4, 5 ORDER BY 1, 2, 3, 4, 5)";
+  const std::string_view grouped = query.by_member ? kByMember : query.by_product ? kByProduct : kOverall;
+  return db.rows<UsageCount>(std::string(kFacets).append(grouped), query.products, query.domain, query.op,
+                             query.type, query.by_operator);
+}
+
+std::vector<MemberRow> distinct_usage(Database& db, const Ids& products) {
+  struct Key {
+    Id signature, context;
+  };
+  std::unordered_map<Id, Ids> contexts_seen;
+  std::vector<MemberRow> rows;
+  for (size_t index = 0; index < products.size(); ++index) {
+    const auto add_if_new = [&](Key key) {
+      Ids& seen = contexts_seen[key.signature];
+      if (std::find(seen.begin(), seen.end(), key.context) != seen.end()) return;
+      seen.push_back(key.context);
+      FoundRow found = db.row<FoundRow>(R"(
+          SELECT name, model, signature FROM product_signatures p
+            JOIN members m ON m.product = p.product AND name = first_member
+          WHERE (p.product, signature, context) = (?, ?, ?))",
+                                        products[index], key.signature, key.context)
+                           .value();
+      rows.push_back({index, std::move(found.member), usage_row(db, found.model, found.signature)});
+    };
+    db.for_each<Key>(add_if_new, "SELECT signature, context FROM product_signatures WHERE product = ?",
+                     products[index]);
+  }
+  sort_rows(rows);
+  return rows;
+}
+
+std::vector<MemberRow> operator_usage(Database& db, const Ids& products, const std::string& domain,
+                                      const std::string& op) {
+  std::vector<MemberRow> rows;
+  for (size_t index = 0; index < products.size(); ++index) {
+    const auto add = [&](FoundRow found) {
+      rows.push_back({index, std::move(found.member), usage_row(db, found.model, found.signature)});
+    };
+    db.for_each<FoundRow>(add, R"(
+        SELECT name, model, signature FROM members CROSS JOIN model_usage USING (model)
+        WHERE product = ?1 AND signature IN (
+          SELECT id FROM signatures JOIN product_signatures p ON p.product = ?1 AND p.signature = id
+          WHERE op = ?3 AND ?2 IN ('', domain)))",
+                          products[index], domain, op);
+  }
+  sort_rows(rows);
+  return rows;
+}
+
+Lines operator_names(Database& db) { return db.rows<std::string>("SELECT DISTINCT op FROM signatures"); }
+
+Lines domain_names(Database& db) { return db.rows<std::string>("SELECT DISTINCT domain FROM signatures"); }
+
+}  // namespace opkiln::storage

@@ -1,0 +1,54 @@
+// Usage summed per product: how it is kept up to date, and the queries that it answers.
+#pragma once
+
+#include "storage/models.h"
+
+namespace opkiln::storage {
+
+struct Membership {
+  Id product = 0;
+  std::string name;
+  Id model = 0;
+};
+
+// Members come and go only through these two.
+void attach(Database& db, const Membership& member);
+void detach(Database& db, const Membership& member);
+
+// Makes `count_usage` count a new signature.
+void index_signature(Database& db, Id signature, const std::string& domain, const std::string& op,
+                     Lines types);
+
+struct UsageQuery {
+  Ids products;
+  std::string domain, op, type;  // Empty lets everything through.
+  bool by_product = false, by_member = false, by_operator = false;
+};
+
+struct UsageCount {
+  std::string product, member, domain, op, type;  // Empty stands for any.
+  int64_t members = 0, nodes = 0;
+};
+
+// Sorted. Without a filter on the type, each group has a total, with an empty type, and then a row a type.
+std::vector<UsageCount> count_usage(Database& db, const UsageQuery& query);
+
+struct MemberRow {
+  size_t product = 0;  // An index into the products that were asked for.
+  std::string member;
+  UsageRecord record;
+};
+
+// Each distinct row once, as the first member by product and name has it. Its time does not grow with
+// members.
+std::vector<MemberRow> distinct_usage(Database& db, const Ids& products);
+
+// The rows of all members for one operator; an empty domain means any.
+std::vector<MemberRow> operator_usage(Database& db, const Ids& products, const std::string& domain,
+                                      const std::string& op);
+
+// Of every file that was ever stored.
+Lines operator_names(Database& db);
+Lines domain_names(Database& db);
+
+}  // namespace opkiln::storage

@@ -8,7 +8,16 @@ namespace opkiln {
 // A refusal whose message is meant for the user. Each transport maps kinds to its codes in one place.
 class Error : public std::runtime_error {
  public:
-  enum class Kind { kInvalid, kNotFound, kAlreadyExists, kPrecondition, kOverLimit, kCancelled, kInternal };
+  enum class Kind {
+    kInvalid,
+    kNotFound,
+    kAlreadyExists,
+    kPrecondition,
+    kOverLimit,
+    kAborted,
+    kCancelled,
+    kInternal
+  };
 
   Error(Kind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
   Kind kind() const { return kind_; }

@@ -1,0 +1,33 @@
+find_package(spdlog REQUIRED)
+find_library(GRPC_REFLECTION grpc++_reflection REQUIRED)
+
+foreach(part usage ort)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
+    add_subdirectory(${part})
+  endif()
+endforeach()
+include(build/selection.cmake OPTIONAL)
+
+add_library(opkiln_builds STATIC common.cc build/bundle.cc build/kernel_list.cc build/plan.cc build/process.cc
+            build/queue.cc build/queue_worker.cc build/verify.cc build/workshop.cc)
+target_link_libraries(opkiln_builds PUBLIC opkiln_base opkiln_messages opkiln_selection opkiln_storage opkiln_usage
+                      spdlog::spdlog)
+
+add_library(opkiln_fleet STATIC fleet/check.cc fleet/diff.cc fleet/exports.cc fleet/intake.cc fleet/libraries.cc
+            fleet/members.cc fleet/names.cc fleet/product_edit.cc fleet/product_state.cc fleet/products.cc
+            fleet/queries.cc fleet/releases.cc fleet/size.cc fleet/stored_usage.cc fleet/upkeep.cc)
+target_link_libraries(opkiln_fleet PUBLIC opkiln_builds opkiln_ort)
+
+add_library(opkiln_rpc STATIC rpc/call.cc rpc/rpc_server.cc)
+target_link_libraries(opkiln_rpc PUBLIC opkiln_fleet PRIVATE opkiln_stubs ${GRPC_REFLECTION})
+
+add_executable(opkiln-server main.cc settings.cc)
+target_link_libraries(opkiln-server PRIVATE opkiln_rpc)
+if(NOT TARGET opkiln_selection OR NOT TARGET opkiln_ort)
+  set_target_properties(opkiln-server PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
+
+set_source_files_properties(build/bundle.cc settings.cc PROPERTIES
+                            COMPILE_DEFINITIONS OPKILN_VERSION="${PROJECT_VERSION}")
+# CLI11 takes half a minute to optimise, and runs once.
+set_source_files_properties(settings.cc PROPERTIES COMPILE_OPTIONS -O0)

@@ -1,0 +1,42 @@
+// What exactly is to be built, and the key under which equal requests meet.
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "server/build/recipe.h"
+
+namespace opkiln {
+
+struct Plan {
+  std::string key;
+  Selection selection;
+  Target target;
+  std::vector<std::string> toolchain;  // What each tool says of its version.
+  std::string sources_digest;
+  Files recipe;
+};
+
+// For any number of threads. It asks each toolchain for its identity, and hashes the sources, only once.
+class Planner {
+ public:
+  explicit Planner(std::vector<Target> targets) : targets_(std::move(targets)) {}
+
+  std::vector<std::string> target_names() const;
+  // An empty name means the default. Throws Error (kNotFound).
+  const Target& target(const std::string& name) const;
+
+  // Throws Error (kPrecondition) if the target's tools are not installed.
+  Plan plan(const Selection& selection, const Target& target);
+
+ private:
+  std::vector<std::string> toolchain_of(const Target& target);
+
+  const std::vector<Target> targets_;
+  std::mutex mutex_;
+  std::map<std::string, std::vector<std::string>> toolchains_;
+};
+
+}  // namespace opkiln

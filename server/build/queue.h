@@ -1,0 +1,72 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <thread>
+
+#include "server/build/workshop.h"
+#include "server/common.h"
+#include "storage/builds.h"
+#include "storage/store.h"
+
+namespace opkiln {
+
+struct Built {
+  v1::Library library;
+  Files files;
+};
+
+// Builds, shared by all who ask for an equal one. What has not ended when the server stops is taken up again
+// at its next start. For any number of threads.
+class BuildQueue {
+ public:
+  BuildQueue(storage::Store& store, Planner& planner, Workshop& workshop, unsigned workers);
+  ~BuildQueue() { stop(); }
+
+  v1::Build start(const Selection& selection, const Target& target);
+  // Reports the build's state, and each change until it has ended. Here and below, `key` may be a prefix.
+  void watch(const std::string& key, const std::function<void(const v1::Build&)>& report,
+             const Abandoned& abandoned);
+  // Returns when its processes are gone.
+  v1::Build cancel(const std::string& key);
+  v1::ListBuildsResponse list(unsigned limit);
+
+  // Starts the build, waits for it and reads its result. Throws Error if it fails or is cancelled.
+  Built obtain(const Selection& selection, const Target& target, const Abandoned& abandoned);
+
+  // Ends running compiles, and all waits with Error (kCancelled).
+  void stop();
+
+ private:
+  struct Job {
+    Plan plan;
+    v1::Build status;
+    std::stop_source stop;
+    bool cancelled = false;
+  };
+
+  void resume();
+  void work();
+  void finish(Job& job, const Compiled& compiled);
+  void store_result(const Job& job, storage::BuildState state, const Compiled& compiled);
+  std::string whole_key(const std::string& prefix);
+  v1::Build stored_status(const std::string& key);
+  std::optional<Built> read_result(const std::string& key);
+
+  storage::Store& store_;
+  Planner& planner_;
+  Workshop& workshop_;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::map<std::string, std::shared_ptr<Job>> active_;  // Waiting or running, by key.
+  std::deque<std::shared_ptr<Job>> waiting_;
+  bool stopping_ = false;
+  std::vector<std::jthread> workers_;
+};
+
+}  // namespace opkiln

@@ -1,0 +1,37 @@
+#include "server/common.h"
+
+#include <google/protobuf/util/json_util.h>
+
+#include "server/usage/analyze.h"
+#include "support/text.h"
+
+namespace opkiln {
+
+void refuse_unknown(std::string_view what, std::string_view name, std::span<const std::string> known) {
+  constexpr size_t kFewEnoughToList = 6;
+  std::string hint = nearest_name(name, known);
+  if (!hint.empty()) {
+    hint = fmt::format("; did you mean '{}'?", hint);
+  } else if (!known.empty() && known.size() <= kFewEnoughToList) {
+    hint = "; known: " + join(known, ", ");
+  }
+  refuse(Error::Kind::kNotFound, "unknown {} '{}'{}", what, printable(name), hint);
+}
+
+std::string to_json(const google::protobuf::Message& message) {
+  google::protobuf::util::JsonPrintOptions options;
+  options.add_whitespace = options.always_print_primitive_fields = options.preserve_proto_field_names = true;
+  std::string json;
+  const auto status = google::protobuf::util::MessageToJsonString(message, &json, options);
+  if (!status.ok()) refuse(Error::Kind::kInternal, "cannot write JSON: {}", status.ToString());
+  return json;
+}
+
+void parse_json(const std::string& json, google::protobuf::Message& message) {
+  google::protobuf::util::JsonParseOptions options;
+  options.ignore_unknown_fields = true;
+  const auto status = google::protobuf::util::JsonStringToMessage(json, &message, options);
+  if (!status.ok()) refuse(Error::Kind::kInternal, "damaged JSON in the catalog: {}", status.ToString());
+}
+
+}  // namespace opkiln

@@ -1,0 +1,111 @@
+// The gate.
+#include "server/build/selection.h"
+#include "server/fleet/export_source.h"
+#include "server/fleet/intake.h"
+#include "server/fleet/names.h"
+#include "server/fleet/stored_usage.h"
+
+namespace opkiln {
+namespace {
+
+// Collects the verdicts on some models.
+class Gate {
+ public:
+  Gate(Database& db, const v1::CheckRequest::Header& request, std::vector<MemberUsage> models)
+      : db_(db), request_(request), models_(std::move(models)) {
+    response_.set_fits(true);
+    for (const MemberUsage& model : models_) {
+      response_.add_models(model.name);
+      for (const std::string& warning : model.usage.warnings)
+        response_.add_warnings(model.name + ": " + warning);
+    }
+  }
+
+  void judge_product(const storage::ProductRecord& product) {
+    if (by_config()) {
+      const ExportSource source(db_, {product}, {});
+      record(product.name, "", ort::uncovered(ort::export_config(source.members).text, models_));
+    } else {
+      record(product.name, "", misses(select(load_members(db_, {product})), models_));
+    }
+  }
+
+  void judge_release(const FoundRelease& found) {
+    if (by_config()) {
+      const storage::ReleaseExports exports = release_exports(db_, found.release.id);
+      const auto level = static_cast<ort::Optimization>(exports.optimization);
+      return record(found.name(), "", ort::uncovered(exports.config, models_, level));
+    }
+    auto bundles = release_bundles(db_, found.release.id);
+    if (bundles.empty()) {
+      refuse(Error::Kind::kPrecondition, "{} has no library; check for onnxruntime to judge by its config",
+             found.name());
+    }
+    if (!request_.target().empty()) bundles = {bundle_of(db_, found, request_.target())};
+    for (const storage::BundleRecord& bundle : bundles) {
+      const Selection held =
+          parse_selection(from_json<v1::Manifest>(bundle.manifest).library().kernel_table());
+      record(found.name(), bundle.target, misses(held, models_));
+    }
+  }
+
+  void judge_live_releases(const storage::ProductRecord& product) {
+    for (const storage::ReleaseRecord& release : list_releases(db_, product.id)) {
+      if (!release.retired) judge_release({product, release});
+    }
+    if (response_.verdicts().empty())
+      response_.add_warnings(product.name + " has no live release to check against");
+  }
+
+  v1::CheckResponse finish() { return std::move(response_); }
+
+ private:
+  bool by_config() const { return request_.runtime() == v1::RUNTIME_ONNXRUNTIME; }
+
+  template <class Lack>  // Miss or ort::Gap.
+  void record(const std::string& subject, const std::string& target, const std::vector<Lack>& lacks) {
+    v1::CheckResponse::Verdict& verdict = *response_.add_verdicts();
+    verdict.set_subject(subject);
+    verdict.set_target(target);
+    for (const Lack& lack : lacks) {
+      v1::Miss& miss = *verdict.add_misses();
+      miss.set_model(lack.member);
+      append(miss.mutable_nodes(), lack.node_names);
+      miss.set_domain(lack.domain);
+      miss.set_op(lack.op);
+      miss.set_version(lack.version);
+      miss.set_type(lack.type);
+      if constexpr (requires { lack.feature; }) miss.set_feature(lack.feature);
+      miss.set_reason(lack.reason);
+      response_.set_fits(false);
+    }
+  }
+
+  Database& db_;
+  const v1::CheckRequest::Header& request_;
+  const std::vector<MemberUsage> models_;
+  v1::CheckResponse response_;
+};
+
+}  // namespace
+
+v1::CheckResponse Fleet::check(const v1::CheckRequest::Header& request, const ChunkSource& chunks) {
+  const Intake intake(store_, request.members(), chunks);
+  return store_.catalog().read([&](Database& db) {
+    std::vector<MemberUsage> models;
+    for (const v1::Member& member : request.members()) {
+      models.push_back({"", member.name(), member.digest(), intake.usage_of(db, member)});
+    }
+    Gate gate(db, request, std::move(models));
+    if (request.has_release()) {
+      gate.judge_release(release_named(db, request.release()));
+    } else if (request.has_live_releases_of()) {
+      gate.judge_live_releases(product_named(db, request.live_releases_of()));
+    } else {
+      gate.judge_product(product_named(db, request.product()));
+    }
+    return gate.finish();
+  });
+}
+
+}  // namespace opkiln

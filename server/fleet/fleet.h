@@ -1,0 +1,92 @@
+// All that the server does with products, apart from any transport. proto/opkiln/v1/service.proto documents
+// each operation; refusals are thrown as Error. Each group below is one source file.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <optional>
+#include <stop_token>
+
+#include "opkiln/v1/builds.pb.h"
+#include "opkiln/v1/members.pb.h"
+#include "opkiln/v1/usage.pb.h"
+#include "server/common.h"
+
+namespace opkiln {
+
+namespace storage {
+class Store;
+}
+class BuildQueue;
+class Planner;
+struct Bundle;
+
+// Fills in the next chunk of a call's files, or returns false after the last.
+using ChunkSource = std::function<bool(v1::FileChunk&)>;
+
+struct Retention {
+  std::chrono::seconds period =
+      std::chrono::days(30);         // For builds and removed models, since their last use.
+  std::optional<int64_t> max_bytes;  // Of all blobs.
+};
+
+// For any number of threads.
+class Fleet {
+ public:
+  Fleet(storage::Store& store, Planner& planner, BuildQueue& builds, Retention retention)
+      : store_(store), planner_(planner), builds_(builds), retention_(retention) {}
+
+  // members.cc
+  v1::FindMissingFilesResponse find_missing_files(const v1::FindMissingFilesRequest& request);
+  v1::ChangeResponse upload(const v1::UploadRequest::Header& request, const ChunkSource& chunks);
+  v1::ChangeResponse remove_members(const v1::RemoveMembersRequest& request);
+  v1::ChangeResponse pin(const v1::PinRequest& request);
+
+  // products.cc
+  v1::ListProductsResponse list_products(const v1::ListProductsRequest& request);
+  v1::ListMembersResponse list_members(const v1::ListMembersRequest& request);
+  v1::HistoryResponse history(const v1::HistoryRequest& request);
+  v1::ChangeResponse set_budget(const v1::SetBudgetRequest& request);
+  v1::RemoveProductResponse remove_product(const v1::ProductRequest& request);
+
+  // queries.cc
+  v1::UsageResponse usage(const v1::UsageRequest& request);
+  v1::WhyResponse why(const v1::WhyRequest& request);
+
+  // exports.cc
+  v1::ExportResponse config(const v1::ExportRequest& request);
+  v1::ExportResponse header(const v1::HeaderRequest& request);
+  v1::NeededResponse needed(const v1::NeededRequest& request);
+
+  // check.cc
+  v1::CheckResponse check(const v1::CheckRequest::Header& request, const ChunkSource& chunks);
+
+  // libraries.cc
+  v1::ListKernelsResponse kernels(const v1::ListKernelsRequest& request);
+  v1::Build start_build(const v1::BuildRequest& request);
+  Bundle download(const v1::DownloadRequest& request, const Abandoned& abandoned);
+
+  // size.cc
+  v1::SizeResponse size(const v1::SizeRequest& request, const Abandoned& abandoned);
+
+  // diff.cc
+  v1::DiffResponse diff(const v1::DiffRequest& request, const Abandoned& abandoned);
+
+  // releases.cc
+  v1::Release create_release(const v1::CreateReleaseRequest& request, const Abandoned& abandoned);
+  v1::Release retire_release(const v1::RetireReleaseRequest& request);
+  v1::ListReleasesResponse list_releases(const v1::ListReleasesRequest& request);
+
+  // upkeep.cc
+  v1::CollectGarbageResponse collect_garbage(const v1::CollectGarbageRequest& request);
+  // Until stopped: makes again what an older analyser stored, and then collects garbage from time to time.
+  void keep_up(const std::stop_token& stop);
+
+ private:
+  storage::Store& store_;
+  Planner& planner_;
+  BuildQueue& builds_;
+  const Retention retention_;
+};
+
+}  // namespace opkiln

@@ -1,0 +1,73 @@
+// From a product to its bundle.
+#include "server/build/bundle.h"
+#include "server/build/kernel_list.h"
+#include "server/build/verify.h"
+#include "server/fleet/export_source.h"
+#include "server/fleet/fleet.h"
+#include "server/fleet/names.h"
+#include "server/fleet/product_state.h"
+
+namespace opkiln {
+namespace {
+
+struct Order {
+  std::optional<ProductState> state;  // None for all kernels.
+  Selection selection;
+};
+
+Order read_order(storage::Store& store, const v1::BuildRequest& request) {
+  const auto global_types = parse_global_types(request.global_types());
+  if (request.all_kernels()) {
+    if (global_types) refuse(Error::Kind::kInvalid, "global types need a product");
+    return {{}, select_all()};
+  }
+  ProductState state =
+      store.catalog().read([&](Database& db) { return ProductState(db, request.product()); });
+  Selection selection = state.complete_selection(global_types);
+  return {std::move(state), std::move(selection)};
+}
+
+Bundle released_bundle(storage::Store& store, const v1::DownloadRequest::Released& request) {
+  const storage::BundleRecord record = store.catalog().read(
+      [&](Database& db) { return bundle_of(db, release_named(db, request.release()), request.target()); });
+  Bundle bundle{from_json<v1::Manifest>(record.manifest), read_file(store.blobs().path(record.archive)),
+                record.archive};
+  if (sha256(bundle.archive) != bundle.digest) {
+    refuse(Error::Kind::kInternal, "blob {} of {} is damaged on the server", bundle.digest,
+           request.release());
+  }
+  return bundle;
+}
+
+}  // namespace
+
+v1::ListKernelsResponse Fleet::kernels(const v1::ListKernelsRequest&) {
+  v1::ListKernelsResponse response;
+  *response.mutable_kernels() = list_kernels(select_all());
+  append(response.mutable_targets(), planner_.target_names());
+  return response;
+}
+
+v1::Build Fleet::start_build(const v1::BuildRequest& request) {
+  const Target& target = planner_.target(request.target());
+  return builds_.start(read_order(store_, request).selection, target);
+}
+
+Bundle Fleet::download(const v1::DownloadRequest& request, const Abandoned& abandoned) {
+  if (request.has_released()) return released_bundle(store_, request.released());
+  const Target& target = planner_.target(request.build().target());
+  const Order order = read_order(store_, request.build());
+  Built built = builds_.obtain(order.selection, target, abandoned);
+  if (!order.state) return compose_bundle(std::move(built), {});
+
+  const ProductState& state = *order.state;
+  state.check_budget(built.library);
+  v1::Manifest manifest = state.manifest();
+  if (request.verify()) verify_models(built, store_, manifest, abandoned);
+  if (state.target(target.name).delivered.find(built.library.key()) == std::string::npos) {
+    store_.catalog().write([&](Database& db) { note_delivery(db, state.product, built.library); });
+  }
+  return compose_bundle(std::move(built), std::move(manifest));
+}
+
+}  // namespace opkiln

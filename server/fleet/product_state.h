@@ -1,0 +1,39 @@
+// A product at one moment, and the way from there to its library.
+#pragma once
+
+#include "opkiln/v1/builds.pb.h"
+#include "server/build/selection.h"
+#include "storage/products.h"
+
+namespace opkiln {
+
+struct ProductState {
+  ProductState(storage::Database& db, const std::string& name);
+
+  // Throws Error (kPrecondition) unless our kernels can serve every member.
+  Selection complete_selection(std::optional<TypeSet> global_types = {}) const;
+
+  // All zero for a target that the product has never had.
+  storage::TargetRecord target(const std::string& name) const;
+  // Throws Error (kPrecondition), showing what grew since the library that was last delivered.
+  void check_budget(const v1::Library& library) const;
+
+  // With the product and its members filled in.
+  v1::Manifest manifest() const;
+
+  storage::ProductRecord product;
+  std::vector<storage::MemberRecord> members;
+  std::vector<MemberUsage> usage;  // In the same order.
+  std::vector<storage::TargetRecord> targets;
+};
+
+// As `select`, but global types that would break a member throw Error (kPrecondition).
+Selection select_within(std::span<const MemberUsage> members, std::optional<TypeSet> global_types);
+
+// A line for each thing that the library lacks, with the members that need it.
+std::vector<std::string> describe_misses(const Selection& library, std::span<const MemberUsage> members);
+
+// Makes the library the one against which growth is measured, if the product still exists.
+void note_delivery(storage::Database& db, const storage::ProductRecord& product, const v1::Library& library);
+
+}  // namespace opkiln

@@ -1,0 +1,79 @@
+// Listing products, and their settings.
+#include <algorithm>
+
+#include "server/build/plan.h"
+#include "server/fleet/fleet.h"
+#include "server/fleet/names.h"
+#include "server/fleet/product_edit.h"
+#include "server/fleet/stored_usage.h"
+#include "storage/store.h"
+
+namespace opkiln {
+
+v1::ListProductsResponse Fleet::list_products(const v1::ListProductsRequest&) {
+  v1::ListProductsResponse response;
+  store_.catalog().read([&](Database& db) {
+    for (const storage::ProductRecord& record : storage::list_products(db)) {
+      v1::Product& product = *response.add_products();
+      product.set_name(record.name);
+      product.set_revision(record.revision);
+      product.set_members(count_members(db, record.id));
+      const auto releases = storage::list_releases(db, record.id);
+      product.set_live_releases(std::count_if(releases.begin(), releases.end(),
+                                              [](const auto& release) { return !release.retired; }));
+      for (const storage::TargetRecord& target : list_targets(db, record.id)) {
+        v1::Product::TargetState& state = *product.add_targets();
+        state.set_target(target.target);
+        state.set_bytes(target.delivered_bytes);
+        state.set_budget(target.budget);
+      }
+    }
+  });
+  return response;
+}
+
+v1::ListMembersResponse Fleet::list_members(const v1::ListMembersRequest& request) {
+  const auto members = store_.catalog().read([&](Database& db) {
+    return request.has_release() ? release_members(db, release_named(db, request.release()).release.id)
+                                 : storage::list_members(db, product_named(db, request.product()).id);
+  });
+  v1::ListMembersResponse response;
+  for (const storage::MemberRecord& member : members) *response.add_members() = describe_member(member);
+  return response;
+}
+
+v1::HistoryResponse Fleet::history(const v1::HistoryRequest& request) {
+  const auto changes = store_.catalog().read([&](Database& db) {
+    return list_history(db, product_named(db, request.product()).id, request.limit());
+  });
+  v1::HistoryResponse response;
+  for (const std::string& change : changes) parse_json(change, *response.add_changes());
+  return response;
+}
+
+v1::ChangeResponse Fleet::set_budget(const v1::SetBudgetRequest& request) {
+  return store_.catalog().write([&](Database& db) {
+    const storage::ProductRecord product = product_named(db, request.product());
+    ProductEdit edit(db, product, request.attribution());
+    storage::TargetRecord target = find_target(db, product.id, planner_.target(request.target()).name);
+    if (target.budget != request.bytes()) {
+      target.budget = request.bytes();
+      put_target(db, product.id, target);
+      edit.note("budget", target.target, std::to_string(target.budget));
+    }
+    return edit.finish();
+  });
+}
+
+v1::RemoveProductResponse Fleet::remove_product(const v1::ProductRequest& request) {
+  store_.catalog().write([&](Database& db) {
+    const storage::ProductRecord product = product_named(db, request.product());
+    if (!storage::list_releases(db, product.id).empty()) {
+      refuse(Error::Kind::kPrecondition, "{} has releases, which are kept for good", product.name);
+    }
+    storage::remove_product(db, product.id);
+  });
+  return {};
+}
+
+}  // namespace opkiln

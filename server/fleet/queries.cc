@@ -1,0 +1,115 @@
+// Who uses what.
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include "server/fleet/fleet.h"
+#include "server/fleet/names.h"
+#include "server/fleet/stored_usage.h"
+#include "storage/store.h"
+#include "support/text.h"
+
+namespace opkiln {
+namespace {
+
+uint32_t saturated(int64_t count) { return std::min<int64_t>(count, std::numeric_limits<uint32_t>::max()); }
+
+template <class Items, class Item>
+bool holds(const Items& items, const Item& item) {
+  return std::find(items.begin(), items.end(), item) != items.end();
+}
+
+struct KernelName {
+  std::string domain, op, type;
+};
+
+KernelName kernel_named(Database& db, const std::string& text) {
+  std::vector<std::string> parts = split(text, ':');
+  const bool has_domain =
+      parts.size() == 3 || (parts.size() == 2 && (holds(parts[0], '.') || holds(domain_names(db), parts[0])));
+  if (parts.empty() || parts.size() > 3) {
+    refuse(Error::Kind::kInvalid, "'{}' is not [DOMAIN:]OP[:TYPE]", printable(text));
+  }
+  if (has_domain) {
+    check_domain(db, parts[0]);
+  } else {
+    parts.emplace(parts.begin());
+  }
+  parts.resize(3);
+  check_operator(db, parts[1]);
+  return {parts[0], parts[1], type_named(parts[2])};
+}
+
+v1::Use describe_use(const std::string& product, const std::string& member, const UsageRow& row) {
+  constexpr std::array kOriginNames{"node", "expansion",          "saved optimization", "config",
+                                    "pin",  "extended optimizer", "layout optimizer"};
+  v1::Use use;
+  use.set_product(product);
+  use.set_member(member);
+  use.set_domain(row.domain);
+  use.set_op(row.op);
+  use.set_version(row.version);
+  append(use.mutable_inputs(), row.inputs);
+  append(use.mutable_outputs(), row.outputs);
+  for (const Feature feature : row.features) use.add_features(name_of(feature));
+  use.set_origin(kOriginNames.at(static_cast<size_t>(row.origin)));
+  use.set_nodes(saturated(row.nodes));
+  append(use.mutable_node_names(), row.node_names);
+  return use;
+}
+
+}  // namespace
+
+v1::UsageResponse Fleet::usage(const v1::UsageRequest& request) {
+  const auto& by = request.group_by();
+  storage::UsageQuery query{.domain = request.domain(),
+                            .op = request.op(),
+                            .type = type_named(request.type()),
+                            .by_product = holds(by, v1::UsageRequest::GROUPING_PRODUCT),
+                            .by_member = holds(by, v1::UsageRequest::GROUPING_MODEL),
+                            .by_operator = by.empty() || holds(by, v1::UsageRequest::GROUPING_OPERATOR)};
+  const auto counts = store_.catalog().read([&](Database& db) {
+    query.products = ids_of(products_named(db, strings(request.products())));
+    if (!query.domain.empty()) check_domain(db, query.domain);
+    if (!query.op.empty()) check_operator(db, query.op);
+    return count_usage(db, query);
+  });
+
+  const bool row_for_each_type = holds(by, v1::UsageRequest::GROUPING_TYPE) || !query.type.empty();
+  v1::UsageResponse response;
+  v1::UsageResponse::Row* row = nullptr;
+  for (const storage::UsageCount& count : counts) {
+    const bool is_total = count.type.empty();
+    if (is_total != row_for_each_type) {
+      row = response.add_rows();
+      row->set_product(count.product);
+      row->set_model(count.member);
+      if (query.by_operator) {
+        row->set_domain(count.domain);
+        row->set_op(count.op);
+      }
+      row->set_models(saturated(count.members));
+      row->set_nodes(saturated(count.nodes));
+    }
+    if (row && !is_total) row->add_types(count.type);
+  }
+  return response;
+}
+
+v1::WhyResponse Fleet::why(const v1::WhyRequest& request) {
+  v1::WhyResponse response;
+  store_.catalog().read([&](Database& db) {
+    const auto products = products_named(db, strings(request.products()));
+    const KernelName kernel = kernel_named(db, request.kernel());
+    for (storage::MemberRow& found : operator_usage(db, ids_of(products), kernel.domain, kernel.op)) {
+      const UsageRow row = row_from(std::move(found.record));
+      const std::vector<std::string> types = types_in(row);
+      if (kernel.type.empty() || holds(types, kernel.type) || holds(types, kAnyType)) {
+        *response.add_uses() = describe_use(products[found.product].name, found.member, row);
+      }
+    }
+  });
+  return response;
+}
+
+}  // namespace opkiln

@@ -1,0 +1,138 @@
+// Freezing a product.
+#include <deque>
+#include <set>
+
+#include "server/build/bundle.h"
+#include "server/build/verify.h"
+#include "server/fleet/export_source.h"
+#include "server/fleet/fleet.h"
+#include "server/fleet/names.h"
+#include "server/fleet/product_edit.h"
+#include "server/fleet/product_state.h"
+
+namespace opkiln {
+namespace {
+
+v1::Release describe_release(Database& db, const FoundRelease& found) {
+  v1::Release release;
+  release.set_product(found.product.name);
+  release.set_name(found.release.name);
+  release.set_revision(found.release.revision);
+  release.mutable_created()->set_seconds(found.release.created_at);
+  release.set_retired(found.release.retired);
+  for (const storage::BundleRecord& record : release_bundles(db, found.release.id)) {
+    v1::Release::Bundle& bundle = *release.add_bundles();
+    bundle.set_target(record.target);
+    bundle.set_digest(record.archive);
+    bundle.set_library_bytes(record.library_bytes);
+  }
+  return release;
+}
+
+void check_is_new(Database& db, storage::Id product, const ReleaseName& name) {
+  for (const storage::ReleaseRecord& release : list_releases(db, product)) {
+    if (release.name != name.name) continue;
+    refuse(Error::Kind::kAlreadyExists, "{}@{} exists, and a release never changes", name.product, name.name);
+  }
+}
+
+// The product as it is now, if it still has all that was frozen of it before the builds.
+storage::ProductRecord still_there(Database& db, const ProductState& state) {
+  const auto product = find_product(db, state.product.name);
+  bool whole = product && product->id == state.product.id;
+  for (const storage::MemberRecord& member : state.members) whole = whole && find_model(db, member.digest);
+  if (!whole)
+    refuse(Error::Kind::kAborted, "{} or one of its models was removed meanwhile", state.product.name);
+  return *product;
+}
+
+std::set<std::string> choose_targets(const v1::CreateReleaseRequest& request, const ProductState& state,
+                                     const Planner& planner) {
+  std::set<std::string> names;
+  if (request.no_library()) {
+    if (!request.targets().empty())
+      refuse(Error::Kind::kInvalid, "a release without a library has no targets");
+    return names;
+  }
+  for (const std::string& name : request.targets()) names.insert(planner.target(name).name);
+  if (!names.empty()) return names;
+  for (const storage::TargetRecord& record : state.targets) names.insert(planner.target(record.target).name);
+  return names.empty() ? std::set{planner.target("").name} : names;
+}
+
+}  // namespace
+
+v1::Release Fleet::create_release(const v1::CreateReleaseRequest& request, const Abandoned& abandoned) {
+  const ReleaseName name(request.release());
+  std::optional<ExportSource> source;
+  const ProductState state = store_.catalog().read([&](Database& db) {
+    ProductState frozen(db, name.product);
+    check_is_new(db, frozen.product.id, name);
+    source.emplace(db, std::vector{frozen.product}, request.options());
+    return frozen;
+  });
+  const ort::ExportOptions& options = source->options;
+  const std::set<std::string> targets = choose_targets(request, state, planner_);
+  const Selection selection = targets.empty() ? select(state.usage, options.global_types)
+                                              : state.complete_selection(options.global_types);
+  const storage::ReleaseExports exports{
+      static_cast<int>(options.optimization), ort::export_config(source->members, options).text,
+      ort::export_header(source->members, options).text, selection_header(selection), serialize(selection)};
+
+  for (const std::string& target : targets) builds_.start(selection, planner_.target(target));
+  std::vector<storage::BundleRecord> bundles;
+  std::vector<v1::Library> libraries;
+  std::deque<storage::Draft> blobs;
+  for (const std::string& target : targets) {
+    Built built = builds_.obtain(selection, planner_.target(target), abandoned);
+    state.check_budget(libraries.emplace_back(built.library));
+    v1::Manifest manifest = state.manifest();
+    manifest.set_release(name.name);
+    if (!request.no_verify()) verify_models(built, store_, manifest, abandoned);
+    const Bundle bundle = compose_bundle(std::move(built), std::move(manifest));
+    blobs.emplace_back(store_.scratch()).append(bundle.archive);
+    blobs.back().sync();
+    bundles.push_back({target, bundle.digest, static_cast<int64_t>(bundle.archive.size()),
+                       libraries.back().bytes(), to_json(bundle.manifest)});
+  }
+
+  return store_.catalog().write([&](Database& db) {
+    ProductEdit edit(db, still_there(db, state), request.attribution());
+    check_is_new(db, state.product.id, name);
+    const auto release = add_release(db, state.product, name.name, state.members, exports, bundles);
+    for (const v1::Library& library : libraries) note_delivery(db, state.product, library);
+    edit.note("release", name.name);
+    edit.finish();
+    for (storage::Draft& blob : blobs) store_.blobs().add(blob);
+    return describe_release(db, {state.product, release});
+  });
+}
+
+v1::Release Fleet::retire_release(const v1::RetireReleaseRequest& request) {
+  return store_.catalog().write([&](Database& db) {
+    FoundRelease found = release_named(db, request.release());
+    ProductEdit edit(db, found.product, request.attribution());
+    if (!std::exchange(found.release.retired, true)) {
+      storage::retire_release(db, found.release.id);
+      edit.note("retire", found.release.name);
+    }
+    edit.finish();
+    return describe_release(db, found);
+  });
+}
+
+v1::ListReleasesResponse Fleet::list_releases(const v1::ListReleasesRequest& request) {
+  v1::ListReleasesResponse response;
+  store_.catalog().read([&](Database& db) {
+    const auto products = request.product().empty() ? storage::list_products(db)
+                                                    : std::vector{product_named(db, request.product())};
+    for (const storage::ProductRecord& product : products) {
+      for (const storage::ReleaseRecord& release : storage::list_releases(db, product.id)) {
+        *response.add_releases() = describe_release(db, {product, release});
+      }
+    }
+  });
+  return response;
+}
+
+}  // namespace opkiln

@@ -1,0 +1,38 @@
+// Usage on its way into the catalog and out.
+#pragma once
+
+#include "server/usage/usage.h"
+#include "storage/products.h"
+#include "storage/rollups.h"
+
+namespace opkiln {
+
+namespace v1 {
+class Member;
+}
+
+// As `analyze`, with all text made fit for the catalog, the API and a terminal.
+Usage analyze_file(std::string_view name, std::string_view content);
+
+storage::Id store_usage(storage::Database& db, const std::string& digest, uint64_t size, const Usage& usage);
+Usage load_usage(storage::Database& db, const storage::ModelRecord& model);
+
+// Each member with all its rows.
+std::vector<MemberUsage> load_members(storage::Database& db,
+                                      const std::vector<storage::ProductRecord>& products);
+
+// Each member, but each distinct row only with the first that has it. A config from these is the same.
+std::vector<MemberUsage> load_condensed(storage::Database& db,
+                                        const std::vector<storage::ProductRecord>& products);
+
+UsageRow row_from(storage::UsageRecord record);
+
+// The types by which a row is found: its arguments', those inside containers, and "*" where it is open.
+std::vector<std::string> types_in(const UsageRow& row);
+
+// Whether the member says the row itself, unlike what ONNX Runtime may make of its nodes.
+bool is_stated(Origin origin);
+
+v1::Member describe_member(const storage::MemberRecord& record);
+
+}  // namespace opkiln

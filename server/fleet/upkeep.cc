@@ -1,0 +1,110 @@
+// What the server does unasked: analysing old files again, and collecting garbage.
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <condition_variable>
+#include <ctime>
+
+#include "server/fleet/intake.h"
+#include "server/fleet/stored_usage.h"
+#include "server/usage/analyze.h"
+#include "storage/builds.h"
+#include "support/text.h"
+
+namespace opkiln {
+namespace {
+
+using storage::Database;
+
+constexpr auto kCollectionInterval = std::chrono::minutes(5);
+
+Usage analyze_blob(storage::Store& store, const storage::ModelRecord& model) {
+  const MappedFile blob = store.blobs().open(model.digest);
+  switch (static_cast<MemberFormat>(model.format)) {
+    case MemberFormat::kPin: return pin_usage(blob.bytes().substr(kPinPrefix.size()));
+    case MemberFormat::kConfig: return analyze_file("stored.config", blob.bytes());
+    default: return analyze_file("the stored model", blob.bytes());
+  }
+}
+
+void analyze_again(storage::Store& store, const std::string& digest) {
+  const auto model = store.catalog().read([&](Database& db) { return find_model(db, digest); });
+  if (!model) return;
+  Usage usage;
+  try {
+    usage = analyze_blob(store, *model);
+  } catch (const Error& error) {
+    // What was accepted once stays usable.
+    usage = store.catalog().read([&](Database& db) { return load_usage(db, *model); });
+    usage.warnings.push_back("its usage is an older server's, as this one refuses it: " +
+                             printable(error.what()));
+  }
+  store.catalog().write([&](Database& db) { store_usage(db, digest, model->size, usage); });
+}
+
+template <class Work>
+void logging_failure(std::string_view what, Work work) {
+  try {
+    work();
+  } catch (const std::exception& error) {
+    spdlog::error("{} failed: {}", what, error.what());
+  }
+}
+
+}  // namespace
+
+v1::CollectGarbageResponse Fleet::collect_garbage(const v1::CollectGarbageRequest&) {
+  v1::CollectGarbageResponse response;
+  std::vector<std::string> blobs;
+  store_.catalog().write([&](Database& db) {
+    std::vector<storage::Unused> unused = unused_models(db);
+    for (storage::Unused& build : unused_builds(db)) unused.push_back(std::move(build));
+    std::stable_sort(unused.begin(), unused.end(),
+                     [](const auto& a, const auto& b) { return a.since < b.since; });
+
+    const int64_t expiry = std::time(nullptr) - retention_.period.count();
+    int64_t stored = stored_bytes(db);
+    for (const storage::Unused& item : unused) {
+      if (item.since > expiry && stored <= retention_.max_bytes.value_or(stored)) break;
+      if (item.is_build) {
+        remove_build(db, item.key);
+        response.set_builds_removed(response.builds_removed() + 1);
+      } else {
+        remove_model(db, item.key);
+        response.set_models_removed(response.models_removed() + 1);
+      }
+      if (!item.blob.empty()) blobs.push_back(item.blob);
+      stored -= item.size;
+      response.set_bytes_freed(response.bytes_freed() + item.size);
+    }
+    response.set_bytes_stored(stored);
+    if (stored > retention_.max_bytes.value_or(stored)) {
+      spdlog::warn("members and releases alone take {} bytes, which is over the cap", stored);
+    }
+  });
+  // Only after the rows are gone for good, so that a crash leaves no row without its blob.
+  store_.sweep(blobs);
+  return response;
+}
+
+void Fleet::keep_up(const std::stop_token& stop) {
+  logging_failure("analysing again", [&] {
+    const auto stale =
+        store_.catalog().read([](Database& db) { return models_analyzed_before(db, kAnalyzerVersion); });
+    for (const std::string& digest : stale) {
+      if (stop.stop_requested()) return;
+      logging_failure("analysing " + digest, [&] { analyze_again(store_, digest); });
+    }
+    if (!stale.empty())
+      spdlog::info("analysed {} again", counted(static_cast<int64_t>(stale.size()), "file"));
+  });
+
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any never;
+  while (!never.wait_for(lock, stop, kCollectionInterval, [&] { return stop.stop_requested(); })) {
+    logging_failure("collecting garbage", [&] { collect_garbage({}); });
+  }
+}
+
+}  // namespace opkiln

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+
+namespace opkiln {
+
+struct Settings {
+  std::string data;
+  std::string listen = "127.0.0.1:7410";
+  std::string compiler_cache;  // Empty means "ccache" in the data folder.
+  unsigned builds = 2;         // More than one, so that a mere link need not wait for a long compile.
+  unsigned jobs = 1;
+  unsigned retention_days = 30;
+  std::optional<int64_t> disk_cap;
+  std::string log_level = "info";
+};
+
+// The settings, or the status to exit with after help or an error has been printed.
+std::variant<Settings, int> parse_settings(int argc, char** argv);
+
+}  // namespace opkiln

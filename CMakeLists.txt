@@ -23,7 +23,14 @@ endif()
 # Designated initialisers leave fields to their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${OPKILN_WERROR}>:-Werror>)
 
+find_package(fmt REQUIRED)
+
 add_subdirectory(kernels)
+add_subdirectory(support)
+add_subdirectory(storage)
+add_subdirectory(proto)
+add_subdirectory(server)
+add_subdirectory(client)
 
 if(OPKILN_TESTS)
   enable_testing()

@@ -1,0 +1,9 @@
+add_library(opkiln_client STATIC client.cc local_files.cc)
+target_link_libraries(opkiln_client PUBLIC opkiln_messages opkiln_support PRIVATE opkiln_stubs)
+
+add_executable(opkiln command/check.cc command/command_line.cc command/libraries.cc command/main.cc
+               command/output.cc command/products.cc command/releases.cc command/usage.cc)
+target_link_libraries(opkiln PRIVATE opkiln_client)
+# CLI11 takes half a minute to optimise, and runs once.
+set_source_files_properties(command/command_line.cc PROPERTIES COMPILE_OPTIONS -O0
+                            COMPILE_DEFINITIONS OPKILN_VERSION="${PROJECT_VERSION}")

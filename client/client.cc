@@ -1,0 +1,163 @@
+#include "client/client.h"
+
+#include <map>
+
+#include "client/transport.h"
+#include "support/sha256.h"
+#include "support/text.h"
+
+namespace opkiln::client {
+namespace {
+
+constexpr size_t kChunkBytes = 1 << 20;
+constexpr uint64_t kMaxFileBytes = uint64_t{2} << 30;  // The API's limit, applied here to spare the hashing.
+
+v1::Member describe_file(const LocalFile& file) {
+  if (printable(file.name) != file.name) {
+    throw std::runtime_error(printable(file.path.string()) +
+                             ": a name must be UTF-8, without control characters");
+  }
+  const MappedFile content(file.path);
+  if (content.bytes().size() > kMaxFileBytes) {
+    throw std::runtime_error(file.path.string() + ": it is larger than the limit of 2 GiB");
+  }
+  v1::Member member;
+  member.set_name(file.name);
+  member.set_size(content.bytes().size());
+  member.set_digest(sha256(content.bytes()));
+  return member;
+}
+
+// `files` is by digest.
+template <class Request>
+void write_chunks(grpc::ClientWriter<Request>& writer, const std::map<std::string, Path>& files,
+                  const SendProgress& progress) {
+  uint64_t sent = 0, total = 0;
+  for (const auto& [digest, path] : files) total += std::filesystem::file_size(path);
+  if (progress) progress(sent, total);
+  Request request;
+  for (const auto& [digest, path] : files) {
+    const MappedFile content(path);
+    request.mutable_chunk()->set_digest(digest);
+    for (size_t start = 0; start < content.bytes().size(); start += kChunkBytes) {
+      const std::string_view part = content.bytes().substr(start, kChunkBytes);
+      request.mutable_chunk()->mutable_data()->assign(part);
+      if (!writer.Write(request)) return;
+      if (progress) progress(sent += part.size(), total);
+    }
+  }
+}
+
+template <class Request, class Transport, class Method>
+auto send_files(Transport& transport, Method method, const std::string& product,
+                typename Request::Header header, const std::vector<LocalFile>& files,
+                const SendProgress& progress) {
+  v1::FindMissingFilesRequest question;
+  question.set_product(product);
+  std::map<std::string, Path> paths;
+  for (const LocalFile& file : files) {
+    const v1::Member& member = *header.add_members() = describe_file(file);
+    if (paths.emplace(member.digest(), file.path).second) question.add_digests(member.digest());
+  }
+  Request first;
+  *first.mutable_header() = std::move(header);
+
+  const auto attempt = [&] {
+    const v1::FindMissingFilesResponse answer = transport.call(&Stub::FindMissingFiles, question);
+    std::map<std::string, Path> missing;
+    for (const std::string& digest : answer.digests()) missing.emplace(digest, paths.at(digest));
+    return transport.write(method, [&](grpc::ClientWriter<Request>& writer) {
+      if (writer.Write(first)) write_chunks(writer, missing, progress);
+    });
+  };
+  try {
+    return attempt();
+  } catch (const CallError& error) {
+    if (error.code() != grpc::ABORTED) throw;
+    return attempt();  // The server collected a file between the question and the upload.
+  }
+}
+
+v1::BuildKey build_key(const std::string& key) {
+  v1::BuildKey request;
+  request.set_key(key);
+  return request;
+}
+
+}  // namespace
+
+Client::Client(Connection connection) : transport_(std::make_unique<Transport>(std::move(connection))) {}
+
+Client::~Client() = default;
+
+v1::ChangeResponse Client::upload(v1::UploadRequest::Header header, const std::vector<LocalFile>& files,
+                                  const SendProgress& progress) {
+  const std::string product = header.product();
+  return send_files<v1::UploadRequest>(*transport_, &Stub::Upload, product, std::move(header), files,
+                                       progress);
+}
+
+v1::CheckResponse Client::check(v1::CheckRequest::Header header, const std::vector<LocalFile>& files,
+                                const SendProgress& progress) {
+  const std::string product = header.has_release()   ? header.release().substr(0, header.release().find('@'))
+                              : header.has_product() ? header.product()
+                                                     : header.live_releases_of();
+  return send_files<v1::CheckRequest>(*transport_, &Stub::Check, product, std::move(header), files, progress);
+}
+
+v1::Build Client::watch_build(const std::string& key, const BuildProgress& progress) {
+  v1::Build last;
+  transport_->read(&Stub::WatchBuild, build_key(key), [&](v1::Build& build) {
+    last.Swap(&build);
+    if (progress) progress(last);
+  });
+  return last;
+}
+
+Download Client::download(const v1::DownloadRequest& request) {
+  Download download;
+  transport_->read(&Stub::Download, request, [&](v1::DownloadResponse& part) {
+    if (part.has_manifest()) {
+      download.manifest.Swap(part.mutable_manifest());
+      download.digest = part.digest();
+    }
+    download.archive += part.data();
+  });
+  if (sha256(download.archive) != download.digest)
+    throw CallError(grpc::DATA_LOSS, "the download does not match its digest");
+  return download;
+}
+
+v1::Build Client::cancel_build(const std::string& key) {
+  return transport_->call(&Stub::CancelBuild, build_key(key));
+}
+
+v1::ListProductsResponse Client::list_products() { return transport_->call(&Stub::ListProducts, {}); }
+
+v1::ListKernelsResponse Client::list_kernels() { return transport_->call(&Stub::ListKernels, {}); }
+
+v1::CollectGarbageResponse Client::collect_garbage() { return transport_->call(&Stub::CollectGarbage, {}); }
+
+#define OPKILN_UNARY(name, Method, Request, Response) \
+  v1::Response Client::name(const v1::Request& request) { return transport_->call(&Stub::Method, request); }
+
+OPKILN_UNARY(remove_members, RemoveMembers, RemoveMembersRequest, ChangeResponse)
+OPKILN_UNARY(pin, Pin, PinRequest, ChangeResponse)
+OPKILN_UNARY(set_budget, SetBudget, SetBudgetRequest, ChangeResponse)
+OPKILN_UNARY(remove_product, RemoveProduct, ProductRequest, RemoveProductResponse)
+OPKILN_UNARY(list_members, ListMembers, ListMembersRequest, ListMembersResponse)
+OPKILN_UNARY(history, GetHistory, HistoryRequest, HistoryResponse)
+OPKILN_UNARY(usage, GetUsage, UsageRequest, UsageResponse)
+OPKILN_UNARY(why, Why, WhyRequest, WhyResponse)
+OPKILN_UNARY(config, GetConfig, ExportRequest, ExportResponse)
+OPKILN_UNARY(header, GetHeader, HeaderRequest, ExportResponse)
+OPKILN_UNARY(needed, Needed, NeededRequest, NeededResponse)
+OPKILN_UNARY(start_build, StartBuild, BuildRequest, Build)
+OPKILN_UNARY(list_builds, ListBuilds, ListBuildsRequest, ListBuildsResponse)
+OPKILN_UNARY(size, GetSize, SizeRequest, SizeResponse)
+OPKILN_UNARY(diff, Diff, DiffRequest, DiffResponse)
+OPKILN_UNARY(create_release, CreateRelease, CreateReleaseRequest, Release)
+OPKILN_UNARY(retire_release, RetireRelease, RetireReleaseRequest, Release)
+OPKILN_UNARY(list_releases, ListReleases, ListReleasesRequest, ListReleasesResponse)
+
+}  // namespace opkiln::client

@@ -1,0 +1,305 @@
+#include <CLI/CLI.hpp>
+
+#include "client/command/commands.h"
+
+namespace opkiln::command {
+namespace {
+
+constexpr const char* kOverview = R"(A first session:
+  opkiln upload --product camera models/
+  opkiln usage --product camera
+  opkiln build --product camera -o libopkiln
+
+`opkiln COMMAND --help` has examples. Exit status: 0 done, 1 a model does not fit, 2 an error.)";
+
+class Grammar {
+ public:
+  Grammar(CLI::App& app, Invocation& invocation)
+      : app_(app), invocation_(invocation), a_(invocation.arguments) {}
+
+  void define() {
+    define_changes();
+    define_listings();
+    define_queries();
+    define_exports();
+    define_libraries();
+    define_gate();
+    define_releases();
+  }
+
+ private:
+  void define_changes() {
+    add("upload", upload, "Add or replace models and configs, all or none",
+        "upload --product camera face.onnx text.ort legacy.config\n"
+        "  opkiln upload --product camera --sync --label commit=4f2a9c1 models/");
+    product()->required();
+    operands("FILE|FOLDER", ".onnx, .ort and .config files");
+    current_->add_option("--name", a_.name, "The member's name, for a single file");
+    current_->add_flag("--sync", a_.sync, "Also remove the models and configs that are not given");
+    attribution();
+
+    add("remove", remove, "Remove members, or a product", "remove --product camera face.onnx");
+    product()->required();
+    CLI::App* what = one_of();
+    what->add_option("MEMBER", a_.operands, "As `opkiln members` names them");
+    what->add_flag("--whole-product", a_.whole_product, "The product itself, with its history");
+    attribution();
+
+    add("pin", pin, "Keep operators and types for future models",
+        "pin --product camera Softmax:float Cast:float,int8");
+    product()->required();
+    operands("KERNEL", "[DOMAIN:]OP[:TYPE[,TYPE]...]");
+    attribution();
+
+    add("unpin", unpin, "Remove pins", "unpin --product camera Softmax:float");
+    product()->required();
+    operands("KERNEL", "As it was pinned");
+    attribution();
+
+    add("budget", budget, "Limit the size of a product's library", "budget --product camera 150KB");
+    product()->required();
+    target();
+    current_->add_option("SIZE", a_.bytes, "Bytes, KB or KiB, MB or MiB; 0 for no limit")
+        ->required()
+        ->transform(CLI::AsSizeValue(true).description(""));
+    attribution();
+
+    add("gc", collect_garbage, "Apply the server's retention period and disk cap now", "gc");
+  }
+
+  void define_listings() {
+    add("products", products, "List the products", "products");
+    add("members", members, "List the members of a product or release", "members --product camera");
+    product_or_release();
+    add("history", history, "Show who changed a product, and when", "history --product camera --limit 5");
+    product()->required();
+    limit();
+    add("kernels", kernels, "List the operators and types that our library can hold", "kernels");
+  }
+
+  void define_queries() {
+    add("usage", usage, "Count the operators and types in use",
+        "usage --product camera\n  opkiln usage --type double --by model");
+    several_products(current_);
+    current_->add_option("--domain", a_.domain, "Only this domain");
+    current_->add_option("--op,--operator", a_.op, "Only this operator");
+    current_->add_option("--type", a_.type, "Only nodes with an input or output of this type");
+    list("--by", a_.by, "One or more groupings; the default is operator")
+        ->check(CLI::IsMember({"operator", "type", "product", "model"}));
+
+    add("why", why, "List the members and nodes that need a kernel", "why Cast:double --product camera");
+    several_products(current_);
+    operands("KERNEL", "[DOMAIN:]OP[:TYPE]")->expected(1);
+
+    add("needed", needed, "Say whether a typed registration of ONNX Runtime is needed, and why",
+        "needed --product camera Add double\n  opkiln needed --product camera OneHot int64_t_float_int32_t");
+    several_products(current_);
+    current_->add_option("OP", a_.op, "[DOMAIN:]OP")->required();
+    current_->add_option("TYPE", a_.type, "A type, or for OneHot a triple")->required();
+    export_options();
+  }
+
+  void define_exports() {
+    add("config", config, "Write the config for a reduced build of ONNX Runtime",
+        "config --product camera -o required_ops.config\n  opkiln config --release camera@1.0");
+    export_source();
+
+    add("header", header, "Write the type header",
+        "header --product camera --into op_kernel_type_control_overrides.inc\n"
+        "  opkiln header --product camera --for opkiln");
+    export_source();
+    runtime("Whose header; the default is onnxruntime");
+    current_->add_option("--into", a_.into, "Replace the lines between this file's markers")
+        ->type_name("FILE")
+        ->excludes("--output");
+  }
+
+  void define_libraries() {
+    add("build", build, "Build a library, wait for it and unpack it",
+        "build --product camera --target aarch64 -o libopkiln");
+    CLI::App* what = one_of();
+    product(what);
+    what->add_flag("--all-kernels", a_.all_kernels, "Every operator and type");
+    CLI::App* result = one_of("Result");
+    output_folder(result);
+    CLI::Option* no_wait = result->add_flag("--no-wait", a_.no_wait, "Only queue it, and print its key");
+    target();
+    global_types();
+    current_->add_flag("--verify", a_.verify, "Have the server load each model on the library")
+        ->excludes(no_wait);
+
+    CLI::App* builds = family("builds", "List, watch and cancel builds");
+    add("list", list_builds, "List builds, the newest first", "builds list", builds);
+    limit();
+    add("watch", watch_build, "Wait for a build, and show its log", "builds watch 3fa94c", builds);
+    operands("KEY", "A build's key, or its start")->expected(1);
+    add("cancel", cancel_build, "End a build, for all who wait for it", "builds cancel 3fa94c", builds);
+    operands("KEY", "A build's key, or its start")->expected(1);
+
+    add("size", size, "Show where a library's bytes go, and what each member costs", "size --product camera");
+    product_or_release();
+    target();
+    current_->add_flag("--quick", a_.quick, "Do not link the library without each member");
+
+    add("diff", diff, "Compare two products or releases", "diff camera@1.0 camera");
+    operands("SIDE", "Before and after, each PRODUCT or PRODUCT@NAME")->expected(2);
+    target();
+    current_->add_flag("--quick", a_.quick, "Leave out bytes, and so build nothing");
+  }
+
+  void define_gate() {
+    add("check", check, "Say whether models fit, without adding them; exits with 1 if not",
+        "check --release camera@1.0 new.onnx\n"
+        "  opkiln check --live-releases camera --markdown gate.md --junit gate.xml models/");
+    product_or_release()
+        ->add_option("--live-releases", a_.live_releases, "All that are not retired")
+        ->type_name("PRODUCT");
+    operands("FILE|FOLDER", "The models");
+    runtime("Judge by the library (opkiln, the default) or by the config");
+    current_->add_option("--target", a_.target, "Of a release's libraries, only this one");
+    current_->add_option("--markdown", a_.markdown, "Also write a report for a pull request")
+        ->type_name("FILE");
+    current_->add_option("--junit", a_.junit, "Also write JUnit XML")->type_name("FILE");
+  }
+
+  void define_releases() {
+    CLI::App* releases = family("release", "Create, list, download and retire releases");
+    const auto named = [&] { current_->add_option("RELEASE", a_.release, "PRODUCT@NAME")->required(); };
+    add("create", create_release, "Freeze a product's members, config, headers and libraries",
+        "release create camera@1.0 --target x86-64-v3 --target aarch64", releases);
+    named();
+    CLI::Option* targets =
+        list("--target", a_.targets, "The default is those that the product has been built for");
+    current_->add_flag("--no-library", a_.no_library, "For teams that build ONNX Runtime")->excludes(targets);
+    current_->add_flag("--no-verify", a_.no_verify, "Do not load the models on the libraries");
+    export_options();
+    attribution();
+
+    add("list", list_releases, "List releases", "release list --product camera", releases);
+    product();
+    add("download", download_release, "Unpack a release's library",
+        "release download camera@1.0 -o libopkiln", releases);
+    named();
+    current_->add_option("--target", a_.target, "Needed if the release has several");
+    output_folder(current_)->required();
+    add("retire", retire_release, "Take a release out of the live ones", "release retire camera@1.0",
+        releases);
+    named();
+    attribution();
+  }
+
+  // Starts a subcommand, to which the functions below add options.
+  void add(const char* name, Subcommand* run, const char* purpose, const std::string& example,
+           CLI::App* parent = nullptr) {
+    current_ = (parent ? parent : &app_)->add_subcommand(name, purpose);
+    current_->footer("Example:\n  opkiln " + example);
+    current_->add_flag("--json", a_.json, "Print the server's answer as JSON");
+    current_->callback([this, run] { invocation_.subcommand = run; });
+  }
+
+  CLI::App* family(const char* name, const char* purpose) {
+    return app_.add_subcommand(name, purpose)->require_subcommand(1)->footer("");
+  }
+
+  CLI::App* one_of(const char* title = "Subject") {
+    return current_->add_option_group(title)->require_option(1)->footer("");
+  }
+
+  // Repeated, or with commas. It takes one word at a time, and so never swallows an operand.
+  CLI::Option* list(const char* name, std::vector<std::string>& items, const char* help,
+                    CLI::App* group = nullptr) {
+    return (group ? group : current_)->add_option(name, items, help)->delimiter(',')->allow_extra_args(false);
+  }
+
+  CLI::Option* operands(const char* name, const char* help) {
+    return current_->add_option(name, a_.operands, help)->required();
+  }
+
+  CLI::Option* product(CLI::App* group = nullptr) {
+    return (group ? group : current_)->add_option("-p,--product", a_.product)->type_name("PRODUCT");
+  }
+
+  CLI::Option* several_products(CLI::App* group) {
+    return list("-p,--product", a_.products, "One or more; none means the fleet", group)
+        ->type_name("PRODUCT");
+  }
+
+  void release(CLI::App* group) { group->add_option("--release", a_.release)->type_name("PRODUCT@NAME"); }
+
+  CLI::App* product_or_release() {
+    CLI::App* group = one_of();
+    product(group);
+    release(group);
+    return group;
+  }
+
+  void export_source() {
+    CLI::App* group = one_of();
+    several_products(group)->description("One or more, merged")->allow_extra_args();
+    release(group);
+    group->add_flag("--fleet", a_.fleet, "All products, merged");
+    export_options();
+    current_->add_option("-o,--output", a_.output, "Instead of standard output")->type_name("FILE");
+  }
+
+  void export_options() {
+    current_->add_flag("--stock", a_.stock, "Only what ONNX Runtime's own writer would list");
+    current_
+        ->add_option("--ort-optimization", a_.optimization,
+                     "How far it will optimise .onnx files; the default is all")
+        ->check(CLI::IsMember({"none", "extended", "all"}));
+    current_->add_flag("--no-types", a_.no_types, "Operators only")->excludes(global_types());
+  }
+
+  void attribution() {
+    current_->add_option("--author", a_.author, "For the history; the default is $USER")
+        ->envname("OPKILN_AUTHOR");
+    current_->add_option("--label", a_.labels, "For the history")
+        ->type_name("KEY=VALUE")
+        ->allow_extra_args(false);
+  }
+
+  CLI::Option* global_types() {
+    return list("--global-types", a_.global_types, "One list of types for all operators");
+  }
+
+  CLI::Option* output_folder(CLI::App* group) {
+    return group->add_option("-o,--output", a_.output, "Where to unpack it")->type_name("DIR");
+  }
+
+  void runtime(const char* help) {
+    current_->add_option("--for", a_.runtime, help)->check(CLI::IsMember({"onnxruntime", "opkiln"}));
+  }
+
+  void target() { current_->add_option("--target", a_.target, "The default is x86-64-v3"); }
+  void limit() { current_->add_option("--limit", a_.limit, "0 for all")->capture_default_str(); }
+
+  CLI::App& app_;
+  Invocation& invocation_;
+  Arguments& a_;
+  CLI::App* current_ = nullptr;
+};
+
+}  // namespace
+
+Invocation parse_command_line(int argc, char** argv) {
+  Invocation invocation;
+  CLI::App app("Talks to an opkiln server, which builds kernel libraries reduced to a product's models.",
+               "opkiln");
+  app.footer(kOverview)->fallthrough()->require_subcommand(0, 1);
+  app.set_version_flag("--version", OPKILN_VERSION);
+  app.add_option("--server", invocation.arguments.server, "The default is 127.0.0.1:7410")
+      ->envname("OPKILN_SERVER")
+      ->type_name("HOST:PORT");
+  Grammar grammar(app, invocation);
+  grammar.define();
+  try {
+    app.parse(argc, argv);
+    if (!invocation.subcommand) throw CLI::RequiredError("A command");
+  } catch (const CLI::ParseError& error) {
+    return {.status = app.exit(error) == 0 ? 0 : 2};
+  }
+  return invocation;
+}
+
+}  // namespace opkiln::command

@@ -1,0 +1,65 @@
+// What the subcommands share: results go to standard output, progress and warnings to standard error.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string>
+#include <vector>
+
+#include "client/client.h"
+#include "client/command/commands.h"
+#include "support/text.h"
+
+namespace opkiln::command {
+
+class Table {
+ public:
+  // A heading that starts with '>' is over a column of numbers.
+  explicit Table(std::vector<std::string> headings) : headings_(std::move(headings)) {}
+  void add(std::vector<std::string> cells) { rows_.push_back(std::move(cells)); }
+  // Leaves out columns that are empty throughout. Without rows it prints `if_empty`, on standard error.
+  void print(std::string_view if_empty = "") const;
+
+ private:
+  std::vector<std::string> headings_;
+  std::vector<std::vector<std::string>> rows_;
+};
+
+// One line that is rewritten and in the end erased. It shows only on a terminal.
+class StatusLine {
+ public:
+  explicit StatusLine(std::string_view text = "") { show(text); }
+  StatusLine(const StatusLine&) = delete;
+  ~StatusLine() { show(""); }
+  void show(std::string_view text);
+
+  client::SendProgress sending();
+  client::BuildProgress building();
+
+ private:
+  bool shown_ = false;
+};
+
+// Prints the message if --json was given, and says whether it did.
+bool printed_json(const Arguments& arguments, const google::protobuf::Message& message);
+void warn(const google::protobuf::RepeatedPtrField<std::string>& warnings);
+
+// With its domain, unless that is the default one.
+std::string operator_name(const std::string& domain, const std::string& op);
+std::string short_digest(const std::string& digest);
+std::string utc_time(const google::protobuf::Timestamp& time);
+std::string state_name(const v1::Build& build);
+
+// Unpacks the bundle into --output, and says so.
+void unpack_bundle(const client::Download& download, const Arguments& arguments);
+
+v1::Attribution attribution(const Arguments& arguments);
+v1::ExportOptions export_options(const Arguments& arguments);
+v1::Runtime runtime(const Arguments& arguments);
+
+template <class Field>
+void assign(Field* field, const std::vector<std::string>& items) {
+  field->Assign(items.begin(), items.end());
+}
+
+}  // namespace opkiln::command

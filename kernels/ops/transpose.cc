@@ -5,14 +5,6 @@ namespace {
 
 constexpr Declaration kTranspose{.id = "Transpose", .arguments = {input(0, kStorable)}};
 
-bool lies_as(const View& view, Layout layout) {
-  const View dense = view_of(view.data, view.element_size, view.shape, layout);
-  for (int axis = 0; axis < view.shape.rank(); ++axis) {
-    if (view.shape[axis] > 1 && view.strides[axis] != dense.strides[axis]) return false;
-  }
-  return true;
-}
-
 // A transposition into or out of channels-last, or of axes of size 1, moves nothing.
 void transpose(Context& context) {
   Tensor x = context.input_as_it_lies(0);
@@ -26,7 +18,7 @@ void transpose(Context& context) {
 
   const View transposed = x.view().permuted(order);
   for (const Layout layout : {Layout::kPlain, Layout::kChannelsLast}) {
-    if (!lies_as(transposed, layout)) continue;
+    if (!transposed.lies(layout)) continue;
     x.shape = transposed.shape;
     x.layout = layout;
     return context.forward(0, x);

@@ -22,6 +22,14 @@ View View::permuted(const Shape& order) const {
   return result;
 }
 
+bool View::lies(Layout layout) const {
+  const View dense = view_of(data, element_size, shape, layout);
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    if (shape[axis] > 1 && strides[axis] != dense.strides[axis]) return false;
+  }
+  return true;
+}
+
 View View::broadcast_to(const Shape& target) const {
   if (broadcast(shape, target) != target) {
     fail("shape %s does not broadcast to %s", shape.text().chars, target.text().chars);

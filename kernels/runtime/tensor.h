@@ -30,6 +30,9 @@ struct View {
   View slice(int axis, int64_t start, int64_t count, int64_t step = 1) const;
   View permuted(const Shape& order) const;
 
+  // Whether the elements are dense, in that order.
+  bool lies(Layout layout) const;
+
   // Repeats elements as NumPy's broadcasting does; calls `fail` if it cannot.
   View broadcast_to(const Shape& target) const;
 };

@@ -18,7 +18,8 @@ struct Epilogue {
   float low = -std::numeric_limits<float>::infinity();
   float high = std::numeric_limits<float>::infinity();
 
-  // kFloat; kInt32, for integer sums as they are; or kInt8 or kUint8, rounded and moved by `zero_point`.
+  // kFloat; kInt32, for integer sums as they are; or kInt8 or kUint8, rounded and moved by `zero_point`,
+  // for which `low` and `high` must be finite.
   ElementType type = kFloat;
   int32_t zero_point = 0;
   void* result = nullptr;

@@ -10,7 +10,7 @@ namespace opkiln::simd {
 int lanes();
 
 // B is packed once into panels of a few columns, each laid out in the order that the microkernel reads it.
-// This is the size of a packed matrix in 4-byte words: floats, or for integers pairs of int16.
+// This is the number of floats in a packed matrix.
 int64_t packed_size(int64_t depth, int64_t columns);
 
 // Packs `count` rows, as rows `first` onwards of a matrix `depth` deep, into zeroed memory. Element (k, n) is

@@ -1,0 +1,92 @@
+#include "simd/gemm.h"
+
+#include <cstring>
+
+#include "simd/copy.h"
+#include "simd/panels.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace opkiln::simd {
+namespace {
+
+struct FloatArithmetic {
+  using Vector = FloatVector;
+  static constexpr bool kInteger = false;
+
+  static HWY_INLINE Vector zero() { return Zero(Floats()); }
+  static HWY_INLINE Vector load(const float* words) { return LoadU(Floats(), words); }
+  static HWY_INLINE Vector broadcast(const char* word) {
+    return Set(Floats(), *reinterpret_cast<const float*>(word));
+  }
+  static HWY_INLINE Vector add_product(Vector sum, Vector a, Vector b) { return MulAdd(a, b, sum); }
+};
+
+// So few columns would leave most lanes idle, so their vectors run along the depth instead, as dot products.
+constexpr int kMostDotColumns = kLanes / 4;
+constexpr int kDotRows = 4;
+
+int64_t panel_width(int64_t columns) { return columns <= kMostDotColumns ? 1 : kPanelWidth; }
+
+void dot(const Product& product, const char* const* starts, const float* b, float* results) {
+  const Floats d;
+  const int64_t length = product.run_length;
+  const int64_t whole = length / kLanes * kLanes;
+  const auto rest = FirstN(d, length - whole);
+  FloatVector sums[kDotRows] = {Zero(d), Zero(d), Zero(d), Zero(d)};
+  for (int64_t run = 0; run < product.runs; ++run, b += length) {
+    const int64_t offset = run_offset(product, run);
+    const auto a = [&](int r, int64_t k) { return reinterpret_cast<const float*>(starts[r] + offset) + k; };
+    for (int64_t k = 0; k < whole; k += kLanes) {
+      OPKILN_UNROLL
+      for (int r = 0; r < kDotRows; ++r) sums[r] = MulAdd(LoadU(d, a(r, k)), LoadU(d, b + k), sums[r]);
+    }
+    if (whole == length) continue;
+    const FloatVector weights = load_first(b + whole, rest);
+    OPKILN_UNROLL
+    for (int r = 0; r < kDotRows; ++r) sums[r] = MulAdd(load_first(a(r, whole), rest), weights, sums[r]);
+  }
+  OPKILN_UNROLL
+  for (int r = 0; r < kDotRows; ++r) results[r * kLanes] = GetLane(SumOfLanes(d, sums[r]));
+}
+
+void multiply_by_dots(const Product& product, int64_t row, int64_t /*first*/, int64_t /*last*/) {
+  const int rows = static_cast<int>(HWY_MIN(product.rows - row, kBlockRows));
+  HWY_ALIGN float sums[kBlockRows * kLanes] = {};
+  for (int first = 0; first < rows; first += kDotRows) {
+    const char* starts[kDotRows];
+    for (int r = 0; r < kDotRows; ++r) starts[r] = row_start(product, row + first + r);
+    for (int64_t column = 0; column < product.columns; ++column) {
+      dot(product, starts, product.b + column * product.runs * product.run_length,
+          sums + first * kLanes + column);
+    }
+  }
+  finish_strip(product.epilogue, sums, false, row, rows, 0, static_cast<int>(product.columns));
+}
+
+}  // namespace
+
+int lanes() { return kLanes; }
+
+int64_t packed_size(int64_t depth, int64_t columns) {
+  const int64_t width = panel_width(columns);
+  return (columns + width - 1) / width * width * depth;
+}
+
+void pack(const float* b, int64_t row_stride, int64_t column_stride, int64_t first, int64_t count,
+          int64_t depth, int64_t columns, float* packed) {
+  const int64_t width = panel_width(columns);
+  for (int64_t column = 0; column < columns; column += width) {
+    auto* from = reinterpret_cast<char*>(const_cast<float*>(b + column * column_stride));
+    auto* to = reinterpret_cast<char*>(packed + column * depth + first * width);
+    copy_matrix(4, count, HWY_MIN(width, columns - column), {to, 4 * width, 4},
+                {from, 4 * row_stride, 4 * column_stride});
+  }
+}
+
+void multiply(const Product& product, ThreadPool* pool) {
+  multiply_blocks(product, pool,
+                  product.columns <= kMostDotColumns ? multiply_by_dots : multiply_block<FloatArithmetic>);
+}
+
+}  // namespace opkiln::simd
+HWY_AFTER_NAMESPACE();

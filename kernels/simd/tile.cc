@@ -1,0 +1,89 @@
+#include "simd/tile.h"
+
+#include <cstring>
+
+HWY_BEFORE_NAMESPACE();
+namespace opkiln::simd {
+namespace {
+
+// Copies less than a vector in pieces of fixed sizes. Masked stores are slow on AMD's cores.
+HWY_INLINE void copy_part(void* to, const void* from, int bytes) {
+  int done = 0;
+  OPKILN_UNROLL
+  for (int piece = 2 * kLanes; piece > 0; piece /= 2) {
+    if ((bytes & piece) == 0) continue;
+    std::memcpy(static_cast<char*>(to) + done, static_cast<const char*>(from) + done, piece);
+    done += piece;
+  }
+}
+
+HWY_INLINE FloatVector load_part(const void* from, int count) {
+  const auto* words = static_cast<const float*>(from);
+  return count == kLanes ? LoadU(Floats(), words) : load_first(words, FirstN(Floats(), count));
+}
+
+template <class D>
+HWY_INLINE void store_part(hn::Vec<D> vector, D d, hn::TFromD<D>* to, int count) {
+  if (count == kLanes) return StoreU(vector, d, to);
+  HWY_ALIGN hn::TFromD<D> lanes[4 * kLanes];
+  Store(vector, d, lanes);
+  copy_part(to, lanes, count * sizeof *to);
+}
+
+}  // namespace
+
+Epilogue Epilogue::from(int64_t row, int64_t column) const {
+  Epilogue part = *this;
+  const int64_t corner = row * row_stride + column;
+  if (integer_bias != nullptr) part.integer_bias += column;
+  if (scale != nullptr) part.scale += column;
+  if (shift != nullptr) part.shift += column;
+  if (slope != nullptr) part.slope += column;
+  if (residual != nullptr) part.residual += corner;
+  part.result = static_cast<char*>(result) + corner * (type == kInt8 || type == kUint8 ? 1 : 4);
+  return part;
+}
+
+void finish_strip(const Epilogue& shared, const void* sums, bool integer_sums, int64_t row, int rows,
+                  int64_t column, int columns) {
+  const Floats d;
+  const Ints ints;
+  const hn::Rebind<uint8_t, Ints> bytes;
+  const Epilogue epilogue = shared;
+  const auto parameter = [&](const auto* array, float otherwise) HWY_ATTR {
+    return array != nullptr ? load_part(array + column, columns) : Set(d, otherwise);
+  };
+  const IntVector bias = BitCast(ints, parameter(epilogue.integer_bias, 0));
+  const FloatVector scale = parameter(epilogue.scale, 1);
+  const FloatVector shift = parameter(epilogue.shift, 0);
+  const FloatVector slope = parameter(epilogue.slope, 1);
+  const FloatVector low = Set(d, epilogue.low);
+  const FloatVector high = Set(d, epilogue.high);
+  // Signed bytes saturate as unsigned ones 128 higher.
+  const int sign = epilogue.type == kInt8 ? 128 : 0;
+  const IntVector zero_point = Set(ints, epilogue.zero_point + sign);
+
+  for (int r = 0; r < rows; ++r) {
+    const int64_t at = (row + r) * epilogue.row_stride + column;
+    const FloatVector raw = Load(d, static_cast<const float*>(sums) + r * kLanes);
+    const IntVector whole = Add(BitCast(ints, raw), bias);
+    if (epilogue.type == kInt32) {
+      store_part(integer_sums ? whole : NearestInt(raw), ints, static_cast<int32_t*>(epilogue.result) + at,
+                 columns);
+      continue;
+    }
+    FloatVector y = MulAdd(integer_sums ? ConvertTo(d, whole) : Add(raw, ConvertTo(d, bias)), scale, shift);
+    if (epilogue.residual != nullptr) y = Add(y, load_part(epilogue.residual + at, columns));
+    if (epilogue.slope != nullptr) y = leak(y, slope);
+    y = clamp(y, low, high);
+    if (epilogue.type == kFloat) {
+      store_part(y, d, static_cast<float*>(epilogue.result) + at, columns);
+    } else {
+      const auto rounded = DemoteTo(bytes, Add(NearestInt(y), zero_point));
+      store_part(Xor(rounded, Set(bytes, sign)), bytes, static_cast<uint8_t*>(epilogue.result) + at, columns);
+    }
+  }
+}
+
+}  // namespace opkiln::simd
+HWY_AFTER_NAMESPACE();

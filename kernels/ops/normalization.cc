@@ -1,0 +1,223 @@
+// Normalisations that find a factor and a shift for each channel or slice, and then apply them in one sweep.
+#include <cmath>
+
+#include "ops/common/reduction.h"
+#include "ops/kernel.h"
+
+namespace opkiln {
+namespace {
+
+constexpr TypeArgument kImages = input(0, kFloats);
+
+constexpr Declaration kBatchNormalization{.id = "BatchNormalization", .since = 7, .arguments = {kImages}};
+constexpr Declaration kInstanceNormalization{.id = "InstanceNormalization", .arguments = {kImages}};
+constexpr Declaration kGroupNormalization{.id = "GroupNormalization", .since = 18, .arguments = {kImages}};
+constexpr Declaration kMeanVarianceNormalization{.id = "MeanVarianceNormalization", .arguments = {kImages}};
+constexpr Declaration kLpNormalization{.id = "LpNormalization", .arguments = {kImages}};
+
+// y = x * factor + shift
+template <class T>
+[[gnu::flatten]] void affine_plane(const Plane& shared) {
+  const Plane plane = shared;
+  const bool dense = plane.is_dense<T>(0) && plane.is_dense<T>(1);
+  for (int64_t row = 0; row < plane.rows; ++row) {
+    T* y = plane.row<T>(0, row);
+    const T *x = plane.row<T>(1, row), *factors = plane.row<T>(2, row), *shifts = plane.row<T>(3, row);
+    if (dense && plane.is_dense<T>(2)) {
+      lanes::each<T>(0, plane.columns,
+                     [=](auto at) { at.store(y, at.load(x) * at.load(factors) + at.load(shifts)); });
+    } else if (dense && plane.is_repeated(2)) {
+      lanes::each<T>(0, plane.columns, [=, factor = *factors, shift = *shifts](auto at) {
+        at.store(y, at.load(x) * factor + shift);
+      });
+    } else {
+      for (int64_t i = 0; i < plane.columns; ++i) {
+        plane.at<T>(0, row, i) = plane.at<T>(1, row, i) * plane.at<T>(2, row, i) + plane.at<T>(3, row, i);
+      }
+    }
+  }
+}
+
+// Sets output 0. `pairs` holds the factors and then the shifts, each plain and of the given shape.
+template <class T>
+void apply(Context& context, const Tensor& x, const Shape& shape, const T* pairs) {
+  const View operands[] = {context.output_in_place(0, x.type, x.shape, x.layout).view(), x.view(),
+                           view_of(pairs, sizeof(T), shape),
+                           view_of(pairs + shape.count(), sizeof(T), shape)};
+  context.run(Sweep(x.shape, operands, affine_plane<T>));
+}
+
+struct SumOfDeviations : Sum {
+  template <class V>
+  static V term(V x, V mean) {
+    return (x - mean) * (x - mean);
+  }
+};
+
+// Turns sums of `terms` terms into means, which each `group` neighbours share.
+template <class T>
+void average(Context& context, T* sums, int64_t count, int64_t terms, int64_t group) {
+  context.run([=] {
+    for (int64_t first = 0; first < count; first += group) {
+      T total = 0;
+      for (T sum : std::span(sums + first, group)) total += sum;
+      for (T& sum : std::span(sums + first, group)) sum = total / static_cast<T>(terms * group);
+    }
+  });
+}
+
+// The variances and then the means of `x`, reduced to `shape`: the places of the factors and the shifts.
+template <class T>
+T* moments(Context& context, const Tensor& x, const Shape& shape, int64_t group = 1) {
+  const int64_t count = shape.count();
+  T* variances = context.temporary<T>(2 * count);
+  T* means = variances + count;
+  const View sums = view_of(means, sizeof(T), shape);
+  const int64_t terms = reduced_count(sums, x.view());
+  reduce<T, Sum>(context, sums, x.view());
+  average(context, means, count, terms, group);
+  reduce<T, SumOfDeviations>(context, view_of(variances, sizeof(T), shape), x.view(), means);
+  average(context, variances, count, terms, group);
+  return variances;
+}
+
+// An input with one number for each channel, in any precision.
+const Tensor& per_channel(Context& context, int index, int64_t channels) {
+  const Tensor& tensor = context.input(index);
+  if (tensor.count() != channels || !kFloats.contains(tensor.type)) {
+    fail("input %d must hold %lld floating-point numbers", index, static_cast<long long>(channels));
+  }
+  return tensor;
+}
+
+// What a model has learnt, for `channels` channels.
+struct Learnt {
+  Tensor scale, bias;
+  float epsilon;
+
+  Learnt(Context& context, int64_t channels)
+      : scale(per_channel(context, 1, channels)),
+        bias(per_channel(context, 2, channels)),
+        epsilon(context.get<float>("epsilon", 1e-5F)) {}
+
+  template <class T>
+  void combine(int64_t channel, double mean, double variance, T& factor, T& shift) const {
+    factor = static_cast<T>(scale.number(channel) / std::sqrt(variance + epsilon));
+    shift = static_cast<T>(bias.number(channel) - mean * factor);
+  }
+};
+
+// Output 1 or 2 of a batch normalisation in training mode.
+template <class T>
+void update_running(Context& context, int index, const T* current, int64_t channels) {
+  const Tensor& before = context.input(index + 2, context.value(0).type);
+  context.run([=, from = before.as<T>(), to = context.output(index, before.type, before.shape).as<T>(),
+               momentum = context.get<float>("momentum", 0.9F)] {
+    for (int64_t i = 0; i < channels; ++i) to[i] = from[i] * momentum + current[i] * (1 - momentum);
+  });
+}
+
+template <class T>
+void normalize_batch(Context& context, const Tensor& x) {
+  Shape shape = x.shape;
+  require(x.rank() > 0, "the input needs a batch axis");
+  shape[0] = 1;
+  if (x.rank() > 2 && context.flag("spatial", true)) shape = reduced_shape(shape, spatial_axes(x));
+  const int64_t channels = shape.count();
+  const Learnt learnt(context, channels);
+  const Tensor& mean = per_channel(context, 3, channels);
+  const Tensor& variance = per_channel(context, 4, channels);
+  if (context.flag("training_mode")) {
+    T* pairs = moments<T>(context, x, shape);
+    update_running(context, 1, pairs + channels, channels);
+    update_running(context, 2, pairs, channels);
+    context.run([=] {
+      for (int64_t i = 0; i < channels; ++i) {
+        learnt.combine(i, pairs[channels + i], pairs[i], pairs[i], pairs[channels + i]);
+      }
+    });
+    return apply(context, x, shape, pairs);
+  }
+  Constancy constancy = Constancy::kWeight;
+  for (int i = 1; i <= 4; ++i) constancy = lanes::kLesser(constancy, context.value(i).constancy);
+  apply(context, x, shape, context.derive<T>(constancy, sizeof(T), 2 * channels, [=](T* pairs) {
+    for (int64_t i = 0; i < channels; ++i) {
+      learnt.combine(i, mean.number(i), variance.number(i), pairs[i], pairs[channels + i]);
+    }
+  }));
+}
+
+void batch_normalization(Context& context) {
+  const Tensor& x = context.input_as_it_lies(0);
+  dispatch<enabled(kBatchNormalization)>(x.type, [&]<class T>() { normalize_batch<T>(context, x); });
+}
+
+template <const Declaration& kKernel, bool kGrouped>
+void normalize_groups(Context& context) {
+  const Tensor& x = context.input_as_it_lies(0);
+  const Shape shape = reduced_shape(x.shape, spatial_axes(x));
+  const int64_t channels = x.shape[1];
+  int64_t group = 1;
+  if (kGrouped) {
+    const auto groups = context.required<int64_t>("num_groups");
+    require(groups > 0 && channels >= groups && channels % groups == 0,
+            "num_groups must divide the channels");
+    group = channels / groups;
+  }
+  // Before opset 21, a group had one scale and one bias.
+  const int64_t sharing = context.version() < 21 ? group : 1;
+  const Learnt learnt(context, channels / sharing);
+  dispatch<enabled(kKernel)>(x.type, [&]<class T>() {
+    T* pairs = moments<T>(context, x, shape, group);
+    context.run([=, count = shape.count()] {
+      for (int64_t i = 0; i < count; ++i) {
+        learnt.combine(i % channels / sharing, pairs[count + i], pairs[i], pairs[i], pairs[count + i]);
+      }
+    });
+    apply(context, x, shape, pairs);
+  });
+}
+
+// Before opset 9 it was an experimental operator, with flags where it now has axes.
+void mean_variance_normalization(Context& context) {
+  const Tensor& x = context.input_as_it_lies(0);
+  Shape axes = context.flag("across_channels") ? Shape{0, 1, 2, 3} : Shape{0, 2, 3};
+  if (context.has("axes")) axes = context.list<int64_t>("axes");
+  const Shape shape = reduced_shape(x.shape, axis_set(axes, x.rank()));
+  const bool scales = context.flag("normalize_variance", true);
+  dispatch<enabled(kMeanVarianceNormalization)>(x.type, [&]<class T>() {
+    T* pairs = moments<T>(context, x, shape);
+    context.run([=, count = shape.count()] {
+      for (int64_t i = 0; i < count; ++i) {
+        pairs[i] = !scales ? 1 : pairs[i] == 0 ? 0 : 1 / (std::sqrt(pairs[i]) + T(1e-9));
+        pairs[count + i] *= -pairs[i];
+      }
+    });
+    apply(context, x, shape, pairs);
+  });
+}
+
+void lp_normalization(Context& context) {
+  const Tensor& x = context.input_as_it_lies(0);
+  const Shape shape = reduced_shape(x.shape, x.shape.axis(context.get<int64_t>("axis", -1)));
+  const auto p = context.get<int64_t>("p", 2);
+  require(p == 1 || p == 2, "p must be 1 or 2");
+  dispatch<enabled(kLpNormalization)>(x.type, [&]<class T>() {
+    T* pairs = context.scratch<T>(2 * shape.count());
+    const View sums = view_of(pairs, sizeof(T), shape);
+    (p == 1 ? reduce<T, SumOfSizes> : reduce<T, SumOfSquares>)(context, sums, x.view(), nullptr);
+    finish_reduction<T>(context, sums,
+                        [p](T sum) { return sum == 0 ? 0 : 1 / (p == 1 ? sum : std::sqrt(sum)); });
+    apply(context, x, shape, pairs);
+  });
+}
+
+}  // namespace
+
+OPKILN_KERNEL(BatchNormalization, batch_normalization);
+OPKILN_KERNEL(InstanceNormalization, normalize_groups<kInstanceNormalization, false>);
+OPKILN_KERNEL(GroupNormalization, normalize_groups<kGroupNormalization, true>);
+OPKILN_KERNEL(MeanVarianceNormalization, mean_variance_normalization);
+OPKILN_KERNEL(LpNormalization, lp_normalization);
+
+}  // namespace opkiln

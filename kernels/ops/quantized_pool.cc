@@ -1,0 +1,92 @@
+// QLinearAveragePool and QLinearGlobalAveragePool. They sum in float and round where ONNX Runtime does, as an
+// average of integers is often a tie.
+#include "base/vectorize.h"
+#include "ops/common/pooling.h"
+#include "ops/common/reduction.h"
+#include "ops/kernel.h"
+
+namespace opkiln {
+namespace {
+
+constexpr Declaration kMsQLinearAveragePool{.id = "MsQLinearAveragePool", .arguments = {input(0, kBytes)}};
+constexpr Declaration kMsQLinearGlobalAveragePool{.id = "MsQLinearGlobalAveragePool",
+                                                  .arguments = {input(0, kBytes)}};
+
+// Signed bytes are handled as unsigned ones with the top bit flipped.
+struct Quantization {
+  float scale;
+  int zero_point;
+  int flip;
+
+  Quantization(Context& context, int index)
+      : scale(static_cast<float>(context.read_number(index))),
+        flip(context.value(0).type == kInt8 ? 128 : 0) {
+    zero_point = context.has_input(index + 1) ? static_cast<int>(context.read_integer(index + 1)) : 0;
+  }
+};
+
+const float* dequantized(Context& context, const Tensor& x, Quantization in) {
+  if (!kBytes.contains(x.type)) fail_excluded(x.type);
+  auto* y = context.temporary<float>(x.count());
+  context.run_parallel(
+      (x.count() + 63) / 64, 32, [ =, bytes = x.as<uint8_t>(),
+                                   count = x.count() ](int64_t first, int64_t last) __attribute__((flatten)) {
+        vectorized(lanes::kLesser(64 * last, count) - 64 * first,
+                   [in, from = bytes + 64 * first, to = y + 64 * first](int64_t i) {
+                     to[i] = static_cast<float>((from[i] ^ in.flip) - in.flip - in.zero_point) * in.scale;
+                   });
+      });
+  return y;
+}
+
+// y = round(level(x)) + offset
+template <class Level>
+void quantize(Context& context, const float* x, void* y, int64_t count, int offset, int flip, Level level) {
+  context.run([=]() __attribute__((flatten)) {
+    vectorized(count, [x, offset, flip, level, to = static_cast<uint8_t*>(y)](int64_t i) {
+      constexpr float kRounder = 0x1.8p23F;
+      const float bounded = lanes::kLesser(512.0F, lanes::kGreater(-512.0F, level(x[i])));
+      const int rounded = static_cast<int>(bounded + kRounder - kRounder) + offset + flip;
+      to[i] = static_cast<uint8_t>(lanes::kLesser(255, lanes::kGreater(0, rounded)) ^ flip);
+    });
+  });
+}
+
+void global_average(Context& context) {
+  Quantization in(context, 1);
+  const Quantization out(context, 3);
+  const bool nhwc = context.flag("channels_last");
+  const Tensor x = nhwc ? images_input(context, true) : context.input_as_it_lies(0);
+  const Shape shape = reduced_shape(x.shape, spatial_axes(x));
+  const float factor = in.scale / (out.scale * static_cast<float>(x.shape.count(2, x.rank())));
+  in.scale = 1;
+  auto* sums = context.temporary<float>(shape.count());
+  reduce<float, Sum>(context, view_of(sums, sizeof(float), shape),
+                     view_of(dequantized(context, x, in), sizeof(float), x.shape, x.layout));
+  quantize(context, sums, images_output(context, x.type, shape, nhwc), shape.count(), out.zero_point,
+           out.flip, [factor](float sum) { return sum * factor; });
+}
+
+void average(Context& context) {
+  const Quantization in(context, 1), out(context, 3);
+  const bool nhwc = context.flag("channels_last");
+  const Tensor x = images_input(context, nhwc);
+  const Pooling pooling(context, x.shape);
+  bool global = true;
+  for (const WindowAxis& axis : pooling.window.axes) {
+    global &= axis.kernel == axis.input && axis.output == 1 && axis.pad_before + axis.pad_after == 0;
+  }
+  if (global) return global_average(context);
+  const Shape shape = pooling.output_shape();
+  auto* means = context.temporary<float>(shape.count());
+  average_pool(context, pooling, dequantized(context, x, in), means);
+  quantize(context, means, images_output(context, x.type, shape, nhwc), shape.count(), 0, out.flip,
+           [out](float mean) { return mean / out.scale + static_cast<float>(out.zero_point); });
+}
+
+}  // namespace
+
+OPKILN_KERNEL(MsQLinearAveragePool, average);
+OPKILN_KERNEL(MsQLinearGlobalAveragePool, global_average);
+
+}  // namespace opkiln

@@ -1,0 +1,116 @@
+#include "server/ort/export.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "server/error.h"
+#include "server/ort/config_reader.h"
+#include "server/ort/plan.h"
+#include "server/ort/type_json.h"
+#include "server/usage/text.h"
+
+namespace opkiln::ort {
+namespace {
+
+constexpr size_t kCommentWidth = 100;
+constexpr std::string_view kBeginMarker = "@@insertion_point_begin(allowed_types)@@";
+constexpr std::string_view kEndMarker = "@@insertion_point_end(allowed_types)@@";
+
+// ONNX Runtime's tools read files in the locale's encoding, so a comment is ASCII. It also must not end its
+// line, continue it with a backslash or a trigraph, or hold a marker.
+std::string escaped(std::string_view text) {
+  std::string result;
+  unsigned char previous = 0;
+  for (const unsigned char byte : text) {
+    if (byte < ' ' || byte > '~' || byte == '\\' || ((byte == '@' || byte == '?') && byte == previous)) {
+      result += {'\\', 'x', "0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
+    } else {
+      result += static_cast<char>(byte);
+    }
+    previous = byte;
+  }
+  return result;
+}
+
+std::string leading_comment(std::string_view sign, const Plan& plan, std::span<const MemberUsage> members,
+                            const ExportOptions& options) {
+  std::set<std::string> sources;
+  const auto cite = [&sources](const auto& it) {
+    sources.insert(escaped(concat(it.product, it.product.empty() ? "" : "/", it.name,
+                                  it.digest.empty() ? "" : "  ", it.digest)));
+  };
+  std::ranges::for_each(options.sources, cite);
+  if (options.sources.empty()) std::ranges::for_each(members, cite);
+
+  std::string text = concat(sign, " Written by opkiln from", sources.empty() ? " no members.\n" : ":\n");
+  for (const std::string& source : sources) text += concat(sign, "   ", source, "\n");
+  for (const Plan::Addition& addition : plan.additions) {
+    text += concat(sign, " Listed or widened because ", addition.reason, ":\n");
+    std::string line;
+    for (const std::string& op : addition.operators) {
+      if (!line.empty() && line.size() + op.size() > kCommentWidth)
+        text += concat(sign, "  ", std::exchange(line, ""), "\n");
+      line += " " + escaped(op);
+    }
+    text += concat(sign, "  ", line, "\n");
+  }
+  return text;
+}
+
+}  // namespace
+
+Export export_config(std::span<const MemberUsage> members, const ExportOptions& options) {
+  Plan plan = make_plan(members, options);
+  std::string text = leading_comment("#", plan, members, options);
+  if (plan.all_operators) text += concat(kAllOperatorsDirective, "\n");
+  if (plan.global_types)
+    text += concat(kGlobalTypesDirective, ";", join(cpp_names(*plan.global_types), ","), "\n");
+
+  std::map<std::pair<std::string_view, int>, std::vector<std::string>> lines;
+  for (const auto& [id, op] : plan.operators) {
+    const std::string entry = id.op + (op.tracking != nullptr ? write_type_json(op.limit, *op.tracking) : "");
+    for (const int version : op.versions) lines[{id.domain, version}].push_back(entry);
+  }
+  for (const auto& [head, entries] : lines)
+    text += concat(head.first, ";", head.second, ";", join(entries, ","), "\n");
+  return {std::move(text), std::move(plan.warnings)};
+}
+
+Export export_header(std::span<const MemberUsage> members, const ExportOptions& options) {
+  Plan plan = make_plan(members, options);
+  std::string text = leading_comment("//", plan, members, options);
+  if (plan.global_types) {
+    text +=
+        concat("ORT_SPECIFY_OP_KERNEL_GLOBAL_ALLOWED_TYPES(", joined(cpp_names(*plan.global_types)), ");\n");
+  }
+  for (const auto& [id, op] : plan.operators) {
+    if (op.tracking == nullptr || op.tracking->by_triples()) continue;
+    for (size_t position = 0; position < op.tracking->arguments.size(); ++position) {
+      if (!op.limit.lists(position)) continue;
+      const Argument argument = op.tracking->arguments[position];
+      text += concat("ORT_SPECIFY_OP_KERNEL_ARG_ALLOWED_TYPES(",
+                     id.domain == model::kOnnxDomain ? "kOnnxDomain" : "kMSDomain", ", ", id.op,
+                     argument.output ? ", Output, " : ", Input, ", argument.index, ", ",
+                     joined(cpp_names(op.limit.types[position])), ");\n");
+    }
+  }
+  return {std::move(text), std::move(plan.warnings)};
+}
+
+std::string replace_between_markers(std::string_view file, std::string_view header) {
+  for (const std::string_view marker : {kBeginMarker, kEndMarker}) {
+    if (file.find(marker) == std::string_view::npos || file.find(marker) != file.rfind(marker)) {
+      throw Error(Error::Kind::kInvalid, concat("the file must have one line '// ", marker, "'"));
+    }
+  }
+  const size_t first_break = file.find('\n', file.find(kBeginMarker));
+  if (first_break > file.find(kEndMarker)) {
+    throw Error(Error::Kind::kInvalid, "the file's end marker must be on a line after its begin marker");
+  }
+  std::string result(file.substr(0, first_break + 1));
+  const std::string_view ending = file[first_break - 1] == '\r' ? "\r\n" : "\n";
+  for (const std::string_view line : pieces(header, '\n')) (result += line) += ending;
+  return result += file.substr(file.rfind('\n', file.find(kEndMarker)) + 1);
+}
+
+}  // namespace opkiln::ort

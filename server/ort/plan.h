@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "server/ort/export.h"
+#include "server/ort/names.h"
+#include "server/ort/type_limit.h"
+
+namespace opkiln::ort {
+
+// All that a config says, merged from members. It does not depend on their order.
+struct Plan {
+  struct Operator {
+    std::set<int> versions;
+    const Tracking* tracking = nullptr;  // Null if its types are not tracked, or the plan limits none.
+    TypeLimit limit;
+  };
+
+  // Operators that are listed, or have more types, for a reason that the stock writer does not know.
+  struct Addition {
+    std::string_view reason;
+    std::set<std::string> operators;
+  };
+
+  std::map<OperatorId, Operator> operators;  // Empty with `all_operators`.
+  bool all_operators = false;
+  std::optional<TypeSet> global_types;
+  std::vector<Addition> additions;
+  std::vector<std::string> warnings;
+};
+
+// Throws Error for options that export_config refuses.
+Plan make_plan(std::span<const MemberUsage> members, const ExportOptions& options);
+
+// Whether an export with these options takes in rows of that origin.
+bool is_exported(Origin origin, const ExportOptions& options);
+
+}  // namespace opkiln::ort

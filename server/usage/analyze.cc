@@ -1,0 +1,60 @@
+#include "server/usage/analyze.h"
+
+#include <algorithm>
+
+#include "base/failure.h"
+#include "model/reader.h"
+#include "server/error.h"
+#include "server/ort/config_reader.h"
+#include "server/usage/model_usage.h"
+
+namespace opkiln {
+namespace {
+
+// Both model formats have control characters among their first bytes: tags, lengths and offsets.
+bool is_text(std::string_view content) {
+  const auto is_control = [](unsigned char byte) { return byte < '\t' || (byte > '\r' && byte < ' '); };
+  return ort::is_utf16(content) || std::ranges::none_of(content.substr(0, 4096), is_control);
+}
+
+Usage analyze_model(std::string_view content) {
+  if (content.size() > kMaxModelBytes)
+    throw Error(Error::Kind::kOverLimit, "over the limit of 2 GiB for a model");
+  const model::Bytes file(reinterpret_cast<const uint8_t*>(content.data()), content.size());
+  const auto read = model::format_of(file) == model::Format::kOrt ? model::read_ort : model::read_onnx;
+  Arena arena;
+  const model::Model* model = nullptr;
+  Failure failure;
+  if (Arena scratch; !attempt(failure, [&] { model = &read(file, arena, scratch); })) {
+    const bool too_large = std::string_view(failure.message).starts_with(model::kOverLimit);
+    throw Error(too_large ? Error::Kind::kOverLimit : Error::Kind::kInvalid, shown(failure.message));
+  }
+  return model_usage(*model);
+}
+
+Usage analyze_text(std::string_view file_name, std::string_view content) {
+  if (content.starts_with("version https://git-lfs.")) {
+    throw Error(Error::Kind::kInvalid, "it is a Git LFS pointer, not the file itself; run 'git lfs pull'");
+  }
+  if (content.size() > kMaxConfigBytes)
+    throw Error(Error::Kind::kOverLimit, "over the limit of 16 MiB for a config");
+  if (!file_name.ends_with(".onnx") && !file_name.ends_with(".ort")) return ort::read_config(content);
+  try {
+    if (Usage usage = ort::read_config(content); !usage.rows.empty()) return usage;
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): its name says what it was meant to be.
+  }
+  throw Error(Error::Kind::kInvalid, "it is text, not a model");
+}
+
+}  // namespace
+
+Usage analyze(std::string_view file_name, std::string_view content) {
+  try {
+    if (content.empty()) throw Error(Error::Kind::kInvalid, "the file is empty");
+    return is_text(content) ? analyze_text(file_name, content) : analyze_model(content);
+  } catch (const Error& error) {
+    throw Error(error.kind(), concat(file_name, ": ", error.what()));
+  }
+}
+
+}  // namespace opkiln

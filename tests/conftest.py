@@ -1,0 +1,27 @@
+import itertools
+
+import pytest
+
+from harness import Server
+
+_product_numbers = itertools.count()
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """One server for all tests that only need products of their own."""
+    with Server(tmp_path_factory.mktemp("server")) as running:
+        yield running
+
+
+@pytest.fixture
+def own_server(tmp_path):
+    """An empty server, for a test that looks at the fleet or restarts it."""
+    with Server(tmp_path / "server") as running:
+        yield running
+
+
+@pytest.fixture
+def product():
+    """A name that no product has yet."""
+    return f"product-{next(_product_numbers)}"

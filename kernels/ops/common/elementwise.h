@@ -51,14 +51,14 @@ inline constexpr bool kIsBulkType = std::is_same_v<T, float> || std::is_same_v<T
 
 // Sets operand 0 to `Function(a, b)` of operands 1 and 2. The plane's parameters are the Function, if it has
 // any.
-template <class A, class B, class Function>
+template <class A, class B, class Function, bool kVectorized = (kIsBulkType<A> && kIsBulkType<B>)>
 [[gnu::flatten]] void combine_plane(const Plane& shared) {
   using Result = std::invoke_result_t<Function, A, B>;
   const Plane plane = shared;
   Function function{};
   if constexpr (!std::is_empty_v<Function>) function = *static_cast<const Function*>(plane.parameters);
   for (int64_t row = 0; row < plane.rows; ++row) {
-    if constexpr (kIsBulkType<A> && kIsBulkType<B>) {
+    if constexpr (kVectorized) {
       Result* y = plane.row<Result>(0, row);
       const A* a = plane.row<A>(1, row);
       const B* b = plane.row<B>(2, row);

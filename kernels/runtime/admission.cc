@@ -31,10 +31,7 @@ void admit_types(const KernelRecord& record, const Combination& types) {
   }
   const auto* listed = reinterpret_cast<const Combination*>(&record + 1);
   for (const Combination& combination : std::span(listed, record.combination_count)) {
-    bool matches = true;
-    for (int i = 0; i < kMaxTypeArguments; ++i)
-      matches &= types[i] == kUndefined || types[i] == combination[i];
-    if (matches) return;
+    if (serves(combination, types)) return;
   }
   if (record.combination_count == 0) return;
   fail("this library has no kernel for type %s with %s", name_of(types[0]), name_of(types[1]));

@@ -77,4 +77,11 @@ inline constexpr std::string_view kMicrosoftPrefix = "Ms";
 // One type for each type argument; kUndefined for the rest.
 using Combination = std::array<ElementType, kMaxTypeArguments>;
 
+// Whether `listed` has the types in `needed`, where kUndefined is any.
+constexpr bool serves(const Combination& listed, const Combination& needed) {
+  bool matches = true;
+  for (int i = 0; i < kMaxTypeArguments; ++i) matches &= needed[i] == kUndefined || needed[i] == listed[i];
+  return matches;
+}
+
 }  // namespace opkiln

@@ -15,6 +15,8 @@ struct KernelRecord {
   struct Argument {
     int8_t index;  // Negative if unused.
     bool is_output;
+
+    bool operator==(const Argument&) const = default;
   };
 
   RecordTag tag;

@@ -16,12 +16,12 @@ constexpr Rule kRules[] = {
 #define OPKILN_READ(format)
 #define OPKILN_KEEP(kernel) {.kind = Rule::Kind::kKeep, .id = #kernel},
 #define OPKILN_ALLOW_TYPES(kernel, position, set) \
-  {.kind = Rule::Kind::kAllowTypes, .id = #kernel, .argument = (position), .types = (set)},
-#define OPKILN_ALLOW_GLOBALLY(set) {.kind = Rule::Kind::kAllowGlobally, .types = (set)},
+  {.kind = Rule::Kind::kAllowTypes, .id = #kernel, .argument = (position), .types = TypeSet(set)},
+#define OPKILN_ALLOW_GLOBALLY(set) {.kind = Rule::Kind::kAllowGlobally, .types = TypeSet(set)},
 #define OPKILN_ALLOW_COMBINATION(kernel, ...) \
   {.kind = Rule::Kind::kAllowCombination, .id = #kernel, .combination = {__VA_ARGS__}},
 #define OPKILN_ALLOW_FEATURES(kernel, set) \
-  {.kind = Rule::Kind::kAllowFeatures, .id = #kernel, .features = (set)},
+  {.kind = Rule::Kind::kAllowFeatures, .id = #kernel, .features = FeatureSet(set)},
 #include "opkiln_selection.h"
 #endif
 };

@@ -30,7 +30,8 @@ const Files& kernel_sources();
 // and beside "out" the linker's map, "libopkiln.map". `ninja shared` makes only the .so and the map.
 Files recipe(const Selection& selection, const Target& target);
 
-// The bytes of a library by owner, from the linker's map: a kernel id, or "runtime" for all that is shared.
+// The bytes of each kernel in a library, by id, from the linker's map. Code that several kernels use is
+// divided between them; what is left over is the runtime's.
 std::map<std::string, int64_t> attribute_bytes(const Selection& selection, std::string_view linker_map);
 
 }  // namespace opkiln

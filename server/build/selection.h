@@ -10,13 +10,15 @@
 #include <vector>
 
 #include "server/usage/usage.h"
+#include "types/record.h"
 
 namespace opkiln {
 
 // What is enabled of one kernel.
 struct KernelChoice {
-  std::array<TypeSet, 3> types;                       // For each type argument that the kernel declares.
-  std::set<std::array<ElementType, 3>> combinations;  // Empty means the cross product of `types`.
+  std::array<KernelRecord::Argument, 3> arguments;
+  std::array<TypeSet, 3> types;        // For each of those.
+  std::set<Combination> combinations;  // Empty means the cross product of `types`.
   FeatureSet features;
   int first_version = 0, last_version = 0;
 

@@ -1,0 +1,58 @@
+#include "server/build/sources.h"
+
+#include <cstring>
+
+#include "server/build/recipe.h"
+
+// Paths and contents in turn, each ending in a NUL; then an empty path.
+#define OPKILN_EMBED(path, file) ".asciz \"" path "\"\n.incbin \"" file "\"\n.byte 0\n"
+asm(".pushsection .rodata\nopkiln_embedded_files:\n"
+#include "embedded_files.inc"
+    ".byte 0\n.popsection");
+extern "C" const char opkiln_embedded_files[];
+
+namespace opkiln {
+namespace {
+
+void visit(const std::string& path, std::set<std::string>& seen) {
+  const auto file = kernel_sources().find(path);
+  if (file == kernel_sources().end() || !seen.insert(path).second) return;
+  if (path.ends_with(".h")) visit(path.substr(0, path.size() - 1) + "cc", seen);
+  constexpr std::string_view kInclude = "#include \"";
+  const std::string& text = file->second;
+  for (size_t at = 0; (at = text.find(kInclude, at)) != std::string::npos;) {
+    at += kInclude.size();
+    visit(text.substr(at, text.find('"', at) - at), seen);
+  }
+}
+
+}  // namespace
+
+const Files& kernel_sources() {
+  static const Files files = [] {
+    Files unpacked;
+    for (const char* path = opkiln_embedded_files; *path != '\0';) {
+      const char* content = path + std::strlen(path) + 1;
+      const size_t size = unpacked.emplace(path, content).first->second.size();
+      path = content + size + 1;
+    }
+    return unpacked;
+  }();
+  return files;
+}
+
+SourceSet sources_for(const SourceSet& roots) {
+  std::set<std::string> seen;
+  for (const std::string& root : roots) visit(root, seen);
+  std::erase_if(seen, [](const std::string& path) { return !path.ends_with(".cc"); });
+  return seen;
+}
+
+SourceSet runtime_sources(const Selection& selection) {
+  SourceSet roots = {"api/c_api.cc", "runtime/program_layout.cc"};
+  if (selection.reads_onnx) roots.insert("model/onnx_reader.cc");
+  if (selection.reads_ort) roots.insert("model/ort_reader.cc");
+  return sources_for(roots);
+}
+
+}  // namespace opkiln

@@ -1,0 +1,19 @@
+// Which of the device library's sources a build needs.
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "server/build/selection.h"
+
+namespace opkiln {
+
+using SourceSet = std::set<std::string>;
+
+// `roots`, and each x.cc whose x.h they include, directly or not.
+SourceSet sources_for(const SourceSet& roots);
+
+// What a library needs whichever kernels it has.
+SourceSet runtime_sources(const Selection& selection);
+
+}  // namespace opkiln

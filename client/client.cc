@@ -17,7 +17,7 @@ v1::Member describe_file(const LocalFile& file) {
     throw std::runtime_error(printable(file.path.string()) +
                              ": a name must be UTF-8, without control characters");
   }
-  const MappedFile content(file.path);
+  const FileView content(file.path);
   if (content.bytes().size() > kMaxFileBytes) {
     throw std::runtime_error(file.path.string() + ": it is larger than the limit of 2 GiB");
   }
@@ -37,7 +37,7 @@ void write_chunks(grpc::ClientWriter<Request>& writer, const std::map<std::strin
   if (progress) progress(sent, total);
   Request request;
   for (const auto& [digest, path] : files) {
-    const MappedFile content(path);
+    const FileView content(path);
     request.mutable_chunk()->set_digest(digest);
     for (size_t start = 0; start < content.bytes().size(); start += kChunkBytes) {
       const std::string_view part = content.bytes().substr(start, kChunkBytes);

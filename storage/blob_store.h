@@ -48,7 +48,7 @@ class BlobStore {
   void remove(const std::string& digest);
 
   Path path(const std::string& digest) const;
-  MappedFile open(const std::string& digest) const { return MappedFile(path(digest)); }
+  FileView open(const std::string& digest) const { return FileView(path(digest)); }
   std::vector<std::string> list() const;
 
  private:

@@ -23,7 +23,7 @@ void Descriptor::close() {
   if (number_ >= 0) ::close(std::exchange(number_, -1));
 }
 
-MappedFile::MappedFile(const Path& path) {
+FileView::FileView(const Path& path) {
   const Descriptor file(path, O_RDONLY | O_NONBLOCK);
   struct stat status {};
   if (fstat(file.number(), &status) != 0) throw_errno(path);
@@ -36,7 +36,7 @@ MappedFile::MappedFile(const Path& path) {
   bytes_ = {static_cast<const char*>(start), static_cast<size_t>(status.st_size)};
 }
 
-MappedFile::~MappedFile() {
+FileView::~FileView() {
   if (!bytes_.empty()) munmap(const_cast<char*>(bytes_.data()), bytes_.size());
 }
 
@@ -52,7 +52,7 @@ TemporaryFolder::~TemporaryFolder() {
   fs::remove_all(path_, ignored);
 }
 
-std::string read_file(const Path& path) { return std::string(MappedFile(path).bytes()); }
+std::string read_file(const Path& path) { return std::string(FileView(path).bytes()); }
 
 void write_all(const Descriptor& file, std::string_view bytes, const Path& path) {
   while (!bytes.empty()) {

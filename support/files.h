@@ -27,11 +27,11 @@ class Descriptor {
 };
 
 // The content of a regular file. It stays readable after the file is removed.
-class MappedFile {
+class FileView {
  public:
-  explicit MappedFile(const Path& path);
-  MappedFile(MappedFile&& other) noexcept : bytes_(std::exchange(other.bytes_, {})) {}
-  ~MappedFile();
+  explicit FileView(const Path& path);
+  FileView(FileView&& other) noexcept : bytes_(std::exchange(other.bytes_, {})) {}
+  ~FileView();
 
   std::string_view bytes() const { return bytes_; }
 

@@ -81,7 +81,7 @@ void Intake::analyze_received(const v1::Member& member) {
   if (file.draft.finish() != member.digest()) {
     refuse(kInvalid, "{}: its bytes do not match its digest; did it change meanwhile?", member.name());
   }
-  file.usage = analyze_file(member.name(), MappedFile(file.draft.path()).bytes());
+  file.usage = analyze_file(member.name(), FileView(file.draft.path()).bytes());
 }
 
 Usage Intake::usage_of(Database& db, const v1::Member& member) const {

@@ -19,7 +19,7 @@ using storage::Database;
 constexpr auto kCollectionInterval = std::chrono::minutes(5);
 
 Usage analyze_blob(storage::Store& store, const storage::ModelRecord& model) {
-  const MappedFile blob = store.blobs().open(model.digest);
+  const FileView blob = store.blobs().open(model.digest);
   switch (static_cast<MemberFormat>(model.format)) {
     case MemberFormat::kPin: return pin_usage(blob.bytes().substr(kPinPrefix.size()));
     case MemberFormat::kConfig: return analyze_file("stored.config", blob.bytes());

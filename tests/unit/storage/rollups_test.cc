@@ -1,0 +1,111 @@
+// After any history of changes, the rollups say what a walk over the members says.
+#include "storage/rollups.h"
+
+#include <gtest/gtest.h>
+
+#include <random>
+#include <set>
+
+#include "storage/products.h"
+#include "storage/store.h"
+
+namespace opkiln::storage {
+namespace {
+
+using Group = std::array<std::string, 5>;
+using Counts = std::map<Group, std::pair<int64_t, int64_t>>;
+
+class RollupsTest : public testing::TestWithParam<int> {
+ protected:
+  std::string pick(const Lines& choices) { return choices[random_() % choices.size()]; }
+
+  // New, or analysed again.
+  Id put_random_model(Database& db) {
+    std::vector<NewUsage> usage(random_() % 5);
+    for (NewUsage& row : usage) {
+      row.types = {pick({"float", "double"}), pick({"float", "int64"})};
+      row.record = {pick({"ai.onnx", "com.microsoft"}), pick({"Add", "Mul"}), 1, row.types, {}, 0, 0, 2};
+    }
+    return put_model(db, {.digest = std::to_string(random_() % 8), .format = static_cast<int>(random_() % 2)},
+                     usage);
+  }
+
+  void change_something(Database& db) {
+    const Id product = find_or_add_product(db, pick({"camera", "speech"})).id;
+    const std::string name = pick({"a", "b", "c", "d", "e"});
+    if (const auto old = find_member(db, product, name)) detach(db, {product, name, old->model});
+    if (random_() % 4 != 0) attach(db, {product, name, put_random_model(db)});
+  }
+
+  std::mt19937 random_{static_cast<unsigned>(GetParam())};
+};
+
+Counts walk(Database& db, const UsageQuery& query) {
+  Counts counts;
+  for (const ProductRecord& product : list_products(db)) {
+    for (const MemberRecord& member : list_members(db, product.id)) {
+      std::map<Group, int64_t> nodes;
+      for (const UsageRecord& row : model_usage(db, member.model)) {
+        if (!query.op.empty() && row.op != query.op) continue;
+        for (const std::string& type : std::set<std::string>{"", row.inputs[0], row.inputs[1]}) {
+          if (!query.type.empty() && type != query.type) continue;
+          nodes[{query.by_product || query.by_member ? product.name : "", query.by_member ? member.name : "",
+                 query.by_operator ? row.domain : "", query.by_operator ? row.op : query.op, type}] +=
+              row.nodes;
+        }
+      }
+      for (const auto& [group, count] : nodes)
+        counts[group] = {counts[group].first + 1, counts[group].second + count};
+    }
+  }
+  return counts;
+}
+
+void expect_right_counts(Database& db, const Ids& products) {
+  for (int bits = 0; bits < 32; ++bits) {
+    const UsageQuery query{
+        products,        "", bits & 1 ? "Add" : "", bits & 2 ? "float" : "", (bits & 4) != 0, (bits & 8) != 0,
+        (bits & 16) != 0};
+    Counts counts;
+    for (const UsageCount& row : count_usage(db, query)) {
+      counts[{row.product, row.member, row.domain, row.op, row.type}] = {row.members, row.nodes};
+    }
+    EXPECT_EQ(counts, walk(db, query)) << bits;
+  }
+}
+
+void expect_right_first_members(Database& db, const Ids& products) {
+  using Found = std::tuple<size_t, std::string, std::string, std::string, Lines>;
+  std::vector<Found> expected, found;
+  std::set<std::tuple<int, std::string, std::string, Lines>> seen;
+  for (size_t index = 0; index < products.size(); ++index) {
+    for (const MemberRecord& member : list_members(db, products[index])) {
+      for (const UsageRecord& row : model_usage(db, member.model)) {
+        if (seen.emplace(member.format, row.domain, row.op, row.inputs).second) {
+          expected.emplace_back(index, member.name, row.domain, row.op, row.inputs);
+        }
+      }
+    }
+  }
+  for (const MemberRow& row : distinct_usage(db, products)) {
+    found.emplace_back(row.product, row.member, row.record.domain, row.record.op, row.record.inputs);
+  }
+  EXPECT_EQ(found, expected);
+}
+
+TEST_P(RollupsTest, AgreeWithAWalk) {
+  const TemporaryFolder folder(testing::TempDir());
+  Store(folder.path()).catalog().write([&](Database& db) {
+    const Ids products{find_or_add_product(db, "camera").id, find_or_add_product(db, "speech").id};
+    for (int step = 0; step < 60 && !HasFailure(); ++step) {
+      change_something(db);
+      expect_right_counts(db, products);
+      expect_right_first_members(db, products);
+    }
+  });
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, RollupsTest, testing::Values(1, 2, 3));
+
+}  // namespace
+}  // namespace opkiln::storage

@@ -1,0 +1,72 @@
+#include "storage/store.h"
+
+#include <gtest/gtest.h>
+
+#include "storage/models.h"
+#include "storage/products.h"
+
+namespace opkiln::storage {
+namespace {
+
+class StoreTest : public testing::Test {
+ protected:
+  std::string add_blob(Store& store, std::string_view content, bool with_row) {
+    Draft draft(store.scratch());
+    draft.append(content);
+    store.catalog().write([&](Database& db) {
+      if (with_row) put_model(db, {.digest = draft.finish(), .size = 1}, {});
+      store.blobs().add(draft);
+    });
+    return draft.finish();
+  }
+
+  const TemporaryFolder folder_{testing::TempDir()};
+};
+
+TEST_F(StoreTest, AFailedWriteLeavesNothing) {
+  Store store(folder_.path());
+  const auto fail_halfway = [](Database& db) {
+    find_or_add_product(db, "camera");
+    db.run("INSERT INTO members VALUES (1, 'a', 404)");  // No such model.
+  };
+  EXPECT_THROW(store.catalog().write(fail_halfway), std::runtime_error);
+  EXPECT_TRUE(store.catalog().write(list_products).empty());
+}
+
+TEST_F(StoreTest, AReadSeesOneState) {
+  Store store(folder_.path());
+  store.catalog().read([&](Database& db) {
+    EXPECT_TRUE(list_products(db).empty());
+    store.catalog().write([](Database& writer) { find_or_add_product(writer, "camera"); });
+    EXPECT_TRUE(list_products(db).empty());
+  });
+  EXPECT_EQ(store.catalog().read(list_products).size(), 1);
+}
+
+TEST_F(StoreTest, ANewerCatalogIsRefused) {
+  Store(folder_.path()).catalog().write([](Database& db) { db.run("PRAGMA user_version = 1000"); });
+  EXPECT_THROW(Store{folder_.path()}, std::runtime_error);
+}
+
+TEST_F(StoreTest, OpeningClearsAwayWhatACrashLeft) {
+  std::optional<Store> store(folder_.path());
+  const std::string kept = add_blob(*store, "committed", true);
+  add_blob(*store, "renamed, but never committed", false);
+  write_file(store->scratch() / "draft", "half");
+  store.reset();
+  store.emplace(folder_.path());
+  EXPECT_EQ(store->blobs().list(), std::vector{kept});
+  EXPECT_TRUE(std::filesystem::is_empty(store->scratch()));
+}
+
+TEST_F(StoreTest, ABlobThatIsBeingReadOutlivesItsRemoval) {
+  Store store(folder_.path());
+  const std::string digest = add_blob(store, "content", false);
+  const FileView view = store.blobs().open(digest);
+  store.sweep({digest});
+  EXPECT_TRUE(store.blobs().list().empty());
+  EXPECT_EQ(view.bytes(), "content");
+}
+
+}  // namespace
+}  // namespace opkiln::storage

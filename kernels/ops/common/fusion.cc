@@ -179,6 +179,7 @@ bool Fusion::absorb_clip(const Context::Follower& next) {
 
 simd::Epilogue Fusion::finish() {
   result_ = &context_.output(0, type_, shape_, layout_);
+  epilogue_.type = stored_as(type_);
   epilogue_.result = result_->data;
   epilogue_.row_stride = columns_;
   return epilogue_;

@@ -19,6 +19,14 @@ Matrices::Place Matrices::place(const View& stack, int64_t index) const {
   return place;
 }
 
+View Matrices::matrix_of_b(int64_t number) const {
+  const int rank = b.shape.rank();
+  View matrix = {b.data, b.element_size, b.shape.slice(rank - 2, rank), b.strides.slice(rank - 2, rank)};
+  for (int axis = rank - 3; axis >= 0; number /= b.shape[axis--])
+    matrix.data += number % b.shape[axis] * b.strides[axis];
+  return matrix;
+}
+
 Matrices matrices_of(View a, View b) {
   const bool a_is_vector = a.shape.rank() == 1;
   const bool b_is_vector = b.shape.rank() == 1;
@@ -83,15 +91,12 @@ void multiply_floats(Context& context, Matrices matrices, Constancy of_b, const 
   }
   const int64_t words = simd::packed_size(matrices.depth, matrices.columns);
   const int64_t count = Matrices::count(matrices.b);
-  Matrices own = matrices;
-  own.batch = matrices.b.shape.slice(0, matrices.b.shape.rank() - 2);
   const float* packed = context.derive<float>(of_b, 0, count * words, [=, pool = &context.pool()](float* to) {
-    const int rank = own.b.shape.rank();
     pool->parallel_for(count, words, [&](int64_t first, int64_t last) {
       for (int64_t i = first; i < last; ++i) {
-        simd::pack(reinterpret_cast<const float*>(own.b.data + own.place(own.b, i).offset),
-                   own.b.strides[rank - 2] / 4, own.b.strides[rank - 1] / 4, 0, own.depth, own.depth,
-                   own.columns, to + i * words);
+        const View b = matrices.matrix_of_b(i);
+        simd::pack(reinterpret_cast<const float*>(b.data), b.strides[0] / 4, b.strides[1] / 4, 0,
+                   matrices.depth, matrices.depth, matrices.columns, to + i * words);
       }
     });
   });

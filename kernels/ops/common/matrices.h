@@ -18,6 +18,8 @@ struct Matrices {
     int64_t offset, number;
   };
   Place place(const View& stack, int64_t index) const;
+  // B's matrix of that number.
+  View matrix_of_b(int64_t number) const;
   static int64_t count(const View& stack) { return stack.shape.count(0, stack.shape.rank() - 2); }
 };
 

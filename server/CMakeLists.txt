@@ -1,12 +1,9 @@
 find_package(spdlog REQUIRED)
 find_library(GRPC_REFLECTION grpc++_reflection REQUIRED)
 
-foreach(part usage ort)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
-    add_subdirectory(${part})
-  endif()
-endforeach()
-include(build/selection.cmake OPTIONAL)
+add_subdirectory(usage)
+add_subdirectory(ort)
+include(build/selection.cmake)
 
 add_library(opkiln_builds STATIC common.cc build/bundle.cc build/kernel_list.cc build/plan.cc build/process.cc
             build/queue.cc build/queue_worker.cc build/verify.cc build/workshop.cc)
@@ -23,9 +20,6 @@ target_link_libraries(opkiln_rpc PUBLIC opkiln_fleet PRIVATE opkiln_stubs ${GRPC
 
 add_executable(opkiln-server main.cc settings.cc)
 target_link_libraries(opkiln-server PRIVATE opkiln_rpc)
-if(NOT TARGET opkiln_selection OR NOT TARGET opkiln_ort)
-  set_target_properties(opkiln-server PROPERTIES EXCLUDE_FROM_ALL ON)
-endif()
 
 set_source_files_properties(build/bundle.cc settings.cc PROPERTIES
                             COMPILE_DEFINITIONS OPKILN_VERSION="${PROJECT_VERSION}")

@@ -116,7 +116,7 @@ class Grammar {
 
   void define_libraries() {
     add("build", build, "Build a library, wait for it and unpack it",
-        "build --product camera --target aarch64 -o libopkiln");
+        "build --product camera --target x86-64-v4 -o libopkiln");
     CLI::App* what = one_of();
     product(what);
     what->add_flag("--all-kernels", a_.all_kernels, "Every operator and type");
@@ -166,7 +166,7 @@ class Grammar {
     CLI::App* releases = family("release", "Create, list, download and retire releases");
     const auto named = [&] { current_->add_option("RELEASE", a_.release, "PRODUCT@NAME")->required(); };
     add("create", create_release, "Freeze a product's members, config, headers and libraries",
-        "release create camera@1.0 --target x86-64-v3 --target aarch64", releases);
+        "release create camera@1.0 --target x86-64-v3 --target x86-64-v4", releases);
     named();
     CLI::Option* targets =
         list("--target", a_.targets, "The default is those that the product has been built for");

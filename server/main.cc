@@ -46,7 +46,7 @@ int main(int argc, char** argv) {
     const auto parsed = opkiln::parse_settings(argc, argv);
     if (const int* status = std::get_if<int>(&parsed)) return *status;
     const auto& settings = std::get<opkiln::Settings>(parsed);
-    spdlog::set_default_logger(spdlog::stderr_color_mt(""));
+    spdlog::set_default_logger(spdlog::stderr_color_mt("server"));
     spdlog::set_level(spdlog::level::from_str(settings.log_level));
     opkiln::serve(settings);
     return 0;

@@ -6,6 +6,7 @@
 #include "ops/common/along_axis.h"
 #include "ops/common/lanes.h"
 #include "ops/common/resizing.h"
+#include "ops/common/sampling.h"
 #include "ops/kernel.h"
 
 namespace opkiln {
@@ -132,11 +133,6 @@ struct Filter {
   }
 };
 
-// Keys's cubic convolution.
-double cubic_weight(double x, double a) {
-  return x <= 1 ? ((a + 2) * x - (a + 3)) * x * x + 1 : x < 2 ? a * (((x - 5) * x + 8) * x - 4) : 0;
-}
-
 // A tap beyond the edge takes the element at the edge, unless it is excluded.
 template <class Real>
 Filter<Real> filter_of(Context& context, const ResizedAxis& axis, bool cubic) {
@@ -157,7 +153,7 @@ Filter<Real> filter_of(Context& context, const ResizedAxis& axis, bool cubic) {
       const int64_t inside = clamped(tap, axis.from);
       if (excludes && inside != tap) continue;
       const double distance = std::fabs(static_cast<double>(tap) - x) / stretch;
-      const double weight = cubic ? cubic_weight(distance, a) : lanes::kGreater(1 - distance, 0.0);
+      const double weight = cubic ? cubic_weight<double>(distance, a) : lanes::kGreater(1 - distance, 0.0);
       weights[inside - filter.starts[i]] += static_cast<Real>(weight);
       total += weight;
     }

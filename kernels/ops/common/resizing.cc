@@ -44,7 +44,10 @@ float ResizedAxis::source(int64_t position) const {
   const float centered = (x + 0.5F) / scale - 0.5F;
   switch (mapping) {
     case kHalfPixel: return centered;
-    case kSymmetric: return (last + 1) / 2 * (1 - static_cast<float>(to) / exact_to) + centered;
+    case kSymmetric: {
+      const float coverage = static_cast<float>(to) / (scale * (last + 1));
+      return static_cast<float>((last + 1) / 2 * (1 - coverage) + (x + 0.5) / scale - 0.5);
+    }
     case kPytorch: return to > 1 ? centered : 0;
     case kCorners: return to > 1 ? x * last / (exact_to - 1) : 0;
     case kAsymmetric: return x / scale;

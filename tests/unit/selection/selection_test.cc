@@ -1,0 +1,87 @@
+#include "server/build/selection.h"
+
+#include <gmock/gmock.h>
+
+#include "server/build/recipe.h"
+
+namespace opkiln {
+namespace {
+
+using testing::ElementsAre;
+using testing::Field;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using Members = std::vector<MemberUsage>;
+
+UsageRow row(const char* op, std::vector<std::string> inputs, std::vector<std::string> outputs = {},
+             FeatureSet features = {}) {
+  return {"ai.onnx", op, 13, std::move(inputs), std::move(outputs), features};
+}
+
+Members model(std::vector<UsageRow> rows, MemberFormat format = MemberFormat::kOnnx) {
+  return {{.name = "m", .usage = {format, std::move(rows)}}};
+}
+
+auto lacks(const char* reason) { return ElementsAre(Field(&Miss::reason, reason)); }
+
+TEST(Selection, HoldsThePairsInUseAndNotTheirCrossProduct) {
+  const Selection library =
+      select(model({row("Cast", {"float"}, {"int8"}), row("Cast", {"double"}, {"uint16"})}));
+  EXPECT_THAT(misses(library, model({row("Cast", {"double"}, {"uint16"})})), IsEmpty());
+  EXPECT_THAT(misses(library, model({row("Cast", {"int64"}, {"int32"})})), IsEmpty());
+  EXPECT_THAT(misses(library, model({row("Cast", {"double"}, {"int8"})})),
+              lacks("no kernel for Cast with double, int8"));
+}
+
+TEST(Selection, MissesNameWhatIsLacking) {
+  const Selection library = select(model({row("Conv", {"float"}, {}, Feature::kUngrouped)}));
+  EXPECT_THAT(misses(library, model({row("Conv", {"float"}, {}, Feature::kGrouped)})),
+              lacks("no kernel for Conv with the feature 'grouped'"));
+  EXPECT_THAT(misses(library, model({row("Relu", {"float"})})), lacks("no kernel for Relu with float"));
+  EXPECT_THAT(misses(library, model({}, MemberFormat::kOrt)), lacks("no reader for .ort files"));
+  UsageRow future = row("Conv", {"float"});
+  future.version = 99;
+  EXPECT_THAT(misses(library, model({future})), lacks("no kernel for Conv of opset 99"));
+}
+
+TEST(Selection, AnUnknownTypeWidensWhateverTheGlobalListSays) {
+  const Members unknown = model({row("Relu", {"*"})});
+  EXPECT_EQ(select(unknown, kFloat).kernels.at("Relu"), select_all().kernels.at("Relu"));
+  EXPECT_THAT(misses(select(model({row("Relu", {"float"})})), unknown),
+              lacks("no kernel for Relu with an unknown type"));
+}
+
+TEST(Selection, AConfigsBareOperatorGetsTheTypesOfItsOpsetThatItsListAllows) {
+  Members config = model({row("Clip", {})}, MemberFormat::kConfig);
+  config[0].usage.rows[0].origin = Origin::kConfig;
+  config[0].usage.global_types = kFloat | kUint8;
+  EXPECT_EQ(select(config).kernels.at("Clip").types[0], kFloat | kUint8 | kIndexes);
+  config[0].usage.rows[0].version = 11;
+  EXPECT_EQ(select(config).kernels.at("Clip").types[0], TypeSet(kFloat));
+}
+
+TEST(Selection, SurvivesStorage) {
+  for (const Selection& selection : {select_all(), select(model({row("Cast", {"float"}, {"int8"})}))}) {
+    EXPECT_EQ(parse_selection(serialize(selection)), selection);
+  }
+}
+
+TEST(Selection, NoTextOfAModelReachesTheHeader) {
+  const std::string header =
+      selection_header(select(model({row("Relu", {"float) evil("}), row("evil", {})})));
+  EXPECT_THAT(header, HasSubstr("OPKILN_KEEP(Relu)"));
+  EXPECT_THAT(header, Not(HasSubstr("evil")));
+}
+
+TEST(Recipe, ANewKernelChangesNoOtherSlice) {
+  const Target& target = built_in_targets().front();
+  const Files before = recipe(select(model({row("Relu", {"float"})})), target);
+  const Files after = recipe(select(model({row("Relu", {"float"}), row("Add", {"double"})})), target);
+  const std::string slice = "slices/ops/activations.cc/opkiln_selection.h";
+  EXPECT_EQ(before.at(slice), after.at(slice));
+  EXPECT_THAT(before.at("build.ninja"), Not(HasSubstr("arithmetic")));
+  EXPECT_THAT(after.at("build.ninja"), HasSubstr("arithmetic"));
+}
+
+}  // namespace
+}  // namespace opkiln

@@ -20,7 +20,7 @@ PRECISION_ATTRIBUTES = {"stash_type", "softmax_precision"}  # Left at their defa
 # ONNX Runtime defines these bodies in C++ and does not expose them. The tests compare them with what it runs.
 RUNTIME_BODIES = [
     "com.microsoft FastGelu 1 1 Add T T > T ; Identity T > T ; Mul T T > T ; Sum T T > T ; Tanh T > T",
-    "com.microsoft Gelu 1 1 Erf T > T ; Mul T T > T ; Sum T T > T",
+    "com.microsoft Gelu 1 1 Add T T > T ; Erf T > T ; Mul T T > T",
     "com.microsoft QuickGelu 1 1 Mul T T > T ; Sigmoid T > T",
 ]
 

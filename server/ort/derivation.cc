@@ -48,12 +48,6 @@ std::string exported_signature(const UsageRow& row) {
   return text;
 }
 
-UsageRow in_float(UsageRow row) {
-  std::ranges::replace(row.inputs, "float16", "float");
-  std::ranges::replace(row.outputs, "float16", "float");
-  return row;
-}
-
 }  // namespace
 
 Derivation::Derivation(const std::vector<UsageRow>& nodes, const ModelFacts& facts) : facts_(facts) {
@@ -152,7 +146,7 @@ bool Derivation::add_body(const UsageRow& row) {
                                   (output ? row.outputs : row.inputs).size());
     for (size_t i = 0; i < count; ++i) bindings.bind(output, i, argument_type(row, output, i));
   }
-  bool runs = true;
+  bool runs = body->first_opset >= schema->since_version;  // ONNX Runtime 1.26 does not find older bodies.
   for (const ElementType precision : facts_.precisions | kFloat) {
     const auto substitute = [&](std::string_view word) {
       return word == "float" ? type_text(precision) : bindings.substitute(word);

@@ -69,6 +69,6 @@ ai.onnx Swish 24 24 CastLike float T > T ; Mul T T > T ; Sigmoid T > T
 ai.onnx ThresholdedRelu 10 18 CastLike float T > T ; Less T T > bool ; Where bool T T > T
 ai.onnx ThresholdedRelu 22 18 CastLike float T > T ; Less T T > bool ; Where bool T T > T
 com.microsoft FastGelu 1 1 Add T T > T ; Identity T > T ; Mul T T > T ; Sum T T > T ; Tanh T > T
-com.microsoft Gelu 1 1 Erf T > T ; Mul T T > T ; Sum T T > T
+com.microsoft Gelu 1 1 Add T T > T ; Erf T > T ; Mul T T > T
 com.microsoft QuickGelu 1 1 Mul T T > T ; Sigmoid T > T
 )table"

@@ -117,6 +117,12 @@ bool has_kernel(const UsageRow& row) {
   });
 }
 
+UsageRow in_float(UsageRow row) {
+  std::ranges::replace(row.inputs, "float16", "float");
+  std::ranges::replace(row.outputs, "float16", "float");
+  return row;
+}
+
 TypeSet first_input_types(std::string_view domain, std::string_view op) {
   TypeSet types;
   for (const Kernels& kernels : kernels_of(domain, op)) {

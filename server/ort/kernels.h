@@ -24,6 +24,9 @@ std::optional<VersionRange> serving_range(std::string_view domain, std::string_v
 // Whether a kernel takes the row's version and types. Whatever is open, or is no tensor, is taken to fit.
 bool has_kernel(const UsageRow& row);
 
+// The row with float in place of float16, as it runs between casts.
+UsageRow in_float(UsageRow row);
+
 // The types of input 0 in any of an operator's kernels.
 TypeSet first_input_types(std::string_view domain, std::string_view op);
 

@@ -118,7 +118,7 @@ class Question {
         return asks(lender, open) && open.contains(types_[0]);
       };
       const auto needs_it = [&](const UsageRow& row) {
-        if (!is_exported(row.origin, options)) return false;
+        if (!is_exported(row.origin, options) || runs_in_float(member, row, options)) return false;
         if (asks(row, open)) return true;
         if (options.stock) return false;
         const auto host = hosting_row(row);

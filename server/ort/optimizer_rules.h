@@ -65,8 +65,7 @@ inline constexpr Rule kFusions[] = {
 // QDQSelectorActionTransformer. Here `when` is one group, and T is each 8-bit type that the model quantises to.
 inline constexpr Rule kQuantizedFusions[] = {
     {"Conv", "QLinearConv T"},
-    {"MatMul", "QLinearMatMul T ; ms:MatMulIntegerToFloat T"},
-    {"Gemm", "ms:QGemm T"},
+    {"MatMul", "QLinearMatMul T"},
     {"Add", "ms:QLinearAdd T"},
     {"Mul", "ms:QLinearMul T"},
     {"Concat", "ms:QLinearConcat"},
@@ -76,6 +75,12 @@ inline constexpr Rule kQuantizedFusions[] = {
     {"LeakyRelu", "ms:QLinearLeakyRelu T"},
     {"Sigmoid", "ms:QLinearSigmoid T"},
     {"Softmax", "ms:QLinearSoftmax T"},
+};
+
+// Those of its fusions that need no QuantizeLinear after the operator.
+inline constexpr Rule kDequantizingFusions[] = {
+    {"MatMul", "ms:MatMulIntegerToFloat T"},
+    {"Gemm", "ms:QGemm T"},
 };
 
 // The operators that it lets work on quantised values as they are.

@@ -33,7 +33,7 @@ TypeSet type_at(const UsageRow& row, Argument argument) {
 
 class Optimizers {
  public:
-  explicit Optimizers(Derivation& derivation) : derivation_(derivation) {}
+  explicit Optimizers(Derivation& derivation) : derivation_(derivation), quantizes_(uses_any("QuantizeLinear com.microsoft:QuantizeLinear")) {}
 
   // Repeats `round` until it adds nothing, which it must, as there are only so many operators and types.
   void settle(FunctionRef<void()> round) {
@@ -73,6 +73,9 @@ class Optimizers {
       }
       if (!(kBytes | kUndefined).contains(type)) continue;
       for (const Rule& rule : kQuantizedFusions) {
+        if (quantizes_ && uses_any(rule.when)) add(rule.gives, type);
+      }
+      for (const Rule& rule : kDequantizingFusions) {
         if (uses_any(rule.when)) add(rule.gives, type);
       }
     }
@@ -153,6 +156,7 @@ class Optimizers {
   }
 
   Derivation& derivation_;
+  bool quantizes_;  // The model itself does; what the optimisers quantise feeds no fusion's output.
 };
 
 }  // namespace

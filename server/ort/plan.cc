@@ -6,6 +6,7 @@
 #include "server/error.h"
 #include "server/ort/global_types.h"
 #include "server/ort/hidden_needs.h"
+#include "server/ort/kernels.h"
 #include "server/usage/text.h"
 #include "server/usage/type_text.h"
 
@@ -97,8 +98,8 @@ class Planner {
     return add_types(entry->second, member, row) || new_version;
   }
 
-  static bool add_types(Plan::Operator& op, const MemberUsage& member, const UsageRow& row) {
-    return op.tracking != nullptr &&
+  bool add_types(Plan::Operator& op, const MemberUsage& member, const UsageRow& row) const {
+    return op.tracking != nullptr && !runs_in_float(member, row, options_) &&
            op.limit.merge(TypeLimit::of(row, *op.tracking, member.usage.global_types.value_or(kAllTypes)));
   }
 
@@ -114,7 +115,8 @@ class Planner {
             });
     explain("their lists of types also limit other operators in use", [this](const MemberUsage& member,
                                                                              const UsageRow& row) {
-      for (const UsageRow& lender : lending_rows(row)) {
+      if (runs_in_float(member, row, options_)) return;
+for (const UsageRow& lender : lending_rows(row)) {
         const auto entry = plan_.operators.find({lender.domain, lender.op});
         const bool is_needed = member.usage.global_types.value_or(kAllTypes).contains(types_of(lender, {}));
         if (is_needed && entry != plan_.operators.end() && add_types(entry->second, member, lender))
@@ -176,6 +178,15 @@ bool is_exported(Origin origin, const ExportOptions& options) {
   if (options.stock) return is_stock(origin);
   if (origin == Origin::kLayoutOptimizer) return options.optimization == Optimization::kAll;
   return origin != Origin::kExtendedOptimizer || options.optimization != Optimization::kNone;
+}
+
+bool runs_in_float(const MemberUsage& member, const UsageRow& row, const ExportOptions& options) {
+  if (options.stock || member.usage.format != MemberFormat::kOnnx || types_of(row, {}) != kFloat16) return false;
+  // These have float16 kernels on ARM64, which our table, made on x86-64, lacks.
+  for (const std::string_view op : {"AveragePool", "Conv", "Gemm", "MaxPool", "Relu"}) {
+    if (row.op == op) return false;
+  }
+  return !has_kernel(row) && has_kernel(in_float(row));
 }
 
 Plan make_plan(std::span<const MemberUsage> members, const ExportOptions& options) {

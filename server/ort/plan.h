@@ -40,4 +40,7 @@ Plan make_plan(std::span<const MemberUsage> members, const ExportOptions& option
 // Whether an export with these options takes in rows of that origin.
 bool is_exported(Origin origin, const ExportOptions& options);
 
+// Whether only the float form of a float16 row ever runs, so that the row's own types need not be listed.
+bool runs_in_float(const MemberUsage& member, const UsageRow& row, const ExportOptions& options);
+
 }  // namespace opkiln::ort

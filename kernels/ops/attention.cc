@@ -1,0 +1,57 @@
+// ONNX's own Attention.
+#include "ops/common/attention.h"
+
+#include <limits>
+
+#include "ops/common/shaped_input.h"
+#include "ops/kernel.h"
+
+namespace opkiln {
+namespace {
+
+constexpr Declaration kAttention{.id = "Attention", .since = 23, .arguments = {input(0, kSingles)}};
+
+View mask_bias(Context& context) {
+  if (!context.has_input(3)) return {};
+  if (context.value(3).type != kBool) return context.input(3, kFloat).view();
+  return bias_of_mask(context, context.input(3), -std::numeric_limits<float>::infinity());
+}
+
+const int64_t* key_counts(Context& context, const Shape& keys) {
+  if (!context.has_input(6)) return nullptr;
+  const auto* counts = shaped_input(context, 6, kInt64, {keys[0]}).as<int64_t>();
+  context.run([counts, batch = keys[0], most = keys[2]] {
+    for (int64_t i = 0; i < batch; ++i)
+      require(counts[i] >= 0 && counts[i] <= most, "a key count is out of range");
+  });
+  return counts;
+}
+
+void attention(Context& context) {
+  const Tensor& q = context.input(0, kFloat);
+  const Tensor& v = context.input(2, kFloat);
+  const auto key_heads = context.get<int64_t>("kv_num_heads", 0);
+  const auto stage = context.get<int64_t>("qk_matmul_output_mode", 0);
+  require(stage >= 0 && stage <= 3, "qk_matmul_output_mode must be from 0 to 3");
+  const View fresh_keys = heads_of(context.input(1, kFloat).view(), key_heads);
+  const View keys = extend_cache(context, 4, 1, q.type, fresh_keys);
+  attend(context,
+         {.query = heads_of(q.view(), context.get<int64_t>("q_num_heads", 0)),
+          .key = keys,
+          .value = extend_cache(context, 5, 2, v.type, heads_of(v.view(), key_heads)),
+          .scale = context.get<float>("scale", 0),
+          .softcap = context.get<float>("softcap", 0),
+          .biases = {mask_bias(context)},
+          .causal = context.flag("is_causal"),
+          .past = keys.shape[2] - fresh_keys.shape[2],
+          .key_counts = key_counts(context, keys.shape),
+          .scores_output = 3,
+          .stage = static_cast<Attention::Stage>(stage)},
+         q.type, q.rank() == 3);
+}
+
+}  // namespace
+
+OPKILN_KERNEL(Attention, attention);
+
+}  // namespace opkiln

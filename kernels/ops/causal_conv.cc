@@ -1,0 +1,73 @@
+// A depthwise convolution over time that carries its last inputs from one run to the next.
+#include "base/vectorize.h"
+#include "ops/common/curves.h"
+#include "ops/common/shaped_input.h"
+#include "ops/common/workspace.h"
+#include "ops/kernel.h"
+
+namespace opkiln {
+namespace {
+
+constexpr Declaration kCausalConvWithState{
+    .id = "CausalConvWithState", .since = 27, .arguments = {input(0, kSingles)}};
+constexpr Declaration kMsCausalConvWithState{.id = "MsCausalConvWithState",
+                                             .arguments = {input(0, kSingles)}};
+
+struct Convolution {
+  const float *x, *weights, *bias, *past;
+  float *y, *present;
+  int64_t channels, length, taps;
+  bool swishes;
+
+  // `line` takes a channel's past and then its input.
+  [[gnu::flatten]] void operator()(int64_t first, int64_t last, float* line) const {
+    const int64_t carried = taps - 1;
+    for (int64_t row = first, channel = first % channels; row < last; ++row) {
+      const float* kernel = weights + channel * taps;
+      float* sums = y + row * length;
+      for (int64_t i = 0; i < carried; ++i) line[i] = past != nullptr ? past[row * carried + i] : 0;
+      vectorized(length,
+                 [=, from = x + row * length, start = bias != nullptr ? bias[channel] : 0](int64_t i) {
+                   line[carried + i] = from[i];
+                   sums[i] = start;
+                 });
+      for (int64_t tap = 0; tap < taps; ++tap) {
+        vectorized(length, [=, weight = kernel[tap]](int64_t i) { sums[i] += weight * line[tap + i]; });
+      }
+      for (int64_t i = 0; i < carried; ++i) present[row * carried + i] = line[length + i];
+      if (++channel == channels) channel = 0;
+    }
+    if (!swishes) return;
+    vectorized((last - first) * length,
+               [sums = y + first * length](int64_t i) { sums[i] *= curves::sigmoid(sums[i]); });
+  }
+};
+
+void causal_conv(Context& context) {
+  const Tensor& x = context.input(0, kFloat);
+  require(x.rank() == 3 && context.get<int64_t>("ndim", 1) == 1, "the input must be [batch, channel, time]");
+  const int64_t channels = x.shape[1];
+  const int64_t length = x.shape[2];
+  const int64_t taps = context.input(1).shape.back();
+  const Shape state = {x.shape[0], channels, taps - 1};
+  const Convolution convolution = {
+      .x = x.as<float>(),
+      .weights = shaped_input(context, 1, kFloat, {channels, 1, taps}).as<float>(),
+      .bias = optional_floats(context, 2, {channels}),
+      .past = optional_floats(context, 3, state),
+      .y = context.output(0, x.type, x.shape).as<float>(),
+      .present = context.output(1, x.type, state).as<float>(),
+      .channels = channels,
+      .length = length,
+      .taps = taps,
+      .swishes = context.choice("activation", "none|silu|swish") != 0};
+  run_with_workspace<float>(context, x.shape.count(0, 2), taps * (length / 4 + 8), length + taps,
+                            convolution);
+}
+
+}  // namespace
+
+OPKILN_KERNEL(CausalConvWithState, causal_conv);
+OPKILN_KERNEL(MsCausalConvWithState, causal_conv);
+
+}  // namespace opkiln

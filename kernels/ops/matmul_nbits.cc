@@ -1,0 +1,174 @@
+// MatMul with block-quantised weights. It computes in float at every accuracy_level.
+#include <algorithm>
+#include <bit>
+
+#include "ops/common/float_rows.h"
+#include "ops/common/shaped_input.h"
+#include "ops/common/workspace.h"
+#include "ops/kernel.h"
+#include "simd/block_quantized.h"
+#include "simd/gemm.h"
+
+namespace opkiln {
+namespace {
+
+constexpr Declaration kMsMatMulNBits{.id = "MsMatMulNBits", .arguments = {input(0, kSingles)}};
+
+// With more rows than this, it pays to expand each panel to floats.
+constexpr int64_t kMostLoneRows = 2;
+
+// The weights as a model has them: column after column.
+struct Columns {
+  simd::BlockQuantized layout;
+  int64_t count;
+  const uint8_t* levels;
+  const float* scales;
+  const void* zero_points;
+  bool packs_zero_points;  // As the levels are packed, each column in whole bytes. Otherwise they are floats.
+
+  int64_t zero_point_bytes() const { return (layout.blocks * layout.bits + 7) / 8; }
+
+  float zero_point(int64_t column, int64_t block) const {
+    if (!packs_zero_points) return static_cast<const float*>(zero_points)[column * layout.blocks + block];
+    const int64_t bit = block * layout.bits;
+    const int byte = static_cast<const uint8_t*>(zero_points)[column * zero_point_bytes() + bit / 8];
+    return static_cast<float>(byte >> bit % 8 & ((1 << layout.bits) - 1));
+  }
+
+  void operator()(uint32_t* panels) const {
+    const int64_t width = simd::block_panel_width();
+    const int64_t rows = layout.block_rows();
+    const uint8_t* from = levels;
+    for (int64_t column = 0; column < count; ++column) {
+      uint32_t* to = panels + column / width * layout.blocks * rows * width + column % width;
+      for (int64_t block = 0; block < layout.blocks; ++block, to += rows * width) {
+        to[0] = std::bit_cast<uint32_t>(scales[column * layout.blocks + block]);
+        if (layout.has_zero_points) to[width] = std::bit_cast<uint32_t>(zero_point(column, block));
+        for (int64_t row = layout.header_rows(); row < rows; ++row, from += 4)
+          std::memcpy(to + row * width, from, 4);
+      }
+    }
+  }
+};
+
+simd::BlockQuantized pack_weights(Context& context, int64_t depth, int64_t columns, int64_t panels) {
+  const auto bits = context.get<int64_t>("bits", 4);
+  const auto block_size = context.required<int64_t>("block_size");
+  require(bits == 2 || bits == 4 || bits == 8, "bits must be 2, 4 or 8");
+  require(block_size >= 16 && std::has_single_bit<uint64_t>(block_size),
+          "block_size must be a power of 2, from 16 on");
+  require(!context.has_input(4), "g_idx is not supported");
+  simd::BlockQuantized b = {nullptr, (depth + block_size - 1) / block_size, block_size,
+                            static_cast<int>(bits), context.has_input(3)};
+  Constancy constancy = Constancy::kWeight;
+  const auto elements = [&](int index, ElementType type, const Shape& shape) {
+    const Tensor& tensor = context.input(index, type);
+    if (tensor.count() != shape.count()) fail("input %d does not fit K, N, bits and block_size", index);
+    constancy = std::min(constancy, tensor.constancy);
+    return tensor.data;
+  };
+  Columns source = {
+      .layout = b,
+      .count = columns,
+      .levels = static_cast<const uint8_t*>(elements(1, kUint8, {columns, b.blocks, block_size / 8, bits})),
+      .scales = static_cast<const float*>(elements(2, kFloat, {columns, b.blocks}))};
+  if (b.has_zero_points) {
+    source.packs_zero_points = context.value(3).type == kUint8;
+    source.zero_points = source.packs_zero_points ? elements(3, kUint8, {columns, source.zero_point_bytes()})
+                                                  : elements(3, kFloat, {columns, b.blocks});
+  }
+  b.panels = context.derive<uint32_t>(constancy, 0,
+                                      panels * b.blocks * b.block_rows() * simd::block_panel_width(), source);
+  return b;
+}
+
+struct Product {
+  simd::BlockQuantized b;
+  const float* a;  // Its rows are padded to whole blocks.
+  const float* block_sums;
+  const float* bias;
+  float* y;
+  int64_t rows, columns;
+
+  int64_t depth() const { return b.blocks * b.block_size; }
+
+  void multiply_lone_rows(int64_t panel, int64_t first, int64_t count, float* sums) const {
+    for (int64_t row = 0; row < rows; ++row) {
+      simd::multiply_row(a + row * depth(), block_sums + row * b.blocks, b, panel, sums);
+      store(sums, row, first, count);
+    }
+  }
+
+  // A last panel is multiplied whole, as a narrow matrix would have to be packed in another way.
+  void multiply_expanded(int64_t panel, int64_t first, int64_t count, float* packed) const {
+    const int64_t width = simd::block_panel_width();
+    float* spare = packed + depth() * width;
+    simd::expand_panel(b, panel, packed);
+    simd::Product product = {
+        .a = a, .rows = rows, .row_step = 4 * depth(), .run_length = depth(), .b = packed, .columns = width};
+    if (count == width) {
+      product.epilogue = simd::Epilogue{.shift = bias, .result = y, .row_stride = columns}.from(0, first);
+      return simd::multiply(product, nullptr);
+    }
+    product.epilogue = {.result = spare, .row_stride = width};
+    simd::multiply(product, nullptr);
+    for (int64_t row = 0; row < rows; ++row) store(spare + row * width, row, first, count);
+  }
+
+  void store(const float* sums, int64_t row, int64_t first, int64_t count) const {
+    for (int64_t i = 0; i < count; ++i)
+      y[row * columns + first + i] = sums[i] + (bias != nullptr ? bias[first + i] : 0);
+  }
+
+  void operator()(int64_t first, int64_t last, float* memory) const {
+    const int64_t width = simd::block_panel_width();
+    for (int64_t panel = first; panel < last; ++panel) {
+      const int64_t count = std::min(width, columns - panel * width);
+      if (block_sums != nullptr) {
+        multiply_lone_rows(panel, panel * width, count, memory);
+      } else {
+        multiply_expanded(panel, panel * width, count, memory);
+      }
+    }
+  }
+};
+
+void matmul_nbits(Context& context) {
+  const Tensor& a = context.input(0, kFloat);
+  const auto depth = context.required<int64_t>("K");
+  const auto columns = context.required<int64_t>("N");
+  require(a.rank() >= 1 && a.shape.back() == depth && Shape{depth, columns}.count() > 0,
+          "K and N must be positive, and K the size of the input's last axis");
+  const int64_t width = simd::block_panel_width();
+  const int64_t panels = (columns + width - 1) / width;
+  const int64_t rows = a.count() / depth;
+  Shape shape = a.shape;
+  shape[a.rank() - 1] = columns;
+  Product product = {.b = pack_weights(context, depth, columns, panels),
+                     .a = a.as<float>(),
+                     .bias = optional_floats(context, 5, {columns}),
+                     .y = context.output(0, a.type, shape).as<float>(),
+                     .rows = rows,
+                     .columns = columns};
+  if (product.depth() != depth) {
+    const Shape padded = {rows, product.depth()};
+    product.a = context.scratch<float>(padded.count());
+    context.copy(view_of(product.a, sizeof(float), padded).slice(1, 0, depth),
+                 view_of(a.data, sizeof(float), {rows, depth}));
+  }
+  if (rows <= kMostLoneRows) {
+    auto* sums = context.scratch<float>(rows * product.b.blocks);
+    product.block_sums = sums;
+    context.run([=, from = product.a, size = product.b.block_size, count = rows * product.b.blocks] {
+      for (int64_t block = 0; block < count; ++block) sums[block] = sum_of_row(from + block * size, size);
+    });
+  }
+  run_with_workspace<float>(context, panels, (rows + 2) * depth * 4,
+                            rows <= kMostLoneRows ? width : (product.depth() + rows) * width, product);
+}
+
+}  // namespace
+
+OPKILN_KERNEL(MsMatMulNBits, matmul_nbits);
+
+}  // namespace opkiln

@@ -15,8 +15,6 @@ constexpr Declaration kPow{
     .combined = true};
 constexpr Declaration kMod{.id = "Mod", .since = 10, .arguments = {input(0, kNumbers)}};
 
-constexpr int kLibraryCallCost = 40;
-
 // Exact, and wrapping around as repeated Mul would. A negative power is a fraction, cut to an integer.
 template <class T, class Exponent>
 T integer_power(T base, Exponent exponent) {

@@ -9,6 +9,7 @@ constexpr Declaration kReshape{.id = "Reshape"};
 constexpr Declaration kFlatten{.id = "Flatten"};
 constexpr Declaration kSqueeze{.id = "Squeeze"};
 constexpr Declaration kUnsqueeze{.id = "Unsqueeze"};
+constexpr Declaration kMsExpandDims{.id = "MsExpandDims"};
 
 // Channels-last survives as long as the batch and the channels stay as they are.
 void forward_as(Context& context, const Shape& shape) {
@@ -73,5 +74,6 @@ OPKILN_KERNEL(Reshape, reshape);
 OPKILN_KERNEL(Flatten, flatten);
 OPKILN_KERNEL(Squeeze, squeeze);
 OPKILN_KERNEL(Unsqueeze, unsqueeze);
+OPKILN_KERNEL(MsExpandDims, unsqueeze);
 
 }  // namespace opkiln

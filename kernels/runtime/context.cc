@@ -182,7 +182,8 @@ void Context::allocate(Tensor& tensor, int busy_until) {
 
 const Tensor& Context::output(int index, ElementType type, const Shape& shape, Layout layout) {
   if (!kStorable.contains(type)) fail("output %d cannot be of type %s", index, name_of(type));
-  Tensor tensor = {Kind::kTensor, type, layout, constancy_, nullptr, nullptr, shape};
+  Tensor tensor = {
+      .kind = Kind::kTensor, .type = type, .layout = layout, .constancy = constancy_, .shape = shape};
   allocate(tensor, position_);
   return define(index, tensor);
 }

@@ -41,6 +41,11 @@ void Program::set_input(size_t index, const Tensor& value) {
   input = deep_copy(value, *input_memory_[index]);
 }
 
+void Program::borrow_input(size_t index, const Tensor& sequence) {
+  forget();
+  slot(graph_.inputs[index]).tensor = sequence;
+}
+
 void Program::forget() {
   if (traced_.position != 0) rewind({});
 }

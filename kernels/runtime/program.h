@@ -74,11 +74,18 @@ class Program {
   size_t input_count() const { return graph_.inputs.size(); }
   size_t output_count() const { return graph_.outputs.size(); }
 
+  // As the graph declares them; null where it does not.
+  const model::Type* input_type(size_t index) const { return type_of(graph_.inputs[index]); }
+  const model::Type* output_type(size_t index) const { return type_of(graph_.outputs[index]); }
+
   // Memory for an input's elements, to be filled before each run.
   const Tensor& prepare_input(size_t index, ElementType type, const Shape& shape);
 
   // Copies a value of any kind, which must not be one of this program's own inputs or outputs.
   void set_input(size_t index, const Tensor& value);
+
+  // The same for a sequence, without a copy: it must last as long as the outputs are used.
+  void borrow_input(size_t index, const Tensor& sequence);
 
   // Calls `fail`, naming the node. The program stays usable.
   void run();
@@ -112,6 +119,7 @@ class Program {
   };
 
   Slot& slot(model::ValueId id) const { return environment_.slots[id]; }
+  const model::Type* type_of(model::ValueId id) const { return environment_.model->values[id].type; }
   int end() const { return static_cast<int>(operations_.size()); }
 
   // program_layout.cc

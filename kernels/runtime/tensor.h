@@ -49,6 +49,7 @@ struct Tensor {
   ElementType type = kUndefined;
   Layout layout = Layout::kPlain;
   Constancy constancy = Constancy::kVariable;
+  int32_t room = 0;        // Places after a sequence's items. One that is unset may be taken, to append.
   void* data = nullptr;    // Stored<type> elements, or the plain Tensors of a sequence.
   Block* block = nullptr;  // Where `data` is, if later nodes will reuse that memory.
   Shape shape;             // Of a sequence: its length.

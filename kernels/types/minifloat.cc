@@ -67,7 +67,8 @@ uint32_t encode_minifloat(ElementType type, float value, bool saturate) {
     return exponent == 0xff && saturate ? 0xfe : exponent;
   }
   const Encoding encoding = encoding_of(type);
-  if (magnitude > kFloatInfinity) return encoding.nan;
+  // float4 has no NaN; ONNX's test data gives negative zero for it.
+  if (magnitude > kFloatInfinity) return type == kFloat4E2M1 ? encoding.sign : encoding.nan;
 
   // Subnormal results share the least exponent and drop further bits instead.
   const int rebias = kFloatBias - encoding.bias;

@@ -80,9 +80,12 @@ T sigmoid(T x) {
   return 1 / (1 + exp(-x));
 }
 
+// The ratio makes up for what rounding `1 + small` loses.
 template <class T>
 T softplus(T x) {
-  return at_least<T>(x, 0) + std::log1p(std::exp(-std::fabs(x)));
+  const T small = exp(-std::fabs(x));
+  const T sum = 1 + small;
+  return at_least<T>(x, 0) + (sum == 1 ? small : log(sum) * (small / (sum - 1)));
 }
 
 template <class T>

@@ -9,8 +9,9 @@
 
 namespace opkiln {
 
-// The cost of a function from curves.h.
+// The costs of a function from curves.h, and of one from libm.
 inline constexpr int kCurveCost = 6;
+inline constexpr int kLibraryCallCost = 40;
 
 // Sets output 0 to `function(x)` for each element x of input 0. `cost` is as in Context::run.
 template <class T, class Function>

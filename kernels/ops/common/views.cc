@@ -55,6 +55,12 @@ View drop_axis(const View& view, int axis, int64_t position) {
   return part;
 }
 
+const Tensor& sequence_input(const Context& context, int index) {
+  const Tensor& value = context.value(index);
+  if (value.kind != Tensor::Kind::kSequence) fail("input %d is not a sequence", index);
+  return value;
+}
+
 void check_split(std::span<const int64_t> sizes, int64_t total) {
   for (int64_t size : sizes) total = size >= 0 && size <= total ? total - size : -1;
   require(total == 0, "the sizes of the parts do not add up to that of the axis");

@@ -15,6 +15,9 @@ void concatenate(Context& context, std::span<const Tensor> parts, int64_t axis);
 // The elements at one position of `axis`, without that axis.
 View drop_axis(const View& view, int axis, int64_t position);
 
+// Input `index`, which must be a sequence.
+const Tensor& sequence_input(const Context& context, int index);
+
 // Calls `fail` unless `sizes` divide `total` into parts.
 void check_split(std::span<const int64_t> sizes, int64_t total);
 

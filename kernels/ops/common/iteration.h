@@ -1,0 +1,55 @@
+// Running a node's body again and again, as Loop and Scan do.
+//
+// The body's first outputs are carried over to its inputs, and the rest are collected. Its trace lasts from
+// trip to trip for as long as the shapes do. Time and memory are linear in the trips, also where each trip
+// appends to a sequence.
+#pragma once
+
+#include "runtime/context.h"
+
+namespace opkiln {
+
+class Iteration {
+ public:
+  // The body's inputs from `first_carried` on are `carried` values. The node is prepared in every run.
+  Iteration(Context& context, int first_carried, int carried);
+
+  Program& body() const { return body_; }
+  int collected_count() const { return static_cast<int>(collected_.size()); }
+
+  // Gives a carried value to the next trip.
+  void carry(int index, const Tensor& value);
+  const Tensor& carried(int index) const { return carried_[index].value; }
+
+  // One trip. The caller has set the body's other inputs.
+  void run();
+
+  // Takes what the trips so far gave for one of the collected outputs, as stack() joins it.
+  Tensor take_collected(int index, int64_t axis = 0, bool reversed = false, int64_t length = 0);
+
+  // Sets an output of the node to a carried value.
+  void output_carried(int output, int index);
+
+ private:
+  // A trip may pass its inputs on in any order, so each new value goes to the arena that the old one is not
+  // in.
+  struct Carried {
+    Arena* arenas[2];
+    Tensor value;
+  };
+
+  void store(Carried& carried, const Tensor& value);
+  void hand_over(int index);
+
+  Context& context_;
+  Program& body_;
+  int first_carried_;
+  std::span<Carried> carried_;
+  std::span<List<Tensor>> collected_;
+};
+
+// Plain tensors of one shape, along a new axis. Zeros follow them, if that is to be longer than they are
+// many.
+Tensor stack(std::span<const Tensor> rows, int64_t axis, bool reversed, int64_t length, Arena& arena);
+
+}  // namespace opkiln

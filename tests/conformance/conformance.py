@@ -19,10 +19,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import onnxruntime as ort
 import pytest
-from libopkiln import FULL_LIBRARY, Refusal, Session
 from onnx import helper, numpy_helper
 from onnx.reference import ReferenceEvaluator
 from onnxruntime.capi.onnxruntime_pybind11_state import NotImplemented as NoKernel
+
+from libopkiln import FULL_LIBRARY, Refusal, Session
 
 OPSET = 22
 MICROSOFT = "com.microsoft"
@@ -141,8 +142,8 @@ class Case:
     def check(self, expected=None, rtol=None, atol=None, threads=1, library=FULL_LIBRARY):
         """Returns the outputs for the data as given.
 
-        `expected` is None for ONNX Runtime, or onnx.reference where that has no kernel; "reference"; a function
-        of the input arrays; or the result for the data as given. Several outputs are a list.
+        `expected` is None for ONNX Runtime, or onnx.reference where that has no kernel; "reference"; a
+        function of the input arrays; or the result for the data as given. Several outputs are a list.
         """
         oracle = self._oracle(expected)
         rounds = max([2, *(len(source.values) for source in self.inputs.values())])
@@ -154,7 +155,7 @@ class Case:
         return outputs
 
     def refuses(self, message, expected=None):
-        """Loading or running fails, matching `message`. With `changing(good, bad)`, only the bad value does."""
+        """Loading or running fails with `message`. Given `changing(good, bad)`, only the bad one does."""
         has_good_round = any(len(source.values) > 1 for source in self.inputs.values())
         try:
             session = Session(self.model.SerializeToString())

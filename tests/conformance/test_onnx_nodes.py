@@ -1,0 +1,56 @@
+"""ONNX's own node tests, from the onnx package, on the library with every kernel."""
+
+import re
+from pathlib import Path
+
+import onnx
+import pytest
+from onnx import numpy_helper
+
+from conformance import assert_same
+from libopkiln import Refusal, Session
+
+FOLDER = Path(onnx.__file__).parent / "backend/test/data/node"
+
+# What the library is not for: training, text, images' file formats, classical machine learning and previews.
+OUT_OF_SCOPE = re.compile(
+    r"training mode|"
+    r"\((.*Loss|String.*|Regex.*|TfIdf.*|ImageDecoder)\): this library has no kernel|"
+    r"no kernel for this operator of ai\.onnx\.(ml|preview)"
+)
+
+
+def read_arrays(folder, kind, count):
+    return [numpy_helper.to_array(onnx.load_tensor(folder / f"{kind}_{i}.pb")) for i in range(count)]
+
+
+def run_node_test(folder):
+    graph, data = onnx.load(folder / "model.onnx").graph, folder / "test_data_set_0"
+    if not all(value.type.HasField("tensor_type") for value in [*graph.input, *graph.output]):
+        with pytest.raises(Refusal):
+            Session(folder / "model.onnx")
+        return
+    names = [value.name for value in graph.input]
+    feeds = dict(zip(names, read_arrays(data, "input", len(names)), strict=True))
+    expected = read_arrays(data, "output", len(graph.output))
+    with Session(folder / "model.onnx") as session:
+        for _ in range(2):
+            for ours, theirs in zip(session.run(feeds), expected, strict=True):
+                # Narrow floats are computed in float, and the expected ones in their own precision.
+                loose = {"rtol": 1e-3, "atol": 1e-5} if theirs.itemsize > 2 else {"rtol": 1e-2, "atol": 1e-3}
+                assert_same([ours], theirs, **({} if theirs.dtype.kind in "biuO" else loose))
+
+
+def test_every_inference_node_test_passes():
+    passed, faults = 0, []
+    for folder in sorted(FOLDER.iterdir()):
+        if folder.name.startswith("test_bernoulli"):  # Its expected output is one draw of NumPy's.
+            continue
+        try:
+            run_node_test(folder)
+            passed += 1
+        except (AssertionError, Refusal) as error:
+            if not (isinstance(error, Refusal) and OUT_OF_SCOPE.search(str(error))):
+                faults.append(f"{folder.name}: {error}")
+    assert not faults, "\n".join(faults)
+    assert passed > 1500

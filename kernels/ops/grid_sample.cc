@@ -30,11 +30,33 @@ struct Sampler {
   }
 
   template <class T>
+  T place_of(int axis, T coordinate) const {
+    const auto size = static_cast<T>(sizes[axis]);
+    return aligns_corners ? (coordinate + 1) / 2 * (size - 1) : ((coordinate + 1) * size - 1) / 2;
+  }
+
+  // The usual case: linear, between four pixels of an image. Returns false for any other.
+  template <class T>
+  bool sample_inside(const T* image, const T* grid, int64_t channels, T* y) const {
+    if (rank != 2 || width != 2) return false;
+    const T across = place_of(0, grid[0]), down = place_of(1, grid[1]);
+    const bool inside = across >= 0 && across < static_cast<T>(sizes[0] - 1) && down >= 0 &&
+                        down < static_cast<T>(sizes[1] - 1);
+    if (!inside) return false;
+    const auto column = static_cast<int64_t>(across), row = static_cast<int64_t>(down);
+    const T right = across - static_cast<T>(column), lower = down - static_cast<T>(row);
+    const T *top = image + row * strides[1] + column * channels, *bottom = top + strides[1];
+    lanes::each<T>(0, channels, [=](auto at) {
+      at.store(y, (at.load(top) * (1 - right) + at.load(top + channels) * right) * (1 - lower) +
+                      (at.load(bottom) * (1 - right) + at.load(bottom + channels) * right) * lower);
+    });
+    return true;
+  }
+
+  template <class T>
   int taps_along(int axis, T coordinate, Tap<T>* taps) const {
     constexpr T kFar = 0x1p40;  // Infinities and NaN count as far outside.
-    const auto size = static_cast<T>(sizes[axis]);
-    T place = aligns_corners ? (coordinate + 1) / 2 * (size - 1) : ((coordinate + 1) * size - 1) / 2;
-    place = lanes::kLesser(kFar, lanes::kGreater(-kFar, place));
+    const T place = lanes::kLesser(kFar, lanes::kGreater(-kFar, place_of(axis, coordinate)));
     const T anchor = width == 1 ? std::rint(place) : std::floor(place);
     int count = 0;
     for (int i = 0, step = -(width / 4); i < width; ++i, ++step) {
@@ -52,6 +74,7 @@ struct Sampler {
   template <class T>
   [[gnu::flatten]] void sample(const T* image, const T* grid, int64_t count, int64_t channels, T* y) const {
     for (; count > 0; --count, grid += rank, y += channels) {
+      if (sample_inside(image, grid, channels, y)) continue;
       Sample<T, kMaxWidth * kMaxWidth * kMaxWidth> sample;
       for (int axis = 0; axis < rank; ++axis) {
         Tap<T> taps[kMaxWidth];

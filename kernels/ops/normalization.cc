@@ -107,14 +107,37 @@ struct Learnt {
   }
 };
 
-// Output 1 or 2 of a batch normalisation in training mode.
+// Training mode: factors and shifts from the batch's own statistics, and the running ones in outputs 1 and
+// 2. Devices seldom train, so this is small rather than fast.
 template <class T>
-void update_running(Context& context, int index, const T* current, int64_t channels) {
-  const Tensor& before = context.input(index + 2, context.value(0).type);
-  context.run([=, from = before.as<T>(), to = context.output(index, before.type, before.shape).as<T>(),
-               momentum = context.get<float>("momentum", 0.9F)] {
-    for (int64_t i = 0; i < channels; ++i) to[i] = from[i] * momentum + current[i] * (1 - momentum);
+const T* train(Context& context, const Learnt& learnt, int64_t channels) {
+  const Tensor& x = context.input(0);
+  const int64_t batch = x.shape[0], pixels = channels == 0 || batch == 0 ? 0 : x.count() / batch / channels;
+  const T* before[2];
+  T* after[2];
+  for (int i = 0; i < 2; ++i) {
+    const Tensor& running = context.input(3 + i, x.type);
+    before[i] = running.as<T>();
+    after[i] = context.output(1 + i, running.type, running.shape).as<T>();
+  }
+  T* pairs = context.temporary<T>(2 * channels);
+  context.run([=, from = x.as<T>(), momentum = context.get<float>("momentum", 0.9F)] {
+    for (int64_t c = 0; c < channels; ++c) {
+      double found[2] = {};  // The mean, and then the variance.
+      for (int pass = 0; pass < 2; ++pass) {
+        double sum = 0;
+        for (int64_t image = 0; image < batch; ++image) {
+          for (const T value : std::span(from + (image * channels + c) * pixels, pixels)) {
+            sum += pass == 0 ? value : (value - found[0]) * (value - found[0]);
+          }
+        }
+        found[pass] = sum / static_cast<double>(batch * pixels);
+        after[pass][c] = static_cast<T>(before[pass][c] * momentum + found[pass] * (1 - momentum));
+      }
+      learnt.combine(c, found[0], found[1], pairs[c], pairs[channels + c]);
+    }
   });
+  return pairs;
 }
 
 template <class T>
@@ -127,17 +150,7 @@ void normalize_batch(Context& context, const Tensor& x) {
   const Learnt learnt(context, channels);
   const Tensor& mean = per_channel(context, 3, channels);
   const Tensor& variance = per_channel(context, 4, channels);
-  if (context.flag("training_mode")) {
-    T* pairs = moments<T>(context, x, shape);
-    update_running(context, 1, pairs + channels, channels);
-    update_running(context, 2, pairs, channels);
-    context.run([=] {
-      for (int64_t i = 0; i < channels; ++i) {
-        learnt.combine(i, pairs[channels + i], pairs[i], pairs[i], pairs[channels + i]);
-      }
-    });
-    return apply(context, x, shape, pairs);
-  }
+  if (context.flag("training_mode")) return apply(context, x, shape, train<T>(context, learnt, channels));
   Constancy constancy = Constancy::kWeight;
   for (int i = 1; i <= 4; ++i) constancy = lanes::kLesser(constancy, context.value(i).constancy);
   apply(context, x, shape, context.derive<T>(constancy, sizeof(T), 2 * channels, [=](T* pairs) {

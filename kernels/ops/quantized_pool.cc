@@ -1,8 +1,7 @@
-// QLinearAveragePool and QLinearGlobalAveragePool. They sum in float and round where ONNX Runtime does, as an
-// average of integers is often a tie.
+// QLinearAveragePool and QLinearGlobalAveragePool. They round where ONNX Runtime does, as an average of
+// integers is often a tie.
 #include "base/vectorize.h"
 #include "ops/common/pooling.h"
-#include "ops/common/reduction.h"
 #include "ops/kernel.h"
 
 namespace opkiln {
@@ -21,12 +20,12 @@ struct Quantization {
   Quantization(Context& context, int index)
       : scale(static_cast<float>(context.read_number(index))),
         flip(context.value(0).type == kInt8 ? 128 : 0) {
+    if (!kBytes.contains(context.value(0).type)) fail_excluded(context.value(0).type);
     zero_point = context.has_input(index + 1) ? static_cast<int>(context.read_integer(index + 1)) : 0;
   }
 };
 
 const float* dequantized(Context& context, const Tensor& x, Quantization in) {
-  if (!kBytes.contains(x.type)) fail_excluded(x.type);
   auto* y = context.temporary<float>(x.count());
   context.run_parallel(
       (x.count() + 63) / 64, 32, [ =, bytes = x.as<uint8_t>(),
@@ -52,17 +51,41 @@ void quantize(Context& context, const float* x, void* y, int64_t count, int offs
   });
 }
 
+// Sums the pixels of channels-last images, less the zero point.
+const float* channel_sums(Context& context, const Tensor& x, Quantization in) {
+  constexpr int64_t kStrip = 256;
+  const int64_t channels = x.shape[1], pixels = x.shape.count(2, x.rank());
+  require(pixels < 1 << 23, "the image is too large for 32-bit sums");
+  const int64_t strips = (channels + kStrip - 1) / kStrip;
+  auto* sums = context.temporary<float>(x.shape.count(0, 2));
+  const auto add = [ =, bytes = x.as<uint8_t>() ](int64_t first, int64_t last) __attribute__((flatten)) {
+    for (int64_t strip = first; strip < last; ++strip) {
+      const int64_t image = strip / strips, start = strip % strips * kStrip;
+      const int64_t count = lanes::kLesser(kStrip, channels - start);
+      int32_t totals[kStrip] = {};
+      for (int64_t pixel = image * pixels; pixel < (image + 1) * pixels; ++pixel) {
+        vectorized(count, [&totals, from = bytes + pixel * channels + start, flip = in.flip](int64_t i) {
+          totals[i] += from[i] ^ flip;
+        });
+      }
+      const auto zero = static_cast<int32_t>(pixels * (in.zero_point + in.flip));
+      for (int64_t i = 0; i < count; ++i)
+        sums[image * channels + start + i] = static_cast<float>(totals[i] - zero);
+    }
+  };
+  context.run_parallel(x.shape[0] * strips, pixels * kStrip / 4 + 1, add);
+  return sums;
+}
+
 void global_average(Context& context) {
-  Quantization in(context, 1);
-  const Quantization out(context, 3);
+  const Quantization in(context, 1), out(context, 3);
   const bool nhwc = context.flag("channels_last");
-  const Tensor x = nhwc ? images_input(context, true) : context.input_as_it_lies(0);
-  const Shape shape = reduced_shape(x.shape, spatial_axes(x));
+  const Tensor x = images_input(context, nhwc);
+  Shape shape = Shape::filled(x.rank(), 1);
+  shape[0] = x.shape[0];
+  shape[1] = x.shape[1];
   const float factor = in.scale / (out.scale * static_cast<float>(x.shape.count(2, x.rank())));
-  in.scale = 1;
-  auto* sums = context.temporary<float>(shape.count());
-  reduce<float, Sum>(context, view_of(sums, sizeof(float), shape),
-                     view_of(dequantized(context, x, in), sizeof(float), x.shape, x.layout));
+  const float* sums = channel_sums(context, x, in);
   quantize(context, sums, images_output(context, x.type, shape, nhwc), shape.count(), out.zero_point,
            out.flip, [factor](float sum) { return sum * factor; });
 }

@@ -79,6 +79,7 @@ template <class T>
 [[gnu::flatten]] void pick(const T* x, T* y, const int64_t* indexes, int64_t inner, int64_t first,
                            int64_t last) {
   if (inner == 1) {
+#pragma GCC unroll 4
     for (int64_t i = first; i < last; ++i) y[i] = x[indexes[i]];
     return;
   }

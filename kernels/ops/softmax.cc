@@ -12,7 +12,8 @@ namespace {
 constexpr Declaration kSoftmax{.id = "Softmax", .arguments = {input(0, kFloats)}};
 constexpr Declaration kLogSoftmax{.id = "LogSoftmax", .arguments = {input(0, kFloats)}};
 
-// e^x for x <= 0, within 2e-7. It takes half the work of curves::exp, as it cannot overflow.
+// e^x for x <= 0, as 2^n times a minimax polynomial for 2^f. It takes half the work of curves::exp, as it
+// cannot overflow and need not be more exact than x, which is a rounded difference.
 template <class V>
 V decay(V x) {
   using Bits = std::conditional_t<std::is_same_v<V, float>, uint32_t, lanes::Vector<uint32_t>>;
@@ -20,9 +21,10 @@ V decay(V x) {
   x = lanes::kGreater(x, lanes::At<V>::splat(-88.0F));  // There that exponent, and so the result, is 0.
   const V shifted = x * 1.44269504F + kRounder;
   const V n = shifted - kRounder;
-  const V r = x - n * 0.693359375F + n * 2.12194440e-4F;  // ln 2 in two parts.
+  const V f = x * 1.44269504F - n;
   const V series =
-      1 + r * (1 + r * (0.5F + r * (1.0F / 6 + r * (1.0F / 24 + r * (1.0F / 119.4F + r * (1.0F / 720))))));
+      1 +
+      f * (0.693146978F + f * (0.24022242F + f * (0.055507338F + f * (0.00967151833F + f * 0.00132647234F))));
   return series * std::bit_cast<V>(std::bit_cast<Bits>(shifted) << 23);
 }
 [[maybe_unused]] double decay(double x) { return std::exp(x); }

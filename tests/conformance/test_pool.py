@@ -17,7 +17,12 @@ def windows(rng, count, dilated=True, ceil=True):
             if dilated:
                 attributes["dilations"] = rng.integers(1, 3, rank).tolist()
         yield (
-            (int(rng.integers(1, 3)), int(rng.choice([1, 3, 16, 43, 170])), *rng.integers(5, 9, rank)),
+            (
+                int(rng.integers(1, 3)),
+                int(rng.choice([1, 3, 16, 43, 170])),
+                *rng.integers(5, 8, rank - 1),
+                int(rng.integers(5, 60)),
+            ),
             attributes,
         )
 

@@ -47,21 +47,36 @@ Pooling::Divisors Pooling::divisors(Context& context) const {
   return divisors;
 }
 
-Pooling::Lines Pooling::lines_under(int64_t line) const {
+void Pooling::describe(int64_t index, int64_t spill, Line& line) const {
   const auto& [depth, height, width] = window.axes;
-  const int64_t plane = line / height.output % depth.output, row = line % height.output;
-  const WindowAxis::Taps planes = depth.taps_inside(plane), rows = height.taps_inside(row);
-  const int64_t image = line / height.output / depth.output;
-  const int64_t first_plane = image * depth.input + depth.origin(plane) + planes.first * depth.dilation;
-  const int64_t first_row = first_plane * height.input + height.origin(row) + rows.first * height.dilation;
+  line.depth = index / height.output % depth.output;
+  line.row = index % height.output;
+  const WindowAxis::Taps planes = depth.taps_inside(line.depth), rows = height.taps_inside(line.row);
+  const int64_t image = index / height.output / depth.output;
+  const int64_t first_plane = image * depth.input + depth.origin(line.depth) + planes.first * depth.dilation;
+  const int64_t first_row =
+      first_plane * height.input + height.origin(line.row) + rows.first * height.dilation;
   const int64_t length = width.input * channels;
-  return {plane,
-          row,
-          first_row * length,
-          planes.last - planes.first,
-          depth.dilation * height.input * length,
-          rows.last - rows.first,
-          height.dilation * length};
+  line.start = first_row * length;
+  line.planes = planes.last - planes.first;
+  line.plane_step = depth.dilation * height.input * length;
+  line.rows = rows.last - rows.first;
+  line.row_step = height.dilation * length;
+
+  line.first_inner = line.last_inner = (width.pad_before + width.stride - 1) / width.stride;
+  line.taps = 0;
+  const int64_t room = width.input + width.pad_before - width.span() - spill;
+  if (room < 0 || window.taps() > kMaxListedTaps) return;
+  const int64_t end = lanes::kLesser(room / width.stride + 1, width.output - spill);
+  if (end > line.first_inner) line.last_inner += (end - line.first_inner) / 4 * 4;
+  for (int64_t plane = 0; plane < line.planes; ++plane) {
+    for (int64_t row = 0; row < line.rows; ++row) {
+      for (int64_t tap = 0; tap < width.kernel; ++tap) {
+        line.offsets[line.taps++] = line.start + plane * line.plane_step + row * line.row_step +
+                                    (tap * width.dilation - width.pad_before) * channels;
+      }
+    }
+  }
 }
 
 }  // namespace opkiln

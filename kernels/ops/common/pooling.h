@@ -40,38 +40,85 @@ struct Pooling {
   }
 
  private:
-  // The input lines that an output line reads.
-  struct Lines {
-    int64_t depth, row;  // Of the output line.
-    int64_t start;       // In elements.
+  static constexpr int kMaxListedTaps = 256;
+
+  // What one line of the output reads. Offsets and steps are in elements.
+  struct Line {
+    int64_t depth, row;
+    int64_t start;  // Of the first input line.
     int64_t planes, plane_step, rows, row_step;
+
+    // The columns whose windows need no padding, a multiple of four; and the taps of such a window.
+    int64_t first_inner, last_inner;
+    int64_t taps;
+    int64_t offsets[kMaxListedTaps];
   };
-  Lines lines_under(int64_t line) const;
+
+  // `spill` is how many pixels beyond its own an inner column may touch, in the input and in the output.
+  void describe(int64_t index, int64_t spill, Line& line) const;
 
   template <class T, class Step, class Finish>
-  [[gnu::flatten]] void pool_line(const T* x, T* y, int64_t line, T identity, Step step,
-                                  Finish finish) const {
-    const Lines lines = lines_under(line);
-    const WindowAxis width = window.axes[2];
-    const int64_t count = channels, tap_step = width.dilation * count;
-    y += line * width.output * count;
-    for (int64_t column = 0; column < width.output; ++column, y += count) {
-      const WindowAxis::Taps taps = width.taps_inside(column);
-      const int64_t start = lines.start + width.origin(column) * count + taps.first * tap_step;
-      const int64_t length = (taps.last - taps.first) * tap_step;
-      const auto pixels = [&](const auto& visit) {
-        for (int64_t plane = 0; plane < lines.planes; ++plane) {
-          int64_t at = start + plane * lines.plane_step;
-          for (int64_t row = lines.rows; row > 0; --row, at += lines.row_step) {
-            for (int64_t tap = at; tap < at + length; tap += tap_step) visit(x + tap);
-          }
-        }
-      };
-      lanes::fold_rows(
-          count, identity, pixels,
-          [&](auto at, auto total, const T* pixel) { return step(total, at.load(pixel)); },
-          [&](auto at, auto total) { at.store(y, finish(total, lines.depth, lines.row, column)); });
+  void pool_line(const T* x, T* y, int64_t index, T identity, Step step, Finish finish) const {
+    const int64_t columns = window.axes[2].output;
+    const int64_t padded = (channels + lanes::kCount<T> - 1) / lanes::kCount<T> * lanes::kCount<T>;
+    Line line;
+    describe(index, lanes::kHasVectors<T> ? (padded - 1) / channels : columns, line);
+    y += index * columns * channels;
+    if constexpr (lanes::kHasVectors<T>) pool_inner(x, y, line, padded, identity, step, finish);
+    for (int64_t column = 0; column < columns; ++column) {
+      if (column == line.first_inner) column = line.last_inner;
+      if (column < columns) pool_pixel(x, y + column * channels, line, column, identity, step, finish);
     }
+  }
+
+  // Four pixels at a time, in whole vectors. The last vector of a pixel may spill into the next pixels, and
+  // then the vectors go in reverse, so that it is overwritten.
+  template <class T, class Step, class Finish>
+  [[gnu::flatten, gnu::noinline]] void pool_inner(const T* x, T* y, const Line& line, int64_t padded,
+                                                  T identity, Step step, Finish finish) const {
+    const int64_t count = channels, apart = window.axes[2].stride * count;
+    const std::span<const int64_t> offsets(line.offsets, line.taps);
+    for (int64_t column = line.first_inner; column < line.last_inner; column += 4) {
+      for (int64_t next = 0; next < padded; next += lanes::kCount<T>) {
+        const lanes::At<lanes::Vector<T>> at = {padded == count ? next : padded - lanes::kCount<T> - next};
+        auto a = at.splat(identity), b = a, c = a, d = a;
+        for (const int64_t offset : offsets) {
+          const T* pixel = x + (column * apart + offset);
+          a = step(a, at.load(pixel));
+          b = step(b, at.load(pixel + apart));
+          c = step(c, at.load(pixel + 2 * apart));
+          d = step(d, at.load(pixel + 3 * apart));
+        }
+        const auto store = [&](int64_t pixel, auto total) {
+          at.store(y + pixel * count, finish(total, line.depth, line.row, pixel));
+        };
+        store(column, a);
+        store(column + 1, b);
+        store(column + 2, c);
+        store(column + 3, d);
+      }
+    }
+  }
+
+  template <class T, class Step, class Finish>
+  [[gnu::flatten, gnu::noinline]] void pool_pixel(const T* x, T* y, const Line& line, int64_t column,
+                                                  T identity, Step step, Finish finish) const {
+    const WindowAxis& width = window.axes[2];
+    const WindowAxis::Taps taps = width.taps_inside(column);
+    const int64_t tap_step = width.dilation * channels, length = (taps.last - taps.first) * tap_step;
+    const int64_t start = line.start + width.origin(column) * channels + taps.first * tap_step;
+    const auto pixels = [&](const auto& visit) {
+      for (int64_t plane = 0; plane < line.planes; ++plane) {
+        int64_t at = start + plane * line.plane_step;
+        for (int64_t row = line.rows; row > 0; --row, at += line.row_step) {
+          for (int64_t tap = at; tap < at + length; tap += tap_step) visit(x + tap);
+        }
+      }
+    };
+    lanes::fold_rows(
+        channels, identity, pixels,
+        [&](auto at, auto total, const T* pixel) { return step(total, at.load(pixel)); },
+        [&](auto at, auto total) { at.store(y, finish(total, line.depth, line.row, column)); });
   }
 };
 

@@ -44,10 +44,11 @@ template <class T, class Reducer>
 [[gnu::flatten]] void reduce_plane(const Plane& shared) {
   // Few enough rows for the prefetcher to follow them all.
   constexpr int64_t kBand = 8;
+  constexpr int64_t kShortRow = 3;
   constexpr T kIdentity = Reducer::template kIdentity<T>;
   constexpr auto kCombine = Reducer::kCombine;
   const Plane plane = shared;
-  if (plane.is_dense<T>(1) && plane.is_repeated(0)) {
+  if (plane.is_dense<T>(1) && plane.is_repeated(0) && plane.columns > kShortRow) {
     for (int64_t row = 0; row < plane.rows; ++row) {
       const T* x = plane.row<T>(1, row);
       const T center = *plane.row<T>(2, row);
@@ -72,10 +73,19 @@ template <class T, class Reducer>
           [&](auto at, auto band) { at.store(y, kCombine(at.load(y), band)); });
     }
   } else {
-    for (int64_t row = 0; row < plane.rows; ++row) {
-      for (int64_t i = 0; i < plane.columns; ++i) {
-        T& y = plane.at<T>(0, row, i);
-        y = kCombine(y, Reducer::term(plane.at<T>(1, row, i), plane.at<T>(2, row, i)));
+    // Short rows are cheaper to walk down than along.
+    const bool down = plane.columns <= kShortRow;
+    const auto along = down ? &Plane::Operand::row_step : &Plane::Operand::column_step;
+    const auto across = down ? &Plane::Operand::column_step : &Plane::Operand::row_step;
+    const Plane::Operand &results = plane.operands[0], &inputs = plane.operands[1];
+    for (int64_t line = 0; line < (down ? plane.columns : plane.rows); ++line) {
+      int64_t to = line * results.*across;
+      const char* from = inputs.data + line * inputs.*across;
+      for (int64_t i = down ? plane.rows : plane.columns; i > 0;
+           --i, to += results.*along, from += inputs.*along) {
+        T& y = *reinterpret_cast<T*>(results.data + to);
+        y = kCombine(y, Reducer::term(*reinterpret_cast<const T*>(from),
+                                      *reinterpret_cast<T*>(plane.operands[2].data + to)));
       }
     }
   }

@@ -1,6 +1,7 @@
 // A depthwise convolution over time that carries its last inputs from one run to the next.
 #include "base/vectorize.h"
 #include "ops/common/curves.h"
+#include "ops/common/lanes.h"
 #include "ops/common/shaped_input.h"
 #include "ops/common/workspace.h"
 #include "ops/kernel.h"
@@ -24,16 +25,13 @@ struct Convolution {
     const int64_t carried = taps - 1;
     for (int64_t row = first, channel = first % channels; row < last; ++row) {
       const float* kernel = weights + channel * taps;
-      float* sums = y + row * length;
       for (int64_t i = 0; i < carried; ++i) line[i] = past != nullptr ? past[row * carried + i] : 0;
-      vectorized(length,
-                 [=, from = x + row * length, start = bias != nullptr ? bias[channel] : 0](int64_t i) {
-                   line[carried + i] = from[i];
-                   sums[i] = start;
-                 });
-      for (int64_t tap = 0; tap < taps; ++tap) {
-        vectorized(length, [=, weight = kernel[tap]](int64_t i) { sums[i] += weight * line[tap + i]; });
-      }
+      lanes::each<float>(0, length, [&](auto at) { at.store(line + carried, at.load(x + row * length)); });
+      lanes::each<float>(0, length, [&](auto at) {
+        auto sum = at.splat(bias != nullptr ? bias[channel] : 0);
+        for (int64_t tap = 0; tap < taps; ++tap) sum += kernel[tap] * at.load(line + tap);
+        at.store(y + row * length, sum);
+      });
       for (int64_t i = 0; i < carried; ++i) present[row * carried + i] = line[length + i];
       if (++channel == channels) channel = 0;
     }

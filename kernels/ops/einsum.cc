@@ -23,6 +23,10 @@ void add_products(const Plane& shared) {
         *sums += dot_product(a, b, plane.columns);
         continue;
       }
+      if (plane.is_repeated(0) && plane.is_dense<T>(1) && plane.is_repeated(2)) {
+        *sums += sum_of_row(a, plane.columns) * *b;
+        continue;
+      }
       if (plane.is_dense<T>(0) && plane.is_dense<T>(1) && plane.is_repeated(2)) {
         add_multiple(sums, *b, a, plane.columns);
         continue;

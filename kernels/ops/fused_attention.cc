@@ -2,8 +2,8 @@
 // project their own input, and MultiHeadAttention.
 #include "base/vectorize.h"
 #include "ops/common/attention.h"
-#include "ops/common/byte_weights.h"
 #include "ops/common/float_rows.h"
+#include "ops/common/packed_bytes.h"
 #include "ops/common/shaped_input.h"
 #include "ops/kernel.h"
 
@@ -140,7 +140,7 @@ void quantized_self_attention(Context& context) {
   const Tensor* zero_point = context.has_input(6) ? &context.input(6, x.type) : nullptr;
   require(scale.count() == 1 && (zero_point == nullptr || zero_point->count() == 1),
           "the input needs one scale and one zero point");
-  const ByteWeights weights = pack_byte_weights(context, 1, 4, 7);
+  const PackedBytes weights = pack_bytes(context, 1, 4, 7);
   const int64_t rows = x.shape.count(0, 2);
   auto* wide = context.temporary<int16_t>(rows * weights.row_size());
   auto* scales = context.scratch<float>(weights.columns);

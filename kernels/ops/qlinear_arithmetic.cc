@@ -1,9 +1,7 @@
-// QLinearAdd, QLinearMul and QLinearWhere. The arithmetic is ordered as ONNX Runtime's, so that ties round
-// alike.
+// QLinearAdd, QLinearMul and QLinearWhere.
 #include "ops/common/byte_table.h"
-#include "ops/common/curves.h"
-#include "ops/common/elementwise.h"
 #include "ops/kernel.h"
+#include "simd/byte_arithmetic.h"
 
 namespace opkiln {
 namespace {
@@ -11,44 +9,6 @@ namespace {
 constexpr Declaration kMsQLinearAdd{.id = "MsQLinearAdd", .arguments = {input(0, kBytes)}};
 constexpr Declaration kMsQLinearMul{.id = "MsQLinearMul", .arguments = {input(0, kBytes)}};
 constexpr Declaration kMsQLinearWhere{.id = "MsQLinearWhere", .arguments = {input(1, kBytes)}};
-
-template <class T>
-T nearest(float x) {
-  constexpr float kRounder = 0x1.8p23F;  // Adding it leaves the nearest integer in the low bits.
-  return static_cast<T>(curves::at_most<int32_t>(
-      curves::at_least<int32_t>(
-          std::bit_cast<int32_t>(curves::at_least(x, -256.0F) + kRounder) - std::bit_cast<int32_t>(kRounder),
-          std::numeric_limits<T>::min()),
-      std::numeric_limits<T>::max()));
-}
-
-struct Sum {
-  float a_ratio, b_ratio, offset;
-
-  static Sum of(ByteScale a, ByteScale b, ByteScale sum) {
-    const float a_ratio = a.scale / sum.scale;
-    const float b_ratio = b.scale / sum.scale;
-    return {a_ratio, b_ratio, sum.zero_point - (a_ratio * a.zero_point + b_ratio * b.zero_point)};
-  }
-  template <class T>
-  T operator()(T a, T b) const {
-    return nearest<T>(a * a_ratio + (b * b_ratio + offset));
-  }
-};
-
-struct Product {
-  int a_zero, b_zero;
-  float ratio, offset;
-
-  static Product of(ByteScale a, ByteScale b, ByteScale product) {
-    return {a.zero_point, b.zero_point, a.scale * b.scale / product.scale,
-            static_cast<float>(product.zero_point)};
-  }
-  template <class T>
-  T operator()(T a, T b) const {
-    return nearest<T>(static_cast<float>((a - a_zero) * (b - b_zero)) * ratio + offset);
-  }
-};
 
 // Fills in the result's view and then the inputs'. The result is channels-last if an input of its shape is.
 void broadcast_operands(Context& context, std::initializer_list<int> inputs, ElementType type,
@@ -68,17 +28,51 @@ void broadcast_operands(Context& context, std::initializer_list<int> inputs, Ele
   operands[0] = context.output_in_place(0, type, shape, layout).view();
 }
 
-template <const Declaration& kKernel, class Function>
-void arithmetic(Context& context) {
+// An operand that is broadcast along the last axis comes second, which decides ties as ONNX Runtime does.
+struct Operands {
+  int a_input, b_input;
+  bool is_signed;
+  ByteScale a, b, result;
+};
+
+Operands read_operands(Context& context) {
   const ElementType type = context.value(0).type;
+  if (!kBytes.contains(type)) fail_excluded(type);
   require(context.value(3).type == type, "the operands differ in type");
-  const PlaneFunction plane = dispatch<enabled(kKernel), PlaneFunction>(
-      type, []<class T>() { return combine_plane<T, T, Function>; });
-  const Function function = Function::of(read_byte_scale(context, 1, type), read_byte_scale(context, 4, type),
-                                         read_byte_scale(context, 6, type));
+  const int a = context.value(0).shape.back() < context.value(3).shape.back() ? 3 : 0;
+  const int b = 3 - a;
+  return {a,
+          b,
+          type == kInt8,
+          read_byte_scale(context, a + 1, type),
+          read_byte_scale(context, b + 1, type),
+          read_byte_scale(context, 6, type)};
+}
+
+void combine(Context& context, std::initializer_list<int> inputs, PlaneFunction function,
+             const void* parameters) {
   View operands[3];
-  broadcast_operands(context, {0, 3}, type, operands);
-  context.run(Sweep(operands[0].shape, operands, plane, &context.keep(function)), 2);
+  broadcast_operands(context, inputs, context.value(0).type, operands);
+  context.run(Sweep(operands[0].shape, operands, function, parameters), 2);
+}
+
+void add(Context& context) {
+  const auto [a_input, b_input, is_signed, a, b, sum] = read_operands(context);
+  const float a_ratio = a.scale / sum.scale;
+  const float b_ratio = b.scale / sum.scale;
+  const float offset = sum.zero_point - (a_ratio * a.zero_point + b_ratio * b.zero_point);
+  combine(context, {a_input, b_input}, simd::add_bytes,
+          &context.keep(simd::ByteSum{is_signed, a_ratio, b_ratio, offset}));
+}
+
+void multiply(Context& context) {
+  const auto [a_input, b_input, is_signed, a, b, product] = read_operands(context);
+  const simd::ByteProduct function = {.is_signed = is_signed,
+                                      .a_zero = static_cast<float>(a.zero_point),
+                                      .b_zero = static_cast<float>(b.zero_point),
+                                      .ratio = a.scale * b.scale / product.scale,
+                                      .offset = static_cast<float>(product.zero_point)};
+  combine(context, {a_input, b_input}, simd::multiply_bytes, &context.keep(function));
 }
 
 // The parameters are the tables for a false and a true condition.
@@ -110,8 +104,8 @@ void where(Context& context) {
 
 }  // namespace
 
-OPKILN_KERNEL(MsQLinearAdd, arithmetic<kMsQLinearAdd, Sum>);
-OPKILN_KERNEL(MsQLinearMul, arithmetic<kMsQLinearMul, Product>);
+OPKILN_KERNEL(MsQLinearAdd, add);
+OPKILN_KERNEL(MsQLinearMul, multiply);
 OPKILN_KERNEL(MsQLinearWhere, where);
 
 }  // namespace opkiln

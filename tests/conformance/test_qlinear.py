@@ -32,7 +32,7 @@ def test_concat(rng, dtype, axis):
 
 
 @pytest.mark.parametrize("op", ["QLinearAdd", "QLinearMul"])
-@pytest.mark.parametrize("shape", [(2, 21, 4, 5), (21, 1, 1), (5,), ()])
+@pytest.mark.parametrize("shape", [(2, 21, 4, 5), (21, 1, 1), (5,), (4, 1), ()])
 def test_arithmetic(rng, dtype, op, shape):
     a, b = data(rng, (2, 21, 4, 5), dtype), data(rng, shape, dtype)
     check(op, channels_last(a), *scale(rng, dtype), b, *scale(rng, dtype), *scale(rng, dtype))

@@ -6,7 +6,7 @@
 
 namespace opkiln {
 
-struct ByteWeights {
+struct PackedBytes {
   const float* packed;
   const float* scales;  // One for each column.
   int64_t depth, columns;
@@ -20,7 +20,7 @@ struct ByteWeights {
 
 // Packs matrix `index` of a stack [matrix, depth, column], or a lone one. The scales and the optional zero
 // points are one for each matrix, or for each of its columns; the caller has read() them.
-ByteWeights pack_byte_weights(Context& context, int weights_input, int scale_input, int zero_point_input,
-                              int64_t index = 0);
+PackedBytes pack_bytes(Context& context, int weights_input, int scale_input, int zero_point_input,
+                       int64_t index = 0);
 
 }  // namespace opkiln

@@ -1,10 +1,10 @@
-#include "ops/common/byte_weights.h"
+#include "ops/common/packed_bytes.h"
 
 #include "base/failure.h"
 
 namespace opkiln {
 
-void ByteWeights::multiply(const int16_t* a, int64_t rows, const simd::Epilogue& epilogue,
+void PackedBytes::multiply(const int16_t* a, int64_t rows, const simd::Epilogue& epilogue,
                            ThreadPool* pool) const {
   simd::multiply_integers({.a = a,
                            .rows = rows,
@@ -16,8 +16,8 @@ void ByteWeights::multiply(const int16_t* a, int64_t rows, const simd::Epilogue&
                           pool);
 }
 
-ByteWeights pack_byte_weights(Context& context, int weights_input, int scale_input, int zero_point_input,
-                              int64_t index) {
+PackedBytes pack_bytes(Context& context, int weights_input, int scale_input, int zero_point_input,
+                       int64_t index) {
   const Tensor& weights = context.input(weights_input);
   require(kBytes.contains(weights.type), "the weights must be of type int8 or uint8");
   const int64_t matrices = weights.shape.count(0, weights.rank() - 2);

@@ -98,7 +98,8 @@ struct LogSumExp {
     View operands[] = {y, x, y};
     operands[0].data = reinterpret_cast<char*>(sums);
     operands[0].element_size = sizeof(double);
-    for (int axis = 0; axis < y.shape.rank(); ++axis) operands[0].strides[axis] *= sizeof(double) / sizeof(T);
+    for (int axis = 0; axis < y.shape.rank(); ++axis)
+      operands[0].strides[axis] *= operands[0].element_size / y.element_size;
     reduce<T, Greatest>(context, y, x);
     context.clear(operands[0]);
     context.run(Sweep(x.shape, operands, add_powers<T>), 32);

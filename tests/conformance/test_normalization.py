@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+
 from conformance import MICROSOFT, changing, channels_last, check, fixed, random, refuses, weight
 
 IMAGES = [(2, 6, 5), (1, 42, 3, 5), (3, 6, 7, 9), (2, 12, 2, 3, 4), (1, 36, 40, 41)]

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+
 from conformance import MICROSOFT, changing, channels_last, check, fixed, random, refuses
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from conformance import changing, channels_last, check, random, refuses
 
 SUMS = [

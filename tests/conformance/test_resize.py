@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+
 from conformance import changing, channels_last, check, random, refuses
 
 MAPPINGS = ["half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners", "asymmetric"]

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from conformance import changing, check, fixed, random, refuses, weight
 
 

@@ -28,6 +28,7 @@ std::map<std::string, const v1::Member*> check_members(const Intake::Members& me
     if (!is_digest(member.digest()))
       refuse(kInvalid, "{}: its digest is not a SHA-256 in lowercase hex", name);
     if (member.size() > kMaxModelBytes) refuse(kOverLimit, "{}: it is larger than the limit of 2 GiB", name);
+    if (member.size() == 0) refuse(kInvalid, "{}: the file is empty", name);
     by_digest.emplace(member.digest(), &member);
   }
   return by_digest;
@@ -63,14 +64,6 @@ Intake::Intake(storage::Store& store, const Members& members, const ChunkSource&
     draft.append(chunk.data());
   }
   if (current) analyze_received(*current);
-
-  // An empty file has no chunks, and only its name tells an empty config from a broken model.
-  static const std::string empty_digest = sha256("");
-  for (const v1::Member& member : members) {
-    if (member.digest() != empty_digest) continue;
-    received_.try_emplace(empty_digest, store.scratch());
-    analyze_received(member);
-  }
 }
 
 void Intake::analyze_received(const v1::Member& member) {

@@ -20,11 +20,8 @@ constexpr auto kCollectionInterval = std::chrono::minutes(5);
 
 Usage analyze_blob(storage::Store& store, const storage::ModelRecord& model) {
   const FileView blob = store.blobs().open(model.digest);
-  switch (static_cast<MemberFormat>(model.format)) {
-    case MemberFormat::kPin: return pin_usage(blob.bytes().substr(kPinPrefix.size()));
-    case MemberFormat::kConfig: return analyze_file("stored.config", blob.bytes());
-    default: return analyze_file("the stored model", blob.bytes());
-  }
+  const bool is_pin = model.format == static_cast<int>(MemberFormat::kPin);
+  return is_pin ? pin_usage(blob.bytes().substr(kPinPrefix.size())) : analyze_file("the file", blob.bytes());
 }
 
 void analyze_again(storage::Store& store, const std::string& digest) {

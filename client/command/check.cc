@@ -31,13 +31,17 @@ std::map<std::string, std::vector<v1::Miss>> misses_of(const Verdict& verdict) {
   return misses;
 }
 
-std::string summary_of(const Verdict& verdict, int models) {
-  const size_t unfit = misses_of(verdict).size();
-  if (unfit == 0)
-    return fmt::format("{} {} {}", counted(models, "model"), models == 1 ? "fits" : "fit",
-                       subject_of(verdict));
-  return fmt::format("{} of {} {} not fit {}", unfit, counted(models, "model"), unfit == 1 ? "does" : "do",
-                     subject_of(verdict));
+std::string summary_of(const Verdict& verdict, const v1::CheckResponse& response) {
+  const size_t models = response.models_size(), unfit = misses_of(verdict).size();
+  std::string claim;
+  if (models == 1) {
+    claim = response.models(0) + (unfit ? " does not fit" : " fits");
+  } else if (unfit == 0) {
+    claim = fmt::format("All {} models fit", models);
+  } else {
+    claim = fmt::format("{} of {} models {} not fit", unfit, models, unfit == 1 ? "does" : "do");
+  }
+  return claim + ' ' + subject_of(verdict);
 }
 
 // As character references, which Markdown and XML both read as plain text.
@@ -60,7 +64,7 @@ std::string markdown_row(const std::vector<std::string>& cells) {
 std::string markdown(const v1::CheckResponse& response) {
   std::string page = response.fits() ? "## opkiln: the models fit\n" : "## opkiln: a model does not fit\n";
   for (const Verdict& verdict : response.verdicts()) {
-    page += '\n' + in_markdown(summary_of(verdict, response.models_size())) + ".\n";
+    page += '\n' + in_markdown(summary_of(verdict, response)) + ".\n";
     if (verdict.misses().empty()) continue;
     page += '\n' + markdown_row(kColumns) + markdown_row(std::vector<std::string>(kColumns.size(), "---"));
     for (const v1::Miss& miss : verdict.misses()) page += markdown_row(cells_of(miss));
@@ -100,7 +104,7 @@ std::string junit(const v1::CheckResponse& response) {
 
 void print_verdicts(const v1::CheckResponse& response) {
   for (const Verdict& verdict : response.verdicts()) {
-    fmt::print("{}\n", summary_of(verdict, response.models_size()));
+    fmt::print("{}\n", summary_of(verdict, response));
     Table table({"MODEL", "NODES", "OPERATOR", ">VERSION", "TYPE", "FEATURE", "REASON"});
     for (const v1::Miss& miss : verdict.misses()) table.add(cells_of(miss));
     table.print();

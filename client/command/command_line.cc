@@ -1,6 +1,5 @@
-#include <CLI/CLI.hpp>
-
-#include "client/command/commands.h"
+// The subcommands with their options and help.
+#include "client/command/option_kit.h"
 
 namespace opkiln::command {
 namespace {
@@ -12,10 +11,9 @@ constexpr const char* kOverview = R"(A first session:
 
 `opkiln COMMAND --help` has examples. Exit status: 0 done, 1 a model does not fit, 2 an error.)";
 
-class Grammar {
+class Grammar : OptionKit {
  public:
-  Grammar(CLI::App& app, Invocation& invocation)
-      : app_(app), invocation_(invocation), a_(invocation.arguments) {}
+  using OptionKit::OptionKit;
 
   void define() {
     define_changes();
@@ -187,97 +185,6 @@ class Grammar {
     named();
     attribution();
   }
-
-  // Starts a subcommand, to which the functions below add options.
-  void add(const char* name, Subcommand* run, const char* purpose, const std::string& example,
-           CLI::App* parent = nullptr) {
-    current_ = (parent ? parent : &app_)->add_subcommand(name, purpose);
-    current_->footer("Example:\n  opkiln " + example);
-    current_->add_flag("--json", a_.json, "Print the server's answer as JSON");
-    current_->callback([this, run] { invocation_.subcommand = run; });
-  }
-
-  CLI::App* family(const char* name, const char* purpose) {
-    return app_.add_subcommand(name, purpose)->require_subcommand(1)->footer("");
-  }
-
-  CLI::App* one_of(const char* title = "Subject") {
-    return current_->add_option_group(title)->require_option(1)->footer("");
-  }
-
-  // Repeated, or with commas. It takes one word at a time, and so never swallows an operand.
-  CLI::Option* list(const char* name, std::vector<std::string>& items, const char* help,
-                    CLI::App* group = nullptr) {
-    return (group ? group : current_)->add_option(name, items, help)->delimiter(',')->allow_extra_args(false);
-  }
-
-  CLI::Option* operands(const char* name, const char* help) {
-    return current_->add_option(name, a_.operands, help)->required();
-  }
-
-  CLI::Option* product(CLI::App* group = nullptr) {
-    return (group ? group : current_)->add_option("-p,--product", a_.product)->type_name("PRODUCT");
-  }
-
-  CLI::Option* several_products(CLI::App* group) {
-    return list("-p,--product", a_.products, "One or more; none means the fleet", group)
-        ->type_name("PRODUCT");
-  }
-
-  void release(CLI::App* group) { group->add_option("--release", a_.release)->type_name("PRODUCT@NAME"); }
-
-  CLI::App* product_or_release() {
-    CLI::App* group = one_of();
-    product(group);
-    release(group);
-    return group;
-  }
-
-  void export_source() {
-    CLI::App* group = one_of();
-    several_products(group)->description("One or more, merged")->allow_extra_args();
-    release(group);
-    group->add_flag("--fleet", a_.fleet, "All products, merged");
-    export_options();
-    current_->add_option("-o,--output", a_.output, "Instead of standard output")->type_name("FILE");
-  }
-
-  void export_options() {
-    current_->add_flag("--stock", a_.stock, "Only what ONNX Runtime's own writer would list");
-    current_
-        ->add_option("--ort-optimization", a_.optimization,
-                     "How far it will optimise .onnx files; the default is all")
-        ->check(CLI::IsMember({"none", "extended", "all"}));
-    current_->add_flag("--no-types", a_.no_types, "Operators only")->excludes(global_types());
-  }
-
-  void attribution() {
-    current_->add_option("--author", a_.author, "For the history; the default is $USER")
-        ->envname("OPKILN_AUTHOR");
-    current_->add_option("--label", a_.labels, "For the history")
-        ->type_name("KEY=VALUE")
-        ->allow_extra_args(false);
-  }
-
-  CLI::Option* global_types() {
-    return list("--global-types", a_.global_types, "One list of types for all operators");
-  }
-
-  CLI::Option* output_folder(CLI::App* group) {
-    return group->add_option("-o,--output", a_.output, "Where to unpack it")->type_name("DIR");
-  }
-
-  void runtime(const char* help) {
-    current_->add_option("--for", a_.runtime, help)->check(CLI::IsMember({"onnxruntime", "opkiln"}));
-  }
-
-  void target() { current_->add_option("--target", a_.target, "The default is x86-64-v3"); }
-  void limit() { current_->add_option("--limit", a_.limit, "0 for all")->capture_default_str(); }
-
-  CLI::App& app_;
-  Invocation& invocation_;
-  Arguments& a_;
-  CLI::App* current_ = nullptr;
 };
 
 }  // namespace

@@ -44,15 +44,18 @@ void print_owners(const v1::Library& library) {
     table.add({operator_name(kernel.domain(), kernel.op()), with_commas(kernel.bytes()),
                share(kernel.bytes()), contents_of(kernel)});
   }
+  table.add({"padding", with_commas(library.padding_bytes()), share(library.padding_bytes()),
+             "headers, and alignment to pages"});
   table.print();
 }
 
 void print_savings(const v1::SizeResponse& response) {
   if (response.savings().empty()) return;
-  Table table({"WITHOUT", ">SAVES", "FROM"});
+  Table table({"WITHOUT", ">SAVES", ">OF THE FILE", "FROM"});
   std::string wins;
   for (const v1::SizeResponse::Saving& saving : response.savings()) {
-    table.add({saving.member(), with_commas(saving.bytes()), join(saving.kernels(), ", ")});
+    table.add({saving.member(), with_commas(saving.bytes()), with_commas(saving.file_bytes()),
+               join(saving.kernels(), ", ")});
     if (saving.only_user_of().empty() || saving.kernels().empty()) continue;
     wins += fmt::format("\n{} is the only user of {}.", saving.member(), join(saving.only_user_of(), ", "));
   }

@@ -110,7 +110,6 @@ int needed(Client& client, const Arguments& arguments) {
   const v1::NeededResponse response = client.needed(request);
   if (printed_json(arguments, response)) return 0;
   fmt::print("{}: {}\n", response.needed() ? "needed" : "not needed", response.explanation());
-  for (const std::string& member : response.members()) fmt::print("  {}\n", member);
   return 0;
 }
 

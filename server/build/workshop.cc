@@ -1,5 +1,7 @@
 #include "server/build/workshop.h"
 
+#include <elf.h>
+
 #include <cstdio>
 
 #include "server/build/kernel_list.h"
@@ -20,19 +22,40 @@ Files read_folder(const Path& folder) {
   return files;
 }
 
-v1::Library describe_library(const Plan& plan, const Selection& held, size_t bytes,
+template <class Header>
+Header read_at(std::string_view file, size_t offset) {
+  Header header{};
+  file.copy(reinterpret_cast<char*>(&header), sizeof header, offset);
+  return header;
+}
+
+// The bytes of a 64-bit ELF file that are in no section. Other formats count as having none.
+size_t padding_of(std::string_view file) {
+  const auto header = read_at<Elf64_Ehdr>(file, 0);
+  if (!file.starts_with(ELFMAG) || header.e_ident[EI_CLASS] != ELFCLASS64) return 0;
+  size_t padding = file.size();
+  for (size_t i = 0; i < header.e_shnum; ++i) {
+    const auto section = read_at<Elf64_Shdr>(file, header.e_shoff + i * header.e_shentsize);
+    if (section.sh_type != SHT_NOBITS) padding -= section.sh_size;
+  }
+  return padding;
+}
+
+v1::Library describe_library(const Plan& plan, const Selection& held, std::string_view file,
                              std::string_view linker_map) {
   v1::Library library;
   library.set_key(plan.key);
   library.set_target(plan.target.name);
-  library.set_bytes(bytes);
+  library.set_bytes(file.size());
+  library.set_padding_bytes(padding_of(file));
+  size_t shared = file.size() - library.padding_bytes();
   *library.mutable_kernels() = list_kernels(held);
   auto owners = attribute_bytes(held, linker_map);
   for (v1::Kernel& kernel : *library.mutable_kernels()) {
     kernel.set_bytes(owners[kernel.id()]);
-    bytes -= kernel.bytes();
+    shared -= kernel.bytes();
   }
-  library.set_runtime_bytes(bytes);
+  library.set_runtime_bytes(shared);
   if (held.reads_onnx) library.add_formats("onnx");
   if (held.reads_ort) library.add_formats("ort");
   append(library.mutable_toolchain(), plan.toolchain);
@@ -80,8 +103,7 @@ Compiled Workshop::compile(const Plan& plan, const Progress& progress, const std
     return {.log = fmt::format("the library holds\n{}\nbut was to hold\n{}\n", serialize(held),
                                serialize(plan.selection))};
   }
-  v1::Library library =
-      describe_library(plan, held, shared.size(), read_file(build.path() / "libopkiln.map"));
+  v1::Library library = describe_library(plan, held, shared, read_file(build.path() / "libopkiln.map"));
   return {true, ninja.output, std::move(library), std::move(files)};
 }
 

@@ -68,8 +68,10 @@ v1::SizeResponse Fleet::size(const v1::SizeRequest& request, const Abandoned& ab
     savings[i].set_member(state.members[i].name);
     for (const ElementType type : own_types[i]) savings[i].add_only_user_of(name_of(type));
     if (smaller[i] == whole) continue;
-    const uint32_t bytes = builds_.obtain(smaller[i], target, abandoned).library.bytes();
-    savings[i].set_bytes(static_cast<int32_t>(int64_t{response.library().bytes()} - bytes));
+    const v1::Library& with = response.library();
+    const v1::Library without = builds_.obtain(smaller[i], target, abandoned).library;
+    savings[i].set_file_bytes(with.bytes() - without.bytes());
+    savings[i].set_bytes(savings[i].file_bytes() - (with.padding_bytes() - without.padding_bytes()));
     for (const auto& [id, choice] : whole.kernels) {
       const auto rest = smaller[i].kernels.find(id);
       if (rest == smaller[i].kernels.end() || rest->second != choice) savings[i].add_kernels(id);

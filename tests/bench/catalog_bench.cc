@@ -1,0 +1,63 @@
+// Queries on a catalog of 10,000 and of 100,000 models in 100 products.
+#include <benchmark/benchmark.h>
+
+#include "server/build/queue.h"
+#include "server/fleet/fleet.h"
+#include "server/fleet/stored_usage.h"
+#include "tests/unit/service/synthetic_fleet.h"
+
+namespace opkiln {
+namespace {
+
+constexpr int kProducts = 100, kRowsInAModel = 60;
+
+struct Service {
+  explicit Service(int64_t models) {
+    SyntheticModels synthetic(1);
+    for (int product = 0; product < kProducts; ++product) {
+      store.catalog().write([&](storage::Database& db) {
+        const storage::Id id = find_or_add_product(db, fmt::format("product{}", product)).id;
+        for (int64_t i = product; i < models; i += kProducts) {
+          const std::string name = fmt::format("model{}.onnx", i);
+          attach(db, {id, name, store_usage(db, sha256(name), 1, synthetic.next(kRowsInAModel))});
+        }
+      });
+    }
+  }
+
+  TemporaryFolder folder{std::filesystem::temp_directory_path()};
+  storage::Store store{folder.path()};
+  Planner planner{built_in_targets()};
+  Workshop workshop{store.scratch(), store.scratch(), 1};
+  BuildQueue builds{store, planner, workshop, 0};
+  Fleet fleet{store, planner, builds, {}};
+};
+
+Fleet& fleet_of(int64_t models) {
+  static std::map<int64_t, Service> services;
+  return services.try_emplace(models, models).first->second.fleet;
+}
+
+template <class Request, class Response>
+void measure(const char* name, Response (Fleet::*operation)(const Request&), const char* request_json) {
+  const auto request = from_json<Request>(request_json);
+  const auto run = [=](benchmark::State& state) {
+    Fleet& fleet = fleet_of(state.range());
+    while (state.KeepRunning()) benchmark::DoNotOptimize((fleet.*operation)(request).SerializeAsString());
+  };
+  benchmark::RegisterBenchmark(name, run)->Arg(10'000)->Arg(100'000)->Unit(benchmark::kMillisecond);
+}
+
+}  // namespace
+}  // namespace opkiln
+
+int main(int argc, char** argv) {
+  using opkiln::Fleet, opkiln::measure;
+  measure("product_config", &Fleet::config, R"({"products": ["product7"]})");
+  measure("product_usage", &Fleet::usage, R"({"products": ["product7"]})");
+  measure("fleet_config", &Fleet::config, "{}");
+  measure("fleet_usage", &Fleet::usage, "{}");
+  measure("fleet_who_uses_double", &Fleet::usage, R"({"type": "double", "group_by": ["GROUPING_MODEL"]})");
+  benchmark::Initialize(&argc, argv);
+  benchmark::RunSpecifiedBenchmarks();
+}

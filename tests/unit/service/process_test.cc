@@ -1,0 +1,33 @@
+#include "server/build/process.h"
+
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+
+namespace opkiln {
+namespace {
+
+TEST(Process, WordsReachTheProgramAsTheyAre) {
+  const Outcome outcome = run({.words = {"echo", "$HOME; *"}});
+  EXPECT_EQ(outcome.failure, "");
+  EXPECT_EQ(outcome.output, "$HOME; *\n");
+}
+
+TEST(Process, TheServersEnvironmentStaysOut) {
+  setenv("CPATH", "/elsewhere", 1);
+  EXPECT_EQ(run({.words = {"sh", "-c", "echo $CPATH$GIVEN"}, .environment = {"GIVEN=yes"}}).output, "yes\n");
+}
+
+TEST(Process, FailuresAreNamed) {
+  EXPECT_EQ(run({.words = {"false"}}).failure, "exited with 1");
+  EXPECT_EQ(run({.words = {"no-such-program"}}).failure, "could not be run");
+}
+
+TEST(Process, LimitsHold) {
+  EXPECT_EQ(run({.words = {"sleep", "600"}, .time_limit = std::chrono::milliseconds(1)}).failure,
+            "ran out of time");
+  EXPECT_EQ(run({.words = {"sh", "-c", "ulimit -v"}, .memory_limit = 64 << 20}).output, "65536\n");
+}
+
+}  // namespace
+}  // namespace opkiln

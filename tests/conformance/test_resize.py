@@ -37,6 +37,7 @@ def test_scales_crops_and_policies(rng, mode):
     x = random(rng, (1, 5, 7, 9))
     check("Resize", x, None, changing([1.0, 1, 2, 2], [1.0, 1, 0.6, 1.7], [1.0, 1, 1, 1]), mode=mode)
     check("Resize", channels_last(random(rng, (2, 20, 30, 31))), None, [1.0, 1, 2, 3], mode=mode, threads=3)
+    check("Resize", x, None, [1.0, 1, 0.6, 1.7], mode=mode, coordinate_transformation_mode="align_corners")
     crop = {"coordinate_transformation_mode": "tf_crop_and_resize", "extrapolation_value": 7.0}
     check("Resize", x, [0, 0, -0.23, 0.31, 1, 1, 0.81, 1.37], None, [1, 5, 6, 11], mode=mode, **crop)
     for policy in ["not_larger", "not_smaller"]:

@@ -14,9 +14,9 @@ const Tensor* parameter(Context& context, int index, int64_t count, const char* 
 
 void rescale(ResizedAxis& axis, float scale, float rounding) {
   axis.scale = scale;
-  axis.exact_to = scale * static_cast<float>(axis.from);
-  require(scale > 0 && axis.exact_to < 0x1p48F, "a scale is not positive, or too large");
-  axis.to = scale == 1 ? axis.from : static_cast<int64_t>(axis.exact_to + rounding);
+  const float size = scale * static_cast<float>(axis.from);
+  require(scale > 0 && size < 0x1p48F, "a scale is not positive, or too large");
+  axis.to = scale == 1 ? axis.from : static_cast<int64_t>(size + rounding);
 }
 
 void fit_sizes(Context& context, const Tensor& sizes, const Shape& listed, Resizing& resizing) {
@@ -27,8 +27,7 @@ void fit_sizes(Context& context, const Tensor& sizes, const Shape& listed, Resiz
     ResizedAxis& axis = resizing.axes[listed[i]];
     axis.to = sizes.integer(i);
     require(axis.from > 0 || axis.to == 0, "an empty axis cannot grow");
-    axis.exact_to = static_cast<float>(axis.to);
-    if (axis.from > 0) axis.scale = axis.exact_to / static_cast<float>(axis.from);
+    if (axis.from > 0) axis.scale = static_cast<float>(axis.to) / static_cast<float>(axis.from);
     if (i == 0 || (axis.scale < common) == (policy == kNotLarger)) common = axis.scale;
   }
   if (policy == kStretch) return;
@@ -49,7 +48,7 @@ float ResizedAxis::source(int64_t position) const {
       return static_cast<float>((last + 1) / 2 * (1 - coverage) + (x + 0.5) / scale - 0.5);
     }
     case kPytorch: return to > 1 ? centered : 0;
-    case kCorners: return to > 1 ? x * last / (exact_to - 1) : 0;
+    case kCorners: return to > 1 ? x * last / static_cast<float>(to - 1) : 0;
     case kAsymmetric: return x / scale;
     case kTensorFlow: return (x + 0.5F) / scale;
     case kCrop: break;
@@ -76,7 +75,7 @@ Resizing resizing_of(Context& context, bool legacy) {
   for (int i = 0; i < listed.rank(); ++i) listed[i] = shape.axis(listed[i]);
   const bool all = listed.rank() == 0;
   for (int i = 0; i < shape.rank(); ++i) {
-    resizing.axes[i] = {mapping, shape[i], shape[i], 1, static_cast<float>(shape[i]), 0, 1};
+    resizing.axes[i] = {mapping, shape[i], shape[i], 1, 0, 1};
     if (all) listed.push(i);
   }
 

@@ -12,7 +12,6 @@ struct ResizedAxis {
   Mapping mapping;
   int64_t from, to;  // The sizes of the input and the output.
   float scale;
-  float exact_to;    // The output's size before it was rounded.
   float start, end;  // The region to crop, as fractions.
 
   bool is_unchanged() const { return from == to && scale == 1 && start == 0 && end == 1; }

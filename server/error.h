@@ -16,6 +16,10 @@ class Error : public std::runtime_error {
     kOverLimit,
     kAborted,
     kCancelled,
+    kUnauthenticated,
+    kForbidden,
+    kExhausted,    // The disk or a queue is full.
+    kUnavailable,  // The server is stopping.
     kInternal
   };
 

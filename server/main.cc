@@ -21,6 +21,7 @@ void serve(const Settings& settings) {
   pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
 
   storage::Store store(settings.data);
+  const Access access(store.catalog(), settings.tls, settings.allow_anonymous);
   Planner planner(built_in_targets());
   const Path cache =
       settings.compiler_cache.empty() ? Path(settings.data) / "ccache" : Path(settings.compiler_cache);

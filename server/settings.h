@@ -5,11 +5,15 @@
 #include <string>
 #include <variant>
 
+#include "server/access/access.h"
+
 namespace opkiln {
 
 struct Settings {
   std::string data;
   std::string listen = "127.0.0.1:7410";
+  TlsFiles tls;
+  bool allow_anonymous = false;
   std::string compiler_cache;  // Empty means "ccache" in the data folder.
   unsigned builds = 2;         // More than one, so that a mere link need not wait for a long compile.
   unsigned jobs = 1;

@@ -162,8 +162,20 @@ CREATE TABLE release_bundles (
 CREATE INDEX release_bundles_by_archive ON release_bundles (archive);
 )";
 
+constexpr const char* kVersion2 = R"(
+CREATE TABLE tokens (
+  digest TEXT NOT NULL UNIQUE,
+  name TEXT NOT NULL,
+  rights INTEGER NOT NULL,
+  products TEXT NOT NULL,  -- None means all.
+  created_at INTEGER NOT NULL DEFAULT (unixepoch()),
+  revoked_at INTEGER NOT NULL DEFAULT 0
+) STRICT;
+CREATE UNIQUE INDEX valid_tokens ON tokens (name) WHERE revoked_at = 0;
+)";
+
 // Migration N leads to version N. One that has been released never changes: add to the end.
-constexpr std::array kMigrations{kVersion1};
+constexpr std::array kMigrations{kVersion1, kVersion2};
 
 }  // namespace
 

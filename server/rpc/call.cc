@@ -18,6 +18,10 @@ grpc::StatusCode code_of(Error::Kind kind) {
     case Error::Kind::kOverLimit: return grpc::OUT_OF_RANGE;
     case Error::Kind::kAborted: return grpc::ABORTED;
     case Error::Kind::kCancelled: return grpc::CANCELLED;
+    case Error::Kind::kUnauthenticated: return grpc::UNAUTHENTICATED;
+    case Error::Kind::kForbidden: return grpc::PERMISSION_DENIED;
+    case Error::Kind::kExhausted: return grpc::RESOURCE_EXHAUSTED;
+    case Error::Kind::kUnavailable: return grpc::UNAVAILABLE;
     case Error::Kind::kInternal: break;
   }
   return grpc::INTERNAL;

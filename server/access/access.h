@@ -1,0 +1,57 @@
+// Who may come in, apart from any transport. For each request, a transport does
+//
+//   const ActingAs acting(access.authenticate(authorization_header));
+//
+// and then calls Fleet and BuildQueue on that thread. They throw Error (kForbidden) for what the caller may
+// not do, and show only the caller's products in lists and fleet-wide answers.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "server/access/caller.h"
+
+namespace opkiln {
+
+namespace storage {
+class Catalog;
+}
+
+// Paths of PEM files. No certificate means no TLS.
+struct TlsFiles {
+  std::string certificate, key;
+  std::string client_ca;  // If given, each client must show a certificate that it signed.
+
+  bool enabled() const { return !certificate.empty(); }
+};
+
+// For any number of threads. It reads the catalog each time, so a token works, or stops working, at once.
+class Access {
+ public:
+  Access(storage::Catalog& catalog, TlsFiles tls, bool allow_anonymous)
+      : catalog_(catalog), tls_(std::move(tls)), allow_anonymous_(allow_anonymous) {}
+
+  // From the first token on, and for good: revoking the last one does not open the server.
+  bool requires_tokens() const;
+
+  // `authorization` is "Bearer TOKEN", or empty. Throws Error (kUnauthenticated), which never quotes it.
+  // A server without tokens gives every caller all rights.
+  Caller authenticate(std::string_view authorization) const;
+
+  // Call it before listening on HOST:PORT. Throws Error (kPrecondition) if strangers could come in unasked.
+  void check_listener(const std::string& address) const;
+
+  const TlsFiles& tls() const { return tls_; }
+  // Whether the operator lets a server without tokens answer beyond loopback.
+  bool allows_anonymous() const { return allow_anonymous_; }
+
+ private:
+  storage::Catalog& catalog_;
+  const TlsFiles tls_;
+  const bool allow_anonymous_;
+};
+
+// For "localhost" and loopback addresses, with or without ":PORT". IPv6 comes in brackets.
+bool is_loopback(std::string_view address);
+
+}  // namespace opkiln

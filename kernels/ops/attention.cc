@@ -11,10 +11,17 @@ namespace {
 
 constexpr Declaration kAttention{.id = "Attention", .since = 23, .arguments = {input(0, kSingles)}};
 
-View mask_bias(Context& context) {
+// From opset 24 on, a mask that is shorter than the keys hides the rest. Before, it is broadcast along them.
+View mask_bias(Context& context, int64_t keys) {
   if (!context.has_input(3)) return {};
-  if (context.value(3).type != kBool) return context.input(3, kFloat).view();
-  return bias_of_mask(context, context.input(3), -std::numeric_limits<float>::infinity());
+  const View bias = context.value(3).type == kBool
+                        ? bias_of_mask(context, context.input(3), -std::numeric_limits<float>::infinity())
+                        : context.input(3, kFloat).view();
+  if (bias.shape.back() >= keys || (context.version() >= 24 && bias.shape.rank() > 0)) return bias;
+  const Shape shape = broadcast(bias.shape, {keys});
+  const View whole = view_of(context.temporary<float>(shape.count()), sizeof(float), shape);
+  context.copy(whole, bias);
+  return whole;
 }
 
 const int64_t* key_counts(Context& context, const Shape& keys) {
@@ -41,7 +48,7 @@ void attention(Context& context) {
           .value = extend_cache(context, 5, 2, v.type, heads_of(v.view(), key_heads)),
           .scale = context.get<float>("scale", 0),
           .softcap = context.get<float>("softcap", 0),
-          .biases = {mask_bias(context)},
+          .biases = {mask_bias(context, keys.shape[2])},
           .causal = context.flag("is_causal"),
           .past = keys.shape[2] - fresh_keys.shape[2],
           .key_counts = key_counts(context, keys.shape),

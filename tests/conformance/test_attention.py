@@ -46,6 +46,13 @@ def test_attention_hides_keys(rng, queries, keys, features):
     check("Attention", *inputs, changing(mask), None, None, counts, opset=24, expected="reference")
 
 
+def test_attention_broadcasts_a_mask_along_the_keys(rng):
+    inputs = heads(rng, 3, 5, 4)
+    unmasked = check("Attention", *inputs, opset=23)
+    check("Attention", *inputs, random(rng, (3, 1)), opset=23, expected=unmasked)
+    check("Attention", *inputs, np.True_, opset=24, expected=unmasked)
+
+
 def test_attention_to_no_key_is_zero(rng):
     check(
         "Attention",

@@ -6,8 +6,13 @@ namespace opkiln::model {
 uint32_t NameTable::hash(uint32_t space, std::string_view name) const {
   constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
   uint64_t state = (reinterpret_cast<uintptr_t>(this) + space) * kGoldenRatio;
-  for (const char letter : name)
-    state = (state ^ (state >> 32) ^ static_cast<uint8_t>(letter)) * kGoldenRatio;
+  for (size_t done = 0; done < name.size();) {
+    uint32_t word = static_cast<uint8_t>(name[done]);
+    const bool is_whole = name.size() - done >= sizeof word;
+    if (is_whole) std::memcpy(&word, name.data() + done, sizeof word);
+    done += is_whole ? sizeof word : 1;
+    state = (state ^ (state >> 32) ^ word) * kGoldenRatio;
+  }
   return state >> 32;
 }
 

@@ -46,10 +46,12 @@ Opset Library::read_opset(Bytes bytes) {
   return result;
 }
 
-// Exporters often forget to import a further domain, and ONNX Runtime forgives them.
+// Exporters often forget to import a domain that has only one version, and ONNX Runtime forgives them.
 int Library::version_of(std::string_view domain) const {
   const uint32_t version = versions_.find(0, domain);
-  require(version != 0 || domain != kOnnxDomain, "the model imports no opset of ai.onnx; is it truncated?");
+  if (version == 0 && (domain == kOnnxDomain || domain == "ai.onnx.ml")) {
+    fail("the model imports no opset of %s; is it truncated?", domain.data());
+  }
   return version != 0 ? static_cast<int>(version) : 1;
 }
 

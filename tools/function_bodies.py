@@ -26,11 +26,13 @@ RUNTIME_BODIES = [
 
 
 def example_graphs() -> dict[str, list[onnx.GraphProto]]:
-    """Graphs of one node, by operator. One whose subgraph computes anything would add operators of its own."""
+    """Graphs of one node, by operator. A subgraph that computes anything would add its own operators."""
     examples = defaultdict(list)
     for path in sorted((Path(onnx.__file__).parent / "backend/test/data/node").glob("*/model.onnx")):
         graph = onnx.load(path).graph
-        if len(graph.node) == 1 and all(n.op_type == "Identity" for a in graph.node[0].attribute for n in a.g.node):
+        if len(graph.node) == 1 and all(
+            n.op_type == "Identity" for a in graph.node[0].attribute for n in a.g.node
+        ):
             examples[graph.node[0].op_type].append(graph)
     return examples
 
@@ -51,7 +53,9 @@ def probed(example: onnx.GraphProto, schema: onnx.defs.OpSchema, probes: dict[st
     graph = onnx.GraphProto()
     graph.CopyFrom(example)
     node = graph.node[0]
-    inputs = {value.name: value.type.tensor_type for value in graph.input if value.type.HasField("tensor_type")}
+    inputs = {
+        value.name: value.type.tensor_type for value in graph.input if value.type.HasField("tensor_type")
+    }
     for name, formal in zip(node.input, schema.inputs, strict=False):
         if name in inputs and inputs[name].elem_type != TensorProto.BOOL:
             inputs[name].elem_type = probes.get(formal.type_str, inputs[name].elem_type)
@@ -83,7 +87,9 @@ def expanded(graph: onnx.GraphProto, schema: onnx.defs.OpSchema, opset: int) -> 
     call = helper.make_node(node.op_type, node.input[: len(function.input)], node.output, domain="local")
     call.attribute.extend(node.attribute)
     imports = [*function.opset_import, helper.make_opsetid("local", 1)]
-    model = helper.make_model(helper.make_graph([call], "call", graph.input, []), opset_imports=imports, functions=[function])
+    model = helper.make_model(
+        helper.make_graph([call], "call", graph.input, []), opset_imports=imports, functions=[function]
+    )
     return onnx.shape_inference.infer_shapes(onnx.inliner.inline_local_functions(model)).graph
 
 
@@ -112,7 +118,9 @@ def body_lines() -> Iterator[str]:
         found: set[str] = set()
         for example in examples[schema.name]:
             for opset in opsets:
-                found.update(signatures(expanded(probed(example, schema, probes), schema, opset), {}, variables))
+                found.update(
+                    signatures(expanded(probed(example, schema, probes), schema, opset), {}, variables)
+                )
         if not found:
             raise RuntimeError(f"no example gives a body of {schema.name}-{schema.since_version}")
         yield f"ai.onnx {schema.name} {schema.since_version} {min(opsets)} {' ; '.join(sorted(found))}"

@@ -42,7 +42,9 @@ def variable_of(formal: Any) -> str:
 
 
 def formal_text(formal: Any, schema: Any) -> str:
-    allowed = {constraint.type_param_str: constraint.allowed_type_strs for constraint in schema.type_constraints}
+    allowed = {
+        constraint.type_param_str: constraint.allowed_type_strs for constraint in schema.type_constraints
+    }
     name = variable_of(formal)
     if name not in allowed:
         text = f"={type_text(name)}"
@@ -71,8 +73,10 @@ def tensor_bits(names: list[str]) -> int:
 
 
 def naming_variables(kernels: list[dict[str, list[str]]], schema: Any) -> list[str]:
-    """The variables whose types may be in the names of these registrations, which the packages do not give."""
-    single = [name for name in sorted(kernels[0]) if all(len(kernel.get(name, [])) == 1 for kernel in kernels)]
+    """The variables whose types may name these registrations; the package does not give the names."""
+    single = [
+        name for name in sorted(kernels[0]) if all(len(kernel.get(name, [])) == 1 for kernel in kernels)
+    ]
     if len(kernels) > 1:
         return [name for name in single if len({kernel[name][0] for kernel in kernels}) > 1]
     first = [formal_text(formal, schema).rstrip("*") for formal in schema.inputs[:1]]
@@ -80,19 +84,29 @@ def naming_variables(kernels: list[dict[str, list[str]]], schema: Any) -> list[s
 
 
 def kernel_lines(schemas: dict[SchemaKey, Any]) -> Iterator[str]:
-    ranges = defaultdict(list)
+    ranges: dict[tuple[Any, ...], list[dict[str, list[str]]]] = defaultdict(list)
     for kernel in _pybind_state.get_all_opkernel_def():
         if kernel.provider == "CPUExecutionProvider":
-            ranges[domain_name(kernel.domain), kernel.op_name, *kernel.version_range].append(kernel.type_constraints)
+            ranges[domain_name(kernel.domain), kernel.op_name, *kernel.version_range].append(
+                kernel.type_constraints
+            )
     for (domain, op, first, last), kernels in sorted(ranges.items()):
-        schema = next(schemas[key] for since in range(first, 0, -1) if (key := (domain, op, since)) in schemas)
-        variables = sorted({constraint.type_param_str for constraint in schema.type_constraints} & set(kernels[0]))
+        schema = next(
+            schemas[key] for since in range(first, 0, -1) if (key := (domain, op, since)) in schemas
+        )
+        variables = sorted(
+            {constraint.type_param_str for constraint in schema.type_constraints} & set(kernels[0])
+        )
         # Registrations that differ in their first variable alone become one.
         merged: dict[tuple[int, ...], int] = defaultdict(int)
         for kernel in kernels:
-            head, *rest = [tensor_bits(kernel[name]) if name in kernel else ANY_TENSOR for name in variables] or [0]
+            head, *rest = [
+                tensor_bits(kernel[name]) if name in kernel else ANY_TENSOR for name in variables
+            ] or [0]
             merged[tuple(rest)] |= head
-        choices = " ".join(",".join(f"{bits:x}" for bits in (head, *rest)) for rest, head in sorted(merged.items()))
+        choices = " ".join(
+            ",".join(f"{bits:x}" for bits in (head, *rest)) for rest, head in sorted(merged.items())
+        )
         naming = naming_variables(kernels, schema)
         marked = ",".join(name + "!" * (name in naming) for name in variables)
         line = f"{domain} {op} {first} {0 if last == OPEN_ENDED else last}"
@@ -101,7 +115,9 @@ def kernel_lines(schemas: dict[SchemaKey, Any]) -> Iterator[str]:
 
 def tables() -> dict[str, str]:
     schemas = all_schemas()
-    supported = max(schema.since_version for schema in _pybind_state.get_all_operator_schema() if not schema.domain)
+    supported = max(
+        schema.since_version for schema in _pybind_state.get_all_operator_schema() if not schema.domain
+    )
     lines = {
         "server/usage/schemas.inc": list(schema_lines(schemas)),
         "server/ort/kernels.inc": [f"{onnxruntime.__version__} {supported}", *kernel_lines(schemas)],
@@ -114,7 +130,9 @@ def tables() -> dict[str, str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--root", type=Path, default=ROOT, help="the folder to write below (default: the project)")
+    parser.add_argument(
+        "--root", type=Path, default=ROOT, help="the folder to write below (default: the project)"
+    )
     root = parser.parse_args().root
     for path, text in tables().items():
         (root / path).parent.mkdir(parents=True, exist_ok=True)

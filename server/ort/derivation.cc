@@ -50,6 +50,11 @@ std::string exported_signature(const UsageRow& row) {
 
 }  // namespace
 
+bool has_replacement(const UsageRow& row) {
+  const Schema* schema = find_schema(row.domain, row.op, row.version);
+  return schema != nullptr && (body_of(*schema) != nullptr || has_kernel(in_float(row)));
+}
+
 Derivation::Derivation(const std::vector<UsageRow>& nodes, const ModelFacts& facts) : facts_(facts) {
   for (const UsageRow& row : nodes) {
     if (schemas_of(row.domain, row.op).empty()) continue;

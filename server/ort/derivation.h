@@ -18,6 +18,9 @@ struct ModelFacts {
   TypeSet precisions;  // What any node's stash_type or softmax_precision asks for.
 };
 
+// Whether ONNX Runtime has something else to run for a row that no kernel takes.
+bool has_replacement(const UsageRow& row);
+
 // Collects derived rows. Each stands for no node of its own, and one that would not widen a config is left
 // out, so the origins must be derived in the order in which exports add them.
 class Derivation {

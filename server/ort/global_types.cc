@@ -68,6 +68,7 @@ void check_global_types(TypeSet allowed, std::span<const MemberUsage> members, c
   TypeSet missing;
   for (const MemberUsage& member : members) {
     TypeSet sure = member.usage.global_types.value_or(TypeSet()) - allowed, possible;
+    bool has_unknown = false;
     std::string example = sure.empty() ? "" : "its own list";
     for (const UsageRow& row : member.usage.rows) {
       if (!is_exported(row.origin, options)) continue;
@@ -75,12 +76,17 @@ void check_global_types(TypeSet allowed, std::span<const MemberUsage> members, c
       const bool is_sure = row.origin != Origin::kExtendedOptimizer && row.origin != Origin::kLayoutOptimizer;
       (is_sure ? sure : possible) |= types;
       if (is_sure && !types.empty() && example.empty()) example = describe_node(row);
+      if (row.origin == Origin::kNode && std::ranges::count(row.inputs, kAnyType) != 0) has_unknown = true;
     }
     if (!sure.empty())
       breaks.push_back(concat(member.name, " needs ", joined(cpp_names(sure)), ", first for ", example));
     if (!possible.empty()) {
       warnings.push_back(concat(member.name, ": ONNX Runtime's optimisers may introduce ",
                                 joined(cpp_names(possible)), ", which the globally allowed types lack"));
+    }
+    if (has_unknown) {
+      warnings.push_back(member.name +
+                         ": some of its types cannot be known, and may not be globally allowed");
     }
     missing |= sure;
   }

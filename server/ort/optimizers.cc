@@ -33,7 +33,8 @@ TypeSet type_at(const UsageRow& row, Argument argument) {
 
 class Optimizers {
  public:
-  explicit Optimizers(Derivation& derivation) : derivation_(derivation), quantizes_(uses_any("QuantizeLinear com.microsoft:QuantizeLinear")) {}
+  explicit Optimizers(Derivation& derivation)
+      : derivation_(derivation), quantizes_(uses_any("QuantizeLinear com.microsoft:QuantizeLinear")) {}
 
   // Repeats `round` until it adds nothing, which it must, as there are only so many operators and types.
   void settle(FunctionRef<void()> round) {
@@ -100,7 +101,7 @@ class Optimizers {
 
   // "domain:op:since_version". The file does not give the types, but all that saved optimisations do to a
   // tracked operator is to make it work on quantised values.
-  void add_produced(std::string_view id) {
+  void add_produced(std::string_view id, TypeSet quantized) {
     const size_t first = id.find(':'), last = id.rfind(':');
     const std::optional<int> version = first != last ? parse_int(id.substr(last + 1)) : std::nullopt;
     if (!version) return;
@@ -108,7 +109,6 @@ class Optimizers {
                         .op = shown(id.substr(first + 1, last - first - 1)),
                         .version = *version};
     const Tracking* tracking = tracking_of(bare.domain, bare.op);
-    const TypeSet quantized = quantized_types();
     if (tracking == nullptr || quantized.empty()) {
       derivation_.add(bare);
       return;
@@ -185,7 +185,8 @@ void add_saved_optimizations(Derivation& derivation, std::span<const std::string
   std::vector<std::string_view> ids(produced_op_ids.begin(), produced_op_ids.end());
   std::ranges::sort(ids);
   ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
-  for (const std::string_view id : ids) optimizers.add_produced(id);
+  const TypeSet quantized = optimizers.quantized_types();
+  for (const std::string_view id : ids) optimizers.add_produced(id, quantized);
 
   const size_t before = derivation.size();
   optimizers.apply(kChannelsLastRules);

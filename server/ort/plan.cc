@@ -116,7 +116,7 @@ class Planner {
     explain("their lists of types also limit other operators in use", [this](const MemberUsage& member,
                                                                              const UsageRow& row) {
       if (runs_in_float(member, row, options_)) return;
-for (const UsageRow& lender : lending_rows(row)) {
+      for (const UsageRow& lender : lending_rows(row)) {
         const auto entry = plan_.operators.find({lender.domain, lender.op});
         const bool is_needed = member.usage.global_types.value_or(kAllTypes).contains(types_of(lender, {}));
         if (is_needed && entry != plan_.operators.end() && add_types(entry->second, member, lender))
@@ -181,7 +181,8 @@ bool is_exported(Origin origin, const ExportOptions& options) {
 }
 
 bool runs_in_float(const MemberUsage& member, const UsageRow& row, const ExportOptions& options) {
-  if (options.stock || member.usage.format != MemberFormat::kOnnx || types_of(row, {}) != kFloat16) return false;
+  if (options.stock || member.usage.format != MemberFormat::kOnnx || types_of(row, {}) != kFloat16)
+    return false;
   // These have float16 kernels on ARM64, which our table, made on x86-64, lacks.
   for (const std::string_view op : {"AveragePool", "Conv", "Gemm", "MaxPool", "Relu"}) {
     if (row.op == op) return false;

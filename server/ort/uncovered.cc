@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "server/ort/config_reader.h"
+#include "server/ort/derivation.h"
 #include "server/ort/export.h"
 #include "server/ort/global_types.h"
 #include "server/ort/hidden_needs.h"
@@ -30,10 +31,15 @@ class Judge {
 
   // Of a node in an .onnx file that ONNX Runtime replaces, only the replacement is needed.
   void check(const UsageRow& row) {
-    const bool is_replaced = member_.usage.format == MemberFormat::kOnnx && !has_kernel(row) &&
-                             !schemas_of(row.domain, row.op).empty();
-    if (is_replaced && !serving_range(row.domain, row.op, row.version)) return;
-    if (!check_listed(row) || is_replaced) return;
+    const bool lacks_kernel = member_.usage.format == MemberFormat::kOnnx && !has_kernel(row) &&
+                              !schemas_of(row.domain, row.op).empty();
+    if (lacks_kernel && row.origin == Origin::kNode && !has_replacement(row)) {
+      report(row, std::string(argument_type(row, false, 0)),
+             concat("ONNX Runtime ", checked_version(), " has no CPU kernel for it"));
+      return;
+    }
+    if (lacks_kernel && !serving_range(row.domain, row.op, row.version)) return;
+    if (!check_listed(row) || lacks_kernel) return;
     check_types(row);
     if (const auto host = hosting_row(row); host && check_listed(*host)) check_types(*host);
     for (const UsageRow& lender : lending_rows(row)) {

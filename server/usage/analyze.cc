@@ -32,6 +32,13 @@ Usage analyze_model(std::string_view content) {
   return model_usage(*model);
 }
 
+Usage analyze_binary(std::string_view file_name, std::string_view content) try {
+  return analyze_model(content);
+} catch (const Error& error) {
+  if (error.kind() != Error::Kind::kInvalid || !file_name.ends_with(".config")) throw;
+  throw Error(error.kind(), "it holds control characters, such as NUL or colour codes, which no config has");
+}
+
 Usage analyze_text(std::string_view file_name, std::string_view content) {
   if (content.starts_with("version https://git-lfs.")) {
     throw Error(Error::Kind::kInvalid, "it is a Git LFS pointer, not the file itself; run 'git lfs pull'");
@@ -51,7 +58,7 @@ Usage analyze_text(std::string_view file_name, std::string_view content) {
 Usage analyze(std::string_view file_name, std::string_view content) {
   try {
     if (content.empty()) throw Error(Error::Kind::kInvalid, "the file is empty");
-    return is_text(content) ? analyze_text(file_name, content) : analyze_model(content);
+    return is_text(content) ? analyze_text(file_name, content) : analyze_binary(file_name, content);
   } catch (const Error& error) {
     throw Error(error.kind(), concat(file_name, ": ", error.what()));
   }

@@ -20,7 +20,7 @@ inline constexpr uint64_t kMaxConfigBytes = uint64_t{16} << 20;
 // so `content` may be a mapping of a large file, and no other file is opened.
 //
 // Throws Error (kInvalid, kOverLimit) with a message that starts with `file_name`. The name is no part
-// of the result; it only keeps a text file that is called .onnx or .ort from passing for a config.
+// of the result; it words a refusal, and keeps text that is called .onnx or .ort from passing for a config.
 Usage analyze(std::string_view file_name, std::string_view content);
 
 // The usage of a pin: "[DOMAIN:]OP[:TYPE[,TYPE]...]", as in "Relu", "Cast:float,int8" or

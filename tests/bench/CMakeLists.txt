@@ -1,2 +1,5 @@
 add_executable(catalog_bench catalog_bench.cc)
 target_link_libraries(catalog_bench PRIVATE opkiln_fleet benchmark::benchmark)
+
+add_executable(analysis_bench analysis_bench.cc)
+target_link_libraries(analysis_bench PRIVATE opkiln_usage benchmark::benchmark)

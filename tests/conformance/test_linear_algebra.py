@@ -21,7 +21,6 @@ from conformance import changing, channels_last, check, random, refuses, weight
         ("i,j", [(19,), (33,)]),
         (",i->", [(), (40,)]),
         ("ij,jk,kl->li", [(3, 4), (4, 5), (5, 6)]),
-        ("ij,jk->ik", [(3, 0), (0, 2)]),
     ],
 )
 def test_einsum(rng, dtype, equation, shapes):
@@ -29,6 +28,17 @@ def test_einsum(rng, dtype, equation, shapes):
     expected = partial(np.einsum, equation, dtype=dtype)
     check("Einsum", *inputs, equation=equation, expected=expected, atol=1e-4)
     check("Einsum", *inputs[:-1], weight(inputs[-1]), equation=equation, expected=expected, atol=1e-4)
+
+
+def test_einsum_over_an_empty_axis_is_zero(rng):
+    # NumPy is no oracle here: its einsum can multiply by whatever lies behind an empty operand.
+    check(
+        "Einsum",
+        random(rng, (3, 0)),
+        random(rng, (0, 2)),
+        equation="ij,jk->ik",
+        expected=np.zeros((3, 2), np.float32),
+    )
 
 
 def test_einsum_of_random_equations(rng):

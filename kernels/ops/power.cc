@@ -46,9 +46,10 @@ bool raise_to_common_constant(Context& context) {
   if (exponent.constancy == Constancy::kVariable || exponent.count() != 1 || exponent.rank() > base.rank())
     return false;
   const double power = exponent.number(0);
-  if (power == 2 || power == 3) {
-    map_elements<float>(context, base.type,
-                        [cubed = power == 3](float x) { return x * x * (cubed ? x : 1); });
+  if (power == 2) {
+    map_elements<float>(context, base.type, [](float x) { return x * x; });
+  } else if (power == 3) {
+    map_elements<float>(context, base.type, [](float x) { return x * x * x; });
   } else if (power == 0.5) {
     constexpr float kInfinity = std::numeric_limits<float>::infinity();
     map_elements<float>(context, base.type,

@@ -1,4 +1,6 @@
 // Operators that replace or update elements by index. Repeated indexes are applied in order.
+#include <cmath>
+
 #include "ops/common/runs.h"
 #include "ops/kernel.h"
 
@@ -22,7 +24,7 @@ T reduce(Reduction reduction, T a, T b) {
   } else {
     if (reduction == Reduction::kAdd) return a + b;
     if (reduction == Reduction::kMultiply) return a * b;
-    return (reduction == Reduction::kMax ? b > a : b < a) || b != b ? b : a;
+    return (reduction == Reduction::kMax ? b > a : b < a) || std::isnan(b) ? b : a;
   }
 }
 

@@ -1,6 +1,7 @@
 // TopK and Unique. NaN sorts after all numbers, and equal elements keep their order.
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "ops/common/runs.h"
 #include "ops/kernel.h"
@@ -18,7 +19,7 @@ auto sort_key(T x) {
   constexpr uint64_t kSign = uint64_t{1} << 63;
   if constexpr (std::is_floating_point_v<T>) {
     const auto bits = std::bit_cast<uint64_t>(x + 0.0);  // The sum turns -0 into 0.
-    return x != x ? ~uint64_t{0} : (bits & kSign) != 0 ? ~bits : bits | kSign;
+    return std::isnan(x) ? ~uint64_t{0} : (bits & kSign) != 0 ? ~bits : bits | kSign;
   } else if constexpr (std::is_integral_v<T>) {
     return static_cast<uint64_t>(x) ^ (std::is_signed_v<T> ? kSign : 0);
   } else {

@@ -1,4 +1,6 @@
 // Max, Min, Sum and Mean of any number of inputs. A NaN in any of them gives NaN.
+#include <cmath>
+
 #include "ops/common/elementwise.h"
 #include "ops/kernel.h"
 
@@ -15,14 +17,14 @@ constexpr Declaration kMean{.id = "Mean", .since = 6, .arguments = {input(0, kFl
 struct Larger {
   template <class T>
   T operator()(T a, T b) const {
-    return b > a || b != b ? b : a;
+    return b > a || std::isnan(b) ? b : a;
   }
 };
 
 struct Smaller {
   template <class T>
   T operator()(T a, T b) const {
-    return b < a || b != b ? b : a;
+    return b < a || std::isnan(b) ? b : a;
   }
 };
 

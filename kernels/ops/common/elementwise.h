@@ -14,6 +14,7 @@ inline constexpr int kCurveCost = 6;
 inline constexpr int kLibraryCallCost = 40;
 
 // Sets output 0 to `function(x)` for each element x of input 0. `cost` is as in Context::run.
+// Every lambda on the way is flattened, as GCC's flatten stops at a function that it has cloned.
 template <class T, class Function>
 const Tensor& map_elements(Context& context, ElementType result_type, const Function& function,
                            int cost = 1) {
@@ -21,14 +22,15 @@ const Tensor& map_elements(Context& context, ElementType result_type, const Func
   const T* x = input.as<T>();
   const Tensor& result = context.output_in_place(0, result_type, input.shape, input.layout);
   auto* y = result.as<decltype(function(*x))>();
-  context.run_parallel((input.count() + 15) / 16, 8 * cost,
-                       [ =, count = input.count() ](int64_t first, int64_t last) __attribute__((flatten)) {
-                         const T* from = x + 16 * first;
-                         auto* to = y + 16 * first;
-                         const Function local = function;
-                         vectorized((16 * last < count ? 16 * last : count) - 16 * first,
-                                    [=](int64_t i) { to[i] = local(from[i]); });
-                       });
+  const int64_t count = input.count();
+  const auto map_blocks = [=](int64_t first, int64_t last) __attribute__((flatten)) {
+    const T* from = x + 16 * first;
+    auto* to = y + 16 * first;
+    const Function local = function;
+    const auto map_one = [=](int64_t i) __attribute__((flatten)) { to[i] = local(from[i]); };
+    vectorized((16 * last < count ? 16 * last : count) - 16 * first, map_one);
+  };
+  context.run_parallel((count + 15) / 16, 8 * cost, map_blocks);
   return result;
 }
 
@@ -38,7 +40,7 @@ void map_input(Context& context, const Function& function, int cost = 1) {
   const ElementType type = context.value(0).type;
   dispatch<kEnabled>(type, [&]<class T>() {
     map_elements<T>(
-        context, type, [function](T x) -> T { return function(x); }, cost);
+        context, type, [function](T x) __attribute__((flatten))->T { return function(x); }, cost);
   });
 }
 

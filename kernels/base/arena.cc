@@ -5,6 +5,15 @@
 
 #include "base/failure.h"
 
+#if defined(__SANITIZE_ADDRESS__)
+#include <sanitizer/asan_interface.h>
+constexpr size_t kGapBytes = 8;
+#else
+#define ASAN_POISON_MEMORY_REGION(address, bytes)
+#define ASAN_UNPOISON_MEMORY_REGION(address, bytes)
+constexpr size_t kGapBytes = 0;
+#endif
+
 namespace opkiln {
 namespace {
 
@@ -46,9 +55,14 @@ void* Arena::allocate_uninitialized(size_t count, size_t size) {
   require(!__builtin_mul_overflow(count, size, &bytes) && bytes <= PTRDIFF_MAX / 2, "a size overflows");
   const size_t alignment = bytes >= kCacheLine ? kCacheLine : 8;
   top_.used = (top_.used + alignment - 1) & ~(alignment - 1);
-  if (top_.chunk == nullptr || top_.used + bytes > top_.chunk->capacity) advance(bytes);
+  if (top_.chunk == nullptr || top_.used + bytes + kGapBytes > top_.chunk->capacity) {
+    advance(bytes + kGapBytes);
+  }
   char* memory = reinterpret_cast<char*>(top_.chunk + 1) + top_.used;
-  top_.used += bytes;
+  // AddressSanitizer is told where each piece ends, and gets a gap after it to watch.
+  ASAN_POISON_MEMORY_REGION(memory, bytes + kGapBytes);
+  ASAN_UNPOISON_MEMORY_REGION(memory, bytes);
+  top_.used += bytes + kGapBytes;
   return memory;
 }
 

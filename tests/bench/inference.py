@@ -2,10 +2,11 @@
 
 Usage: inference.py [MODEL[:INPUT_DIR]...]
 
-INPUT_DIR holds input_0.pb, input_1.pb, ...; without it the inputs are made up. Without models it takes those of
-networks.py. The compiler's cache starts empty, so the first model's build time is that of a new server.
+INPUT_DIR holds input_0.pb, input_1.pb, ...; without it the inputs are made up. The default models are
+those of networks.py. The compiler's cache starts empty, so the first build's time is that of a new server.
 """
 
+import itertools
 import multiprocessing
 import re
 import statistics
@@ -20,7 +21,9 @@ import onnx
 import onnxruntime
 from onnx import numpy_helper
 
-sys.path += [str(Path(__file__).parents[2] / folder) for folder in ("deploy", "tests/conformance", "tests/e2e")]
+sys.path += [
+    str(Path(__file__).parents[2] / folder) for folder in ("deploy", "tests/conformance", "tests/e2e")
+]
 from harness import TARGET, Server
 from libopkiln import Session, Tensor
 from networks import NETWORKS
@@ -71,14 +74,17 @@ def measure(library: Path | None, model: Path, inputs: dict[str, Array], threads
     while times[-1] - times[0] < SECONDS_PER_ROUND:
         run()
         times.append(time.perf_counter())
-    latency = statistics.median(after - before for before, after in zip(times, times[1:], strict=False))
+    latency = statistics.median(after - before for before, after in itertools.pairwise(times))
     return Figures(times[0] - began, memory("VmHWM") - before, latency)
 
 
 def compare(library: Path, model: Path, inputs: dict[str, Array], threads: int) -> list[Figures]:
     """Ours and theirs: the best of interleaved rounds, each in a new process."""
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
-        rounds = [[pool.apply(measure, (side, model, inputs, threads)) for side in (library, None)] for _ in range(ROUNDS)]
+        rounds = [
+            [pool.apply(measure, (side, model, inputs, threads)) for side in (library, None)]
+            for _ in range(ROUNDS)
+        ]
     return [
         Figures(min(f.start for f in side), min(f.peak for f in side), min(f.latency for f in side))
         for side in zip(*rounds, strict=True)
@@ -88,7 +94,10 @@ def compare(library: Path, model: Path, inputs: dict[str, Array], threads: int) 
 def inputs_of(model: Path, folder: str) -> dict[str, Array]:
     if not folder:
         return made_up_inputs(onnxruntime.InferenceSession(model))
-    return {tensor.name: numpy_helper.to_array(tensor) for tensor in map(onnx.load_tensor, Path(folder).glob("input_*.pb"))}
+    return {
+        tensor.name: numpy_helper.to_array(tensor)
+        for tensor in map(onnx.load_tensor, Path(folder).glob("input_*.pb"))
+    }
 
 
 def main(arguments: list[str], scratch: Path) -> None:
@@ -97,7 +106,7 @@ def main(arguments: list[str], scratch: Path) -> None:
             arguments.append(str(scratch / f"{network.__name__}.onnx"))
             onnx.save(network(), arguments[-1])
     target = "x86-64-v4" if "avx512bw" in Path("/proc/cpuinfo").read_text() else TARGET
-    print("| Model | Library, bytes | Build, s | 1 thread, ms | 2 threads, ms | Load and first run, ms | Peak memory, MB |")
+    print("| Model | Library, bytes | Build, s | 1 thread, ms | 2 threads, ms | Start, ms | Memory, MB |")
     print("|---|--:|--:|--:|--:|--:|--:|")
     ratios = []
     with Server(scratch / "server", compiler_cache=scratch / "cache") as server:
@@ -112,11 +121,14 @@ def main(arguments: list[str], scratch: Path) -> None:
             one, two = (compare(library, model, inputs, threads) for threads in (1, 2))
             ratios.append([ours.latency / theirs.latency for ours, theirs in (one, two)])
             cells = [
+                model.stem,
+                f"{library.stat().st_size:,}",
+                f"{seconds:.1f}",
                 *(" / ".join(f"{side.latency * 1e3:.3g}" for side in sides) for sides in (one, two)),
                 " / ".join(f"{side.start * 1e3:.1f}" for side in one),
                 " / ".join(f"{side.peak / 1e6:.1f}" for side in one),
             ]
-            print(f"| {model.stem} | {library.stat().st_size:,} | {seconds:.1f} | {' | '.join(cells)} |", flush=True)
+            print("|", " | ".join(cells), "|", flush=True)
     means = " and ".join(f"{statistics.geometric_mean(column):.2f}" for column in zip(*ratios, strict=True))
     print(f"\nPairs are opkiln / ONNX Runtime {onnxruntime.__version__}. Mean latency ratios: {means}.")
 

@@ -35,7 +35,9 @@ class Network:
 
     def conv(self, x: str, channels: int, filters: int, size: int, stride: int = 1, group: int = 1) -> str:
         bank = self.weights(filters, channels // group, size, size, fan_in=channels // group * size * size)
-        return self("Conv", x, bank, self.weights(filters), pads=[size // 2] * 4, strides=[stride] * 2, group=group)
+        return self(
+            "Conv", x, bank, self.weights(filters), pads=[size // 2] * 4, strides=[stride] * 2, group=group
+        )
 
     def dense(self, x: str, before: int, after: int) -> str:
         return self("Add", self("MatMul", x, self.weights(before, after, fan_in=before)), self.weights(after))
@@ -77,14 +79,20 @@ def encoder() -> onnx.ModelProto:
     x = net.input(1, 128, 256)
 
     def heads(order: list[int]) -> str:
-        return net("Transpose", net("Reshape", net.dense(x, 256, 256), net.constant([1, 128, 8, 32], np.int64)), perm=order)
+        return net(
+            "Transpose",
+            net("Reshape", net.dense(x, 256, 256), net.constant([1, 128, 8, 32], np.int64)),
+            perm=order,
+        )
 
     def added(update: str) -> str:
         return net("LayerNormalization", net("Add", x, update), net.constant(np.ones(256)), net.weights(256))
 
     for _ in range(2):
         scores = net("Div", net("MatMul", heads([0, 2, 1, 3]), heads([0, 2, 3, 1])), net.constant(32**0.5))
-        mixed = net("Transpose", net("MatMul", net("Softmax", scores), heads([0, 2, 1, 3])), perm=[0, 2, 1, 3])
+        mixed = net(
+            "Transpose", net("MatMul", net("Softmax", scores), heads([0, 2, 1, 3])), perm=[0, 2, 1, 3]
+        )
         x = added(net.dense(net("Reshape", mixed, net.constant([1, 128, 256], np.int64)), 256, 256))
         x = added(net.dense(net("Gelu", net.dense(x, 256, 1024)), 1024, 256))
     return net.finish(x)

@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
+
 from conformance import MICROSOFT, Case, changing, channels_last, check, fixed, node, random, refuses, weight
 
 CLOSE = {"rtol": 1e-4, "atol": 2e-4}
 
 
 def geometry(rng):
-    """Random input and weight shapes and attributes, with channel counts on both sides of each tile's edge."""
+    """Random shapes and attributes, with channel counts on both sides of each tile's edge."""
     rank = int(rng.choice([1, 2, 2, 2, 3]))
     groups = int(rng.choice([1, 1, 2, 5, 8, 19, 40]))
     depthwise = groups > 2

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+
 from conformance import MICROSOFT, Case, changing, channels_last, check, node, random, refuses, weight
 
 CLOSE = {"rtol": 1e-4, "atol": 2e-4}

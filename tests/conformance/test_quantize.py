@@ -1,6 +1,7 @@
 import ml_dtypes
 import numpy as np
 import pytest
+
 from conformance import Case, changing, channels_last, check, node, random, refuses, weight
 
 SHAPE = (2, 5, 7, 6)

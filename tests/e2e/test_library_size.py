@@ -18,6 +18,8 @@ def test_a_library_is_small_and_needs_only_libc(server, product, tmp_path, netwo
     server.upload(product, tmp_path / "model.onnx")
     library = server.build(product) / "lib/libopkiln.so"
     assert library.stat().st_size <= CEILINGS[network]
-    needed = re.findall(r"NEEDED\s+([a-z+-]+)", subprocess.check_output(["objdump", "-p", library], text=True))
+    needed = re.findall(
+        r"NEEDED\s+([a-z+-]+)", subprocess.check_output(["objdump", "-p", library], text=True)
+    )
     assert "libc" in needed
     assert set(needed) <= {"libc", "libm", "ld-linux-x"}

@@ -49,7 +49,8 @@ Id put_model(Database& db, const ModelRecord& model, const std::vector<NewUsage>
   const Id id = db.row<Id>(R"(
       INSERT INTO models (digest, size, analyzer, format, global_types, all_operators, warnings)
       VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
-      ON CONFLICT DO UPDATE SET (analyzer, format, global_types, all_operators, warnings) = (?3, ?4, ?5, ?6, ?7)
+      ON CONFLICT DO UPDATE
+        SET (analyzer, format, global_types, all_operators, warnings) = (?3, ?4, ?5, ?6, ?7)
       RETURNING id)",
                            model.digest, model.size, model.analyzer, model.format, model.global_types,
                            model.all_operators, model.warnings)

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <tuple>
-#include <unordered_map>
 
 namespace opkiln::storage {
 namespace {
@@ -18,17 +17,22 @@ void add_to_facets(Database& db, const Membership& member, int sign) {
          member.product, member.model, sign);
 }
 
+// A member's name and the columns of UsageRecord.
 struct FoundRow {
-  std::string member;
-  Id model = 0, signature = 0;
+  std::string member, domain, op;
+  int version = 0;
+  Lines inputs, outputs;
+  int64_t features = 0;
+  int origin = 0;
+  int64_t nodes = 0;
+  Lines node_names;
 };
 
-UsageRecord usage_row(Database& db, Id model, Id signature) {
-  static const std::string sql = fmt::format(
-      "SELECT {} FROM model_usage u JOIN signatures s ON s.id = u.signature WHERE model = ? AND signature = "
-      "?",
-      kUsageColumns);
-  return db.row<UsageRecord>(sql, model, signature).value();
+MemberRow member_row(size_t product, FoundRow r) {
+  return {product,
+          std::move(r.member),
+          {std::move(r.domain), std::move(r.op), r.version, std::move(r.inputs), std::move(r.outputs),
+           r.features, r.origin, r.nodes, std::move(r.node_names)}};
 }
 
 // The order of signature ids is that of uploads, which must not show in any answer.
@@ -66,7 +70,8 @@ void detach(Database& db, const Membership& member) {
   db.run("DELETE FROM product_signatures WHERE product = ? AND members = 0", member.product);
   db.run(R"(
       UPDATE product_signatures AS p SET first_member = (
-        SELECT m.name FROM members m CROSS JOIN model_usage u ON u.model = m.model CROSS JOIN models ON id = m.model
+        SELECT m.name FROM members m CROSS JOIN model_usage u ON u.model = m.model
+          CROSS JOIN models ON id = m.model
         WHERE m.product = ?1 AND m.name > ?2 AND u.signature = p.signature AND models.context = p.context
         ORDER BY m.name LIMIT 1)
       WHERE product = ?1 AND first_member = ?2)",
@@ -117,23 +122,26 @@ std::vector<UsageCount> count_usage(Database& db, const UsageQuery& query) {
 }
 
 std::vector<MemberRow> distinct_usage(Database& db, const Ids& products) {
+  static const std::string row_sql = fmt::format(R"(
+      SELECT name, {} FROM product_signatures p
+        CROSS JOIN members m ON m.product = p.product AND name = first_member
+        CROSS JOIN model_usage u ON u.model = m.model AND u.signature = p.signature
+        CROSS JOIN signatures s ON s.id = p.signature
+      WHERE (p.product, p.signature, context) = (?, ?, ?))",
+                                                 kUsageColumns);
   struct Key {
     Id signature, context;
   };
-  std::unordered_map<Id, Ids> contexts_seen;
+  const size_t signatures = db.row<size_t>("SELECT max(id) + 1 FROM signatures").value_or(0);
+  std::map<Id, std::vector<bool>> seen;  // By context and signature.
   std::vector<MemberRow> rows;
   for (size_t index = 0; index < products.size(); ++index) {
     const auto add_if_new = [&](Key key) {
-      Ids& seen = contexts_seen[key.signature];
-      if (std::find(seen.begin(), seen.end(), key.context) != seen.end()) return;
-      seen.push_back(key.context);
-      FoundRow found = db.row<FoundRow>(R"(
-          SELECT name, model, signature FROM product_signatures p
-            JOIN members m ON m.product = p.product AND name = first_member
-          WHERE (p.product, signature, context) = (?, ?, ?))",
-                                        products[index], key.signature, key.context)
-                           .value();
-      rows.push_back({index, std::move(found.member), usage_row(db, found.model, found.signature)});
+      std::vector<bool>& in_context = seen.try_emplace(key.context, signatures).first->second;
+      if (in_context[key.signature]) return;
+      in_context[key.signature] = true;
+      rows.push_back(
+          member_row(index, db.row<FoundRow>(row_sql, products[index], key.signature, key.context).value()));
     };
     db.for_each<Key>(add_if_new, "SELECT signature, context FROM product_signatures WHERE product = ?",
                      products[index]);
@@ -144,17 +152,17 @@ std::vector<MemberRow> distinct_usage(Database& db, const Ids& products) {
 
 std::vector<MemberRow> operator_usage(Database& db, const Ids& products, const std::string& domain,
                                       const std::string& op) {
+  static const std::string sql = fmt::format(R"(
+      SELECT name, {} FROM members CROSS JOIN model_usage u USING (model)
+        CROSS JOIN signatures s ON s.id = signature
+      WHERE product = ?1 AND signature IN (
+        SELECT id FROM signatures JOIN product_signatures p ON p.product = ?1 AND p.signature = id
+        WHERE op = ?3 AND ?2 IN ('', domain)))",
+                                             kUsageColumns);
   std::vector<MemberRow> rows;
   for (size_t index = 0; index < products.size(); ++index) {
-    const auto add = [&](FoundRow found) {
-      rows.push_back({index, std::move(found.member), usage_row(db, found.model, found.signature)});
-    };
-    db.for_each<FoundRow>(add, R"(
-        SELECT name, model, signature FROM members CROSS JOIN model_usage USING (model)
-        WHERE product = ?1 AND signature IN (
-          SELECT id FROM signatures JOIN product_signatures p ON p.product = ?1 AND p.signature = id
-          WHERE op = ?3 AND ?2 IN ('', domain)))",
-                          products[index], domain, op);
+    const auto add = [&](FoundRow found) { rows.push_back(member_row(index, std::move(found))); };
+    db.for_each<FoundRow>(add, sql, products[index], domain, op);
   }
   sort_rows(rows);
   return rows;

@@ -11,6 +11,9 @@ namespace {
 int run(int argc, char** argv) {
   for (int i = 1; i < argc; ++i) {
     const std::string text = printable(argv[i]);
+    // An unset shell variable must not come to mean the whole fleet, or the current folder.
+    if (text.empty())
+      throw std::runtime_error("the argument after '" + printable(argv[i - 1]) + "' is empty");
     if (text != argv[i]) throw std::runtime_error("'" + text + "' is not UTF-8, or has control characters");
   }
   const Invocation invocation = parse_command_line(argc, argv);

@@ -66,6 +66,10 @@ def test_an_unknown_name_gets_the_nearest(fleet, command, nearest):
     assert nearest in fleet.refusal(*command.split())
 
 
+def test_an_empty_argument_does_not_mean_the_fleet(fleet):
+    assert "after '--product' is empty" in fleet.refusal("config", "--product", "")
+
+
 def test_why_names_members_and_nodes(fleet):
     uses = [use for use in fleet.json("why", "Add:double")["uses"] if use["origin"] == "node"]
     assert [(u["product"], u["member"], u["version"], u["inputs"], u["node_names"]) for u in uses] == [

@@ -105,7 +105,7 @@ v1::Build BuildQueue::cancel(const std::string& key) {
     finish(*job, {});
     lock.lock();
   }
-  changed_.wait(lock, [&] { return has_ended(job->status); });
+  changed_.wait(lock, [&] { return stopping_ || has_ended(job->status); });
   return job->status;
 }
 

@@ -58,7 +58,11 @@ Bundle Fleet::download(const v1::DownloadRequest& request, const Abandoned& aban
   const Target& target = planner_.target(request.build().target());
   const Order order = read_order(store_, request.build());
   Built built = builds_.obtain(order.selection, target, abandoned);
-  if (!order.state) return compose_bundle(std::move(built), {});
+  if (!order.state) {
+    v1::Manifest manifest;
+    manifest.set_verification("there are no models");
+    return compose_bundle(std::move(built), std::move(manifest));
+  }
 
   const ProductState& state = *order.state;
   state.check_budget(built.library);

@@ -36,7 +36,9 @@ void analyze_again(storage::Store& store, const std::string& digest) {
     usage.warnings.push_back("its usage is an older server's, as this one refuses it: " +
                              printable(error.what()));
   }
-  store.catalog().write([&](Database& db) { store_usage(db, digest, model->size, usage); });
+  store.catalog().write([&](Database& db) {
+    if (find_model(db, digest)) store_usage(db, digest, model->size, usage);  // Unless collected since.
+  });
 }
 
 template <class Work>

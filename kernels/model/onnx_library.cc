@@ -8,7 +8,6 @@ namespace opkiln::model::onnx {
 
 Library::Library(const Message& file, Model& model, GraphBuilder& builder, Store& store, Arena& scratch)
     : builder_(builder),
-      store_(store),
       versions_(scratch),
       paths_(scratch),
       functions_(scratch.array<Function>(file.count(model::kFunctions))) {

@@ -30,7 +30,6 @@ class Library {
   Opset read_opset(Bytes bytes);
 
   GraphBuilder& builder_;
-  Store& store_;
   NameTable versions_;
   NameTable paths_;  // A tree of domain, name and overload, whose leaves count `functions_` from 1.
   std::span<Function> functions_;

@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "types/element_type.h"
@@ -27,7 +28,9 @@ ElementType parse_type(std::string_view name);
 struct OperatorId {
   std::string domain, op;
 
-  auto operator<=>(const OperatorId&) const = default;
+  bool operator<(const OperatorId& other) const {
+    return std::tie(domain, op) < std::tie(other.domain, other.op);
+  }
 };
 
 // A known operator from "[DOMAIN:]OP". Throws Error (kInvalid), naming the nearest one.

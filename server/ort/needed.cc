@@ -60,7 +60,7 @@ class Question {
     const std::vector<std::string> users = users_among(members, options);
     const bool is_kept =
         tracking_ != nullptr && types_.size() == 1 && tracking_->always_kept.contains(types_[0]);
-    const Need always{true, Reason::kAlwaysKept, concat("ONNX Runtime always keeps ", subject(), "."), users};
+    Need always{true, Reason::kAlwaysKept, concat("ONNX Runtime always keeps ", subject(), "."), users};
     if (plan.global_types) {
       const bool allowed = (tracking_ != nullptr || types_.size() == 1) &&
                            std::ranges::all_of(types_, [&plan](ElementType type) {

@@ -18,10 +18,11 @@ TEST(Config, ReadsFilesAsPeopleSaveThem) {
            concat("\xEF\xBB\xBF", kClean),
            in_utf16(kClean),
            "ai.onnx;13;Erf,Sqrt{\"inputs\":{\"0\":[\"float\",\"double\"]}}\r\n\r\ncom.microsoft;1;Gelu",
-           "# caf\xE9\rcom.microsoft;1;Gelu;\rai.onnx;13;Sqrt{\"inputs\": {\"0\": [\"float\", \"double\", "
-           "\"float\"]}},,Erf\r",
-           "\t ai.onnx ; 13, ; Erf , Sqrt { \"inputs\": {\"0\": [\"float\", \"double\"]} } , # why; "
-           "{not}\ncom.microsoft;1;Gelu,#\nx;1;\n",
+           concat("# caf\xE9\rcom.microsoft;1;Gelu;\r",
+                  R"(ai.onnx;13;Sqrt{"inputs": {"0": ["float", "double", "float"]}},,Erf)", "\r"),
+           concat("\t ",
+                  R"(ai.onnx ; 13, ; Erf , Sqrt { "inputs": {"0": ["float", "double"]} } , # why; {not})",
+                  "\ncom.microsoft;1;Gelu,#\nx;1;\n"),
        }) {
     EXPECT_EQ(config_of({file}), kClean);
   }

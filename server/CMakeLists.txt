@@ -21,8 +21,10 @@ target_link_libraries(opkiln_fleet PUBLIC opkiln_builds opkiln_ort)
 add_library(opkiln_rpc STATIC rpc/call.cc rpc/rpc_server.cc)
 target_link_libraries(opkiln_rpc PUBLIC opkiln_fleet PRIVATE opkiln_stubs ${GRPC_REFLECTION})
 
+add_subdirectory(web)
+
 add_executable(opkiln-server main.cc settings.cc)
-target_link_libraries(opkiln-server PRIVATE opkiln_descriptor opkiln_rpc)
+target_link_libraries(opkiln-server PRIVATE opkiln_descriptor opkiln_rpc opkiln_web)
 
 set_source_files_properties(build/bundle.cc settings.cc PROPERTIES
                             COMPILE_DEFINITIONS OPKILN_VERSION="${PROJECT_VERSION}")

@@ -8,6 +8,7 @@
 #include "server/fleet/fleet.h"
 #include "server/rpc/rpc_server.h"
 #include "server/settings.h"
+#include "server/web/web_server.h"
 
 namespace opkiln {
 namespace {
@@ -30,8 +31,11 @@ void serve(const Settings& settings) {
   Fleet fleet(store, planner, builds, {std::chrono::days(settings.retention_days), settings.disk_cap});
   const std::jthread upkeep([&](const std::stop_token& stop) { fleet.keep_up(stop); });
   const RpcServer server(settings.listen, fleet, builds);
+  std::optional<WebServer> web;
+  if (!settings.http.empty()) web.emplace(settings.http, access, fleet, builds);
 
   fmt::print("listening on {}\n", server.address());
+  if (web) fmt::print("the page is at {}\n", web->url());
   std::fflush(stdout);
   int signal = 0;
   sigwait(&stop_signals, &signal);

@@ -16,6 +16,8 @@ std::variant<Settings, int> parse_settings(int argc, char** argv) {
       ->type_name("DIR");
   app.option_defaults()->always_capture_default();
   app.add_option("--listen", settings.listen, "Port 0 takes a free one")->type_name("HOST:PORT");
+  app.add_option("--http", settings.http, "Also serve the web page and downloads here")
+      ->type_name("HOST:PORT");
   app.add_option("--compiler-cache", settings.compiler_cache, "ccache's folder, if not in the data folder")
       ->type_name("DIR");
   app.add_option("--builds", settings.builds, "Builds at once")->check(CLI::Range(1, 256));

@@ -12,6 +12,7 @@ namespace opkiln {
 struct Settings {
   std::string data;
   std::string listen = "127.0.0.1:7410";
+  std::string http;  // Empty means no page and no downloads.
   TlsFiles tls;
   bool allow_anonymous = false;
   std::string compiler_cache;  // Empty means "ccache" in the data folder.

@@ -116,6 +116,16 @@ std::vector<UsageCount> count_usage(Database& db, const UsageQuery& query) {
       FROM products CROSS JOIN members ON product = products.id CROSS JOIN model_usage USING (model)
         CROSS JOIN hits USING (signature)
       WHERE products.id IN chosen GROUP BY 1, 2, 3, 4, 5 ORDER BY 1, 2, 3, 4, 5)";
+  // A release has no rollups, and is no larger than one product.
+  constexpr std::string_view kOfRelease = R"(,
+      hits AS MATERIALIZED (SELECT * FROM signature_facets JOIN asked ON id = facet)
+      SELECT '', iif(?6, name, ''), domain, op, type, count(DISTINCT name), sum(nodes)
+      FROM release_members CROSS JOIN model_usage USING (model) CROSS JOIN hits USING (signature)
+      WHERE release IN chosen GROUP BY 2, 3, 4, 5 ORDER BY 2, 3, 4, 5)";
+  if (query.release) {
+    return db.rows<UsageCount>(std::string(kFacets).append(kOfRelease), Ids{*query.release}, query.domain,
+                               query.op, query.type, query.by_operator, query.by_member);
+  }
   const std::string_view grouped = query.by_member ? kByMember : query.by_product ? kByProduct : kOverall;
   return db.rows<UsageCount>(std::string(kFacets).append(grouped), query.products, query.domain, query.op,
                              query.type, query.by_operator);

@@ -23,6 +23,7 @@ struct UsageQuery {
   Ids products;
   std::string domain, op, type;  // Empty lets everything through.
   bool by_product = false, by_member = false, by_operator = false;
+  std::optional<Id> release;  // Counted instead of `products`.
 };
 
 struct UsageCount {

@@ -109,6 +109,13 @@ v1::Build BuildQueue::cancel(const std::string& key) {
   return job->status;
 }
 
+v1::Build BuildQueue::status(const std::string& key) {
+  const std::string whole = whole_key(key);
+  const std::lock_guard lock(mutex_);
+  const auto job = active_.find(whole);
+  return job == active_.end() ? stored_status(whole) : job->second->status;
+}
+
 v1::ListBuildsResponse BuildQueue::list(unsigned limit) {
   const std::lock_guard lock(mutex_);
   v1::ListBuildsResponse response;
@@ -119,7 +126,7 @@ v1::ListBuildsResponse BuildQueue::list(unsigned limit) {
   return response;
 }
 
-// Nothing if the result has been collected or damaged since. A build can always be made again.
+// A damaged result is forgotten, as a build can always be made again.
 std::optional<Built> BuildQueue::read_result(const std::string& key) {
   const auto record = store_.catalog().read([&](Database& db) { return find_build(db, key); });
   if (!record || record->state != BuildState::kSucceeded) return {};

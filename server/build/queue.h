@@ -33,10 +33,13 @@ class BuildQueue {
              const Abandoned& abandoned);
   // Returns when its processes are gone.
   v1::Build cancel(const std::string& key);
+  v1::Build status(const std::string& key);
   v1::ListBuildsResponse list(unsigned limit);
 
   // Starts the build, waits for it and reads its result. Throws Error if it fails or is cancelled.
   Built obtain(const Selection& selection, const Target& target, const Abandoned& abandoned);
+  // By a whole key. Nothing unless the build has succeeded, and its result is still there and sound.
+  std::optional<Built> read_result(const std::string& key);
 
   // Ends running compiles, and all waits with Error (kCancelled).
   void stop();
@@ -55,7 +58,6 @@ class BuildQueue {
   void store_result(const Job& job, storage::BuildState state, const Compiled& compiled);
   std::string whole_key(const std::string& prefix);
   v1::Build stored_status(const std::string& key);
-  std::optional<Built> read_result(const std::string& key);
 
   storage::Store& store_;
   Planner& planner_;

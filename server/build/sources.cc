@@ -1,11 +1,8 @@
 #include "server/build/sources.h"
 
-#include <cstring>
-
 #include "server/build/recipe.h"
+#include "server/embedded.h"
 
-// Paths and contents in turn, each ending in a NUL; then an empty path.
-#define OPKILN_EMBED(path, file) ".asciz \"" path "\"\n.incbin \"" file "\"\n.byte 0\n"
 asm(".pushsection .rodata\nopkiln_embedded_files:\n"
 #include "embedded_files.inc"
     ".byte 0\n.popsection");
@@ -29,15 +26,7 @@ void visit(const std::string& path, std::set<std::string>& seen) {
 }  // namespace
 
 const Files& kernel_sources() {
-  static const Files files = [] {
-    Files unpacked;
-    for (const char* path = opkiln_embedded_files; *path != '\0';) {
-      const char* content = path + std::strlen(path) + 1;
-      const size_t size = unpacked.emplace(path, content).first->second.size();
-      path = content + size + 1;
-    }
-    return unpacked;
-  }();
+  static const Files files = unpack_embedded(opkiln_embedded_files);
   return files;
 }
 

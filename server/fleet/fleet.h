@@ -51,7 +51,10 @@ class Fleet {
 
   // queries.cc
   v1::UsageResponse usage(const v1::UsageRequest& request);
+  // Of "PRODUCT@NAME" instead of the request's products.
+  v1::UsageResponse release_usage(const std::string& release, const v1::UsageRequest& request);
   v1::WhyResponse why(const v1::WhyRequest& request);
+  v1::WhyResponse member_uses(const std::string& product, const std::string& member);
 
   // exports.cc
   v1::ExportResponse config(const v1::ExportRequest& request);
@@ -65,6 +68,9 @@ class Fleet {
   v1::ListKernelsResponse kernels(const v1::ListKernelsRequest& request);
   v1::Build start_build(const v1::BuildRequest& request);
   Bundle download(const v1::DownloadRequest& request, const Abandoned& abandoned);
+  // These two neither start a build nor wait for one; where there is none, they throw kNotFound.
+  Bundle finished_bundle(const std::string& product, const std::string& target);
+  v1::Library delivered_library(const std::string& product, const std::string& target);
 
   // size.cc
   v1::SizeResponse size(const v1::SizeRequest& request, const Abandoned& abandoned);

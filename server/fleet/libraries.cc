@@ -6,6 +6,7 @@
 #include "server/fleet/fleet.h"
 #include "server/fleet/names.h"
 #include "server/fleet/product_state.h"
+#include "support/text.h"
 
 namespace opkiln {
 namespace {
@@ -72,6 +73,28 @@ Bundle Fleet::download(const v1::DownloadRequest& request, const Abandoned& aban
     store_.catalog().write([&](Database& db) { note_delivery(db, state.product, built.library); });
   }
   return compose_bundle(std::move(built), std::move(manifest));
+}
+
+Bundle Fleet::finished_bundle(const std::string& product, const std::string& target_name) {
+  const Target& target = planner_.target(target_name);
+  const auto state = store_.catalog().read([&](Database& db) { return ProductState(db, product); });
+  std::optional<Built> built = builds_.read_result(planner_.plan(state.complete_selection(), target).key);
+  if (!built) {
+    refuse(Error::Kind::kNotFound,
+           "{0} as it is now has no library for {1}; run: opkiln build --product {0} --target {1} -o DIR",
+           product, target.name);
+  }
+  state.check_budget(built->library);
+  return compose_bundle(std::move(*built), state.manifest());
+}
+
+v1::Library Fleet::delivered_library(const std::string& product, const std::string& target) {
+  const storage::TargetRecord record = store_.catalog().read(
+      [&](Database& db) { return find_target(db, product_named(db, product).id, target); });
+  if (record.delivered.empty()) {
+    refuse(Error::Kind::kNotFound, "{} has had no library for {}", product, printable(target));
+  }
+  return from_json<v1::Library>(record.delivered);
 }
 
 }  // namespace opkiln

@@ -58,9 +58,7 @@ v1::Use describe_use(const std::string& product, const std::string& member, cons
   return use;
 }
 
-}  // namespace
-
-v1::UsageResponse Fleet::usage(const v1::UsageRequest& request) {
+v1::UsageResponse count(storage::Store& store, const v1::UsageRequest& request, const std::string& release) {
   const auto& by = request.group_by();
   storage::UsageQuery query{.domain = request.domain(),
                             .op = request.op(),
@@ -68,8 +66,12 @@ v1::UsageResponse Fleet::usage(const v1::UsageRequest& request) {
                             .by_product = holds(by, v1::UsageRequest::GROUPING_PRODUCT),
                             .by_member = holds(by, v1::UsageRequest::GROUPING_MODEL),
                             .by_operator = by.empty() || holds(by, v1::UsageRequest::GROUPING_OPERATOR)};
-  const auto counts = store_.catalog().read([&](Database& db) {
-    query.products = ids_of(products_named(db, strings(request.products())));
+  const auto counts = store.catalog().read([&](Database& db) {
+    if (release.empty()) {
+      query.products = ids_of(products_named(db, strings(request.products())));
+    } else {
+      query.release = release_named(db, release).release.id;
+    }
     if (!query.domain.empty()) check_domain(db, query.domain);
     if (!query.op.empty()) check_operator(db, query.op);
     return count_usage(db, query);
@@ -93,6 +95,29 @@ v1::UsageResponse Fleet::usage(const v1::UsageRequest& request) {
     }
     if (row && !is_total) row->add_types(count.type);
   }
+  return response;
+}
+
+}  // namespace
+
+v1::UsageResponse Fleet::usage(const v1::UsageRequest& request) { return count(store_, request, ""); }
+
+v1::UsageResponse Fleet::release_usage(const std::string& release, const v1::UsageRequest& request) {
+  if (holds(request.group_by(), v1::UsageRequest::GROUPING_PRODUCT)) {
+    refuse(Error::Kind::kInvalid, "a release has only one product to group by");
+  }
+  return count(store_, request, release);
+}
+
+v1::WhyResponse Fleet::member_uses(const std::string& product, const std::string& member) {
+  v1::WhyResponse response;
+  store_.catalog().read([&](Database& db) {
+    const auto found = find_member(db, product_named(db, product).id, member);
+    if (!found) refuse_unknown("member", member, {});
+    for (storage::UsageRecord& record : model_usage(db, found->model)) {
+      *response.add_uses() = describe_use(product, member, row_from(std::move(record)));
+    }
+  });
   return response;
 }
 

@@ -1,0 +1,115 @@
+#include "server/web/exchange.h"
+
+#include <absl/strings/escaping.h>
+#include <absl/strings/match.h>
+#include <httplib.h>
+#include <spdlog/spdlog.h>
+#include <spdlog/stopwatch.h>
+
+#include "server/access/access.h"
+#include "server/common.h"
+#include "server/web/routes.h"
+#include "support/sha256.h"
+#include "support/text.h"
+
+namespace opkiln::web {
+namespace {
+
+constexpr int kOk = 200, kNotModified = 304, kUnauthorized = 401, kMethodNotAllowed = 405, kFault = 500;
+
+int status_of(Error::Kind kind) {
+  switch (kind) {
+    case Error::Kind::kInvalid:
+    case Error::Kind::kOverLimit: return 400;
+    case Error::Kind::kUnauthenticated: return kUnauthorized;
+    case Error::Kind::kForbidden: return 403;
+    case Error::Kind::kNotFound: return 404;
+    case Error::Kind::kAlreadyExists:
+    case Error::Kind::kPrecondition:
+    case Error::Kind::kAborted: return 409;
+    case Error::Kind::kCancelled:
+    case Error::Kind::kExhausted:
+    case Error::Kind::kUnavailable: return 503;
+    case Error::Kind::kInternal: break;
+  }
+  return kFault;
+}
+
+// Browsers and CMake send a token as the password of Basic authentication.
+std::string as_bearer(const std::string& authorization) {
+  const std::string scheme = "Basic ";
+  std::string name_and_password;
+  if (!absl::StartsWithIgnoreCase(authorization, scheme) ||
+      !absl::Base64Unescape(authorization.substr(scheme.size()), &name_and_password)) {
+    return authorization;
+  }
+  return "Bearer " + name_and_password.substr(name_and_password.find(':') + 1);
+}
+
+Caller admit(const Access& access, const httplib::Request& request) {
+  // Any site can point a name of its own at 127.0.0.1, and so read this server through a visitor's browser.
+  const std::string host = request.get_header_value("Host");
+  if (!is_loopback(host) && !access.allows_anonymous() && !access.requires_tokens()) {
+    refuse(Error::Kind::kForbidden,
+           "a server without tokens answers only requests addressed to loopback, not to '{}'",
+           printable(host));
+  }
+  const std::string authorization = request.get_header_value("Authorization");
+  if (authorization.empty() && access.requires_tokens()) {
+    refuse(Error::Kind::kUnauthenticated,
+           "this server needs a token, as 'Authorization: Bearer TOKEN' or as the password of any user name");
+  }
+  return access.authenticate(as_bearer(authorization));
+}
+
+void deliver(Resource resource, const httplib::Request& request, httplib::Response& response) {
+  const std::string tag = '"' + sha256(resource.body) + '"';
+  response.set_header("ETag", tag);
+  // A tag in quotes is found alike in a list, and where a proxy has made it weak.
+  const std::string known = request.get_header_value("If-None-Match");
+  if (known == "*" || known.find(tag) != std::string::npos) {
+    response.status = kNotModified;
+    return;
+  }
+  response.status = kOk;
+  response.set_header("Content-Type", resource.media_type);
+  if (!resource.file_name.empty()) {
+    response.set_header("Content-Disposition",
+                        fmt::format("attachment; filename=\"{}\"", resource.file_name));
+  }
+  response.body = std::move(resource.body);
+}
+
+void deliver_refusal(int status, const std::string& message, httplib::Response& response) {
+  response.status = status;
+  if (status == kUnauthorized) response.set_header("WWW-Authenticate", "Basic realm=\"opkiln\"");
+  if (status == kMethodNotAllowed) response.set_header("Allow", "GET, HEAD");
+  response.set_content(message + '\n', "text/plain; charset=utf-8");
+}
+
+}  // namespace
+
+void exchange(const Services& services, const httplib::Request& request, httplib::Response& response) {
+  const spdlog::stopwatch stopwatch;
+  try {
+    const ActingAs acting(admit(services.access, request));
+    if (request.method == "GET" || request.method == "HEAD") {
+      deliver(find_resource(services.fleet, services.builds, request.path, request.params), request,
+              response);
+    } else {
+      deliver_refusal(kMethodNotAllowed, "HTTP is read-only; changes go through the opkiln command",
+                      response);
+    }
+  } catch (const Error& error) {
+    deliver_refusal(status_of(error.kind()), error.what(), response);
+  } catch (const std::exception& error) {
+    deliver_refusal(kFault, error.what(), response);
+  }
+  // Without the query, where someone may have tried a token.
+  const bool fault = response.status == kFault;
+  spdlog::log(fault ? spdlog::level::err : spdlog::level::info, "{} {} in {:.1f} ms: {}{}", request.method,
+              printable(request.path), stopwatch.elapsed().count() * 1e3, response.status,
+              fault ? ' ' + printable(response.body) : "");
+}
+
+}  // namespace opkiln::web

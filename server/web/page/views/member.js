@@ -1,0 +1,50 @@
+import { card, figures, h, heading, nothing, table } from "../dom.js";
+import { number, operatorName, size, sum } from "../format.js";
+import { fleetTrail } from "../parts.js";
+import { fetchJson, fileUrl } from "../urls.js";
+
+const isOptimizers = (use) => use.origin.endsWith("optimizer");
+
+function signature({ inputs, outputs }) {
+  const listed = (types) => types.map((type) => type || "–").join(", ");
+  return h("code", [listed(inputs), listed(outputs)].filter(Boolean).join(" → ") || "*");
+}
+
+function usesTable(uses, ...lastColumns) {
+  const sorted = uses.sort((a, b) => operatorName(a).localeCompare(operatorName(b), "en") || a.version - b.version);
+  return table([
+    { title: "Operator", cell: (use) => [h("b", operatorName(use)), " ", h("span.faint", use.version || "")] },
+    { title: "Types", cell: (use) => [signature(use), h("div.faint", use.features.join(", "))] },
+    ...lastColumns,
+  ], sorted, 300);
+}
+
+export async function memberView({ product, name = "" }) {
+  const [{ members }, { uses }] = await Promise.all([
+    fetchJson(fileUrl({ product }, "members.json")),
+    fetchJson(fileUrl({ product }, "uses.json", { member: name })),
+  ]);
+  const member = members.find((candidate) => candidate.name === name);
+  const stated = uses.filter((use) => !isOptimizers(use));
+  const derived = uses.filter(isOptimizers);
+  const nodeNames = (use) => use.node_names.map((text) => h("div.name.faint", text));
+  const content = [
+    heading(name, { trail: fleetTrail(product), summary: h("code.name", `SHA-256 ${member.digest}`) }),
+    figures(
+      ["Format", member.format],
+      ["Size", size(member.size)],
+      ["Operators", number(new Set(stated.map(operatorName)).size)],
+      ["Nodes", number(sum(stated, (use) => (use.origin === "node" ? use.nodes : 0)))],
+    ),
+    member.warnings.length > 0 &&
+      card("Warnings", h("ul.warnings", member.warnings.map((warning) => h("li", warning)))),
+    card("What it needs", usesTable(stated,
+      { title: "Nodes", numeric: true, cell: (use) => (use.nodes ? number(use.nodes) : nothing()) },
+      { title: "Such as", minor: true,
+        cell: (use) => [use.origin !== "node" && h("div", use.origin), nodeNames(use)] })),
+    derived.length > 0 && card(null, h("details",
+      h("summary", `What ONNX Runtime’s optimisers may turn it into (${number(derived.length)})`),
+      usesTable(derived, { title: "By", minor: true, cell: (use) => use.origin }))),
+  ];
+  return { title: `${name} · ${product}`, content };
+}

@@ -1,0 +1,68 @@
+import { card, emptyState, figures, h, inSteps, link, nothing } from "../dom.js";
+import { number, shortDigest, size } from "../format.js";
+import { budgetUse, downloadsCard, membersCard, productHeading, targetChoice } from "../parts.js";
+import { treemap } from "../treemap.js";
+import { fetchJson, fileUrl, go, libraryUrl, pages, request } from "../urls.js";
+
+/** The bundle of the product as it is now, or the server's reason for having none. */
+async function currentBundle(product, target) {
+  const url = libraryUrl({ product }, target, "tar");
+  try {
+    // Only a GET brings a refusal's message.
+    const response = await request(url, { method: "HEAD" }).catch(() => request(url));
+    return { bundle: { target, digest: response.headers.get("ETag").match(/[0-9a-f]{64}/)[0] } };
+  } catch (error) {
+    return { refusal: error.message };
+  }
+}
+
+function warningsCard(product, members) {
+  const warnings = members.flatMap(({ name, warnings }) => warnings.map((text) => ({ name, text })));
+  if (!warnings.length) return null;
+  const list = h("ul.warnings");
+  const item = ({ name, text }) => h("li", link(pages.member(product, name), name), " ", text);
+  return card("Warnings", list, inSteps(list, warnings, item, 8));
+}
+
+function libraryCard(product, state, library, refusal) {
+  if (!library) {
+    const target = state ? ` --target ${state.target}` : "";
+    return emptyState("No library yet", "Build one to see where its bytes go.",
+      `opkiln build --product ${product}${target} -o libopkiln`);
+  }
+  return card("Where the library’s bytes go",
+    refusal && h("p.notice", h("b", "This is the library last delivered. "), h("span.message", refusal)),
+    treemap(library),
+    h("p.note", "Build ", link(pages.builds(library.key), shortDigest(library.key)), ` for ${library.target}, with `,
+      library.toolchain[0]));
+}
+
+export async function productView({ product, target }) {
+  const [{ members }, { products }] = await Promise.all([
+    fetchJson(fileUrl({ product }, "members.json")),
+    fetchJson("products.json"),
+  ]);
+  const { targets } = products.find(({ name }) => name === product);
+  const state =
+    targets.find((each) => each.target === target) ?? targets.find((each) => each.bytes) ?? targets[0];
+  const [library, { bundle, refusal }] = await Promise.all([
+    state?.bytes ? fetchJson(libraryUrl({ product }, state.target, "json")) : null,
+    state ? currentBundle(product, state.target) : {},
+  ]);
+  const chooseTarget = targetChoice(targets.map((each) => each.target), state?.target,
+    (chosen) => go(pages.product(product, "", { target: chosen })));
+  const content = [
+    productHeading(product, "", chooseTarget),
+    figures(
+      ["Members", number(members.length)],
+      ["Kernels", library ? number(library.kernels.length) : nothing()],
+      ["Library", library ? size(library.bytes) : nothing()],
+      ["Budget", state ? budgetUse(state) : nothing()],
+    ),
+    libraryCard(product, state, library, refusal),
+    downloadsCard({ product }, bundle),
+    warningsCard(product, members),
+    membersCard(members, product),
+  ];
+  return { title: product, content };
+}

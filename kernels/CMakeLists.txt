@@ -21,6 +21,7 @@ file(GLOB operators CONFIGURE_DEPENDS ops/*.cc)
 file(GLOB support CONFIGURE_DEPENDS base/*.cc types/*.cc model/*.cc runtime/*.cc ops/common/*.cc simd/*.cc)
 file(GLOB microkernels CONFIGURE_DEPENDS simd/*.cc)
 file(GLOB api CONFIGURE_DEPENDS api/*.cc)
+file(GLOB drop_in CONFIGURE_DEPENDS onnxruntime_api/*.cc)
 file(GLOB tools CONFIGURE_DEPENDS tools/*.cc)
 set(generated ${CMAKE_BINARY_DIR}/generated)
 
@@ -44,14 +45,23 @@ if(NOT OPKILN_SELECTION)
 endif()
 
 add_library(opkiln_shared SHARED ${api})
-add_executable(opkiln-run ${tools})
+add_library(opkiln_onnxruntime SHARED api/cpu.cc api/session.cc ${drop_in})
+target_include_directories(opkiln_onnxruntime SYSTEM PRIVATE ${generated})
+set_target_properties(opkiln_onnxruntime PROPERTIES OUTPUT_NAME onnxruntime SOVERSION 1
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
+add_executable(opkiln-run api/cpu.cc ${tools})
 target_link_libraries(opkiln-run PRIVATE opkiln_shared)
 set_target_properties(opkiln_shared PROPERTIES OUTPUT_NAME opkiln LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
-foreach(target opkiln_shared opkiln-run)
+foreach(target opkiln_shared opkiln_onnxruntime opkiln-run)
   target_compile_options(${target} PRIVATE ${device_flags} ${OPKILN_CPU_FLAGS})
   target_link_libraries(${target} PRIVATE opkiln_device m)
   target_link_options(${target} PRIVATE -Wl,--gc-sections -Wl,--as-needed)
 endforeach()
+
+# Only Emscripten links these. They are compiled here for the warnings.
+file(GLOB web CONFIGURE_DEPENDS web/*.cc)
+add_library(opkiln_web OBJECT ${web})
+target_include_directories(opkiln_web PRIVATE .)
 
 # The kernels' declarations without their code, for the server.
 if(NOT PROJECT_IS_TOP_LEVEL)

@@ -21,7 +21,7 @@ size_t bytes_at_the_border(const Tensor& tensor) {
 
 const char* folder_of(const char* path, Arena& arena) {
   const char* slash = std::strrchr(path, '/');
-  const char* folder = slash != nullptr ? arena.copy({path, slash + 1}).data() : ".";
+  const char* folder = slash != nullptr ? arena.copy(std::string_view(path, slash + 1 - path)).data() : ".";
   char* resolved = realpath(folder, arena.array<char>(PATH_MAX).data());
   if (resolved != nullptr && resolved[1] == '\0') resolved[0] = '\0';
   return resolved;
@@ -82,7 +82,7 @@ std::span<const opkiln_tensor> Session::describe(std::span<const model::ValueId>
   return described;
 }
 
-const opkiln_tensor* Session::run(std::span<const opkiln_tensor> inputs) {
+void Session::bind(std::span<const opkiln_tensor> inputs) {
   staged_.rewind({});
   const std::span<opkiln_tensor> bound = staged_.array<opkiln_tensor>(inputs_.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
@@ -96,8 +96,10 @@ const opkiln_tensor* Session::run(std::span<const opkiln_tensor> inputs) {
     if (bound[i].name == nullptr) fail("input '%s' is missing", inputs_[i].name);
     set_input(i, bound[i]);
   }
-  program_->run();
+}
 
+const opkiln_tensor* Session::compute() {
+  program_->run();
   results_.rewind({});
   const std::span<opkiln_tensor> results = results_.array<opkiln_tensor>(outputs_.size());
   for (size_t i = 0; i < results.size(); ++i) results[i] = result(i);

@@ -10,10 +10,15 @@ class Session {
  public:
   // `path` is null for a model that is not a file.
   void load(const char* path, model::Bytes memory, int threads);
-  const opkiln_tensor* run(std::span<const opkiln_tensor> inputs);
+
+  // A run: the first checks and takes in the inputs, and the second gives the outputs.
+  void bind(std::span<const opkiln_tensor> inputs);
+  const opkiln_tensor* compute();
 
   std::span<const opkiln_tensor> inputs() const { return inputs_; }
   std::span<const opkiln_tensor> outputs() const { return outputs_; }
+
+  const model::Model& model() const { return *environment_.model; }
 
   void start_profile() { environment_.profiling = true; }
   std::span<const Operation> operations() const { return program_->operations(); }

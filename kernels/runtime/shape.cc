@@ -7,8 +7,8 @@
 namespace opkiln {
 namespace {
 
-// Far more than memory holds, yet small enough that strides in bytes cannot overflow.
-constexpr int64_t kMaxElements = int64_t{1} << 48;
+// As much as memory holds or more, yet small enough that sizes and strides in bytes cannot overflow.
+constexpr int64_t kMaxElements = int64_t{1} << (sizeof(size_t) == 8 ? 48 : 28);
 
 }  // namespace
 

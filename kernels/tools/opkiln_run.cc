@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "api/cpu.h"
 #include "base/failure.h"
 #include "tools/profile_report.h"
 #include "tools/tensor_files.h"
@@ -113,21 +114,28 @@ void run(opkiln_session* session, const Options& options, Arena& arena) {
   if (options.profile) print_profile(session, options.repeat, arena);
 }
 
-}  // namespace
-}  // namespace opkiln
-
-int main(int argc, char** argv) {
-  opkiln::Arena arena;
-  opkiln::Failure failure;
+int run_command(int argc, char** argv) {
+  Arena arena;
+  Failure failure;
   opkiln_session* session = nullptr;
-  const bool done = opkiln::attempt(failure, [&] {
-    const opkiln::Options options = opkiln::parse(argc, argv);
+  const bool done = attempt(failure, [&] {
+    const Options options = parse(argc, argv);
     opkiln_error error;
     session = opkiln_open(options.paths[0], options.threads, &error);
-    if (session == nullptr) opkiln::fail("%s: %s", options.paths[0], error.message);
-    if (!options.load_only) opkiln::run(session, options, arena);
+    if (session == nullptr) fail("%s: %s", options.paths[0], error.message);
+    if (!options.load_only) run(session, options, arena);
   });
   opkiln_close(session);
   if (!done) std::fprintf(stderr, "opkiln-run: %s\n", failure.message);
   return done ? 0 : 2;
+}
+
+}  // namespace
+}  // namespace opkiln
+
+OPKILN_ANY_CPU int main(int argc, char** argv) {
+  opkiln_error error;
+  if (opkiln::cpu_suffices(error.message)) return opkiln::run_command(argc, argv);
+  std::fprintf(stderr, "opkiln-run: %s\n", error.message);
+  return 2;
 }

@@ -7,7 +7,7 @@
 
 namespace opkiln {
 
-inline size_t raw_bytes(ElementType type, size_t count) { return (count * serialized_bits(type) + 7) / 8; }
+inline size_t raw_bytes(ElementType type, uint64_t count) { return (count * serialized_bits(type) + 7) / 8; }
 
 // `raw` may have any alignment in both.
 void widen(ElementType type, const void* raw, size_t count, void* stored);

@@ -1,0 +1,27 @@
+// A library that is started on a CPU without its instructions gives an error, not SIGILL.
+#pragma once
+
+#include "base/failure.h"
+
+// For a function that runs before the check. Until then it may call only libc and others of its kind: no
+// inline function, not even a constructor.
+#if defined(__x86_64__)
+#define OPKILN_ANY_CPU __attribute__((target("arch=x86-64,no-sse3")))
+#else
+#define OPKILN_ANY_CPU
+#endif
+
+namespace opkiln {
+
+// Whether this CPU has all that the compiler was allowed to use. If not, and unless `complaint` is null, it
+// gets the cause; it has the size of a Failure's message.
+OPKILN_ANY_CPU bool cpu_suffices(char* complaint);
+
+// Before returning to the caller, whose SSE code would be slow otherwise. GCC leaves it out at -Os.
+inline void leave_vector_code() {
+#if defined(__AVX__)
+  __builtin_ia32_vzeroupper();
+#endif
+}
+
+}  // namespace opkiln

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "include/opkiln.h"
+#include "onnxruntime_api/memory.h"
+#include "onnxruntime_api/shapes.h"
+
+namespace opkiln::onnxruntime {
+
+// A tensor. Its data is laid out as in opkiln.h, and each of its strings is a malloc of its own.
+struct Value {
+  TensorInfo info;
+  size_t count = 0, bytes = 0;
+  void* data = nullptr;
+  Allocator* owner = nullptr;  // Null for data that is the caller's.
+  MemoryInfo memory;
+
+  // Empty for a tensor of another type.
+  std::span<opkiln_string> strings() const {
+    return {static_cast<opkiln_string*>(data), info.type == OPKILN_STRING ? count : 0};
+  }
+};
+
+Status* CreateTensorAsOrtValue(Allocator* allocator, const int64_t* dims, size_t rank, int type, Value** out);
+void ReleaseValue(Value* value);
+
+Status* set_string(Value* value, size_t index, const char* text, size_t size);
+
+}  // namespace opkiln::onnxruntime

@@ -136,6 +136,8 @@ v1::ListProductsResponse Client::list_products() { return transport_->call(&Stub
 
 v1::ListKernelsResponse Client::list_kernels() { return transport_->call(&Stub::ListKernels, {}); }
 
+v1::ListTargetsResponse Client::list_targets() { return transport_->call(&Stub::ListTargets, {}); }
+
 v1::CollectGarbageResponse Client::collect_garbage() { return transport_->call(&Stub::CollectGarbage, {}); }
 
 #define OPKILN_UNARY(name, Method, Request, Response) \

@@ -72,6 +72,7 @@ class Client {
   v1::ListBuildsResponse list_builds(const v1::ListBuildsRequest& request);
   Download download(const v1::DownloadRequest& request);
   v1::ListKernelsResponse list_kernels();
+  v1::ListTargetsResponse list_targets();
   v1::SizeResponse size(const v1::SizeRequest& request);
   v1::DiffResponse diff(const v1::DiffRequest& request);
 

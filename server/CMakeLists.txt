@@ -9,7 +9,7 @@ add_library(opkiln_access STATIC access/access.cc access/caller.cc)
 target_link_libraries(opkiln_access PUBLIC opkiln_storage spdlog::spdlog)
 
 add_library(opkiln_builds STATIC common.cc build/bundle.cc build/kernel_list.cc build/plan.cc build/process.cc
-            build/queue.cc build/queue_worker.cc build/verify.cc build/workshop.cc)
+            build/queue.cc build/queue_worker.cc build/toolchain.cc build/verify.cc build/workshop.cc)
 target_link_libraries(opkiln_builds PUBLIC opkiln_access opkiln_base opkiln_messages opkiln_selection opkiln_storage opkiln_usage
                       spdlog::spdlog)
 

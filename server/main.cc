@@ -23,7 +23,7 @@ void serve(const Settings& settings) {
 
   storage::Store store(settings.data);
   const Access access(store.catalog(), settings.tls, settings.allow_anonymous);
-  Planner planner(built_in_targets());
+  Planner planner(all_targets(settings.targets));
   const Path cache =
       settings.compiler_cache.empty() ? Path(settings.data) / "ccache" : Path(settings.compiler_cache);
   Workshop workshop(store.scratch() / "workshop", std::filesystem::absolute(cache), settings.jobs);

@@ -22,6 +22,10 @@ std::variant<Settings, int> parse_settings(int argc, char** argv) {
       ->type_name("DIR");
   app.add_option("--builds", settings.builds, "Builds at once")->check(CLI::Range(1, 256));
   app.add_option("--jobs", settings.jobs, "Compiles at once in each build")->check(CLI::Range(1, 4096));
+  app.add_option("--target", settings.targets,
+                 "A further target, from a CMake toolchain file; may be repeated")
+      ->type_name("NAME=FILE")
+      ->default_str("");
   app.add_option("--retention-days", settings.retention_days,
                  "How long unused builds and removed models stay");
   uint64_t cap = 0;

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <variant>
+#include <vector>
 
 #include "server/access/access.h"
 
@@ -18,6 +19,7 @@ struct Settings {
   std::string compiler_cache;  // Empty means "ccache" in the data folder.
   unsigned builds = 2;         // More than one, so that a mere link need not wait for a long compile.
   unsigned jobs = 1;
+  std::vector<std::string> targets;  // Each "NAME=TOOLCHAIN_FILE".
   unsigned retention_days = 30;
   std::optional<int64_t> disk_cap;
   std::string log_level = "info";

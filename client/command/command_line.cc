@@ -73,6 +73,7 @@ class Grammar : OptionKit {
     product()->required();
     limit();
     add("kernels", kernels, "List the operators and types that our library can hold", "kernels");
+    add("targets", targets, "List the targets, and what the server lacks for any of them", "targets");
   }
 
   void define_queries() {
@@ -125,6 +126,10 @@ class Grammar : OptionKit {
     global_types();
     current_->add_flag("--verify", a_.verify, "Have the server load each model on the library")
         ->excludes(no_wait);
+    current_->add_option("--api", a_.api, "With onnxruntime, add a libonnxruntime.so that serves its C API")
+        ->check(CLI::IsMember({"opkiln", "onnxruntime"}));
+    current_->add_flag("--source", a_.source, "Give the sources, for a toolchain of your own")
+        ->excludes(no_wait, "--target", "--verify");
 
     CLI::App* builds = family("builds", "List, watch and cancel builds");
     add("list", list_builds, "List builds, the newest first", "builds list", builds);

@@ -36,9 +36,9 @@ struct Arguments {
   uint32_t limit = 20;
 
   // Exports and libraries.
-  std::string runtime, optimization, target;
+  std::string runtime, optimization, target, api;
   std::vector<std::string> global_types, targets;
-  bool stock = false, no_types = false;
+  bool stock = false, no_types = false, source = false;
   bool verify = false, no_verify = false, no_wait = false, no_library = false, quick = false;
 
   // Files to write.
@@ -51,7 +51,7 @@ using Subcommand = int(Client& client, const Arguments& arguments);
 Subcommand upload, remove, pin, unpin, budget, products, members, history, collect_garbage;  // products.cc
 Subcommand usage, why, config, header, needed;                                               // usage.cc
 Subcommand check;                                                                            // check.cc
-Subcommand build, list_builds, watch_build, cancel_build, kernels, size, diff;               // libraries.cc
+Subcommand build, list_builds, watch_build, cancel_build, kernels, targets, size, diff;      // libraries.cc
 Subcommand create_release, list_releases, retire_release, download_release;                  // releases.cc
 
 struct Invocation {

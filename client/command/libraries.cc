@@ -68,15 +68,18 @@ void print_savings(const v1::SizeResponse& response) {
 
 int build(Client& client, const Arguments& arguments) {
   v1::DownloadRequest request;
-  v1::BuildRequest& wanted = *request.mutable_build();
+  v1::BuildRequest& wanted = arguments.source ? *request.mutable_source() : *request.mutable_build();
   arguments.all_kernels ? wanted.set_all_kernels(true) : wanted.set_product(arguments.product);
   wanted.set_target(arguments.target);
   assign(wanted.mutable_global_types(), arguments.global_types);
+  if (arguments.api == "onnxruntime") wanted.set_api(v1::BuildRequest::API_ONNXRUNTIME);
   request.set_verify(arguments.verify);
 
-  const v1::Build started = client.start_build(wanted);
-  if (arguments.no_wait) return report(started, arguments);
-  if (started.state() != v1::Build::STATE_SUCCEEDED) wait_for(client, started.key());
+  if (!arguments.source) {
+    const v1::Build started = client.start_build(wanted);
+    if (arguments.no_wait) return report(started, arguments);
+    if (started.state() != v1::Build::STATE_SUCCEEDED) wait_for(client, started.key());
+  }
   unpack_bundle(client.download(request), arguments);
   return 0;
 }
@@ -114,6 +117,21 @@ int kernels(Client& client, const Arguments& arguments) {
   return 0;
 }
 
+int targets(Client& client, const Arguments& arguments) {
+  const v1::ListTargetsResponse response = client.list_targets();
+  if (printed_json(arguments, response)) return 0;
+  Table table({"TARGET", "USABLE", "COMPILER"});
+  std::string problems;
+  for (const v1::ListTargetsResponse::Target& target : response.targets()) {
+    table.add({target.name() + (target.is_default() ? " (default)" : ""), target.usable() ? "yes" : "no",
+               target.usable() ? target.toolchain(0) : ""});
+    if (!target.usable()) problems += "\n" + target.problem();
+  }
+  table.print();
+  if (!problems.empty()) fmt::print("{}\n", problems);
+  return 0;
+}
+
 int size(Client& client, const Arguments& arguments) {
   v1::SizeRequest request;
   arguments.release.empty() ? request.set_product(arguments.product) : request.set_release(arguments.release);
@@ -124,7 +142,7 @@ int size(Client& client, const Arguments& arguments) {
   status.show("");
   if (printed_json(arguments, response)) return 0;
 
-  fmt::print("libopkiln.so for {}: {} bytes{}\n\n", response.library().target(),
+  fmt::print("{} for {}: {} bytes{}\n\n", response.library().file(), response.library().target(),
              with_commas(response.library().bytes()),
              response.budget() ? ", with a budget of " + with_commas(response.budget()) : "");
   print_owners(response.library());
@@ -164,7 +182,7 @@ int diff(Client& client, const Arguments& arguments) {
   table.print();
   if (response.kernels().empty()) fmt::print("The kernels are the same.\n");
   if (response.bytes_after()) {
-    fmt::print("\nlibopkiln.so: {} -> {} bytes ({})\n", with_commas(response.bytes_before()),
+    fmt::print("\nThe library: {} -> {} bytes ({})\n", with_commas(response.bytes_before()),
                with_commas(response.bytes_after()),
                signed_bytes(int64_t{response.bytes_after()} - response.bytes_before()));
   }

@@ -105,7 +105,10 @@ void unpack_bundle(const client::Download& download, const Arguments& arguments)
   write_files(unpack(download.archive), arguments.output);
   if (printed_json(arguments, download.manifest)) return;
   const v1::Library& library = download.manifest.library();
-  fmt::print("{}: {} bytes, {}, for {}\n", (Path(arguments.output) / "lib/libopkiln.so").string(),
+  if (arguments.source) {
+    return fmt::print("{}: the sources of {}\n", arguments.output, counted(library.kernels_size(), "kernel"));
+  }
+  fmt::print("{}: {} bytes, {}, for {}\n", (Path(arguments.output) / library.file()).string(),
              with_commas(library.bytes()), counted(library.kernels_size(), "kernel"), library.target());
   if (arguments.verify) fmt::print("verification: {}\n", download.manifest.verification());
 }

@@ -39,8 +39,10 @@ Libs.private: -lm -pthread
 }  // namespace
 
 Bundle compose_bundle(Built built, v1::Manifest manifest) {
-  built.files["lib/cmake/opkiln/opkilnConfig.cmake"] = kCMakeConfig;
-  built.files["lib/pkgconfig/opkiln.pc"] = kPkgConfig;
+  if (built.files.contains("lib/libopkiln.so")) {
+    built.files["lib/cmake/opkiln/opkilnConfig.cmake"] = kCMakeConfig;
+    built.files["lib/pkgconfig/opkiln.pc"] = kPkgConfig;
+  }
 
   manifest.set_opkiln_version(OPKILN_VERSION);
   *manifest.mutable_library() = std::move(built.library);

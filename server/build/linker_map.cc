@@ -1,4 +1,4 @@
-// Attributes a library's bytes to its kernels, from GNU ld's map.
+// Attributes a library's bytes to its kernels, from the map of GNU ld or lld.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -17,20 +17,42 @@ struct Section {
   int64_t bytes;
 };
 
-// The map lists each input section that was kept as "name address size object".
-std::vector<Section> kept_sections(std::string_view linker_map) {
-  const size_t start = std::min(linker_map.find("Linker script and memory map"), linker_map.size());
-  std::istringstream in{std::string(linker_map.substr(start))};
+bool takes_room(const std::string& section) {
+  return section.starts_with(".text") || section.starts_with(".rodata") || section.starts_with(".data");
+}
+
+// GNU ld lists each input section that was kept as "name address size object".
+std::vector<Section> gnu_sections(std::string_view memory_map) {
+  std::istringstream in{std::string(memory_map)};
   std::vector<Section> sections;
   for (std::string name, address, size, word; in >> word;
        name = std::exchange(address, std::exchange(size, word))) {
-    const bool in_file =
-        name.starts_with(".text") || name.starts_with(".rodata") || name.starts_with(".data");
-    if (in_file && size.starts_with("0x") && word.ends_with(".cc.o")) {
+    if (takes_room(name) && size.starts_with("0x") && word.ends_with(".cc.o")) {
       sections.push_back({name, word.substr(0, word.size() - 2), std::stoll(size, nullptr, 16)});
     }
   }
   return sections;
+}
+
+// lld has a line "address offset size ... object:(name)" for each. A WebAssembly function's name has no dot.
+std::vector<Section> lld_sections(std::string_view linker_map) {
+  std::istringstream in{std::string(linker_map)};
+  std::vector<Section> sections;
+  for (std::string line; std::getline(in, line);) {
+    const size_t end = line.find(".o:(");
+    if (end == std::string::npos) continue;
+    const size_t start = line.rfind(' ', end) + 1;
+    Section section = {line.substr(end + 4), line.substr(start, end - start)};
+    std::string skipped;
+    std::istringstream(line) >> skipped >> skipped >> std::hex >> section.bytes;
+    if (takes_room(section.name) || !section.name.starts_with('.')) sections.push_back(std::move(section));
+  }
+  return sections;
+}
+
+std::vector<Section> kept_sections(std::string_view linker_map) {
+  const size_t start = linker_map.find("Linker script and memory map");
+  return start != std::string_view::npos ? gnu_sections(linker_map.substr(start)) : lld_sections(linker_map);
 }
 
 // With a section for each function, its name is the mangled one, in which a kernel's declaration appears.

@@ -1,8 +1,8 @@
 #include "server/build/plan.h"
 
-#include "server/build/process.h"
 #include "server/common.h"
 #include "support/sha256.h"
+#include "support/text.h"
 
 namespace opkiln {
 namespace {
@@ -26,16 +26,15 @@ std::string digest_of(const Files& files) {
   return hash.finish();
 }
 
-std::string first_line_from(const std::string& tool, const std::string& flag, const Target& target) {
-  const Outcome outcome = run({.words = {tool, flag}, .time_limit = std::chrono::minutes(1)});
-  if (!outcome.failure.empty()) {
-    refuse(Error::Kind::kPrecondition, "target {} needs {} on the server, but it {}", target.name, tool,
-           outcome.failure);
-  }
-  return outcome.output.substr(0, outcome.output.find('\n'));
-}
-
 }  // namespace
+
+Planner::Planner(std::vector<Target> targets) : targets_(std::move(targets)) {
+  for (Target target : targets_) {
+    by_name_[target.name] = target;
+    target.name += kDropInSuffix;
+    if (target.kind == Target::Kind::kElf) by_name_[target.name] = target;
+  }
+}
 
 std::vector<std::string> Planner::target_names() const {
   std::vector<std::string> names;
@@ -44,28 +43,48 @@ std::vector<std::string> Planner::target_names() const {
   return names;
 }
 
-const Target& Planner::target(const std::string& name) const {
+std::string Planner::usable_targets() {
+  std::vector<std::string> usable;
   for (const Target& target : targets_) {
-    if (target.name == (name.empty() ? kDefaultTarget : name)) return target;
+    try {
+      usable.push_back(toolchain(target.name).target.name);
+    } catch (const Error&) {
+      continue;
+    }
   }
-  refuse_unknown("target", name, target_names());
+  return "Usable targets: " + (usable.empty() ? "none" : join(usable, ", "));
 }
 
-std::vector<std::string> Planner::toolchain_of(const Target& target) {
-  const std::lock_guard lock(mutex_);
-  if (const auto known = toolchains_.find(target.name); known != toolchains_.end()) return known->second;
-  const std::string linker = first_line_from(target.cc, "-print-prog-name=ld", target);
-  std::vector<std::string> versions;
-  for (const std::string& tool : {target.cxx, target.cc, linker, target.ar, target.objcopy}) {
-    versions.push_back(first_line_from(tool, "--version", target));
+const Target& Planner::target(const std::string& name, bool drop_in) {
+  const std::string plain = name.empty() ? std::string(kDefaultTarget) : without_drop_in(name);
+  if (!by_name_.contains(plain)) {
+    refuse(Error::Kind::kNotFound, "unknown target '{}'. {}", printable(name), usable_targets());
   }
-  versions.push_back(first_line_from(target.cxx, "-dumpmachine", target));
-  return toolchains_[target.name] = versions;
+  const auto found =
+      by_name_.find(drop_in || name.ends_with(kDropInSuffix) ? plain + std::string(kDropInSuffix) : plain);
+  if (found == by_name_.end()) refuse(Error::Kind::kInvalid, "target {} has no libonnxruntime.so", plain);
+  return found->second;
+}
+
+Toolchain Planner::toolchain(const std::string& name) {
+  std::unique_lock lock(mutex_);
+  if (const auto known = toolchains_.find(name); known != toolchains_.end()) return known->second;
+  lock.unlock();  // CMake can take seconds.
+  const Toolchain found = probe(by_name_.at(name));
+  lock.lock();
+  return toolchains_.emplace(name, found).first->second;
 }
 
 Plan Planner::plan(const Selection& selection, const Target& target) {
   static const std::string sources_digest = digest_of(kernel_sources());
-  Plan plan{"", selection, target, toolchain_of(target), sources_digest, recipe(selection, target)};
+  Toolchain tools;
+  try {
+    tools = toolchain(without_drop_in(target.name));
+  } catch (const Error& error) {
+    refuse(error.kind(), "{}\n{}", error.what(), usable_targets());
+  }
+  tools.target.name = target.name;
+  Plan plan{"", selection, tools.target, tools.versions, sources_digest, recipe(selection, tools.target)};
 
   Sha256 key;
   add_field(key, "version", kKeyVersion);
@@ -74,7 +93,7 @@ Plan Planner::plan(const Selection& selection, const Target& target) {
   add_field(key, "sources", sources_digest);
   add_field(key, "recipe", digest_of(plan.recipe));
   for (const std::string& tool : plan.toolchain) add_field(key, "tool", tool);
-  for (const std::string& flag : target.flags) add_field(key, "flag", flag);
+  for (const std::string& flag : plan.target.flags) add_field(key, "flag", flag);
   plan.key = key.finish();
   return plan;
 }

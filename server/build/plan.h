@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "server/build/recipe.h"
+#include "server/build/toolchain.h"
 
 namespace opkiln {
 
@@ -22,21 +23,25 @@ struct Plan {
 // For any number of threads. It asks each toolchain for its identity, and hashes the sources, only once.
 class Planner {
  public:
-  explicit Planner(std::vector<Target> targets) : targets_(std::move(targets)) {}
+  explicit Planner(std::vector<Target> targets);
 
   std::vector<std::string> target_names() const;
-  // An empty name means the default. Throws Error (kNotFound).
-  const Target& target(const std::string& name) const;
+  // An empty name means the default. Throws Error (kNotFound), or kInvalid for a drop-in that cannot be.
+  const Target& target(const std::string& name, bool drop_in = false);
+
+  // Throws Error (kPrecondition) if the target's tools are not installed, and then looks again next time.
+  Toolchain toolchain(const std::string& name);
 
   // Throws Error (kPrecondition) if the target's tools are not installed.
   Plan plan(const Selection& selection, const Target& target);
 
  private:
-  std::vector<std::string> toolchain_of(const Target& target);
+  std::string usable_targets();
 
   const std::vector<Target> targets_;
+  std::map<std::string, Target> by_name_;  // With the drop-in's twins.
   std::mutex mutex_;
-  std::map<std::string, std::vector<std::string>> toolchains_;
+  std::map<std::string, Toolchain> toolchains_;
 };
 
 }  // namespace opkiln

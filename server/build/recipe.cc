@@ -12,23 +12,60 @@ namespace {
 
 constexpr std::string_view kHeader = "opkiln_selection.h";
 
-// The archive is one object whose inner symbols are local, so that it exports only the API, as the .so does.
-constexpr std::string_view kRules = R"(
+// Every path is relative, so that no folder's name reaches a library or the compiler cache.
+constexpr std::string_view kCompileRule = R"(
 sources = ../../sources
-link_flags = $target_flags -s -Wl,--gc-sections,--as-needed,--build-id=none,-z,defs,-z,relro,-z,now,-z,noseparate-code
 
 rule compile
-  command = ccache $cxx -std=c++20 $flags $target_flags $own_flags -I$sources -isystem $sources/third_party -c $in -o $out
-rule link_shared
-  command = $cc -shared $link_flags -Wl,-soname,libopkiln.so,-Map,libopkiln.map $in -lm -o $out
-rule link_runner
-  command = $cc $link_flags '-Wl,-rpath,$$ORIGIN/../lib' $in -lm -o $out
-rule archive
-  command = $cc $target_flags -r -nostdlib -Wl,--gc-sections,--gc-keep-exported,--force-group-allocation $in -o opkiln.o $
-    && $objcopy --localize-hidden --strip-unneeded opkiln.o && $ar rcsD $out opkiln.o
-
-build shared: phony out/lib/libopkiln.so
+  command = ccache $cxx -std=c++20 $target_flags $flags $own_flags -I$sources -isystem $sources/third_party -c $in -o $out
 )";
+
+// The archive is one object whose inner symbols are local, so that it exports only the API, as the .so does.
+// GCC's unique symbols must be weak before they can be local. Groups go too, or the linker would swap them
+// for an app's copies of the same templates.
+constexpr std::string_view kElfRules = R"(
+link = $cc $target_flags -s -Wl,--gc-sections,--as-needed,--build-id=none,-z,defs,-z,relro,-z,now,-z,noseparate-code
+shared = -shared -Wl,--version-script,$sources/cmake/exports.map
+
+rule link_library
+  command = $link $shared -Wl,-soname,libopkiln.so,-Map,libopkiln.map $in $link_flags -lm -o $out
+rule link_drop_in
+  command = $link $shared -Wl,-soname,libonnxruntime.so.1 $in $link_flags -lm -o out/lib/libonnxruntime.so $
+    && cp out/lib/libonnxruntime.so out/lib/libonnxruntime.so.1
+rule link_runner
+  command = $link '-Wl,-rpath,$$ORIGIN/../lib' $in $link_flags -lm -o $out
+rule archive
+  command = $cc $target_flags $linker_choice -r -nostdlib -Wl,--build-id=none,--gc-sections$keep_api $in -o opkiln.o $
+    && $objcopy --wildcard '--weaken-symbol=_Z*' --remove-section=.group opkiln.o $
+    && $objcopy --wildcard '--keep-global-symbol=opkiln_*' --strip-unneeded opkiln.o && $ar rcsD $out opkiln.o
+)";
+
+// web/opkiln.mjs takes the place of Emscripten's loader, which is many times larger. NODE_PATH lets Debian's
+// Emscripten find its modules under any Node.
+constexpr std::string_view kWebRules = R"(
+flags = $flags -fno-PIC -Wno-c++11-narrowing -Wno-pass-failed -include $sources/web/compatibility.h
+
+rule link_library
+  command = NODE_PATH=/usr/share/nodejs $cc $target_flags -Os --no-entry -sSTANDALONE_WASM -sSUPPORT_LONGJMP=0 $
+    -sERROR_ON_UNDEFINED_SYMBOLS=0 -sMALLOC=emmalloc -sTOTAL_STACK=1MB -sINITIAL_MEMORY=4MB -sALLOW_MEMORY_GROWTH $
+    -Wl,--Map=libopkiln.map,--no-demangle $
+    -sEXPORTED_FUNCTIONS=_opkiln_open_memory,_opkiln_inputs,_opkiln_outputs,_opkiln_run,_opkiln_perform,_malloc,_free $
+    $in -o $out
+)";
+
+// As one word of the shell, in a Ninja file.
+std::string quoted(const std::string& word) {
+  std::string result = "'";
+  for (const char letter : word)
+    result += letter == '\'' ? "'\\''" : letter == '$' ? "$$" : std::string{letter};
+  return result + "'";
+}
+
+std::string quoted(const std::vector<std::string>& words) {
+  std::string result;
+  for (const std::string& word : words) result += " " + quoted(word);
+  return result;
+}
 
 std::string objects_of(const SourceSet& sources) {
   std::string objects;
@@ -36,54 +73,101 @@ std::string objects_of(const SourceSet& sources) {
   return objects;
 }
 
-// For each operator's source, the part of the selection that it sees.
-std::map<std::string, Selection> slices_of(const Selection& selection) {
-  std::map<std::string, Selection> slices;
-  for (const auto& [id, choice] : selection.kernels)
-    slices[declared_kernels().at(id).source].kernels[id] = choice;
-  return slices;
+// ",-u,NAME" for each function of the C API.
+std::string keep_api() {
+  const std::string& header = kernel_sources().at("include/opkiln.h");
+  std::string flags;
+  for (size_t end = 0; (end = header.find("\nOPKILN_API ", end)) != std::string::npos;) {
+    end = header.find('(', end);
+    const size_t start = header.rfind(' ', end) + 1;
+    flags += ",-u," + header.substr(start, end - start);
+  }
+  return flags;
 }
+
+std::string variables_of(const Target& target) {
+  std::string flags = kernel_sources().at("cmake/flags.txt");
+  std::replace(flags.begin(), flags.end(), '\n', ' ');
+  std::vector<std::string> linker_choice = target.link_flags;
+  std::erase_if(linker_choice, [](const std::string& flag) { return !flag.starts_with("-fuse-ld="); });
+  return fmt::format(
+      "cxx = {}\ncc = {}\nar = {}\nobjcopy = {}\nflags = {}\ntarget_flags ={}\nlink_flags ={}\n"
+      "linker_choice ={}\nkeep_api = {}\n",
+      quoted(target.cxx), quoted(target.cc), quoted(target.ar), quoted(target.objcopy), flags,
+      quoted(target.flags), quoted(target.link_flags), quoted(linker_choice), keep_api());
+}
+
+class Recipe {
+ public:
+  Recipe(const Selection& selection, const Target& target) : library_(library_sources(selection)) {
+    ninja_ = variables_of(target).append(kCompileRule);
+    files_[fmt::format("out/include/{}", kHeader)] = selection_header(selection);
+    for (const auto& [path, text] : licences()) files_["out/" + path] = text;
+    add_slices(selection);
+    target.kind == Target::Kind::kWebAssembly ? link_for_the_web() : link_elf();
+    if (target.name.ends_with(kDropInSuffix)) link_drop_in();
+  }
+
+  Files finish() && {
+    // In reverse the microkernels come early. They take longest, and would leave a core idle at the end.
+    for (auto source = compiled_.rbegin(); source != compiled_.rend(); ++source) {
+      ninja_ += fmt::format("build {0}.o: compile $sources/{0}\n  own_flags = {1}\n", *source,
+                            source->starts_with("simd/") ? "-O2" : own_flags_[*source]);
+    }
+    files_["build.ninja"] = ninja_ + links_;
+    return std::move(files_);
+  }
+
+ private:
+  // Each operator's source sees only its own part of the selection.
+  void add_slices(const Selection& selection) {
+    std::map<std::string, Selection> slices;
+    for (const auto& [id, choice] : selection.kernels)
+      slices[declared_kernels().at(id).source].kernels[id] = choice;
+    for (const auto& [source, slice] : slices) {
+      files_[fmt::format("slices/{}/{}", source, kHeader)] = selection_header(slice);
+      own_flags_[source] = "-Islices/" + source;
+    }
+  }
+
+  void link_elf() {
+    ninja_ += kElfRules;
+    files_["out/include/opkiln.h"] = kernel_sources().at("include/opkiln.h");
+    link("out/lib/libopkiln.so: link_library", library_);
+    link("out/lib/libopkiln.a: archive", library_);
+    link("out/bin/opkiln-run: link_runner", runner_sources(), " out/lib/libopkiln.so");
+  }
+
+  void link_drop_in() {
+    SourceSet sources = drop_in_sources();
+    sources.insert(library_.begin(), library_.end());
+    sources.erase("api/c_api.cc");
+    link("out/lib/libonnxruntime.so: link_drop_in", sources);
+  }
+
+  void link_for_the_web() {
+    ninja_ += kWebRules;
+    for (const std::string name : {"opkiln.mjs", "opkiln.d.mts"}) {
+      files_["out/lib/" + name] = kernel_sources().at("web/" + name);
+    }
+    library_.erase("base/failure.cc");
+    library_.insert("web/failure.cc");
+    link("out/lib/opkiln.wasm: link_library", library_);
+  }
+
+  void link(std::string_view result_and_rule, const SourceSet& sources, std::string_view more = "") {
+    compiled_.insert(sources.begin(), sources.end());
+    links_ += fmt::format("build {}{}{}\n", result_and_rule, objects_of(sources), more);
+  }
+
+  SourceSet library_, compiled_;
+  std::map<std::string, std::string> own_flags_ = {{"runtime/registry.cc", "-Iout/include"}};
+  std::string ninja_, links_;
+  Files files_;
+};
 
 }  // namespace
 
-const std::vector<Target>& built_in_targets() {
-  // Optimising for size would make every memcpy a `rep movsb`, which is slow to start.
-  const auto x86 = [](const std::string& level) {
-    return Target{.name = level, .flags = {"-march=" + level, "-mstringop-strategy=libcall"}};
-  };
-  static const std::vector<Target> targets = {x86("x86-64"), x86("x86-64-v3"), x86("x86-64-v4")};
-  return targets;
-}
-
-Files recipe(const Selection& selection, const Target& target) {
-  Files files = {{"out/include/opkiln.h", kernel_sources().at("include/opkiln.h")},
-                 {fmt::format("out/include/{}", kHeader), selection_header(selection)}};
-  std::map<std::string, std::string> own_flags = {{"runtime/registry.cc", "-Iout/include"}};
-  SourceSet library = runtime_sources(selection);
-  for (const auto& [source, slice] : slices_of(selection)) {
-    files[fmt::format("slices/{}/{}", source, kHeader)] = selection_header(slice);
-    own_flags[source] = "-Islices/" + source;
-    library.merge(sources_for({source}));
-  }
-  const SourceSet runner = sources_for({"tools/opkiln_run.cc", "model/onnx_reader.cc"});
-
-  std::string flags = kernel_sources().at("cmake/flags.txt");
-  std::replace(flags.begin(), flags.end(), '\n', ' ');
-  std::string ninja =
-      fmt::format("cxx = {}\ncc = {}\nar = {}\nobjcopy = {}\nflags = {}\ntarget_flags = {}\n{}", target.cxx,
-                  target.cc, target.ar, target.objcopy, flags, fmt::join(target.flags, " "), kRules);
-  SourceSet all = library;
-  all.insert(runner.begin(), runner.end());
-  // In reverse the microkernels come early. They take longest, and would leave a core idle at the end.
-  for (auto source = all.rbegin(); source != all.rend(); ++source) {
-    ninja += fmt::format("build {0}.o: compile $sources/{0}\n  own_flags = {1}\n", *source,
-                         source->starts_with("simd/") ? "-O2" : own_flags[*source]);
-  }
-  ninja += fmt::format("build out/lib/libopkiln.so: link_shared{0}\nbuild out/lib/libopkiln.a: archive{0}\n",
-                       objects_of(library));
-  ninja += fmt::format("build out/bin/opkiln-run: link_runner{} out/lib/libopkiln.so\n", objects_of(runner));
-  files["build.ninja"] = std::move(ninja);
-  return files;
-}
+Files recipe(const Selection& selection, const Target& target) { return Recipe(selection, target).finish(); }
 
 }  // namespace opkiln

@@ -3,20 +3,11 @@
 
 #include <map>
 #include <string>
-#include <vector>
 
 #include "server/build/selection.h"
+#include "server/build/target.h"
 
 namespace opkiln {
-
-// A toolchain with its flags.
-struct Target {
-  std::string name;
-  std::string cxx = "g++", cc = "gcc", ar = "ar", objcopy = "objcopy";
-  std::vector<std::string> flags;
-};
-
-const std::vector<Target>& built_in_targets();
 
 // Relative path -> content.
 using Files = std::map<std::string, std::string>;
@@ -25,10 +16,15 @@ using Files = std::map<std::string, std::string>;
 const Files& kernel_sources();
 
 // The files of a build folder, build.ninja among them. They expect `kernel_sources()` in "../../sources"
-// and run each compile through ccache. `ninja` then leaves, in "out":
-//   lib/libopkiln.so  lib/libopkiln.a  bin/opkiln-run  include/opkiln.h  include/opkiln_selection.h
-// and beside "out" the linker's map, "libopkiln.map". `ninja shared` makes only the .so and the map.
+// and run each compile through ccache. `ninja` then leaves the bundle's files in "out", and beside it the
+// linker's map, "libopkiln.map".
 Files recipe(const Selection& selection, const Target& target);
+
+// A CMake project that builds the same library with any toolchain, and libonnxruntime if `drop_in`.
+Files source_project(const Selection& selection, bool drop_in);
+
+// What to search for a library's records: the file itself, or for WebAssembly its initial memory.
+std::string loaded_image(std::string_view library);
 
 // The bytes of each kernel in a library, by id, from the linker's map. Code that several kernels use is
 // divided between them; what is left over is the runtime's.

@@ -1,6 +1,7 @@
 # The server carries the device library's sources, and the third-party headers that they include, within itself.
 find_path(HIGHWAY_INCLUDE hwy/highway.h REQUIRED)
 find_path(FLATBUFFERS_INCLUDE flatbuffers/flatbuffers.h REQUIRED)
+find_path(APACHE_LICENCE_FOLDER Apache-2.0 PATHS /usr/share/common-licenses REQUIRED)
 set(generated ${CMAKE_BINARY_DIR}/generated)
 
 function(embed prefix folder)
@@ -19,10 +20,12 @@ embed(third_party/ ${HIGHWAY_INCLUDE} ${names})
 file(GLOB names RELATIVE ${FLATBUFFERS_INCLUDE} ${FLATBUFFERS_INCLUDE}/flatbuffers/*.h)
 embed(third_party/ ${FLATBUFFERS_INCLUDE} ${names})
 embed(third_party/ ${generated} ort_generated.h)
+embed(licenses/ ${APACHE_LICENCE_FOLDER} Apache-2.0)
 file(CONFIGURE OUTPUT ${generated}/embedded_files.inc CONTENT "${embedded}" @ONLY)
 
 add_library(opkiln_selection STATIC build/declarations.cc build/linker_map.cc build/recipe.cc build/selection.cc
-            build/selection_text.cc build/sources.cc)
+            build/selection_text.cc build/source_project.cc build/sources.cc build/target.cc
+            build/wasm_image.cc)
 set_source_files_properties(build/sources.cc PROPERTIES OBJECT_DEPENDS "${embedded_files}")
 add_dependencies(opkiln_selection opkiln_kernel_list opkiln_ort_schema)
 target_include_directories(opkiln_selection PUBLIC ${PROJECT_SOURCE_DIR})

@@ -1,6 +1,6 @@
 #include "server/build/sources.h"
 
-#include "server/build/recipe.h"
+#include "server/build/declarations.h"
 #include "server/embedded.h"
 
 asm(".pushsection .rodata\nopkiln_embedded_files:\n"
@@ -42,6 +42,23 @@ SourceSet runtime_sources(const Selection& selection) {
   if (selection.reads_onnx) roots.insert("model/onnx_reader.cc");
   if (selection.reads_ort) roots.insert("model/ort_reader.cc");
   return sources_for(roots);
+}
+
+SourceSet library_sources(const Selection& selection) {
+  SourceSet roots = runtime_sources(selection);
+  for (const auto& [id, choice] : selection.kernels) roots.insert(declared_kernels().at(id).source);
+  return sources_for(roots);
+}
+
+SourceSet runner_sources() { return sources_for({"tools/opkiln_run.cc", "model/onnx_reader.cc"}); }
+
+SourceSet drop_in_sources() {
+  return sources_for({"onnxruntime_api/sessions.cc", "onnxruntime_api/strings.cc"});
+}
+
+Files licences() {
+  return {{"licenses/NOTICE.txt", kernel_sources().at("cmake/notice.txt")},
+          {"licenses/Apache-2.0.txt", kernel_sources().at("licenses/Apache-2.0")}};
 }
 
 }  // namespace opkiln

@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "server/build/selection.h"
+#include "server/build/recipe.h"
 
 namespace opkiln {
 
@@ -15,5 +15,13 @@ SourceSet sources_for(const SourceSet& roots);
 
 // What a library needs whichever kernels it has.
 SourceSet runtime_sources(const Selection& selection);
+
+SourceSet library_sources(const Selection& selection);
+SourceSet runner_sources();
+// Of libonnxruntime.so, besides the library's.
+SourceSet drop_in_sources();
+
+// The third parties' notice and licence, by their paths in a bundle.
+Files licences();
 
 }  // namespace opkiln

@@ -12,8 +12,6 @@
 namespace opkiln {
 namespace {
 
-constexpr const char* kSharedLibrary = "lib/libopkiln.so";
-
 Files read_folder(const Path& folder) {
   Files files;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
@@ -45,6 +43,7 @@ v1::Library describe_library(const Plan& plan, const Selection& held, std::strin
                              std::string_view linker_map) {
   v1::Library library;
   library.set_key(plan.key);
+  library.set_file(library_file(plan.target));
   library.set_target(plan.target.name);
   library.set_bytes(file.size());
   library.set_padding_bytes(padding_of(file));
@@ -97,8 +96,8 @@ Compiled Workshop::compile(const Plan& plan, const Progress& progress, const std
   if (!ninja.failure.empty()) return {.log = fmt::format("{}ninja {}\n", ninja.output, ninja.failure)};
 
   Files files = read_folder(build.path() / "out");
-  const std::string& shared = files.at(kSharedLibrary);
-  const Selection held = read_selection(shared);
+  const std::string& shared = files.at(library_file(plan.target));
+  const Selection held = read_selection(loaded_image(shared));
   if (held != plan.selection) {
     return {.log = fmt::format("the library holds\n{}\nbut was to hold\n{}\n", serialize(held),
                                serialize(plan.selection))};

@@ -66,6 +66,7 @@ class Fleet {
 
   // libraries.cc
   v1::ListKernelsResponse kernels(const v1::ListKernelsRequest& request);
+  v1::ListTargetsResponse targets(const v1::ListTargetsRequest& request);
   v1::Build start_build(const v1::BuildRequest& request);
   Bundle download(const v1::DownloadRequest& request, const Abandoned& abandoned);
   // These two neither start a build nor wait for one; where there is none, they throw kNotFound.

@@ -28,6 +28,18 @@ Order read_order(storage::Store& store, const v1::BuildRequest& request) {
   return {std::move(state), std::move(selection)};
 }
 
+bool wants_drop_in(const v1::BuildRequest& request) {
+  return request.api() == v1::BuildRequest::API_ONNXRUNTIME;
+}
+
+Bundle source_bundle(storage::Store& store, const v1::BuildRequest& request) {
+  if (!request.target().empty()) refuse(Error::Kind::kInvalid, "a source bundle has no target");
+  const Order order = read_order(store, request);
+  Built sources{.files = source_project(order.selection, wants_drop_in(request))};
+  *sources.library.mutable_kernels() = list_kernels(order.selection);
+  return compose_bundle(std::move(sources), order.state ? order.state->manifest() : v1::Manifest());
+}
+
 Bundle released_bundle(storage::Store& store, const v1::DownloadRequest::Released& request) {
   const storage::BundleRecord record = store.catalog().read(
       [&](Database& db) { return bundle_of(db, release_named(db, request.release()), request.target()); });
@@ -49,14 +61,31 @@ v1::ListKernelsResponse Fleet::kernels(const v1::ListKernelsRequest&) {
   return response;
 }
 
+v1::ListTargetsResponse Fleet::targets(const v1::ListTargetsRequest&) {
+  v1::ListTargetsResponse response;
+  for (const std::string& name : planner_.target_names()) {
+    v1::ListTargetsResponse::Target& target = *response.add_targets();
+    target.set_name(name);
+    target.set_is_default(name == planner_.target("").name);
+    try {
+      append(target.mutable_toolchain(), planner_.toolchain(name).versions);
+      target.set_usable(true);
+    } catch (const Error& error) {
+      target.set_problem(error.what());
+    }
+  }
+  return response;
+}
+
 v1::Build Fleet::start_build(const v1::BuildRequest& request) {
-  const Target& target = planner_.target(request.target());
+  const Target& target = planner_.target(request.target(), wants_drop_in(request));
   return builds_.start(read_order(store_, request).selection, target);
 }
 
 Bundle Fleet::download(const v1::DownloadRequest& request, const Abandoned& abandoned) {
   if (request.has_released()) return released_bundle(store_, request.released());
-  const Target& target = planner_.target(request.build().target());
+  if (request.has_source()) return source_bundle(store_, request.source());
+  const Target& target = planner_.target(request.build().target(), wants_drop_in(request.build()));
   const Order order = read_order(store_, request.build());
   Built built = builds_.obtain(order.selection, target, abandoned);
   if (!order.state) {

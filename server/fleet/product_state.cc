@@ -4,6 +4,7 @@
 #include <set>
 
 #include "server/build/kernel_list.h"
+#include "server/build/target.h"
 #include "server/common.h"
 #include "server/fleet/names.h"
 #include "server/fleet/stored_usage.h"
@@ -59,7 +60,8 @@ storage::TargetRecord ProductState::target(const std::string& name) const {
 }
 
 void ProductState::check_budget(const v1::Library& library) const {
-  const storage::TargetRecord state = target(library.target());
+  storage::TargetRecord state = target(library.target());
+  if (state.budget == 0) state.budget = target(without_drop_in(library.target())).budget;
   if (state.budget == 0 || library.bytes() <= state.budget) return;
   const bool grew = state.delivered_bytes > 0 && library.bytes() > state.delivered_bytes;
   const std::string parts =

@@ -47,7 +47,7 @@ storage::ProductRecord still_there(Database& db, const ProductState& state) {
 }
 
 std::set<std::string> choose_targets(const v1::CreateReleaseRequest& request, const ProductState& state,
-                                     const Planner& planner) {
+                                     Planner& planner) {
   std::set<std::string> names;
   if (request.no_library()) {
     if (!request.targets().empty())

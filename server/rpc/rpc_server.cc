@@ -65,6 +65,7 @@ class Service final : public v1::Opkiln::Service {
   OPKILN_UNARY(CancelBuild, BuildKey, Build, builds_.cancel(request.key()))
   OPKILN_UNARY(ListBuilds, ListBuildsRequest, ListBuildsResponse, builds_.list(request.limit()))
   OPKILN_UNARY(ListKernels, ListKernelsRequest, ListKernelsResponse, fleet_.kernels(request))
+  OPKILN_UNARY(ListTargets, ListTargetsRequest, ListTargetsResponse, fleet_.targets(request))
   OPKILN_UNARY(GetSize, SizeRequest, SizeResponse, fleet_.size(request, abandonment_of(context)))
   OPKILN_UNARY(Diff, DiffRequest, DiffResponse, fleet_.diff(request, abandonment_of(context)))
   OPKILN_UNARY(CreateRelease, CreateReleaseRequest, Release,

@@ -69,6 +69,7 @@ void deliver(Resource resource, const httplib::Request& request, httplib::Respon
   const std::string known = request.get_header_value("If-None-Match");
   if (known == "*" || known.find(tag) != std::string::npos) {
     response.status = kNotModified;
+    response.set_header("Content-Length", std::to_string(resource.body.size()));
     return;
   }
   response.status = kOk;

@@ -51,14 +51,14 @@ export function inSteps(parent, items, render, step = 100) {
   return button;
 }
 
-/** Each column is `{title, cell(item), numeric, minor}`. A narrow screen leaves out the minor ones. */
+/** Each column is `{title, cell(item), numeric, minor}`. Titles are optional; a narrow screen drops minor ones. */
 export function table(columns, items, step) {
   const classes = (column) => (column.numeric ? ".numeric" : "") + (column.minor ? ".minor" : "");
   const row = (item) => h("tr", columns.map((column) => h(`td${classes(column)}`, [column.cell(item)])));
   const head = h("tr", columns.map((column) => h(`th${classes(column)}`, { scope: "col" }, column.title)));
   const body = h("tbody");
   const more = inSteps(body, items, row, step);
-  return h("div", h("div.scroll", h("table.list", h("thead", head), body)), more);
+  return h("div", h("div.scroll", h("table.list", columns[0].title && h("thead", head), body)), more);
 }
 
 /** `options` is pairs of value and text. */

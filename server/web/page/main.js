@@ -1,6 +1,6 @@
 // Shows the view that the address names. All state is in the address, so any view can be linked to.
 import { card, h, heading, link } from "./dom.js";
-import { pages } from "./urls.js";
+import { NO_ANSWER, pages } from "./urls.js";
 import { buildView, buildsView } from "./views/builds.js";
 import { fleetView } from "./views/fleet.js";
 import { historyView } from "./views/history.js";
@@ -30,7 +30,7 @@ const routes = [
 function failure(message, status) {
   const title = status === 404 ? "Not found" : "This view cannot be shown";
   const text = h("p.message", { role: "alert" }, message);
-  return { title, content: [heading(title), card(null, text, link(pages.fleet(), "Back to the fleet"))] };
+  return { title, live: status === NO_ANSWER, content: [heading(title), card(null, text, link(pages.fleet(), "Back to the fleet"))] };
 }
 
 async function load(address) {

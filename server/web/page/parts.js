@@ -40,19 +40,19 @@ export function membersCard(members, product) {
   ], members));
 }
 
-/** `bundle` is `{target, digest}`, if there is one to download. */
+/** `bundle` is `{target, digest}`, if there is one to download. Only a release's has a digest to pin. */
 export function downloadsCard(subject, bundle) {
   const files = [
-    bundle && [libraryUrl(subject, bundle.target, "tar"), `${bundle.target}.tar`, "Library, headers and CMake package"],
+    bundle && [libraryUrl(subject, bundle.target, "tar"), `${bundle.target}.tar`, "The library’s bundle"],
     ...[
-      ["required_ops.config", "ONNX Runtime’s operator config"],
+      ["required_ops.config", "ONNX Runtime’s config"],
       ["allowed_types.inc", "ONNX Runtime’s type header"],
       ["opkiln_selection.h", "The library’s type header"],
       ["usage.json", "Operators, types and counts"],
     ].map(([name, text]) => [fileUrl(subject, name), name, text]),
   ].filter(Boolean);
   const items = files.map(([href, name, text]) => h("li", h("a", { href, download: true }, name), h("small", text)));
-  return card("Downloads", h("ul.files", items), bundle && fetchContent(files[0][0], bundle.digest));
+  return card("Downloads", h("ul.files", items), bundle?.digest && fetchContent(files[0][0], bundle.digest));
 }
 
 function fetchContent(href, digest) {

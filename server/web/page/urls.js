@@ -16,9 +16,12 @@ export function fileUrl({ product, release }, file, parameters) {
 export const libraryUrl = (subject, target, extension) =>
   fileUrl(subject, `libraries/${path(target)}.${extension}`);
 
+export const NO_ANSWER = 0;
+
+/** Throws an Error with the server's message and the `status`. */
 export async function request(url, options) {
   const response = await fetch(url, options).catch(() => {
-    throw new Error("The server does not answer.");
+    throw Object.assign(new Error("The server does not answer."), { status: NO_ANSWER });
   });
   if (response.ok) return response;
   throw Object.assign(new Error(await response.text()), { status: response.status });

@@ -15,7 +15,8 @@ function entry(product, { revision, time: stamp, attribution, items }) {
   const list = h("ul.changes");
   const line = (item) => h("li", action(item.action), h("span.name", describe(product, item)));
   return h("li",
-    h("div", h("b", `Revision ${revision}`), h("div.faint", time(stamp)), h("div.name", attribution?.author),
+    h("div", h("b", `Revision ${revision}`), attribution?.author && h("span.name", ` by ${attribution.author}`),
+      h("div.faint", time(stamp)),
       attribution?.labels.map((label) => badge(label))),
     h("div", list, inSteps(list, items, line, 8)));
 }

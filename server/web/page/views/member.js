@@ -11,12 +11,13 @@ function signature({ inputs, outputs }) {
 }
 
 function usesTable(uses, ...lastColumns) {
-  const sorted = uses.sort((a, b) => operatorName(a).localeCompare(operatorName(b), "en") || a.version - b.version);
-  return table([
-    { title: "Operator", cell: (use) => [h("b", operatorName(use)), " ", h("span.faint", use.version || "")] },
+  const sorted = uses.sort((a, b) => a.op.localeCompare(b.op, "en") || a.version - b.version);
+  return h("div.uses", table([
+    { title: "Operator", cell: (use) => [h("b", use.op), " ", h("span.faint", use.version || ""),
+      use.domain !== "ai.onnx" && h("div.faint", use.domain)] },
     { title: "Types", cell: (use) => [signature(use), h("div.faint", use.features.join(", "))] },
     ...lastColumns,
-  ], sorted, 300);
+  ], sorted, 300));
 }
 
 export async function memberView({ product, name = "" }) {
@@ -27,7 +28,7 @@ export async function memberView({ product, name = "" }) {
   const member = members.find((candidate) => candidate.name === name);
   const stated = uses.filter((use) => !isOptimizers(use));
   const derived = uses.filter(isOptimizers);
-  const nodeNames = (use) => use.node_names.map((text) => h("div.name.faint", text));
+  const nodeNames = (use) => h("div.name.faint", use.node_names.join(", "));
   const content = [
     heading(name, { trail: fleetTrail(product), summary: h("code.name", `SHA-256 ${member.digest}`) }),
     figures(

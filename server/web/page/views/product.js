@@ -9,8 +9,8 @@ async function currentBundle(product, target) {
   const url = libraryUrl({ product }, target, "tar");
   try {
     // Only a GET brings a refusal's message.
-    const response = await request(url, { method: "HEAD" }).catch(() => request(url));
-    return { bundle: { target, digest: response.headers.get("ETag").match(/[0-9a-f]{64}/)[0] } };
+    await request(url, { method: "HEAD" }).catch(() => request(url));
+    return { bundle: { target } };
   } catch (error) {
     return { refusal: error.message };
   }

@@ -1,6 +1,6 @@
 // A product's releases, the difference between two, and one release.
 import { badge, card, choice, emptyState, figures, h, heading, link, note, nothing, table } from "../dom.js";
-import { growth, largest, number, size, time } from "../format.js";
+import { counted, growth, largest, number, size, sum, time } from "../format.js";
 import { action, downloadsCard, fleetTrail, membersCard, productHeading, targetChoice } from "../parts.js";
 import { treemap } from "../treemap.js";
 import { fetchJson, fileUrl, go, libraryUrl, pages } from "../urls.js";
@@ -32,13 +32,20 @@ function kernelChange({ before, after }) {
   return {
     id: (after ?? before).id,
     action: !before ? "add" : !after ? "remove" : "change",
-    facts: [only(before, after, "del"), only(after, before, "span")],
+    facts: [...only(before, after, "del"), ...only(after, before, "span")],
     bytes: (after?.bytes ?? 0) - (before?.bytes ?? 0),
   };
 }
 
 function difference({ members, kernels, bytes_before: before, bytes_after: after, warnings }) {
   const changes = kernels.map(kernelChange).sort((a, b) => Math.abs(b.bytes) - Math.abs(a.bytes));
+  const isShift = (change) => change.action === "change" && !change.facts.length;
+  const [shifts, real] = [changes.filter(isShift), changes.filter((change) => !isShift(change))];
+  const columns = [
+    { title: "Kernel", cell: ({ action: name, id, facts }) =>
+      h("span.change", action(name), h("div.name", id, h("div.faint", facts))) },
+    { title: "Size", numeric: true, cell: (change) => (after ? growth(change.bytes) : nothing()) },
+  ];
   return [
     after > 0 && h("p", "The library goes from ", size(before), " to ", size(after), ": ", h("b", growth(after - before))),
     warnings.map((warning) => h("p.notice", warning)),
@@ -46,11 +53,11 @@ function difference({ members, kernels, bytes_before: before, bytes_after: after
     members.length > 0 &&
       table([{ title: "Member", cell: (item) => h("span.change", action(item.action), h("span.name", item.subject)) }],
         members, 20),
-    kernels.length > 0 && table([
-      { title: "Kernel", cell: (change) => h("span.change", action(change.action), change.id) },
-      { title: "Types and features", cell: (change) => h("div.faint", change.facts) },
-      { title: "Size", numeric: true, cell: (change) => (after ? growth(change.bytes) : nothing()) },
-    ], changes),
+    real.length > 0 && table(columns, real),
+    shifts.length > 0 && h("details",
+      h("summary", `${counted(shifts.length, "kernel")} with the same types: `,
+        growth(sum(shifts, (change) => change.bytes))),
+      note("Code that kernels share can move from one’s account to another’s."), table(columns, shifts)),
   ];
 }
 

@@ -1,6 +1,6 @@
 // The heat map, and the models behind one of its cells.
 import { card, choice, h, heading, link, note, table } from "../dom.js";
-import { counted, number, operatorName, sum, typeName } from "../format.js";
+import { counted, operatorName, sum, typeName } from "../format.js";
 import { heatMap } from "../heat_map.js";
 import { fleetTrail, productHeading } from "../parts.js";
 import { fetchJson, fileUrl, go, pages } from "../urls.js";
@@ -34,8 +34,8 @@ export async function typesView({ product }) {
 
 async function modelsTable(product, cell) {
   return table([
-    { title: "Model", cell: (row) => h("span.name", link(pages.member(product, row.model), row.model)) },
-    { title: "Nodes", numeric: true, cell: (row) => number(row.nodes) },
+    { cell: (row) => h("span.name", link(pages.member(product, row.model), row.model)) },
+    { numeric: true, cell: (row) => h("span.faint.line", counted(row.nodes, "node")) },
   ], await usage(product, { ...cell, by: "model" }));
 }
 

@@ -24,7 +24,7 @@ target_link_libraries(opkiln_rpc PUBLIC opkiln_fleet PRIVATE opkiln_stubs ${GRPC
 add_subdirectory(web)
 
 add_executable(opkiln-server main.cc settings.cc)
-target_link_libraries(opkiln-server PRIVATE opkiln_descriptor opkiln_rpc opkiln_web)
+target_link_libraries(opkiln-server PRIVATE opkiln_descriptor opkiln_rpc opkiln_http)
 
 set_source_files_properties(build/bundle.cc settings.cc PROPERTIES
                             COMPILE_DEFINITIONS OPKILN_VERSION="${PROJECT_VERSION}")

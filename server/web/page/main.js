@@ -30,7 +30,8 @@ const routes = [
 function failure(message, status) {
   const title = status === 404 ? "Not found" : "This view cannot be shown";
   const text = h("p.message", { role: "alert" }, message);
-  return { title, live: status === NO_ANSWER, content: [heading(title), card(null, text, link(pages.fleet(), "Back to the fleet"))] };
+  const content = [heading(title), card(null, text, link(pages.fleet(), "Back to the fleet"))];
+  return { title, content, live: status === NO_ANSWER };
 }
 
 async function load(address) {
@@ -53,8 +54,8 @@ let timer;
 function replaceKeepingFocus(content) {
   const { id, href } = main.contains(document.activeElement) ? document.activeElement : {};
   main.replaceChildren(content);
-  const same = id ? document.getElementById(id) : href && [...main.querySelectorAll("a")].find((a) => a.href === href);
-  (same || main).focus({ preventScroll: true });
+  const sameLink = [...main.querySelectorAll("a")].find((anchor) => anchor.href === href);
+  (document.getElementById(id) ?? sameLink ?? main).focus({ preventScroll: true });
 }
 
 async function show({ refreshing = false, previous } = {}) {

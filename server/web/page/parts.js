@@ -40,7 +40,7 @@ export function membersCard(members, product) {
   ], members));
 }
 
-/** `bundle` is `{target, digest}`, if there is one to download. Only a release's has a digest to pin. */
+/** `bundle` is `{target, digest}`, if there is one to download. Without a digest, CMake is not offered. */
 export function downloadsCard(subject, bundle) {
   const files = [
     bundle && [libraryUrl(subject, bundle.target, "tar"), `${bundle.target}.tar`, "The library’s bundle"],

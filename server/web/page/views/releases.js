@@ -13,8 +13,10 @@ function sizesCard(product, releases, target) {
   const built = releases.filter((release) => bytesOf(release, target));
   const most = largest(built, (release) => bytesOf(release, target));
   const earlier = new Map(built.map((release, index) => [release, built[index - 1]]));
-  const ifBuilt = (render) => (release) => (earlier.has(release) ? render(bytesOf(release, target), release) : nothing());
-  const change = (bytes, release) => earlier.get(release) ? growth(bytes - bytesOf(earlier.get(release), target)) : "";
+  const ifBuilt = (render) => (release) =>
+    (earlier.has(release) ? render(bytesOf(release, target), release) : nothing());
+  const change = (bytes, release) =>
+    earlier.get(release) ? growth(bytes - bytesOf(earlier.get(release), target)) : "";
   return card("Size across releases", table([
     { title: "Release",
       cell: (release) => [h("b", link(pages.release(product, release.name), release.name)), " ", status(release)] },
@@ -47,7 +49,8 @@ function difference({ members, kernels, bytes_before: before, bytes_after: after
     { title: "Size", numeric: true, cell: (change) => (after ? growth(change.bytes) : nothing()) },
   ];
   return [
-    after > 0 && h("p", "The library goes from ", size(before), " to ", size(after), ": ", h("b", growth(after - before))),
+    after > 0 && h("p", "The library goes from ", size(before), " to ", size(after), ": ",
+      h("b", growth(after - before))),
     warnings.map((warning) => h("p.notice", warning)),
     !members.length && !kernels.length && note("They have the same members and kernels."),
     members.length > 0 &&
@@ -75,7 +78,8 @@ export async function releasesView({ product, target, from, to }) {
   const releases = await releasesOf(product);
   const title = `Releases · ${product}`;
   if (!releases.length) {
-    const empty = emptyState("No releases yet", "A release freezes the members, the config, the headers and the library.",
+    const empty = emptyState("No releases yet",
+      "A release freezes the members, the config, the headers and the library.",
       `opkiln release create ${product}@1.0`);
     return { title, content: [productHeading(product, "releases"), empty] };
   }
@@ -108,7 +112,7 @@ export async function releaseView({ product, release: name, target }) {
     library && figures(["Members", number(members.length)], ["Kernels", number(library.kernels.length)],
       ["Library", size(library.bytes)], ["Target", library.target]),
     library && card("Where the library’s bytes go", treemap(library)),
-    downloadsCard(subject, bundle),
+    downloadsCard(subject, library?.file.endsWith(".wasm") ? { target: bundle.target } : bundle),
     membersCard(members),
   ];
   return { title, content };

@@ -1,4 +1,4 @@
-add_library(opkiln_client STATIC client.cc local_files.cc)
+add_library(opkiln_client STATIC client.cc local_files.cc transport.cc)
 target_link_libraries(opkiln_client PUBLIC opkiln_messages opkiln_support PRIVATE opkiln_stubs)
 
 add_executable(opkiln command/check.cc command/command_line.cc command/libraries.cc command/main.cc

@@ -63,7 +63,7 @@ auto send_files(Transport& transport, Method method, const std::string& product,
   *first.mutable_header() = std::move(header);
 
   const auto attempt = [&] {
-    const v1::FindMissingFilesResponse answer = transport.call(&Stub::FindMissingFiles, question);
+    const v1::FindMissingFilesResponse answer = transport.call_once(&Stub::FindMissingFiles, question);
     std::map<std::string, Path> missing;
     for (const std::string& digest : answer.digests()) missing.emplace(digest, paths.at(digest));
     return transport.write(method, [&](grpc::ClientWriter<Request>& writer) {
@@ -71,10 +71,10 @@ auto send_files(Transport& transport, Method method, const std::string& product,
     });
   };
   try {
-    return attempt();
+    return transport.retrying(attempt);
   } catch (const CallError& error) {
     if (error.code() != grpc::ABORTED) throw;
-    return attempt();  // The server collected a file between the question and the upload.
+    return transport.retrying(attempt);  // The server collected a file between the question and the upload.
   }
 }
 
@@ -107,22 +107,25 @@ v1::CheckResponse Client::check(v1::CheckRequest::Header header, const std::vect
 
 v1::Build Client::watch_build(const std::string& key, const BuildProgress& progress) {
   v1::Build last;
-  transport_->read(&Stub::WatchBuild, build_key(key), [&](v1::Build& build) {
+  const auto receive = [&](v1::Build& build) {
     last.Swap(&build);
     if (progress) progress(last);
-  });
+  };
+  transport_->retrying([&] { transport_->read(&Stub::WatchBuild, build_key(key), receive); });
   return last;
 }
 
 Download Client::download(const v1::DownloadRequest& request) {
   Download download;
-  transport_->read(&Stub::Download, request, [&](v1::DownloadResponse& part) {
+  const auto receive = [&](v1::DownloadResponse& part) {
     if (part.has_manifest()) {
+      download.archive.clear();
       download.manifest.Swap(part.mutable_manifest());
       download.digest = part.digest();
     }
     download.archive += part.data();
-  });
+  };
+  transport_->retrying([&] { transport_->read(&Stub::Download, request, receive); });
   if (sha256(download.archive) != download.digest)
     throw CallError(grpc::DATA_LOSS, "the download does not match its digest");
   return download;
@@ -140,13 +143,24 @@ v1::ListTargetsResponse Client::list_targets() { return transport_->call(&Stub::
 
 v1::CollectGarbageResponse Client::collect_garbage() { return transport_->call(&Stub::CollectGarbage, {}); }
 
+// A repeat of these three would be refused if the first had taken effect.
+v1::ChangeResponse Client::remove_members(const v1::RemoveMembersRequest& request) {
+  return transport_->call_once(&Stub::RemoveMembers, request);
+}
+
+v1::RemoveProductResponse Client::remove_product(const v1::ProductRequest& request) {
+  return transport_->call_once(&Stub::RemoveProduct, request);
+}
+
+v1::Release Client::create_release(const v1::CreateReleaseRequest& request) {
+  return transport_->call_once(&Stub::CreateRelease, request);
+}
+
 #define OPKILN_UNARY(name, Method, Request, Response) \
   v1::Response Client::name(const v1::Request& request) { return transport_->call(&Stub::Method, request); }
 
-OPKILN_UNARY(remove_members, RemoveMembers, RemoveMembersRequest, ChangeResponse)
 OPKILN_UNARY(pin, Pin, PinRequest, ChangeResponse)
 OPKILN_UNARY(set_budget, SetBudget, SetBudgetRequest, ChangeResponse)
-OPKILN_UNARY(remove_product, RemoveProduct, ProductRequest, RemoveProductResponse)
 OPKILN_UNARY(list_members, ListMembers, ListMembersRequest, ListMembersResponse)
 OPKILN_UNARY(history, GetHistory, HistoryRequest, HistoryResponse)
 OPKILN_UNARY(usage, GetUsage, UsageRequest, UsageResponse)
@@ -158,7 +172,6 @@ OPKILN_UNARY(start_build, StartBuild, BuildRequest, Build)
 OPKILN_UNARY(list_builds, ListBuilds, ListBuildsRequest, ListBuildsResponse)
 OPKILN_UNARY(size, GetSize, SizeRequest, SizeResponse)
 OPKILN_UNARY(diff, Diff, DiffRequest, DiffResponse)
-OPKILN_UNARY(create_release, CreateRelease, CreateReleaseRequest, Release)
 OPKILN_UNARY(retire_release, RetireRelease, RetireReleaseRequest, Release)
 OPKILN_UNARY(list_releases, ListReleases, ListReleasesRequest, ListReleasesResponse)
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "client/connection.h"
 #include "client/local_files.h"
 #include "opkiln/v1/builds.pb.h"
 #include "opkiln/v1/members.pb.h"
@@ -22,11 +23,6 @@ class CallError : public std::runtime_error {
 
  private:
   int code_;
-};
-
-struct Connection {
-  std::string address = "127.0.0.1:7410";
-  std::string token;  // Sent as a bearer token, unless empty.
 };
 
 // Called with 0 bytes sent first. The total leaves out the files that the server has.

@@ -1,9 +1,8 @@
-// The three shapes of call that the client makes. Only client.cc includes this, as gRPC is slow to compile.
+// The three shapes of call that the client makes. Only the library's sources include this, as gRPC is slow to
+// compile.
 #pragma once
 
 #include <grpcpp/client_context.h>
-#include <grpcpp/create_channel.h>
-#include <grpcpp/security/credentials.h>
 
 #include "client/client.h"
 #include "opkiln/v1/service.grpc.pb.h"
@@ -14,13 +13,32 @@ using Stub = v1::Opkiln::Stub;
 
 class Client::Transport {
  public:
-  explicit Transport(Connection connection) : connection_(std::move(connection)), stub_(open_channel()) {}
+  explicit Transport(Connection connection);
+
+  // Repeats `attempt` while the server is unavailable. It must do no harm if an earlier one took effect.
+  template <class Attempt>
+  auto retrying(Attempt attempt) {
+    for (unsigned retries = 0;; ++retries) {
+      try {
+        return attempt();
+      } catch (const CallError& error) {
+        if (!pause_for_retry(error, retries)) throw;
+      }
+    }
+  }
 
   template <class Request, class Response>
   Response call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
                 const Request& request) {
+    return retrying([&] { return call_once(method, request); });
+  }
+
+  template <class Request, class Response>
+  Response call_once(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
+                     const Request& request) {
+    const auto context = new_context();
     Response response;
-    require_ok((stub_.*method)(new_context().get(), request, &response));
+    require_ok((stub_.*method)(context.get(), request, &response), *context);
     return response;
   }
 
@@ -32,7 +50,7 @@ class Client::Transport {
     const auto context = new_context();
     const auto reader = (stub_.*method)(context.get(), request);
     for (Response response; reader->Read(&response);) receive(response);
-    require_ok(reader->Finish());
+    require_ok(reader->Finish(), *context);
   }
 
   // `send(ClientWriter<Request>&)` may return early when a write fails: the status then tells why.
@@ -45,36 +63,17 @@ class Client::Transport {
     const auto writer = (stub_.*method)(context.get(), &response);
     send(*writer);
     writer->WritesDone();
-    require_ok(writer->Finish());
+    require_ok(writer->Finish(), *context);
     return response;
   }
 
  private:
-  std::shared_ptr<grpc::Channel> open_channel() const {
-    grpc::ChannelArguments arguments;
-    arguments.SetMaxReceiveMessageSize(-1);
-    // CI machines often set http_proxy, and a proxy's loopback is not this machine's.
-    for (const char* loopback : {"127.", "localhost:", "[::1]"}) {
-      if (connection_.address.starts_with(loopback)) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-    }
-    return grpc::CreateCustomChannel(connection_.address, grpc::InsecureChannelCredentials(), arguments);
-  }
-
-  std::unique_ptr<grpc::ClientContext> new_context() const {
-    auto context = std::make_unique<grpc::ClientContext>();
-    if (!connection_.token.empty()) context->AddMetadata("authorization", "Bearer " + connection_.token);
-    return context;
-  }
-
-  void require_ok(const grpc::Status& status) const {
-    if (status.ok()) return;
-    const bool unreachable = status.error_code() == grpc::UNAVAILABLE;
-    throw CallError(status.error_code(), unreachable ? "no answer from a server at " + connection_.address +
-                                                           ": " + status.error_message()
-                                                     : status.error_message());
-  }
+  std::unique_ptr<grpc::ClientContext> new_context() const;
+  void require_ok(const grpc::Status& status, const grpc::ClientContext& context) const;
+  bool pause_for_retry(const CallError& error, unsigned retries_so_far) const;
 
   const Connection connection_;
+  const std::string token_;
   Stub stub_;
 };
 

@@ -1,4 +1,8 @@
 find_package(spdlog REQUIRED)
+find_package(tomlplusplus REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
+pkg_check_modules(PROMETHEUS REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 find_library(GRPC_REFLECTION grpc++_reflection REQUIRED)
 
 add_subdirectory(usage)
@@ -8,10 +12,13 @@ include(build/selection.cmake)
 add_library(opkiln_access STATIC access/access.cc access/caller.cc)
 target_link_libraries(opkiln_access PUBLIC opkiln_storage spdlog::spdlog)
 
+add_library(opkiln_telemetry STATIC ops/log.cc ops/metrics.cc)
+target_link_libraries(opkiln_telemetry PUBLIC opkiln_support spdlog::spdlog PRIVATE PkgConfig::PROMETHEUS)
+
 add_library(opkiln_builds STATIC common.cc build/bundle.cc build/kernel_list.cc build/plan.cc build/process.cc
             build/queue.cc build/queue_worker.cc build/toolchain.cc build/verify.cc build/workshop.cc)
-target_link_libraries(opkiln_builds PUBLIC opkiln_access opkiln_base opkiln_messages opkiln_selection opkiln_storage opkiln_usage
-                      spdlog::spdlog)
+target_link_libraries(opkiln_builds PUBLIC opkiln_access opkiln_base opkiln_messages opkiln_selection opkiln_storage
+                      opkiln_telemetry opkiln_usage)
 
 add_library(opkiln_fleet STATIC fleet/check.cc fleet/diff.cc fleet/exports.cc fleet/intake.cc fleet/libraries.cc
             fleet/members.cc fleet/names.cc fleet/product_edit.cc fleet/product_state.cc fleet/products.cc
@@ -23,8 +30,9 @@ target_link_libraries(opkiln_rpc PUBLIC opkiln_fleet PRIVATE opkiln_stubs ${GRPC
 
 add_subdirectory(web)
 
-add_executable(opkiln-server main.cc settings.cc)
-target_link_libraries(opkiln-server PRIVATE opkiln_descriptor opkiln_rpc opkiln_http)
+add_executable(opkiln-server main.cc ops/monitor.cc ops/self_test.cc settings.cc settings_file.cc tasks.cc)
+target_link_libraries(opkiln-server PRIVATE opkiln_descriptor opkiln_rpc opkiln_http PkgConfig::HTTPLIB
+                      tomlplusplus::tomlplusplus)
 
 set_source_files_properties(build/bundle.cc settings.cc PROPERTIES
                             COMPILE_DEFINITIONS OPKILN_VERSION="${PROJECT_VERSION}")

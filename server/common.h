@@ -26,6 +26,9 @@ template <class... Arguments>
   throw Error(kind, fmt::format(format, std::forward<Arguments>(arguments)...));
 }
 
+// What to tell the caller of any exception.
+Error as_error(const std::exception& exception);
+
 // Throws kNotFound, offering the nearest of the known names.
 [[noreturn]] void refuse_unknown(std::string_view what, std::string_view name,
                                  std::span<const std::string> known);

@@ -1,11 +1,14 @@
-#include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
 
+#include <atomic>
 #include <csignal>
 #include <cstdio>
 
 #include "server/build/queue.h"
 #include "server/fleet/fleet.h"
+#include "server/ops/log.h"
+#include "server/ops/monitor.h"
+#include "server/ops/self_test.h"
 #include "server/rpc/rpc_server.h"
 #include "server/settings.h"
 #include "server/web/web_server.h"
@@ -13,7 +16,7 @@
 namespace opkiln {
 namespace {
 
-void serve(const Settings& settings) {
+int serve(const Settings& settings) {
   // Threads inherit the mask, so only the wait below sees these.
   sigset_t stop_signals;
   sigemptyset(&stop_signals);
@@ -26,21 +29,35 @@ void serve(const Settings& settings) {
   Planner planner(all_targets(settings.targets));
   const Path cache =
       settings.compiler_cache.empty() ? Path(settings.data) / "ccache" : Path(settings.compiler_cache);
-  Workshop workshop(store.scratch() / "workshop", std::filesystem::absolute(cache), settings.jobs);
-  BuildQueue builds(store, planner, workshop, settings.builds);
+  Workshop workshop(store.scratch() / "workshop", std::filesystem::absolute(cache), settings.jobs,
+                    settings.limits, {settings.distcc_hosts, settings.remote_cache});
+  BuildQueue builds(store, planner, workshop, settings.builds, settings.limits.queue);
   Fleet fleet(store, planner, builds, {std::chrono::days(settings.retention_days), settings.disk_cap});
   const std::jthread upkeep([&](const std::stop_token& stop) { fleet.keep_up(stop); });
-  const RpcServer server(settings.listen, fleet, builds);
+  const SelfTest self_test(store.scratch(), !settings.distcc_hosts.empty());
+
+  // The monitor comes before the listeners and so outlives them: it answers throughout the drain.
+  std::atomic<bool> stopping = false;
+  std::optional<Monitor> monitor;
+  if (!settings.monitor.empty()) {
+    monitor.emplace(settings.monitor, store, builds,
+                    [&] { return stopping ? "stopping" : self_test.obstacle(); });
+  }
+  const RpcServer server(settings.listen, fleet, builds, access, settings.limits);
   std::optional<WebServer> web;
   if (!settings.http.empty()) web.emplace(settings.http, access, fleet, builds);
 
   fmt::print("listening on {}\n", server.address());
   if (web) fmt::print("the page is at {}\n", web->url());
+  if (monitor) fmt::print("monitor on http://{}\n", monitor->address());
   std::fflush(stdout);
+
   int signal = 0;
   sigwait(&stop_signals, &signal);
   spdlog::info("stopping");
+  stopping = true;
   builds.stop();
+  return 0;
 }
 
 }  // namespace
@@ -51,10 +68,8 @@ int main(int argc, char** argv) {
     const auto parsed = opkiln::parse_settings(argc, argv);
     if (const int* status = std::get_if<int>(&parsed)) return *status;
     const auto& settings = std::get<opkiln::Settings>(parsed);
-    spdlog::set_default_logger(spdlog::stderr_color_mt("server"));
-    spdlog::set_level(spdlog::level::from_str(settings.log_level));
-    opkiln::serve(settings);
-    return 0;
+    opkiln::start_logging(settings.log_level, settings.log_format);
+    return settings.task ? settings.task(settings) : opkiln::serve(settings);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "opkiln-server: %s\n", error.what());
     return 2;

@@ -7,13 +7,21 @@
 #include <vector>
 
 #include "server/access/access.h"
+#include "server/limits.h"
 
 namespace opkiln {
 
+struct Settings;
+
+// Returns the exit status.
+using Task = int(const Settings& settings);
+
 struct Settings {
+  Task* task = nullptr;  // Null means serving.
   std::string data;
   std::string listen = "127.0.0.1:7410";
-  std::string http;  // Empty means no page and no downloads.
+  std::string http;     // Empty means no page and no downloads.
+  std::string monitor;  // Empty means none.
   TlsFiles tls;
   bool allow_anonymous = false;
   std::string compiler_cache;  // Empty means "ccache" in the data folder.
@@ -22,10 +30,17 @@ struct Settings {
   std::vector<std::string> targets;  // Each "NAME=TOOLCHAIN_FILE".
   unsigned retention_days = 30;
   std::optional<int64_t> disk_cap;
-  std::string log_level = "info";
+  std::string distcc_hosts, remote_cache;
+  Limits limits;
+  std::string log_level = "info", log_format = "text";
+
+  // What tasks work on.
+  Caller token;
+  std::string backup;
 };
 
-// The settings, or the status to exit with after help or an error has been printed.
+// From flags, then the environment, then the settings file. The settings, or the status to exit with after
+// help or an error has been printed.
 std::variant<Settings, int> parse_settings(int argc, char** argv);
 
 }  // namespace opkiln

@@ -4,6 +4,7 @@
 #include <sqlite3.h>
 
 #include <stdexcept>
+#include <system_error>
 
 #include "support/text.h"
 
@@ -13,7 +14,11 @@ namespace {
 constexpr int kBusyMilliseconds = 10'000;
 
 void check(sqlite3* connection, int result) {
-  if (result != SQLITE_OK) throw std::runtime_error(std::string("catalog: ") + sqlite3_errmsg(connection));
+  if (result == SQLITE_OK) return;
+  if (result == SQLITE_FULL || (result == SQLITE_IOERR && sqlite3_system_errno(connection) == ENOSPC)) {
+    throw std::system_error(ENOSPC, std::generic_category(), "catalog");
+  }
+  throw std::runtime_error(std::string("catalog: ") + sqlite3_errmsg(connection));
 }
 
 void check(sqlite3_stmt* statement, int result) { check(sqlite3_db_handle(statement), result); }

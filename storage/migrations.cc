@@ -179,13 +179,17 @@ constexpr std::array kMigrations{kVersion1, kVersion2};
 
 }  // namespace
 
-void migrate(Database& db) {
+size_t known_version(Database& db) {
   const auto found = db.row<size_t>("PRAGMA user_version").value_or(0);
   if (found > kMigrations.size()) {
     throw std::runtime_error(fmt::format(
         "the catalog is of version {}, from a newer server; this one knows {}", found, kMigrations.size()));
   }
-  for (size_t version = found + 1; version <= kMigrations.size(); ++version) {
+  return found;
+}
+
+void migrate(Database& db) {
+  for (size_t version = known_version(db) + 1; version <= kMigrations.size(); ++version) {
     db.run_script(kMigrations[version - 1]);
     db.run_script(fmt::format("PRAGMA user_version = {}", version));
   }

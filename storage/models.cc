@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "storage/rollups.h"
 
 namespace opkiln::storage {
@@ -30,6 +32,18 @@ std::optional<ModelRecord> find_model(Database& db, const std::string& digest) {
       SELECT id, digest, size, analyzer, format, global_types, all_operators, warnings
       FROM models WHERE digest = ?)",
                              digest);
+}
+
+bool holds_model(Database& db, const Lines& products, Id model) {
+  return std::any_of(products.begin(), products.end(), [&](const std::string& product) {
+    return db
+        .row<bool>(R"(
+        SELECT 1 FROM products p WHERE name = ?1 AND (
+          EXISTS (SELECT 1 FROM members WHERE model = ?2 AND product = p.id) OR
+          EXISTS (SELECT 1 FROM release_members JOIN releases r ON r.id = release WHERE model = ?2 AND product = p.id)))",
+                   product, model)
+        .has_value();
+  });
 }
 
 std::vector<UsageRecord> model_usage(Database& db, Id model) {

@@ -38,6 +38,8 @@ inline constexpr const char* kUsageColumns =
     "s.domain, s.op, s.version, s.inputs, s.outputs, s.features, s.origin, u.nodes, u.node_names";
 
 std::optional<ModelRecord> find_model(Database& db, const std::string& digest);
+// Whether one of the products has it as a member, or in a release.
+bool holds_model(Database& db, const Lines& products, Id model);
 std::vector<UsageRecord> model_usage(Database& db, Id model);
 
 // Adds the model, or replaces the analysis of the one with its digest, in all products that hold it.

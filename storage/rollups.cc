@@ -45,6 +45,14 @@ void sort_rows(std::vector<MemberRow>& rows) {
   std::sort(rows.begin(), rows.end(), [&](const auto& a, const auto& b) { return key(a) < key(b); });
 }
 
+Lines distinct_names(Database& db, std::string_view column, const std::optional<Ids>& products) {
+  const std::string all = fmt::format("SELECT DISTINCT {} FROM signatures", column);
+  if (!products) return db.rows<std::string>(all);
+  return db.rows<std::string>(all + R"( WHERE id IN (
+      SELECT signature FROM product_signatures WHERE product IN (SELECT value FROM json_each(?))))",
+                              *products);
+}
+
 }  // namespace
 
 void attach(Database& db, const Membership& member) {
@@ -178,8 +186,27 @@ std::vector<MemberRow> operator_usage(Database& db, const Ids& products, const s
   return rows;
 }
 
-Lines operator_names(Database& db) { return db.rows<std::string>("SELECT DISTINCT op FROM signatures"); }
+Lines operator_names(Database& db, const std::optional<Ids>& products) {
+  return distinct_names(db, "op", products);
+}
 
-Lines domain_names(Database& db) { return db.rows<std::string>("SELECT DISTINCT domain FROM signatures"); }
+Lines domain_names(Database& db, const std::optional<Ids>& products) {
+  return distinct_names(db, "domain", products);
+}
+
+Lines products_with_wrong_sums(Database& db) {
+  return db.rows<std::string>(R"(
+      WITH facet_sums AS MATERIALIZED (
+             SELECT product, facet, count(DISTINCT name), sum(nodes)
+             FROM members JOIN model_usage USING (model) JOIN signature_facets USING (signature) GROUP BY 1, 2),
+           signature_sums AS MATERIALIZED (
+             SELECT product, signature, context, count(*), min(name)
+             FROM members JOIN model_usage USING (model) JOIN models ON id = model GROUP BY 1, 2, 3)
+      SELECT name FROM products WHERE id IN (
+        SELECT product FROM (SELECT * FROM facet_sums EXCEPT SELECT * FROM product_facets)
+        UNION SELECT product FROM (SELECT * FROM product_facets EXCEPT SELECT * FROM facet_sums)
+        UNION SELECT product FROM (SELECT * FROM signature_sums EXCEPT SELECT * FROM product_signatures)
+        UNION SELECT product FROM (SELECT * FROM product_signatures EXCEPT SELECT * FROM signature_sums)))");
+}
 
 }  // namespace opkiln::storage

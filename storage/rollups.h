@@ -48,8 +48,11 @@ std::vector<MemberRow> distinct_usage(Database& db, const Ids& products);
 std::vector<MemberRow> operator_usage(Database& db, const Ids& products, const std::string& domain,
                                       const std::string& op);
 
-// Of every file that was ever stored.
-Lines operator_names(Database& db);
-Lines domain_names(Database& db);
+// Of the products' members, or without products of every file that was ever stored.
+Lines operator_names(Database& db, const std::optional<Ids>& products);
+Lines domain_names(Database& db, const std::optional<Ids>& products);
+
+// The names of those whose rollups differ from sums made afresh.
+Lines products_with_wrong_sums(Database& db);
 
 }  // namespace opkiln::storage

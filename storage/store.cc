@@ -6,7 +6,15 @@
 #include <stdexcept>
 
 namespace opkiln::storage {
-namespace {
+
+Path catalog_file(const Path& folder) { return folder / "catalog.sqlite"; }
+
+Path blob_folder(const Path& folder) { return folder / "blobs"; }
+
+Path existing_catalog(const Path& folder) {
+  if (std::filesystem::exists(catalog_file(folder))) return catalog_file(folder);
+  throw std::runtime_error(folder.string() + " holds no catalog");
+}
 
 Descriptor lock_folder(const Path& folder) {
   std::filesystem::create_directories(folder);
@@ -17,7 +25,7 @@ Descriptor lock_folder(const Path& folder) {
   return lock;
 }
 
-bool is_named(Database& db, const std::string& digest) {
+bool names_blob(Database& db, const std::string& digest) {
   return db
       .row<bool>(R"(SELECT 1 FROM models WHERE digest = ?1
                     UNION SELECT 1 FROM builds WHERE archive = ?1
@@ -26,13 +34,11 @@ bool is_named(Database& db, const std::string& digest) {
       .has_value();
 }
 
-}  // namespace
-
 Store::Store(const Path& folder)
     : folder_(std::filesystem::absolute(folder)),
       lock_(lock_folder(folder_)),
-      blobs_(folder_ / "blobs"),
-      catalog_(folder_ / "catalog.sqlite") {
+      blobs_(blob_folder(folder_)),
+      catalog_(catalog_file(folder_)) {
   std::filesystem::remove_all(scratch());
   std::filesystem::create_directory(scratch());
   sync_to_disk(folder_);
@@ -43,7 +49,7 @@ Store::Store(const Path& folder)
 void Store::sweep(const std::vector<std::string>& digests) {
   catalog_.write([&](Database& db) {
     for (const std::string& digest : digests) {
-      if (!is_named(db, digest)) blobs_.remove(digest);
+      if (!names_blob(db, digest)) blobs_.remove(digest);
     }
   });
 }

@@ -29,6 +29,14 @@ class Store {
   Catalog catalog_;
 };
 
+Path catalog_file(const Path& folder);
+Path blob_folder(const Path& folder);
+// As `catalog_file`, but throws std::runtime_error if there is none.
+Path existing_catalog(const Path& folder);
+// Creates the folder if need be. Throws std::runtime_error if another process holds it.
+Descriptor lock_folder(const Path& folder);
+
+bool names_blob(Database& db, const std::string& digest);
 // The bytes of all blobs that rows name.
 int64_t stored_bytes(Database& db);
 

@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 #include <openssl/evp.h>
+#include <openssl/rand.h>
 
 #include <array>
 #include <stdexcept>
+#include <vector>
 
 namespace opkiln {
 namespace {
@@ -33,6 +35,13 @@ std::string sha256(std::string_view bytes) {
 
 bool is_digest(std::string_view text) {
   return text.size() == 2 * kDigestBytes && text.find_first_not_of("0123456789abcdef") == text.npos;
+}
+
+std::string random_hex(size_t bytes) {
+  std::vector<unsigned char> random(bytes);
+  if (RAND_bytes(random.data(), static_cast<int>(bytes)) != 1)
+    throw std::runtime_error("OpenSSL has no randomness");
+  return fmt::format("{:02x}", fmt::join(random, ""));
 }
 
 }  // namespace opkiln

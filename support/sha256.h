@@ -22,4 +22,7 @@ class Sha256 {
 std::string sha256(std::string_view bytes);
 bool is_digest(std::string_view text);
 
+// Two digits for each byte, fit for secrets.
+std::string random_hex(size_t bytes);
+
 }  // namespace opkiln

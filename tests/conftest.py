@@ -2,6 +2,7 @@ import itertools
 
 import pytest
 
+from generated_api import Api
 from harness import Server
 
 _product_numbers = itertools.count()
@@ -19,6 +20,12 @@ def own_server(tmp_path):
     """An empty server, for a test that looks at the fleet or restarts it."""
     with Server(tmp_path / "server") as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def api(tmp_path_factory):
+    """Python's messages and stub, generated from proto/."""
+    return Api(tmp_path_factory.mktemp("api"))
 
 
 @pytest.fixture

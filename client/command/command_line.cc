@@ -200,9 +200,7 @@ Invocation parse_command_line(int argc, char** argv) {
                "opkiln");
   app.footer(kOverview)->fallthrough()->require_subcommand(0, 1);
   app.set_version_flag("--version", OPKILN_VERSION);
-  app.add_option("--server", invocation.arguments.server, "The default is 127.0.0.1:7410")
-      ->envname("OPKILN_SERVER")
-      ->type_name("HOST:PORT");
+  define_connection(app, invocation.arguments.connection);
   Grammar grammar(app, invocation);
   grammar.define();
   try {

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "client/connection.h"
+
 namespace opkiln::client {
 class Client;
 }
@@ -15,7 +17,7 @@ using client::Client;
 
 // An option means the same in every subcommand that takes it.
 struct Arguments {
-  std::string server;
+  client::Connection connection;
   bool json = false;
 
   // What it is about.

@@ -19,8 +19,7 @@ int run(int argc, char** argv) {
   const Invocation invocation = parse_command_line(argc, argv);
   if (!invocation.subcommand) return invocation.status;
 
-  client::Connection connection;
-  if (!invocation.arguments.server.empty()) connection.address = invocation.arguments.server;
+  client::Connection connection = invocation.arguments.connection;
   if (const char* token = std::getenv("OPKILN_TOKEN")) connection.token = token;
   Client client(connection);
   const int status = invocation.subcommand(client, invocation.arguments);

@@ -6,6 +6,28 @@
 
 namespace opkiln::command {
 
+// The token has no flag, since other users can read a command line.
+inline void define_connection(CLI::App& app, client::Connection& connection) {
+  const auto file = [&](const char* flag, std::string& path, const char* variable, const char* help) {
+    app.add_option(flag, path, help)->envname(variable)->type_name("FILE");
+  };
+  app.add_option("--server", connection.address, "The default is 127.0.0.1:7410")
+      ->envname("OPKILN_SERVER")
+      ->type_name("HOST:PORT");
+  app.add_flag("--tls", connection.tls, "Use TLS, and trust the system's authorities")->envname("OPKILN_TLS");
+  file("--tls-ca", connection.tls_ca, "OPKILN_TLS_CA", "Use TLS, and trust this authority");
+  file("--tls-cert", connection.tls_certificate, "OPKILN_TLS_CERT", "A certificate for mutual TLS");
+  file("--tls-key", connection.tls_key, "OPKILN_TLS_KEY", "Its private key");
+  const auto set_timeout = [&connection](unsigned seconds) {
+    connection.timeout = std::chrono::seconds(seconds);
+  };
+  app.add_option_function<unsigned>("--timeout", set_timeout, "Seconds for each call; the default is 3600")
+      ->envname("OPKILN_TIMEOUT")
+      ->check(CLI::Range(1, 1'000'000).description(""));
+  app.add_option("--retries", connection.retries, "While the server is unavailable; the default is 4")
+      ->envname("OPKILN_RETRIES");
+}
+
 // The options that several subcommands share, each defined once.
 class OptionKit {
  public:

@@ -52,7 +52,7 @@ pid_t spawn(const Command& command, const Descriptor& output) {
   sigprocmask(SIG_SETMASK, &none, nullptr);
   if (command.memory_limit) {
     const rlimit limit{*command.memory_limit, *command.memory_limit};
-    setrlimit(RLIMIT_AS, &limit);
+    setrlimit(RLIMIT_DATA, &limit);
   }
   dup2(nothing.number(), STDIN_FILENO);
   dup2(output.number(), STDOUT_FILENO);

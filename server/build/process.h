@@ -18,7 +18,7 @@ struct Command {
   // "NAME=VALUE". Of the server's own environment only PATH is passed on, as no build key covers the rest.
   std::vector<std::string> environment;
   std::optional<std::chrono::milliseconds> time_limit;
-  std::optional<uint64_t> memory_limit;  // Bytes of address space, for each process.
+  std::optional<uint64_t> memory_limit;  // Bytes of writable memory, for each process.
   std::function<bool()> should_stop;     // Asked ten times a second.
   // Sees each line of output, and returns whether to keep it.
   std::function<bool(std::string_view)> on_line;

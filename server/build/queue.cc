@@ -1,9 +1,14 @@
 // The queue as callers see it. Its workers' side is in queue_worker.cc.
 #include "server/build/queue.h"
 
+#include <spdlog/spdlog.h>
+
 #include <ctime>
 
+#include "server/access/caller.h"
+#include "server/ops/log.h"
 #include "support/archive.h"
+#include "support/text.h"
 
 namespace opkiln {
 namespace {
@@ -40,10 +45,14 @@ v1::Build status_of(const storage::BuildRecord& record) {
 v1::Build BuildQueue::start(const Selection& selection, const Target& target) {
   Plan plan = planner_.plan(selection, target);
   const std::lock_guard lock(mutex_);
-  if (stopping_) refuse(Error::Kind::kCancelled, "the server is stopping");
+  if (stopping_) refuse(Error::Kind::kUnavailable, "the server is stopping");
   if (const auto job = active_.find(plan.key); job != active_.end()) return job->second->status;
   const auto known = store_.catalog().read([&](Database& db) { return find_build(db, plan.key); });
   if (known && known->state == BuildState::kSucceeded) return status_of(*known);
+  if (waiting_.size() >= max_waiting_) {
+    refuse(Error::Kind::kExhausted, "the queue is full, with {} waiting",
+           counted(std::ssize(waiting_), "build"));
+  }
 
   const int64_t now = std::time(nullptr);
   const storage::BuildRecord record{.key = plan.key,
@@ -55,11 +64,14 @@ v1::Build BuildQueue::start(const Selection& selection, const Target& target) {
   const auto job = std::make_shared<Job>(Job{std::move(plan), status_of(record)});
   active_[record.key] = job;
   waiting_.push_back(job);
+  const LogField build("build", record.key);
+  spdlog::info("build queued");
   changed_.notify_all();
   return job->status;
 }
 
 std::string BuildQueue::whole_key(const std::string& prefix) {
+  if (!is_digest(prefix)) caller().require_fleet("naming a build by the start of its key");
   const auto keys = store_.catalog().read([&](Database& db) { return build_keys_starting(db, prefix); });
   if (keys.empty() || prefix.empty()) refuse_unknown("build", prefix, {});
   if (keys.size() > 1) refuse(Error::Kind::kInvalid, "{} builds start with '{}'", keys.size(), prefix);
@@ -85,7 +97,7 @@ void BuildQueue::watch(const std::string& key, const std::function<void(const v1
     lock.lock();
     while (job->status.state() == seen.state() && job->status.steps_done() == seen.steps_done()) {
       if (stopping_)
-        refuse(Error::Kind::kCancelled, "the server is stopping; the build resumes when it is back");
+        refuse(Error::Kind::kUnavailable, "the server is stopping; the build resumes when it is back");
       if (abandoned()) refuse(Error::Kind::kCancelled, "the caller has gone");
       changed_.wait_for(lock, kAbandonmentCheck);
     }
@@ -93,6 +105,8 @@ void BuildQueue::watch(const std::string& key, const std::function<void(const v1
 }
 
 v1::Build BuildQueue::cancel(const std::string& key) {
+  caller().require(Rights::kWrite, "cancelling a build");
+  caller().require_fleet("cancelling a build");
   const std::string whole = whole_key(key);
   std::unique_lock lock(mutex_);
   const auto found = active_.find(whole);
@@ -116,7 +130,13 @@ v1::Build BuildQueue::status(const std::string& key) {
   return job == active_.end() ? stored_status(whole) : job->second->status;
 }
 
+BuildQueue::Load BuildQueue::load() {
+  const std::lock_guard lock(mutex_);
+  return {waiting_.size(), active_.size() - waiting_.size()};
+}
+
 v1::ListBuildsResponse BuildQueue::list(unsigned limit) {
+  caller().require_fleet("listing builds");
   const std::lock_guard lock(mutex_);
   v1::ListBuildsResponse response;
   for (const auto& record : store_.catalog().read([&](Database& db) { return list_builds(db, limit); })) {

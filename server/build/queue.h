@@ -21,10 +21,12 @@ struct Built {
 };
 
 // Builds, shared by all who ask for an equal one. What has not ended when the server stops is taken up again
-// at its next start. For any number of threads.
+// at its next start. As a build belongs to no product, a caller who is limited to products can only watch
+// one, by its whole key. For any number of threads.
 class BuildQueue {
  public:
-  BuildQueue(storage::Store& store, Planner& planner, Workshop& workshop, unsigned workers);
+  BuildQueue(storage::Store& store, Planner& planner, Workshop& workshop, unsigned workers,
+             unsigned max_waiting = Limits().queue);
   ~BuildQueue() { stop(); }
 
   v1::Build start(const Selection& selection, const Target& target);
@@ -36,12 +38,17 @@ class BuildQueue {
   v1::Build status(const std::string& key);
   v1::ListBuildsResponse list(unsigned limit);
 
+  struct Load {
+    size_t waiting = 0, running = 0;
+  };
+  Load load();
+
   // Starts the build, waits for it and reads its result. Throws Error if it fails or is cancelled.
   Built obtain(const Selection& selection, const Target& target, const Abandoned& abandoned);
   // By a whole key. Nothing unless the build has succeeded, and its result is still there and sound.
   std::optional<Built> read_result(const std::string& key);
 
-  // Ends running compiles, and all waits with Error (kCancelled).
+  // Ends running compiles, and all waits with Error (kUnavailable).
   void stop();
 
  private:
@@ -67,6 +74,7 @@ class BuildQueue {
   std::condition_variable changed_;
   std::map<std::string, std::shared_ptr<Job>> active_;  // Waiting or running, by key.
   std::deque<std::shared_ptr<Job>> waiting_;
+  size_t max_waiting_ = SIZE_MAX;  // What resumes was accepted once, so the limit comes after it.
   bool stopping_ = false;
   std::vector<std::jthread> workers_;
 };

@@ -1,9 +1,12 @@
 // The workers' side of the queue: starting, compiling, recording and stopping.
 #include <spdlog/spdlog.h>
+#include <spdlog/stopwatch.h>
 
 #include <ctime>
 
 #include "server/build/queue.h"
+#include "server/ops/log.h"
+#include "server/ops/metrics.h"
 #include "support/archive.h"
 #include "support/text.h"
 
@@ -12,9 +15,11 @@ namespace opkiln {
 using storage::BuildState;
 using storage::Database;
 
-BuildQueue::BuildQueue(storage::Store& store, Planner& planner, Workshop& workshop, unsigned workers)
+BuildQueue::BuildQueue(storage::Store& store, Planner& planner, Workshop& workshop, unsigned workers,
+                       unsigned max_waiting)
     : store_(store), planner_(planner), workshop_(workshop) {
   resume();
+  max_waiting_ = max_waiting;
   while (workers_.size() < workers) workers_.emplace_back([this] { work(); });
 }
 
@@ -55,13 +60,18 @@ void BuildQueue::work() {
       job->status.set_steps(steps);
       changed_.notify_all();
     };
-    spdlog::info("build {:.12} for {} starts", job->plan.key, job->plan.target.name);
+    const LogField build("build", job->plan.key), target("target", job->plan.target.name);
+    spdlog::info("build started");
+    const spdlog::stopwatch stopwatch;
     Compiled compiled;
     try {
       compiled = workshop_.compile(job->plan, progress, job->stop.get_token());
     } catch (const std::exception& error) {
-      compiled.log = printable(error.what());
+      compiled.log = printable(as_error(error).what());
     }
+    const char* result = compiled.succeeded ? "succeeded" : job->stop.stop_requested() ? "stopped" : "failed";
+    metrics::count_build(job->plan.target.name, result, stopwatch.elapsed().count());
+    const LogField time("ms", stopwatch.elapsed().count() * 1e3);
     finish(*job, compiled);
   }
 }
@@ -78,9 +88,13 @@ void BuildQueue::finish(Job& job, const Compiled& compiled) {
     job.status.set_log(compiled.log);
   } catch (const std::exception& error) {
     job.status.set_state(v1::Build::STATE_FAILED);
-    job.status.set_log(printable(error.what()));
+    job.status.set_log(printable(as_error(error).what()));
   }
-  spdlog::info("build {:.12} ends with {}", job.plan.key, v1::Build::State_Name(job.status.state()));
+  if (job.status.state() == v1::Build::STATE_FAILED) {
+    spdlog::error("build failed: {:.2000}", job.status.log());
+  } else {
+    spdlog::info(compiled.succeeded ? "build succeeded" : "build cancelled");
+  }
   active_.erase(job.plan.key);
   changed_.notify_all();
 }

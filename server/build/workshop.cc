@@ -12,6 +12,8 @@
 namespace opkiln {
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
 Files read_folder(const Path& folder) {
   Files files;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
@@ -72,27 +74,49 @@ void Workshop::stage_sources() {
   staged_ = true;
 }
 
+std::vector<std::string> Workshop::environment(const Path& build) const {
+  // Headers are whole before Ninja starts, so ccache need not distrust them for being new.
+  std::vector<std::string> variables{"CCACHE_DIR=" + compiler_cache_.string(), "CCACHE_NOHASHDIR=1",
+                                     "CCACHE_SLOPPINESS=include_file_ctime,include_file_mtime",
+                                     "TMPDIR=" + build.string()};
+  if (!remotes_.cache.empty()) variables.push_back("CCACHE_REMOTE_STORAGE=" + remotes_.cache);
+  // distcc compiles here what a worker fails to, and avoids that worker for a minute.
+  if (!remotes_.distcc_hosts.empty()) {
+    variables.insert(variables.end(), {"CCACHE_PREFIX=distcc", "DISTCC_HOSTS=" + remotes_.distcc_hosts,
+                                       "DISTCC_DIR=" + (folder_ / "distcc").string()});
+  }
+  return variables;
+}
+
 Compiled Workshop::compile(const Plan& plan, const Progress& progress, const std::stop_token& stop) {
   stage_sources();
   const TemporaryFolder build(folder_ / "builds");
   write_files(plan.recipe, build.path());
 
+  // A compile that hangs is soon the only one left, so the time since any step ended bounds it.
+  auto last_step = Clock::now();
+  const auto is_stuck = [&] {
+    return Clock::now() - last_step > std::chrono::seconds(limits_.compile_seconds);
+  };
   const auto read_status = [&](std::string_view line) {
     unsigned done = 0, steps = 0;
     if (std::sscanf(std::string(line).c_str(), "[%u/%u]", &done, &steps) != 2) return true;
+    last_step = Clock::now();
     progress(done, steps);
     return false;
   };
   const Outcome ninja = run({
       .words = {"ninja", "-j", std::to_string(jobs_)},
       .folder = build.path(),
-      // Headers are whole before Ninja starts, so ccache need not distrust them for being new.
-      .environment = {"CCACHE_DIR=" + compiler_cache_.string(), "CCACHE_NOHASHDIR=1",
-                      "CCACHE_SLOPPINESS=include_file_ctime,include_file_mtime",
-                      "TMPDIR=" + build.path().string()},
-      .should_stop = [&] { return stop.stop_requested(); },
+      .environment = environment(build.path()),
+      .memory_limit = limits_.compile_bytes,
+      .should_stop = [&] { return stop.stop_requested() || is_stuck(); },
       .on_line = read_status,
   });
+  if (!ninja.failure.empty() && is_stuck()) {
+    return {.log = fmt::format("{}a compile ran past the limit of {} s\n", ninja.output,
+                               limits_.compile_seconds)};
+  }
   if (!ninja.failure.empty()) return {.log = fmt::format("{}ninja {}\n", ninja.output, ninja.failure)};
 
   Files files = read_folder(build.path() / "out");

@@ -30,7 +30,7 @@ struct Retention {
   std::optional<int64_t> max_bytes;  // Of all blobs.
 };
 
-// For any number of threads.
+// For any number of threads, each of which acts for a caller (server/access/caller.h).
 class Fleet {
  public:
   Fleet(storage::Store& store, Planner& planner, BuildQueue& builds, Retention retention)

@@ -34,8 +34,8 @@ std::map<std::string, const v1::Member*> check_members(const Intake::Members& me
   return by_digest;
 }
 
-storage::ModelRecord known_model(Database& db, const v1::Member& member) {
-  auto model = find_model(db, member.digest());
+storage::ModelRecord known_model(Database& db, const v1::Member& member, bool was_sent = false) {
+  auto model = was_sent ? find_model(db, member.digest()) : visible_model(db, member.digest());
   if (!model || model->format == static_cast<int>(MemberFormat::kPin)) {
     refuse(kAborted, "{}: it was not sent, and the server does not have it", member.name());
   }
@@ -87,7 +87,7 @@ storage::ModelRecord Intake::add_to_catalog(Database& db, const v1::Member& memb
   if (file != received_.end() && !find_model(db, member.digest())) {
     store_usage(db, member.digest(), member.size(), file->second.usage);
   }
-  return known_model(db, member);
+  return known_model(db, member, file != received_.end());
 }
 
 void Intake::sync() {

@@ -12,18 +12,19 @@
 namespace opkiln {
 
 v1::FindMissingFilesResponse Fleet::find_missing_files(const v1::FindMissingFilesRequest& request) {
-  check_identifier("product", request.product());
+  check_product_name(request.product());
   v1::FindMissingFilesResponse response;
   store_.catalog().read([&](Database& db) {
     for (const std::string& digest : request.digests()) {
-      if (!find_model(db, digest)) response.add_digests(digest);
+      if (!visible_model(db, digest)) response.add_digests(digest);
     }
   });
   return response;
 }
 
 v1::ChangeResponse Fleet::upload(const v1::UploadRequest::Header& request, const ChunkSource& chunks) {
-  check_identifier("product", request.product());
+  caller().require(Rights::kWrite, "uploading");
+  check_product_name(request.product());
   Intake intake(store_, request.members(), chunks);
   intake.sync();
   return store_.catalog().write([&](Database& db) {
@@ -31,8 +32,12 @@ v1::ChangeResponse Fleet::upload(const v1::UploadRequest::Header& request, const
     ProductEdit edit(db, product, request.attribution());
     std::set<std::string> names;
     std::vector<std::string> warnings;
+    // All are found before any is replaced, since a file that only changes its name was not sent.
+    std::map<std::string, storage::ModelRecord> models;
+    for (const v1::Member& member : request.members())
+      models[member.digest()] = intake.add_to_catalog(db, member);
     for (const v1::Member& member : request.members()) {
-      const storage::ModelRecord model = intake.add_to_catalog(db, member);
+      const storage::ModelRecord& model = models.at(member.digest());
       edit.put_member(member.name(), model);
       names.insert(member.name());
       for (const std::string& warning : model.warnings) warnings.push_back(member.name() + ": " + warning);
@@ -50,6 +55,7 @@ v1::ChangeResponse Fleet::upload(const v1::UploadRequest::Header& request, const
 }
 
 v1::ChangeResponse Fleet::remove_members(const v1::RemoveMembersRequest& request) {
+  caller().require(Rights::kWrite, "removing members");
   return store_.catalog().write([&](Database& db) {
     const storage::ProductRecord product = product_named(db, request.product());
     ProductEdit edit(db, product, request.attribution());
@@ -67,7 +73,8 @@ v1::ChangeResponse Fleet::remove_members(const v1::RemoveMembersRequest& request
 }
 
 v1::ChangeResponse Fleet::pin(const v1::PinRequest& request) {
-  check_identifier("product", request.product());
+  caller().require(Rights::kWrite, "pinning");
+  check_product_name(request.product());
   if (request.kernels().empty()) refuse(Error::Kind::kInvalid, "nothing to pin was given");
   // A pin's name is also its blob, from which a newer analyser makes its usage again.
   std::vector<MemberUsage> pins;

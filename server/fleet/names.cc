@@ -18,6 +18,18 @@ void check_known(std::string_view what, const std::string& name, const std::vect
   if (std::find(known.begin(), known.end(), name) == known.end()) refuse_unknown(what, name, known);
 }
 
+std::vector<storage::ProductRecord> visible_products(Database& db) {
+  std::vector<storage::ProductRecord> products = list_products(db);
+  std::erase_if(products, [](const auto& product) { return !caller().sees(product.name); });
+  return products;
+}
+
+// A custom operator's name is its product's secret, so hints draw only on what the caller sees.
+std::optional<storage::Ids> scope_of_hints(Database& db) {
+  if (caller().sees_fleet()) return {};
+  return ids_of(visible_products(db));
+}
+
 }  // namespace
 
 void check_identifier(std::string_view what, const std::string& name) {
@@ -41,16 +53,21 @@ void check_one_line(std::string_view what, const std::string& text) {
   }
 }
 
-storage::ProductRecord product_named(Database& db, const std::string& name) {
+void check_product_name(const std::string& name) {
   check_identifier("product", name);
+  caller().require_product(name);
+}
+
+storage::ProductRecord product_named(Database& db, const std::string& name) {
+  check_product_name(name);
   if (auto product = find_product(db, name)) return *product;
   std::vector<std::string> known;
-  for (const auto& product : list_products(db)) known.push_back(product.name);
+  for (const auto& product : visible_products(db)) known.push_back(product.name);
   refuse_unknown("product", name, known);
 }
 
 std::vector<storage::ProductRecord> products_named(Database& db, std::vector<std::string> names) {
-  if (names.empty()) return list_products(db);
+  if (names.empty()) return visible_products(db);
   std::sort(names.begin(), names.end());
   names.erase(std::unique(names.begin(), names.end()), names.end());
   std::vector<storage::ProductRecord> products;
@@ -102,20 +119,30 @@ storage::BundleRecord bundle_of(Database& db, const FoundRelease& found, const s
          join(built, ", "), printable(target));
 }
 
+std::optional<storage::ModelRecord> visible_model(Database& db, const std::string& digest) {
+  auto model = find_model(db, digest);
+  if (model && !caller().sees_fleet() && !holds_model(db, caller().products, model->id)) return {};
+  return model;
+}
+
 void check_operator(Database& db, const std::string& op) {
   const std::vector<std::string>& standard = known_operator_names();
   if (std::binary_search(standard.begin(), standard.end(), op)) return;
-  std::vector<std::string> known = operator_names(db);
+  std::vector<std::string> known = operator_names(db, scope_of_hints(db));
   known.insert(known.end(), standard.begin(), standard.end());
   check_known("operator", op, known);
 }
 
-void check_domain(Database& db, const std::string& domain) {
-  std::vector<std::string> known = domain_names(db);
+std::vector<std::string> known_domains(Database& db) {
+  std::vector<std::string> known = domain_names(db, scope_of_hints(db));
   for (const char* standard : {"ai.onnx", "ai.onnx.ml", "com.microsoft"}) {
     if (std::find(known.begin(), known.end(), standard) == known.end()) known.emplace_back(standard);
   }
-  check_known("domain", domain, known);
+  return known;
+}
+
+void check_domain(Database& db, const std::string& domain) {
+  check_known("domain", domain, known_domains(db));
 }
 
 std::string type_named(const std::string& name) {

@@ -1,10 +1,13 @@
 // From the names in requests to what they name. A malformed name throws Error (kInvalid), and an unknown one
-// Error (kNotFound) with the nearest.
+// Error (kNotFound) with the nearest. This is also where a token's limit to products takes effect: any other
+// product throws Error (kForbidden) whether it exists or not, and appears in no list or hint.
 #pragma once
 
 #include <string>
 #include <vector>
 
+#include "server/access/caller.h"
+#include "storage/models.h"
 #include "storage/releases.h"
 
 namespace opkiln {
@@ -16,8 +19,10 @@ void check_identifier(std::string_view what, const std::string& name);
 // For members' names, authors and labels.
 void check_one_line(std::string_view what, const std::string& text);
 
+// For a product that need not exist yet.
+void check_product_name(const std::string& name);
 storage::ProductRecord product_named(Database& db, const std::string& name);
-// Sorted and unique. No names means the fleet.
+// Sorted and unique. No names means all that the caller sees.
 std::vector<storage::ProductRecord> products_named(Database& db, std::vector<std::string> names);
 storage::Ids ids_of(const std::vector<storage::ProductRecord>& products);
 
@@ -38,6 +43,10 @@ FoundRelease release_named(Database& db, const std::string& product_at_name);
 // An empty target means the release's only one.
 storage::BundleRecord bundle_of(Database& db, const FoundRelease& found, const std::string& target);
 
+// Nothing unless one of the caller's products holds it: to know a digest is not to have the file.
+std::optional<storage::ModelRecord> visible_model(Database& db, const std::string& digest);
+
+std::vector<std::string> known_domains(Database& db);
 void check_operator(Database& db, const std::string& op);
 void check_domain(Database& db, const std::string& domain);
 // The name under which usage is counted, from ONNX's or ONNX Runtime's.

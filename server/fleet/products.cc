@@ -13,7 +13,7 @@ namespace opkiln {
 v1::ListProductsResponse Fleet::list_products(const v1::ListProductsRequest&) {
   v1::ListProductsResponse response;
   store_.catalog().read([&](Database& db) {
-    for (const storage::ProductRecord& record : storage::list_products(db)) {
+    for (const storage::ProductRecord& record : products_named(db, {})) {
       v1::Product& product = *response.add_products();
       product.set_name(record.name);
       product.set_revision(record.revision);
@@ -52,6 +52,7 @@ v1::HistoryResponse Fleet::history(const v1::HistoryRequest& request) {
 }
 
 v1::ChangeResponse Fleet::set_budget(const v1::SetBudgetRequest& request) {
+  caller().require(Rights::kWrite, "setting a budget");
   return store_.catalog().write([&](Database& db) {
     const storage::ProductRecord product = product_named(db, request.product());
     ProductEdit edit(db, product, request.attribution());
@@ -66,6 +67,7 @@ v1::ChangeResponse Fleet::set_budget(const v1::SetBudgetRequest& request) {
 }
 
 v1::RemoveProductResponse Fleet::remove_product(const v1::ProductRequest& request) {
+  caller().require(Rights::kAdmin, "removing a product");
   store_.catalog().write([&](Database& db) {
     const storage::ProductRecord product = product_named(db, request.product());
     if (!storage::list_releases(db, product.id).empty()) {

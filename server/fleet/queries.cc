@@ -25,8 +25,8 @@ struct KernelName {
 
 KernelName kernel_named(Database& db, const std::string& text) {
   std::vector<std::string> parts = split(text, ':');
-  const bool has_domain =
-      parts.size() == 3 || (parts.size() == 2 && (holds(parts[0], '.') || holds(domain_names(db), parts[0])));
+  const bool has_domain = parts.size() == 3 ||
+                          (parts.size() == 2 && (holds(parts[0], '.') || holds(known_domains(db), parts[0])));
   if (parts.empty() || parts.size() > 3) {
     refuse(Error::Kind::kInvalid, "'{}' is not [DOMAIN:]OP[:TYPE]", printable(text));
   }

@@ -63,6 +63,7 @@ std::set<std::string> choose_targets(const v1::CreateReleaseRequest& request, co
 }  // namespace
 
 v1::Release Fleet::create_release(const v1::CreateReleaseRequest& request, const Abandoned& abandoned) {
+  caller().require(Rights::kWrite, "releasing");
   const ReleaseName name(request.release());
   std::optional<ExportSource> source;
   const ProductState state = store_.catalog().read([&](Database& db) {
@@ -109,6 +110,7 @@ v1::Release Fleet::create_release(const v1::CreateReleaseRequest& request, const
 }
 
 v1::Release Fleet::retire_release(const v1::RetireReleaseRequest& request) {
+  caller().require(Rights::kWrite, "retiring a release");
   return store_.catalog().write([&](Database& db) {
     FoundRelease found = release_named(db, request.release());
     ProductEdit edit(db, found.product, request.attribution());
@@ -124,7 +126,7 @@ v1::Release Fleet::retire_release(const v1::RetireReleaseRequest& request) {
 v1::ListReleasesResponse Fleet::list_releases(const v1::ListReleasesRequest& request) {
   v1::ListReleasesResponse response;
   store_.catalog().read([&](Database& db) {
-    const auto products = request.product().empty() ? storage::list_products(db)
+    const auto products = request.product().empty() ? products_named(db, {})
                                                     : std::vector{product_named(db, request.product())};
     for (const storage::ProductRecord& product : products) {
       for (const storage::ReleaseRecord& release : storage::list_releases(db, product.id)) {

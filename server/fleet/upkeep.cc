@@ -5,6 +5,7 @@
 #include <condition_variable>
 #include <ctime>
 
+#include "server/access/caller.h"
 #include "server/fleet/intake.h"
 #include "server/fleet/stored_usage.h"
 #include "server/usage/analyze.h"
@@ -53,6 +54,8 @@ void logging_failure(std::string_view what, Work work) {
 }  // namespace
 
 v1::CollectGarbageResponse Fleet::collect_garbage(const v1::CollectGarbageRequest&) {
+  caller().require(Rights::kAdmin, "collecting garbage");
+  caller().require_fleet("collecting garbage");
   v1::CollectGarbageResponse response;
   std::vector<std::string> blobs;
   store_.catalog().write([&](Database& db) {
@@ -87,6 +90,7 @@ v1::CollectGarbageResponse Fleet::collect_garbage(const v1::CollectGarbageReques
 }
 
 void Fleet::keep_up(const std::stop_token& stop) {
+  const ActingAs itself(Caller::unrestricted());
   logging_failure("analysing again", [&] {
     const auto stale =
         store_.catalog().read([](Database& db) { return models_analyzed_before(db, kAnalyzerVersion); });

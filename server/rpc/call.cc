@@ -3,11 +3,18 @@
 #include <spdlog/spdlog.h>
 #include <spdlog/stopwatch.h>
 
-#include "server/error.h"
+#include <array>
+#include <condition_variable>
+
+#include "server/common.h"
+#include "server/ops/log.h"
+#include "server/ops/metrics.h"
 #include "support/text.h"
 
 namespace opkiln {
 namespace {
+
+constexpr auto kWatchdogInterval = std::chrono::milliseconds(500);
 
 grpc::StatusCode code_of(Error::Kind kind) {
   switch (kind) {
@@ -45,22 +52,92 @@ std::string fit_for_status(std::string_view message) {
   return join(lines, "\n");
 }
 
-}  // namespace
+const char* name_of(grpc::StatusCode code) {
+  constexpr std::array kNames{
+      "OK",        "CANCELLED",      "UNKNOWN",           "INVALID_ARGUMENT",   "DEADLINE_EXCEEDED",
+      "NOT_FOUND", "ALREADY_EXISTS", "PERMISSION_DENIED", "RESOURCE_EXHAUSTED", "FAILED_PRECONDITION",
+      "ABORTED",   "OUT_OF_RANGE",   "UNIMPLEMENTED",     "INTERNAL",           "UNAVAILABLE",
+      "DATA_LOSS", "UNAUTHENTICATED"};
+  return kNames.at(code);
+}
 
-grpc::Status serve_call(std::string_view method, const std::function<void()>& work) {
-  const spdlog::stopwatch stopwatch;
-  grpc::Status status;
+grpc::Status status_of(const std::function<void()>& work) {
   try {
     work();
-  } catch (const Error& error) {
-    status = {code_of(error.kind()), fit_for_status(error.what())};
-  } catch (const std::exception& error) {
-    status = {grpc::INTERNAL, fit_for_status(error.what())};
+    return {};
+  } catch (const std::exception& exception) {
+    const Error error = as_error(exception);
+    return {code_of(error.kind()), fit_for_status(error.what())};
   }
-  spdlog::log(status.error_code() == grpc::INTERNAL ? spdlog::level::err : spdlog::level::info,
-              "{} in {:.1f} ms: {}", method, stopwatch.elapsed().count() * 1e3,
-              status.ok() ? "ok" : status.error_message());
+}
+
+std::string_view authorization_of(const grpc::ServerContext& context) {
+  const auto found = context.client_metadata().find("authorization");
+  if (found == context.client_metadata().end()) return {};
+  return {found->second.data(), found->second.size()};
+}
+
+void record(const char* method, const grpc::Status& status, const std::string& token, double seconds) {
+  const grpc::StatusCode code = status.error_code();
+  metrics::count_call(method, name_of(code), seconds);
+  const bool needs_a_look = code == grpc::RESOURCE_EXHAUSTED || code == grpc::UNAVAILABLE ||
+                            code == grpc::UNAUTHENTICATED || code == grpc::PERMISSION_DENIED;
+  const LogField who("caller", token), outcome("code", name_of(code)), time("ms", seconds * 1e3);
+  spdlog::log(code == grpc::INTERNAL ? spdlog::level::err
+              : needs_a_look         ? spdlog::level::warn
+                                     : spdlog::level::info,
+              "{}", status.ok() ? "ok" : status.error_message());
+}
+
+}  // namespace
+
+Calls::Calls(const Access& access, const Limits& limits)
+    : access_(access), limits_(limits), watchdog_(std::bind_front(&Calls::end_stalled_calls, this)) {}
+
+grpc::Status Calls::serve(const char* method, grpc::ServerContext* context,
+                          const std::function<void()>& work) {
+  const spdlog::stopwatch stopwatch;
+  const std::string id = new_request_id();
+  context->AddTrailingMetadata("x-request-id", id);
+  const LogField request("request", id), what("method", method), peer("peer", context->peer());
+
+  std::string token;
+  const bool has_room = ++in_progress_ <= limits_.calls;
+  grpc::Status status = status_of([&] {
+    const ActingAs acting(access_.authenticate(authorization_of(*context)));
+    token = caller().name;
+    if (!has_room)
+      refuse(Error::Kind::kUnavailable, "the server is at its limit of {} at once",
+             counted(limits_.calls, "call"));
+    work();
+  });
+  --in_progress_;
+  record(method, status, token, stopwatch.elapsed().count());
   return status;
+}
+
+bool Calls::within_idle_limit(grpc::ServerContext* context, const std::function<bool()>& transfer) {
+  std::unique_lock lock(mutex_);
+  transfers_[context] = Clock::now() + std::chrono::seconds(limits_.idle_seconds);
+  lock.unlock();
+  const bool done = transfer();
+  lock.lock();
+  if (!transfers_.erase(context)) {
+    refuse(Error::Kind::kCancelled, "the caller was idle for {} s", limits_.idle_seconds);
+  }
+  return done;
+}
+
+void Calls::end_stalled_calls(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  std::condition_variable_any never;
+  while (!never.wait_for(lock, stop, kWatchdogInterval, [&] { return stop.stop_requested(); })) {
+    std::erase_if(transfers_, [now = Clock::now()](const auto& transfer) {
+      if (transfer.second > now) return false;
+      transfer.first->TryCancel();
+      return true;
+    });
+  }
 }
 
 }  // namespace opkiln

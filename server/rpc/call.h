@@ -1,14 +1,44 @@
 // What every call goes through.
 #pragma once
 
-#include <grpcpp/support/status.h>
+#include <grpcpp/server_context.h>
 
+#include <atomic>
 #include <functional>
-#include <string_view>
+#include <map>
+#include <mutex>
+#include <thread>
+
+#include "server/access/access.h"
+#include "server/limits.h"
 
 namespace opkiln {
 
-// Runs `work`, logs the call, and turns what it throws into a status.
-grpc::Status serve_call(std::string_view method, const std::function<void()>& work);
+// For any number of threads.
+class Calls {
+ public:
+  Calls(const Access& access, const Limits& limits);
+
+  // Admits the caller and runs `work` in their name. Logs and counts the call, and turns what it throws into
+  // a status.
+  grpc::Status serve(const char* method, grpc::ServerContext* context, const std::function<void()>& work);
+
+  // Runs a stream's read or write. If the other side stalls past the idle limit, it ends the call and throws.
+  bool within_idle_limit(grpc::ServerContext* context, const std::function<bool()>& transfer);
+
+  const Limits& limits() const { return limits_; }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void end_stalled_calls(const std::stop_token& stop);
+
+  const Access& access_;
+  const Limits limits_;
+  std::atomic<unsigned> in_progress_ = 0;
+  std::mutex mutex_;
+  std::map<grpc::ServerContext*, Clock::time_point> transfers_;  // With their deadlines.
+  std::jthread watchdog_;
+};
 
 }  // namespace opkiln

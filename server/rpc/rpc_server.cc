@@ -3,11 +3,13 @@
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
 #include <grpcpp/health_check_service_interface.h>
+#include <grpcpp/resource_quota.h>
 
 #include "opkiln/v1/service.grpc.pb.h"
 #include "server/build/bundle.h"
 #include "server/fleet/fleet.h"
 #include "server/rpc/call.h"
+#include "support/text.h"
 
 namespace opkiln {
 namespace {
@@ -15,7 +17,13 @@ namespace {
 constexpr size_t kChunkBytes = 1 << 20;
 // The header of an upload with many members is the largest request.
 constexpr int kMaxRequestBytes = 32 << 20;
-constexpr auto kDrainTime = std::chrono::seconds(10);
+// Our client pings every 30 s during a call, which gRPC's default would take for abuse.
+constexpr int kShortestPingMilliseconds = 10'000;
+// Calls past the limit still need a thread on which to be refused, and so do health checks.
+constexpr int kSpareThreads = 64;
+// What may wait in memory for each upload. gRPC's own estimate grows to 100 MiB on a fast link; this much still
+// allows 80 MB a second over a round trip of 50 ms.
+constexpr int kWindowBytes = 4 << 20;
 
 Abandoned abandonment_of(grpc::ServerContext* context) {
   return [context] { return context->IsCancelled(); };
@@ -23,29 +31,52 @@ Abandoned abandonment_of(grpc::ServerContext* context) {
 
 // Reads the header of an upload or a check, and calls `work` with it and the chunks that follow.
 template <class Request, class Work>
-auto with_files(grpc::ServerReader<Request>& reader, Work work) {
+auto with_files(Calls& calls, grpc::ServerContext* context, grpc::ServerReader<Request>& reader, Work work) {
+  const auto read = [&](Request& part) {
+    return calls.within_idle_limit(context, [&] { return reader.Read(&part); });
+  };
   Request first;
-  if (!reader.Read(&first) || !first.has_header())
-    refuse(Error::Kind::kInvalid, "the header must come first");
-  return work(first.header(), [&reader](v1::FileChunk& chunk) {
+  if (!read(first) || !first.has_header()) refuse(Error::Kind::kInvalid, "the header must come first");
+  uint64_t bytes = 0;
+  for (const v1::Member& member : first.header().members()) bytes += member.size();
+  if (bytes > calls.limits().upload_bytes) {
+    refuse(Error::Kind::kOverLimit, "the files take {} bytes, and this server's limit for one call is {}",
+           with_commas(bytes), with_commas(calls.limits().upload_bytes));
+  }
+  return work(first.header(), [&](v1::FileChunk& chunk) {
     Request next;
-    if (!reader.Read(&next)) return false;
+    if (!read(next)) {
+      if (context->IsCancelled()) refuse(Error::Kind::kCancelled, "the caller has gone");
+      return false;
+    }
     if (!next.has_chunk()) refuse(Error::Kind::kInvalid, "only chunks may follow the header");
     chunk.Swap(next.mutable_chunk());
     return true;
   });
 }
 
+std::shared_ptr<grpc::ServerCredentials> credentials_of(const TlsFiles& tls) {
+  if (!tls.enabled()) return grpc::InsecureServerCredentials();
+  grpc::SslServerCredentialsOptions options;
+  options.pem_key_cert_pairs.push_back({read_file(tls.key), read_file(tls.certificate)});
+  if (!tls.client_ca.empty()) {
+    options.pem_root_certs = read_file(tls.client_ca);
+    options.client_certificate_request = GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY;
+  }
+  return grpc::SslServerCredentials(options);
+}
+
 // Defines a call with one request and one response, whose `answer` can use `request` and `context`.
-#define OPKILN_UNARY(Method, Request, Response, answer)                                           \
-  grpc::Status Method([[maybe_unused]] grpc::ServerContext* context, const v1::Request* received, \
-                      v1::Response* response) override {                                          \
-    return serve_call(#Method, [&, &request = *received] { *response = (answer); });              \
+#define OPKILN_UNARY(Method, Request, Response, answer)                                                  \
+  grpc::Status Method(grpc::ServerContext* context, const v1::Request* received, v1::Response* response) \
+      override {                                                                                         \
+    return calls_.serve(#Method, context, [&, &request = *received] { *response = (answer); });          \
   }
 
 class Service final : public v1::Opkiln::Service {
  public:
-  Service(Fleet& fleet, BuildQueue& builds) : fleet_(fleet), builds_(builds) {}
+  Service(Fleet& fleet, BuildQueue& builds, const Access& access, const Limits& limits)
+      : fleet_(fleet), builds_(builds), calls_(access, limits) {}
 
   OPKILN_UNARY(FindMissingFiles, FindMissingFilesRequest, FindMissingFilesResponse,
                fleet_.find_missing_files(request))
@@ -74,68 +105,94 @@ class Service final : public v1::Opkiln::Service {
   OPKILN_UNARY(ListReleases, ListReleasesRequest, ListReleasesResponse, fleet_.list_releases(request))
   OPKILN_UNARY(CollectGarbage, CollectGarbageRequest, CollectGarbageResponse, fleet_.collect_garbage(request))
 
-  grpc::Status Upload(grpc::ServerContext*, grpc::ServerReader<v1::UploadRequest>* reader,
+  grpc::Status Upload(grpc::ServerContext* context, grpc::ServerReader<v1::UploadRequest>* reader,
                       v1::ChangeResponse* response) override {
-    return serve_call("Upload",
-                      [&] { *response = with_files(*reader, std::bind_front(&Fleet::upload, &fleet_)); });
+    return calls_.serve("Upload", context, [&] {
+      *response = with_files(calls_, context, *reader, std::bind_front(&Fleet::upload, &fleet_));
+    });
   }
 
-  grpc::Status Check(grpc::ServerContext*, grpc::ServerReader<v1::CheckRequest>* reader,
+  grpc::Status Check(grpc::ServerContext* context, grpc::ServerReader<v1::CheckRequest>* reader,
                      v1::CheckResponse* response) override {
-    return serve_call("Check",
-                      [&] { *response = with_files(*reader, std::bind_front(&Fleet::check, &fleet_)); });
+    return calls_.serve("Check", context, [&] {
+      *response = with_files(calls_, context, *reader, std::bind_front(&Fleet::check, &fleet_));
+    });
   }
 
   grpc::Status WatchBuild(grpc::ServerContext* context, const v1::BuildKey* request,
                           grpc::ServerWriter<v1::Build>* writer) override {
-    const auto report = [&](const v1::Build& build) { writer->Write(build); };
-    return serve_call("WatchBuild", [&] { builds_.watch(request->key(), report, abandonment_of(context)); });
+    const auto report = [&](const v1::Build& build) { write(context, *writer, build); };
+    return calls_.serve("WatchBuild", context,
+                        [&] { builds_.watch(request->key(), report, abandonment_of(context)); });
   }
 
   grpc::Status Download(grpc::ServerContext* context, const v1::DownloadRequest* request,
                         grpc::ServerWriter<v1::DownloadResponse>* writer) override {
-    return serve_call("Download", [&] {
+    return calls_.serve("Download", context, [&] {
       Bundle bundle = fleet_.download(*request, abandonment_of(context));
       v1::DownloadResponse part;
       part.set_digest(bundle.digest);
       part.mutable_manifest()->Swap(&bundle.manifest);
       for (size_t sent = 0; sent < bundle.archive.size(); sent += kChunkBytes, part.Clear()) {
         part.set_data(bundle.archive.substr(sent, kChunkBytes));
-        if (!writer->Write(part)) refuse(Error::Kind::kCancelled, "the caller has gone");
+        write(context, *writer, part);
       }
     });
   }
 
  private:
+  template <class Response>
+  void write(grpc::ServerContext* context, grpc::ServerWriter<Response>& writer, const Response& response) {
+    if (!calls_.within_idle_limit(context, [&] { return writer.Write(response); })) {
+      refuse(Error::Kind::kCancelled, "the caller has gone");
+    }
+  }
+
   Fleet& fleet_;
   BuildQueue& builds_;
+  Calls calls_;
 };
 
 }  // namespace
 
 struct RpcServer::Parts {
-  Parts(Fleet& fleet, BuildQueue& builds) : service(fleet, builds) {}
   Service service;
+  std::chrono::seconds drain_time;
   std::unique_ptr<grpc::Server> server;
 };
 
-RpcServer::RpcServer(const std::string& address, Fleet& fleet, BuildQueue& builds)
-    : parts_(std::make_unique<Parts>(fleet, builds)) {
+RpcServer::RpcServer(const std::string& address, Fleet& fleet, BuildQueue& builds, const Access& access,
+                     const Limits& limits)
+    : parts_(new Parts{{fleet, builds, access, limits}, std::chrono::seconds(limits.drain_seconds)}) {
+  access.check_listener(address);
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   int port = 0;
-  builder.AddListeningPort(address, grpc::InsecureServerCredentials(), &port);
+  builder.AddListeningPort(address, credentials_of(access.tls()), &port);
   // Otherwise a second server would silently take half of the first one's connections.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,
+                             kShortestPingMilliseconds);
+  builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_IDLE_MS, static_cast<int>(limits.idle_seconds * 1000));
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, kWindowBytes);
+  builder.SetResourceQuota(
+      grpc::ResourceQuota().SetMaxThreads(static_cast<int>(limits.calls) + kSpareThreads));
   builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
   builder.RegisterService(&parts_->service);
   parts_->server = builder.BuildAndStart();
-  if (!parts_->server) throw std::runtime_error("cannot listen on " + address);
+  if (!parts_->server) {
+    throw std::runtime_error("cannot listen on " + address +
+                             (access.tls().enabled() ? ", or cannot use the TLS files" : ""));
+  }
   parts_->server->GetHealthCheckService()->SetServingStatus(v1::Opkiln::service_full_name(), true);
   address_ = fmt::format("{}:{}", address.substr(0, address.rfind(':')), port);
 }
 
-RpcServer::~RpcServer() { parts_->server->Shutdown(std::chrono::system_clock::now() + kDrainTime); }
+RpcServer::~RpcServer() {
+  parts_->server->GetHealthCheckService()->Shutdown();
+  parts_->server->Shutdown(std::chrono::system_clock::now() + parts_->drain_time);
+}
 
 }  // namespace opkiln

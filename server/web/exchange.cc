@@ -8,6 +8,8 @@
 
 #include "server/access/access.h"
 #include "server/common.h"
+#include "server/ops/log.h"
+#include "server/ops/metrics.h"
 #include "server/web/routes.h"
 #include "support/sha256.h"
 #include "support/text.h"
@@ -92,8 +94,15 @@ void deliver_refusal(int status, const std::string& message, httplib::Response& 
 
 void exchange(const Services& services, const httplib::Request& request, httplib::Response& response) {
   const spdlog::stopwatch stopwatch;
+  const std::string id = new_request_id();
+  response.set_header("X-Request-Id", id);
+  // Without the query, where someone may have tried a token.
+  const LogField identity("request", id), method("method", request.method), path("path", request.path),
+      peer("peer", request.remote_addr);
+  std::string token;
   try {
     const ActingAs acting(admit(services.access, request));
+    token = caller().name;
     if (request.method == "GET" || request.method == "HEAD") {
       deliver(find_resource(services.fleet, services.builds, request.path, request.params), request,
               response);
@@ -101,16 +110,15 @@ void exchange(const Services& services, const httplib::Request& request, httplib
       deliver_refusal(kMethodNotAllowed, "HTTP is read-only; changes go through the opkiln command",
                       response);
     }
-  } catch (const Error& error) {
+  } catch (const std::exception& exception) {
+    const Error error = as_error(exception);
     deliver_refusal(status_of(error.kind()), error.what(), response);
-  } catch (const std::exception& error) {
-    deliver_refusal(kFault, error.what(), response);
   }
-  // Without the query, where someone may have tried a token.
-  const bool fault = response.status == kFault;
-  spdlog::log(fault ? spdlog::level::err : spdlog::level::info, "{} {} in {:.1f} ms: {}{}", request.method,
-              printable(request.path), stopwatch.elapsed().count() * 1e3, response.status,
-              fault ? ' ' + printable(response.body) : "");
+  const std::string status = std::to_string(response.status);
+  metrics::count_call("HTTP", status, stopwatch.elapsed().count());
+  const LogField who("caller", token), outcome("code", status), time("ms", stopwatch.elapsed().count() * 1e3);
+  if (response.status == kFault) return spdlog::error("{}", response.body);
+  spdlog::info("answered");
 }
 
 }  // namespace opkiln::web

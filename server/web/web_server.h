@@ -1,7 +1,9 @@
 #pragma once
 
-#include <memory>
+#include <optional>
 #include <string>
+
+#include "server/web/listener.h"
 
 namespace opkiln {
 
@@ -14,15 +16,12 @@ class WebServer {
  public:
   // `address` is HOST:PORT; port 0 takes a free one. Throws std::runtime_error if it cannot listen.
   WebServer(const std::string& address, const Access& access, Fleet& fleet, BuildQueue& builds);
-  // Lets requests in progress end.
-  ~WebServer();
 
   // Of the page.
   const std::string& url() const { return url_; }
 
  private:
-  struct Parts;
-  std::unique_ptr<Parts> parts_;
+  std::optional<HttpListener> listener_;
   std::string url_;
 };
 

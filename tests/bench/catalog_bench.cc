@@ -1,6 +1,7 @@
 // Queries on a catalog of 10,000 and of 100,000 models in 100 products.
 #include <benchmark/benchmark.h>
 
+#include "server/access/caller.h"
 #include "server/build/queue.h"
 #include "server/fleet/fleet.h"
 #include "server/fleet/stored_usage.h"
@@ -58,6 +59,7 @@ int main(int argc, char** argv) {
   measure("fleet_config", &Fleet::config, "{}");
   measure("fleet_usage", &Fleet::usage, "{}");
   measure("fleet_who_uses_double", &Fleet::usage, R"({"type": "double", "group_by": ["GROUPING_MODEL"]})");
+  const opkiln::ActingAs acting(opkiln::Caller::unrestricted());
   benchmark::Initialize(&argc, argv);
   benchmark::RunSpecifiedBenchmarks();
 }

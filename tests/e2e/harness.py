@@ -4,7 +4,9 @@ import json
 import os
 import signal
 import subprocess
+import time
 import uuid
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,6 +22,13 @@ TIMEOUT_SECONDS = 900
 Word = str | int | Path
 
 
+def wait_until(condition: Callable[[], object]) -> None:
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
 class Server:
     """A context manager for a server on a free loopback port, with its data and its log in `folder`."""
 
@@ -29,6 +38,10 @@ class Server:
         self.data = folder / "data"
         self.flags = ["--compiler-cache", compiler_cache, *flags]
         self.search_path = os.environ["PATH"]
+        self.programs = BIN
+        self.listen = "127.0.0.1:0"
+        self.launcher: list[Word] = []  # Words before the server's own.
+        self.variables: dict[str, str] = {}  # For `opkiln`.
 
     def __enter__(self) -> Self:
         self.start()
@@ -38,21 +51,35 @@ class Server:
         self.stop()
 
     def start(self, *flags: Word) -> None:
-        words = [BIN / "opkiln-server", "--data", self.data, "--listen", "127.0.0.1:0", *self.flags, *flags]
+        words = [
+            self.programs / "opkiln-server",
+            "--data",
+            self.data,
+            "--listen",
+            self.listen,
+            *self.flags,
+            *flags,
+        ]
         environment = {**os.environ, "PATH": self.search_path}
         with (self.folder / "server.log").open("a") as log:
             self.process = subprocess.Popen(
-                list(map(str, words)), stdout=subprocess.PIPE, stderr=log, text=True, env=environment
+                list(map(str, [*self.launcher, *words])),
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+                env=environment,
             )
         assert self.process.stdout
         with self.process.stdout as output:
             self.address = output.readline().removeprefix("listening on ").strip()
-        assert self.address, (self.folder / "server.log").read_text()
+            if "--monitor" in words:
+                self.monitor = next((line.split()[-1] for line in output if line.startswith("monitor")), "")
+        assert self.address, self.log
 
     def stop(self, how: signal.Signals = signal.SIGTERM) -> None:
         self.process.send_signal(how)
         status = self.process.wait(60)
-        assert status == (0 if how == signal.SIGTERM else -how), (self.folder / "server.log").read_text()
+        assert status == (0 if how == signal.SIGTERM else -how), self.log
 
     def restart(self, *flags: Word) -> None:
         self.stop()
@@ -60,11 +87,34 @@ class Server:
 
     @property
     def environment(self) -> dict[str, str]:
-        return {**os.environ, "OPKILN_SERVER": self.address, "PATH": f"{BIN}:{os.environ['PATH']}"}
+        return {
+            **os.environ,
+            "OPKILN_SERVER": self.address,
+            "PATH": f"{BIN}:{os.environ['PATH']}",
+            **self.variables,
+        }
+
+    @property
+    def log(self) -> str:
+        return (self.folder / "server.log").read_text()
+
+    def task(self, *words: Word, status: int = 0) -> str:
+        """All that `opkiln-server` prints for a task on this data folder."""
+        command = [str(self.programs / "opkiln-server"), *map(str, words), "--data", str(self.data)]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT_SECONDS)
+        assert done.returncode == status, done.stdout + done.stderr
+        return done.stdout + done.stderr
+
+    def use_new_token(self, name: str, rights: str, *products: str) -> str:
+        limits = [f"--product={product}" for product in products]
+        self.variables["OPKILN_TOKEN"] = self.task(
+            "token", "create", name, "--rights", rights, *limits
+        ).strip()
+        return self.variables["OPKILN_TOKEN"]
 
     def call(self, *words: Word, status: int = 0) -> subprocess.CompletedProcess[str]:
         """Runs `opkiln`, which must exit with `status`."""
-        command = [str(BIN / "opkiln"), *map(str, words)]
+        command = [str(self.programs / "opkiln"), *map(str, words)]
         done = subprocess.run(
             command, env=self.environment, capture_output=True, text=True, timeout=TIMEOUT_SECONDS
         )

@@ -3,20 +3,13 @@
 import shlex
 import shutil
 import signal
-import time
+import subprocess
 from pathlib import Path
 
 import pytest
 
-from harness import TARGET, Server
+from harness import BIN, TARGET, Server, wait_until
 from tiny_models import assert_runs, binary, files_in, manifest
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def is_alive(pid):
@@ -31,6 +24,7 @@ class Compiles:
         self.hold, self.spoil, self.pids = folder / "hold", folder / "spoil", folder / "pids"
         folder.mkdir()
         (folder / "ccache").write_text(f"""#!/bin/sh
+            [ "$1" = --version ] && exit
             here={shlex.quote(str(folder))}
             echo $$ >>"$here/pids"
             while [ -e "$here/hold" ]; do sleep 0.05; done
@@ -124,3 +118,53 @@ def test_a_missing_compiler_is_named(server, tmp_path):
     assert f"target {TARGET} needs" in server.refusal(
         "build", "-p", "camera", "--target", TARGET, "--no-wait"
     )
+
+
+def test_a_waiting_client_rides_out_a_restart(server, compiles, tmp_path):
+    compiles.hold.touch()
+    command = [
+        BIN / "opkiln",
+        "build",
+        "-p",
+        "camera",
+        "--target",
+        TARGET,
+        "-o",
+        tmp_path / "out",
+        "--retries",
+        "12",
+    ]
+    with subprocess.Popen(command, env=server.environment) as client:
+        compiles.wait_for_start()
+        server.stop()
+        compiles.hold.unlink()
+        server.listen = server.address
+        server.start()
+    assert client.returncode == 0
+    assert_runs(tmp_path / "out", tmp_path / "a.onnx")
+
+
+def test_a_full_queue_refuses_only_new_builds(server, compiles, tmp_path):
+    server.restart("--max-queue", 1)
+    compiles.hold.touch()
+    server.upload("speech", binary(tmp_path / "b.onnx", "Mul"))
+    server.upload("radar", binary(tmp_path / "c.onnx", "Sub"))
+    start(server)
+    compiles.wait_for_start()
+    assert start(server, "speech") == start(server, "speech")
+    assert "queue is full" in server.refusal("build", "-p", "radar", "--target", TARGET, "--no-wait")
+
+
+def test_limits_end_a_compile_and_a_wait(server, compiles, tmp_path):
+    build = ["build", "-p", "camera", "--target", TARGET, "-o", tmp_path / "out"]
+    compiles.hold.touch()
+    assert "within 1 s" in server.refusal(*build, "--timeout", 1)
+    server.restart("--compile-seconds", 1)
+    assert "past the limit of 1 s" in server.refusal(*build)
+    compiles.wait_for_end()
+
+
+def test_a_compile_cannot_take_more_than_its_memory(tmp_path):
+    with Server(tmp_path, "--compile-memory", "20MB", compiler_cache=tmp_path / "empty") as server:
+        server.upload("camera", binary(tmp_path / "a.onnx"))
+        assert "memory" in server.refusal("build", "-p", "camera", "--target", TARGET, "-o", tmp_path / "out")

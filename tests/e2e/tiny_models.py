@@ -24,6 +24,11 @@ def binary(path, op="Add", element="float", constant=1):
     return save(path, graph, w=np.array(constant, {"float": "float32"}.get(element, element)))
 
 
+def padded(model, text):
+    """The bytes of a model with `text` as its doc string: another file with the same usage."""
+    return model + onnx.ModelProto(doc_string=text).SerializeToString()
+
+
 def cast(path, source, destination):
     number = TensorProto.DataType.Value(destination.upper())
     return save(path, f"g ({source}[4] x) => ({destination}[4] y) {{ y = Cast <to = {number}> (x) }}")

@@ -1,0 +1,97 @@
+#include "client/transport.h"
+
+#include <fmt/core.h>
+#include <grpcpp/create_channel.h>
+#include <grpcpp/security/credentials.h>
+
+#include <algorithm>
+#include <random>
+#include <thread>
+
+namespace opkiln::client {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::chrono::milliseconds kFirstPause = 200ms, kLongestPause = 5s;
+// A ping finds a server that vanished during a long wait for a build.
+constexpr int kPingMilliseconds = 30'000;
+constexpr int kReconnectMilliseconds = 100;
+
+std::shared_ptr<grpc::ChannelCredentials> credentials_of(const Connection& connection) {
+  if (connection.tls_certificate.empty() != connection.tls_key.empty()) {
+    throw std::runtime_error("a client's certificate and its key go together");
+  }
+  if (!connection.tls && connection.tls_ca.empty() && connection.tls_key.empty())
+    return grpc::InsecureChannelCredentials();
+  const auto content = [](const std::string& path) { return path.empty() ? "" : read_file(path); };
+  return grpc::SslCredentials(
+      {content(connection.tls_ca), content(connection.tls_key), content(connection.tls_certificate)});
+}
+
+std::shared_ptr<grpc::Channel> open_channel(const Connection& connection) {
+  grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(-1);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kPingMilliseconds);
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, kReconnectMilliseconds);
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 10 * kReconnectMilliseconds);
+  // CI machines often set http_proxy, and a proxy's loopback is not this machine's.
+  for (const char* loopback : {"127.", "localhost:", "[::1]"}) {
+    if (connection.address.starts_with(loopback)) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  }
+  return grpc::CreateCustomChannel(connection.address, credentials_of(connection), arguments);
+}
+
+// Secrets often come with a newline, and gRPC aborts on a header that has one.
+std::string trimmed_token(std::string token) {
+  constexpr const char* kSpace = " \t\r\n";
+  token.erase(token.find_last_not_of(kSpace) + 1).erase(0, token.find_first_not_of(kSpace));
+  if (std::any_of(token.begin(), token.end(), [](char c) { return c <= ' ' || c > '~'; })) {
+    throw std::runtime_error("the token has characters that no token has");
+  }
+  return token;
+}
+
+}  // namespace
+
+Client::Transport::Transport(Connection connection)
+    : connection_(std::move(connection)),
+      token_(trimmed_token(connection_.token)),
+      stub_(open_channel(connection_)) {}
+
+std::unique_ptr<grpc::ClientContext> Client::Transport::new_context() const {
+  auto context = std::make_unique<grpc::ClientContext>();
+  context->set_deadline(std::chrono::system_clock::now() + connection_.timeout);
+  if (!token_.empty()) context->AddMetadata("authorization", "Bearer " + token_);
+  return context;
+}
+
+void Client::Transport::require_ok(const grpc::Status& status, const grpc::ClientContext& context) const {
+  if (status.ok()) return;
+  const grpc::StatusCode code = status.error_code();
+  const auto& trailers = context.GetServerTrailingMetadata();
+  const auto id = trailers.find("x-request-id");
+  std::string message = status.error_message();
+  if (code == grpc::DEADLINE_EXCEEDED) {
+    message = fmt::format("no answer from {} within {} s", connection_.address, connection_.timeout.count());
+  } else if (code == grpc::UNAVAILABLE && id == trailers.end()) {
+    message =
+        fmt::format("no answer from a server at {} (is it running, and are the TLS options its own?): {}",
+                    connection_.address, message);
+  } else if (code == grpc::INTERNAL && id != trailers.end()) {
+    message += fmt::format(" (request {})", std::string_view(id->second.data(), id->second.size()));
+  }
+  throw CallError(code, message);
+}
+
+bool Client::Transport::pause_for_retry(const CallError& error, unsigned retries_so_far) const {
+  if (error.code() != grpc::UNAVAILABLE || retries_so_far >= connection_.retries) return false;
+  const auto pause = std::min(kFirstPause * (1 << std::min(retries_so_far, 8U)), kLongestPause);
+  // Jobs that lost a server together should not come back together.
+  std::random_device random;
+  std::this_thread::sleep_for(pause * std::uniform_real_distribution(0.8, 1.2)(random));
+  return true;
+}
+
+}  // namespace opkiln::client

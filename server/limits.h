@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+
+namespace opkiln {
+
+// What the operator allows callers and compiles to take.
+struct Limits {
+  uint64_t upload_bytes = 16'000'000'000;  // Of the files sent in one call.
+  unsigned calls = 256;                    // At once. Each holds a thread.
+  unsigned queue = 256;                    // Builds that wait.
+  unsigned idle_seconds = 60;              // For a stream that neither sends nor takes its next message.
+  unsigned drain_seconds = 20;
+  unsigned compile_seconds = 900;
+  uint64_t compile_bytes = 4'000'000'000;  // Of each process.
+};
+
+}  // namespace opkiln

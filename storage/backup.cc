@@ -1,0 +1,135 @@
+#include "storage/backup.h"
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+
+#include "storage/migrations.h"
+#include "storage/rollups.h"
+#include "storage/store.h"
+#include "support/text.h"
+
+namespace opkiln::storage {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct NamedBlob {
+  std::string digest;
+  int64_t size = 0;
+  std::string holder;  // For people.
+};
+
+std::vector<NamedBlob> named_blobs(Database& db) {
+  return db.rows<NamedBlob>(R"(
+      SELECT digest, size, coalesce(
+        (SELECT p.name || '/' || m.name FROM members m JOIN products p ON p.id = product WHERE model = models.id),
+        (SELECT name FROM release_members WHERE model = models.id), 'a removed model') FROM models
+      UNION ALL SELECT archive, size, 'build ' || key FROM builds WHERE archive <> ''
+      UNION ALL SELECT archive, size, p.name || '@' || r.name || ' for ' || target
+        FROM release_bundles JOIN releases r ON r.id = release JOIN products p ON p.id = product)");
+}
+
+std::string fault_of(const NamedBlob& blob, std::string_view state) {
+  return fmt::format("blob {} ({}) is {}", blob.digest, blob.holder, state);
+}
+
+// Nothing if it is missing.
+std::optional<FileView> open_blob(const BlobStore& blobs, const NamedBlob& blob) {
+  try {
+    return blobs.open(blob.digest);
+  } catch (const std::system_error& error) {
+    if (error.code() != std::errc::no_such_file_or_directory) throw;
+    return {};
+  }
+}
+
+Lines faults_of_rows(Database& db) {
+  Lines faults = db.rows<std::string>(
+      "SELECT 'catalog: ' || integrity_check FROM pragma_integrity_check "
+      "WHERE integrity_check <> 'ok'");
+  if (!faults.empty()) return faults;
+  faults =
+      db.rows<std::string>(R"(SELECT DISTINCT 'catalog: rows of ' || "table" || ' name missing ' || parent
+                                   FROM pragma_foreign_key_check)");
+  for (const std::string& product : products_with_wrong_sums(db)) {
+    faults.push_back(fmt::format("catalog: the usage of {} is not the sum of its members'", product));
+  }
+  return faults;
+}
+
+std::vector<NamedBlob> take_snapshot(Database& source, const Path& file) {
+  fs::remove(file);
+  source.run("VACUUM INTO ?", file.string());
+  Database snapshot(file);
+  if (const Lines faults = faults_of_rows(snapshot); !faults.empty())
+    throw std::runtime_error(join(faults, "\n"));
+  snapshot.run("DELETE FROM builds");
+  return named_blobs(snapshot);
+}
+
+// False if a server has collected one of them since the snapshot.
+bool copy_blobs(const std::vector<NamedBlob>& wanted, Database& source, const BlobStore& from, BlobStore& to,
+                const Path& scratch) {
+  for (const NamedBlob& blob : wanted) {
+    if (const auto there = open_blob(to, blob); there && sha256(there->bytes()) == blob.digest) continue;
+    const auto content = open_blob(from, blob);
+    if (!content && !names_blob(source, blob.digest)) return false;
+    if (!content) throw std::runtime_error(fault_of(blob, "missing"));
+    Draft draft(scratch);
+    draft.append(content->bytes());
+    if (draft.finish() != blob.digest) throw std::runtime_error(fault_of(blob, "damaged"));
+    to.add(draft);
+  }
+  return true;
+}
+
+BlobTotals totals_of(const std::vector<NamedBlob>& blobs) {
+  BlobTotals totals{static_cast<int64_t>(blobs.size())};
+  for (const NamedBlob& blob : blobs) totals.bytes += blob.size;
+  return totals;
+}
+
+}  // namespace
+
+BlobTotals copy_store(const Path& from, const Path& to) {
+  Database source(existing_catalog(from));
+  known_version(source);
+  const Descriptor lock = lock_folder(to);
+  if (fs::exists(catalog_file(to)) || fs::exists(catalog_file(to) += "-wal")) {
+    throw std::runtime_error(to.string() + " already holds a catalog; give a new or empty folder");
+  }
+  const BlobStore originals(blob_folder(from));
+  BlobStore copies(blob_folder(to));
+  const TemporaryFolder scratch(to);
+  const Path snapshot = catalog_file(scratch.path());
+
+  std::vector<NamedBlob> blobs;
+  do {
+    blobs = take_snapshot(source, snapshot);
+  } while (!copy_blobs(blobs, source, originals, copies, scratch.path()));
+  sync_to_disk(snapshot);
+  fs::rename(snapshot, catalog_file(to));
+  sync_to_disk(to);
+  return totals_of(blobs);
+}
+
+Verdict verify_store(const Path& folder) {
+  Database db(existing_catalog(folder));
+  known_version(db);
+  const BlobStore store(blob_folder(folder));
+  Verdict verdict{.faults = db.transaction("BEGIN", faults_of_rows)};
+  const std::vector<NamedBlob> blobs = named_blobs(db);
+  for (const NamedBlob& blob : blobs) {
+    const auto content = open_blob(store, blob);
+    if (!content) {
+      if (names_blob(db, blob.digest)) verdict.faults.push_back(fault_of(blob, "missing"));
+    } else if (std::ssize(content->bytes()) != blob.size || sha256(content->bytes()) != blob.digest) {
+      verdict.faults.push_back(fault_of(blob, "damaged"));
+    }
+  }
+  verdict.blobs = totals_of(blobs);
+  return verdict;
+}
+
+}  // namespace opkiln::storage

@@ -1,0 +1,28 @@
+// Copying and checking a data folder, while a server may be using it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "support/files.h"
+
+namespace opkiln::storage {
+
+struct BlobTotals {
+  int64_t count = 0, bytes = 0;
+};
+
+// Makes `to` a data folder with one state of `from`, checking each blob on the way. Builds are left out, as
+// they can be made again. The catalog appears last, so a copy that broke off can simply be repeated. Throws
+// std::runtime_error if `from` is damaged or `to` has a catalog.
+BlobTotals copy_store(const Path& from, const Path& to);
+
+struct Verdict {
+  BlobTotals blobs;
+  std::vector<std::string> faults;  // One line each.
+};
+
+// Reads every page, reference and sum of the catalog, and every blob that it names.
+Verdict verify_store(const Path& folder);
+
+}  // namespace opkiln::storage

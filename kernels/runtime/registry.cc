@@ -24,15 +24,16 @@ constexpr const Kernel* kKernels[] = {
 #undef OPKILN_READ
     nullptr};
 
-[[gnu::used, gnu::retain]] constexpr ReadersRecord kReaders = [] {
+}  // namespace
+
+// For the server to find. WebAssembly's linker retains only what is external.
+[[gnu::used, gnu::retain]] extern constexpr ReadersRecord kReaders = [] {
   ReadersRecord readers = {.tag = kReadersTag};
 #define OPKILN_READ(format) readers.format = true;
 #define OPKILN_KEEP(kernel)
 #include "opkiln_selection.h"
   return readers;
 }();
-
-}  // namespace
 
 const Kernel* find_kernel(std::string_view domain, std::string_view op) {
   const bool microsoft = domain == model::kMicrosoftDomain;

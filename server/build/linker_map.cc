@@ -65,7 +65,8 @@ bool mentions(const std::string& section, const std::string& id) {
 
 }  // namespace
 
-std::map<std::string, int64_t> attribute_bytes(const Selection& selection, std::string_view linker_map) {
+std::map<std::string, int64_t> attribute_bytes(const Selection& selection, std::string_view linker_map,
+                                               int64_t library_bytes) {
   const SourceSet runtime = runtime_sources(selection);
   std::map<std::string, std::vector<std::string>> users;
   for (const auto& [id, choice] : selection.kernels) {
@@ -74,7 +75,9 @@ std::map<std::string, int64_t> attribute_bytes(const Selection& selection, std::
     }
   }
   std::map<std::string, int64_t> bytes;
+  int64_t linked = 0;
   for (const Section& section : kept_sections(linker_map)) {
+    linked += section.bytes;
     const std::vector<std::string>& ids = users[section.source];
     const auto named = std::find_if(ids.begin(), ids.end(),
                                     [&](const std::string& id) { return mentions(section.name, id); });
@@ -83,6 +86,9 @@ std::map<std::string, int64_t> attribute_bytes(const Selection& selection, std::
     } else {
       for (const std::string& id : ids) bytes[id] += section.bytes / std::ssize(ids);
     }
+  }
+  if (linked > library_bytes) {
+    for (auto& [id, share] : bytes) share = share * library_bytes / linked;
   }
   return bytes;
 }

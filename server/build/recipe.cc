@@ -47,10 +47,10 @@ flags = $flags -fno-PIC -Wno-c++11-narrowing -Wno-pass-failed -include $sources/
 
 rule link_library
   command = NODE_PATH=/usr/share/nodejs $cc $target_flags -Os --no-entry -sSTANDALONE_WASM -sSUPPORT_LONGJMP=0 $
-    -sERROR_ON_UNDEFINED_SYMBOLS=0 -sMALLOC=emmalloc -sTOTAL_STACK=1MB -sINITIAL_MEMORY=4MB -sALLOW_MEMORY_GROWTH $
-    -Wl,--Map=libopkiln.map,--no-demangle $
+    -sERROR_ON_UNDEFINED_SYMBOLS=0 -sWARN_ON_UNDEFINED_SYMBOLS=0 -Wl,--print-map,--no-demangle $
+    -sMALLOC=emmalloc -sTOTAL_STACK=1MB -sINITIAL_MEMORY=4MB -sALLOW_MEMORY_GROWTH $
     -sEXPORTED_FUNCTIONS=_opkiln_open_memory,_opkiln_inputs,_opkiln_outputs,_opkiln_run,_opkiln_perform,_malloc,_free $
-    $in -o $out
+    $in -o $out >libopkiln.map
 )";
 
 // As one word of the shell, in a Ninja file.

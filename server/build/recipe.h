@@ -27,7 +27,9 @@ Files source_project(const Selection& selection, bool drop_in);
 std::string loaded_image(std::string_view library);
 
 // The bytes of each kernel in a library, by id, from the linker's map. Code that several kernels use is
-// divided between them; what is left over is the runtime's.
-std::map<std::string, int64_t> attribute_bytes(const Selection& selection, std::string_view linker_map);
+// divided between them; what is left over is the runtime's. Where an optimiser has since shrunk the
+// library to `library_bytes`, the shares shrink too.
+std::map<std::string, int64_t> attribute_bytes(const Selection& selection, std::string_view linker_map,
+                                               int64_t library_bytes);
 
 }  // namespace opkiln

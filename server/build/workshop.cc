@@ -51,7 +51,7 @@ v1::Library describe_library(const Plan& plan, const Selection& held, std::strin
   library.set_padding_bytes(padding_of(file));
   size_t shared = file.size() - library.padding_bytes();
   *library.mutable_kernels() = list_kernels(held);
-  auto owners = attribute_bytes(held, linker_map);
+  auto owners = attribute_bytes(held, linker_map, std::ssize(file));
   for (v1::Kernel& kernel : *library.mutable_kernels()) {
     kernel.set_bytes(owners[kernel.id()]);
     shared -= kernel.bytes();

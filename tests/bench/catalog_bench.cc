@@ -4,27 +4,13 @@
 #include "server/access/caller.h"
 #include "server/build/queue.h"
 #include "server/fleet/fleet.h"
-#include "server/fleet/stored_usage.h"
-#include "tests/unit/service/synthetic_fleet.h"
+#include "tests/bench/synthetic_catalog.h"
 
 namespace opkiln {
 namespace {
 
-constexpr int kProducts = 100, kRowsInAModel = 60;
-
 struct Service {
-  explicit Service(int64_t models) {
-    SyntheticModels synthetic(1);
-    for (int product = 0; product < kProducts; ++product) {
-      store.catalog().write([&](storage::Database& db) {
-        const storage::Id id = find_or_add_product(db, fmt::format("product{}", product)).id;
-        for (int64_t i = product; i < models; i += kProducts) {
-          const std::string name = fmt::format("model{}.onnx", i);
-          attach(db, {id, name, store_usage(db, sha256(name), 1, synthetic.next(kRowsInAModel))});
-        }
-      });
-    }
-  }
+  explicit Service(int64_t models) { fill_catalog(store, models); }
 
   TemporaryFolder folder{std::filesystem::temp_directory_path()};
   storage::Store store{folder.path()};

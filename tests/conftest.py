@@ -2,6 +2,7 @@ import itertools
 
 import pytest
 
+import web_fleet
 from generated_api import Api
 from harness import Server
 
@@ -32,3 +33,11 @@ def api(tmp_path_factory):
 def product():
     """A name that no product has yet."""
     return f"product-{next(_product_numbers)}"
+
+
+@pytest.fixture(scope="session")
+def web(tmp_path_factory):
+    """A server with HTTP and a small fleet, which tests only read."""
+    with Server(tmp_path_factory.mktemp("web"), *web_fleet.HTTP) as running:
+        web_fleet.fill(running)
+        yield running

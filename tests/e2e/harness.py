@@ -72,6 +72,8 @@ class Server:
         assert self.process.stdout
         with self.process.stdout as output:
             self.address = output.readline().removeprefix("listening on ").strip()
+            if "--http" in words:
+                self.url = output.readline().removeprefix("the page is at ").strip()
             if "--monitor" in words:
                 self.monitor = next((line.split()[-1] for line in output if line.startswith("monitor")), "")
         assert self.address, self.log

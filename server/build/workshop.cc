@@ -83,7 +83,7 @@ std::vector<std::string> Workshop::environment(const Path& build) const {
   // distcc compiles here what a worker fails to, and avoids that worker for a minute.
   if (!remotes_.distcc_hosts.empty()) {
     variables.insert(variables.end(), {"CCACHE_PREFIX=distcc", "DISTCC_HOSTS=" + remotes_.distcc_hosts,
-                                       "DISTCC_DIR=" + (folder_ / "distcc").string()});
+                                       "DISTCC_DIR=" + folder_.string()});
   }
   return variables;
 }

@@ -21,8 +21,8 @@ constexpr int kMaxRequestBytes = 32 << 20;
 constexpr int kShortestPingMilliseconds = 10'000;
 // Calls past the limit still need a thread on which to be refused, and so do health checks.
 constexpr int kSpareThreads = 64;
-// What may wait in memory for each upload. gRPC's own estimate grows to 100 MiB on a fast link; this much still
-// allows 80 MB a second over a round trip of 50 ms.
+// What may wait in memory for each upload. gRPC's own estimate grows to 100 MiB on a fast link; this much
+// still allows 80 MB a second over a round trip of 50 ms.
 constexpr int kWindowBytes = 4 << 20;
 
 Abandoned abandonment_of(grpc::ServerContext* context) {

@@ -31,6 +31,7 @@ add_subdirectory(storage)
 add_subdirectory(proto)
 add_subdirectory(server)
 add_subdirectory(client)
+include(deploy/cmake/install.cmake)
 
 if(OPKILN_TESTS)
   enable_testing()

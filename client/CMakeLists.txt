@@ -1,5 +1,6 @@
 add_library(opkiln_client STATIC client.cc local_files.cc transport.cc)
 target_link_libraries(opkiln_client PUBLIC opkiln_messages opkiln_support PRIVATE opkiln_stubs)
+target_compile_features(opkiln_client PUBLIC cxx_std_20)
 
 add_executable(opkiln command/check.cc command/command_line.cc command/libraries.cc command/main.cc
                command/output.cc command/products.cc command/releases.cc command/usage.cc)

@@ -24,7 +24,7 @@ add_custom_target(opkiln_generated DEPENDS ${service}.grpc.pb.h)
 # The messages come apart from the service, so that only the transport pays for gRPC's headers.
 add_library(opkiln_messages STATIC ${message_sources})
 add_dependencies(opkiln_messages opkiln_generated)
-target_include_directories(opkiln_messages SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(opkiln_messages SYSTEM PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}>)
 target_link_libraries(opkiln_messages PUBLIC protobuf::libprotobuf)
 
 add_library(opkiln_stubs STATIC ${service}.grpc.pb.cc)

@@ -1,0 +1,159 @@
+"""Libraries on other CPUs, in browsers and under ONNX Runtime's own headers: for `tests/run --deep`."""
+
+import json
+import os
+import platform
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import foreign_apps
+from device_models import write_cases
+from harness import ROOT, Server
+from test_targets import OrtApi, exported
+from tiny_models import binary, files_in, manifest
+
+pytestmark = [
+    pytest.mark.deep,
+    pytest.mark.skipif(platform.machine() != "x86_64", reason="they cross-compile from x86-64"),
+]
+
+PRODUCT = "devices"
+QEMU_AARCH64 = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]
+ONNXRUNTIME = Path(os.environ.get("ONNXRUNTIME_PREFIX", ROOT / "build/onnxruntime"))
+
+# As in the Android NDK: Clang for another target, with lld and LLVM's tools.
+CLANG_TOOLCHAIN = """
+set(CMAKE_SYSTEM_NAME Linux)
+set(CMAKE_SYSTEM_PROCESSOR aarch64)
+set(CMAKE_C_COMPILER clang)
+set(CMAKE_CXX_COMPILER clang++)
+set(CMAKE_C_COMPILER_TARGET aarch64-linux-gnu)
+set(CMAKE_CXX_COMPILER_TARGET aarch64-linux-gnu)
+set(CMAKE_CXX_FLAGS_INIT [[-march=armv8.2-a+dotprod -DBOARD="it's one word"]])
+set(CMAKE_EXE_LINKER_FLAGS_INIT -fuse-ld=lld)
+set(CMAKE_SHARED_LINKER_FLAGS_INIT -fuse-ld=lld)
+"""
+
+
+@pytest.fixture(scope="module")
+def cases(server, tmp_path_factory):
+    written = write_cases(tmp_path_factory.mktemp("cases"))
+    server.upload(PRODUCT, *(case.path for case in written))
+    return written
+
+
+def assert_weighed(bundle):
+    library = manifest(bundle)["library"]
+    conv = next(kernel for kernel in library["kernels"] if kernel["id"] == "Conv")
+    assert 1000 < conv["bytes"] < library["bytes"] and 10_000 < library["runtime_bytes"] < library["bytes"]
+
+
+def assert_cpu_is_refused(words, lacking):
+    done = subprocess.run(words, capture_output=True, text=True)
+    assert done.returncode == 2 and lacking in done.stderr, done.stderr
+
+
+def test_aarch64(server, cases):
+    bundle = server.build(PRODUCT, target="aarch64")
+    for case in cases:
+        case.check(case.run(*QEMU_AARCH64, "-cpu", "cortex-a53", bundle / "bin/opkiln-run"))
+    assert_weighed(bundle)
+
+
+def test_x86_64_on_the_oldest_cpu(server, cases):
+    bundle = server.build(PRODUCT, target="x86-64")
+    for case in cases:
+        case.check(case.run("qemu-x86_64", "-cpu", "Opteron_G1", bundle / "bin/opkiln-run"))
+
+
+@pytest.mark.parametrize(
+    ("target", "cpu"), [("x86-64-v3", "Opteron_G1"), ("x86-64-v3", "IvyBridge"), ("x86-64-v4", "Haswell")]
+)
+def test_a_cpu_without_the_instructions_gets_an_error(server, cases, app, target, cpu, tmp_path):
+    bundle = server.build(PRODUCT, "--api", "onnxruntime", target=target)
+    emulator = ["qemu-x86_64", "-cpu", cpu, "-E", f"LD_LIBRARY_PATH={bundle / 'lib'}"]
+    assert_cpu_is_refused([*emulator, bundle / "bin/opkiln-run", "--load", cases[0].path], target)
+    assert_cpu_is_refused([*emulator, app, cases[0].path], target)
+    example = [ROOT / "examples/c/classify.c", "-I", bundle / "include", bundle / "lib/libopkiln.a", "-lm"]
+    subprocess.run(["gcc", *example, "-o", tmp_path / "classify"], check=True)
+    done = subprocess.run([*emulator, tmp_path / "classify", cases[0].path], capture_output=True, text=True)
+    assert done.returncode == 1 and target in done.stderr
+
+
+@pytest.mark.parametrize("report_of", [foreign_apps.report_of_node, foreign_apps.report_of_chromium])
+def test_wasm32(server, cases, report_of):
+    bundle = server.build(PRODUCT, target="wasm32")
+    foreign_apps.stage_web_app(bundle, cases)
+    report = report_of(bundle)
+    assert report.startswith("["), report
+    results = json.loads(report)
+    for case, result in zip(cases, results, strict=True):
+        case.check(foreign_apps.web_outputs(result))
+    assert results[0]["declared"] == [{"name": "image", "type": "float32", "dims": [-1, 3, -1, -1]}]
+    missing, mistyped, truncated = results[0]["refusals"]
+    assert missing == "input 'image' is missing" and "Float32Array" in mistyped and "truncated" in truncated
+    assert_weighed(bundle)
+
+
+def test_the_typescript_declarations_compile(server, cases):
+    bundle = server.build(PRODUCT, target="wasm32")
+    (bundle / "app.mts").write_text("""
+        import { open } from "./lib/opkiln.mjs";
+        const { y } = (await open(new Uint8Array())).run({ x: { dims: [1], data: Float32Array.of(1) } });
+        export const data: Float32Array | null = y.type === "float32" ? y.data : null;
+        // @ts-expect-error
+        await open("model.onnx");""")
+    flags = ["--strict", "--noEmit", "--module", "node16", "--target", "es2022"]
+    subprocess.run(["tsc", *flags, bundle / "app.mts"], check=True)
+
+
+def test_a_target_from_a_toolchain_file(cases, tmp_path):
+    (tmp_path / "a board.cmake").write_text(CLANG_TOOLCHAIN)
+    with Server(tmp_path / "server", "--target", f"board={tmp_path}/a board.cmake") as server:
+        server.upload(PRODUCT, *(case.path for case in cases))
+        bundle = server.build(PRODUCT, target="board")
+    for case in cases:
+        case.check(case.run(*QEMU_AARCH64, "-cpu", "cortex-a76", bundle / "bin/opkiln-run"))
+    assert_cpu_is_refused([*QEMU_AARCH64, "-cpu", "cortex-a53", bundle / "bin/opkiln-run"], "Armv8.2")
+    assert "-DBOARD=it's one word" in manifest(bundle)["library"]["flags"]
+    assert exported(bundle / "lib/libopkiln.a") == exported("-D", bundle / "lib/libopkiln.so")
+    assert_weighed(bundle)
+
+
+@pytest.fixture(scope="module")
+def app(tmp_path_factory):
+    return foreign_apps.compile_onnxruntime_app(ONNXRUNTIME, tmp_path_factory.mktemp("app") / "app")
+
+
+def test_an_unchanged_program_runs_on_either_library(server, cases, app):
+    bundle = server.build(PRODUCT, "--api", "onnxruntime")
+    for case in cases:
+        facts, outputs = foreign_apps.run_onnxruntime_app(app, bundle / "lib", case)
+        assert facts == foreign_apps.run_onnxruntime_app(app, ONNXRUNTIME / "lib", case)[0]
+        case.check(outputs)
+
+
+def test_no_slot_gives_a_status_where_a_value_is_due(server, cases):
+    api = OrtApi(server.build(PRODUCT, "--api", "onnxruntime") / "lib/libonnxruntime.so")
+    header = next(ONNXRUNTIME.glob("include/**/onnxruntime_c_api.h"))
+    text = subprocess.check_output(["gcc", "-E", "-P", "-xc", header], text=True)
+    slots = text.split("struct OrtApi {")[1].split("\n};")[0].split(";")[:-1]
+    unserved = api.table[1000]
+    assert len(slots) > 400
+    for number, slot in enumerate(slots):
+        assert api.table[number]
+        assert api.table[number] != unserved or re.match(r"\s*(OrtStatusPtr|void) ?\(", slot), slot
+
+
+def test_two_servers_build_the_same_bytes(tmp_path):
+    model = binary(tmp_path / "add.onnx")
+    bundles = []
+    for folder in [tmp_path / "one", tmp_path / "another/further down"]:
+        with Server(folder, compiler_cache=folder / "cache") as server:
+            server.upload(PRODUCT, model)
+            bundle = server.build(PRODUCT, "--api", "onnxruntime")
+            bundles.append((manifest(bundle)["library"], manifest(bundle)["files"], files_in(bundle / "lib")))
+    assert bundles[0] == bundles[1]

@@ -1,5 +1,6 @@
 # An example for .github/workflows/. It expects a runner that has `opkiln` and reaches the server, the models
-# in models/, and the server's address in the repository variable OPKILN_SERVER.
+# in models/, the server's address in the repository variable OPKILN_SERVER, and a token with write rights in
+# the secret OPKILN_TOKEN.
 name: models
 
 on:
@@ -13,6 +14,7 @@ permissions:
 
 env:
   OPKILN_SERVER: ${{ vars.OPKILN_SERVER }}
+  OPKILN_TOKEN: ${{ secrets.OPKILN_TOKEN }}
   OPKILN_AUTHOR: ${{ github.actor }}
   PRODUCT: camera
 

@@ -63,7 +63,7 @@ def test_kill_9_loses_nothing_that_was_acknowledged(api, tmp_path, rounds):
             load.under_way.clear()
             jobs = [pool.submit(job, stub) for job in (load.upload, load.upload, load.build)]
             assert load.under_way.wait(60)
-            time.sleep(delays.random() ** 3)  # Mostly early, but now and then past the end of a build.
+            time.sleep(delays.random() ** 3)  # Mostly early, and at most a second in.
             server.stop(signal.SIGKILL)
             for job in jobs:
                 assert isinstance(job.exception(), grpc.RpcError)

@@ -15,7 +15,7 @@ namespace {
 #if defined(__x86_64__) && defined(__SSE4_2__)
 
 // The bits of XCR0 by which the system says that it saves the wide registers.
-constexpr uint32_t kAvxState = 0x06, kAvx512State = 0xe6;
+[[maybe_unused]] constexpr uint32_t kAvxState = 0x06, kAvx512State = 0xe6;
 
 // The x86-64 level that is needed and not met, or null. __builtin_cpu_supports would add 4 KB.
 OPKILN_ANY_CPU const char* missing_instructions() {

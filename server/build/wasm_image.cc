@@ -40,7 +40,8 @@ std::string loaded_image(std::string_view library) {
     std::string_view section = take(library, take_number(library));
     if (id != kDataSection) continue;
     for (uint64_t count = take_number(section); count > 0; --count) {
-      expect(take_number(section) == kActiveSegment && take_number(section) == kI32Const);
+      expect(take_number(section) == kActiveSegment);
+      expect(take_number(section) == kI32Const);
       const uint64_t address = take_number(section);
       expect(take_number(section) == kEnd);
       const std::string_view bytes = take(section, take_number(section));

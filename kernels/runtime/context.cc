@@ -36,8 +36,9 @@ void Context::admit_types() const {
   Combination types{};
   for (int i = 0; i < kMaxTypeArguments; ++i) {
     const auto ids = record.arguments[i].is_output ? operation_.outputs : operation_.inputs;
-    const auto index = static_cast<size_t>(record.arguments[i].index);
-    if (index < ids.size()) types[i] = program_.slot(ids[index]).tensor.type;
+    const auto index = static_cast<uint8_t>(record.arguments[i].index);
+    if (record.arguments[i].index >= 0 && index < ids.size())
+      types[i] = program_.slot(ids[index]).tensor.type;
   }
   opkiln::admit_types(record, types);
 }

@@ -8,11 +8,12 @@ INTRODUCTION = """\
 # Kernels
 
 What `libopkiln` can hold, as the kernels themselves declare it. `opkiln kernels` prints the same, and
-`tools/kernel_table.py` writes this page from that. A kernel serves the opsets from the one given to the newest,
-which is 27. One without types takes any; "all" is every type but the complex ones.
+`tools/kernel_table.py` writes this page from that. A kernel serves the opsets from the one given to the
+newest, which is 27. One without types takes any; "all" is every type but the complex ones.
 
-`ai.onnx.ml`, `com.microsoft.nchwc`, and the operators for text, image files, losses and training are analysed and
-exported, but `build` refuses them by name. [The library's page](c-api.md#limits) lists its other limits.
+`ai.onnx.ml`, `com.microsoft.nchwc`, and the operators for text, image files, losses and training are
+analysed and exported, but `build` refuses them by name. [The library's page](c-api.md#limits) lists its
+other limits.
 """
 
 

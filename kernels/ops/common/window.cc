@@ -60,13 +60,15 @@ Window sliding_window(const Context& context, const Shape& input, const Shape& k
   for (WindowAxis& axis : window.axes) {
     if (auto_pad == AutoPad::kSameUpper || auto_pad == AutoPad::kSameLower) {
       axis.output = (axis.input + axis.stride - 1) / axis.stride;
-      const int64_t padding = std::max<int64_t>((axis.output - 1) * axis.stride + axis.span() - axis.input, 0);
+      const int64_t padding =
+          std::max<int64_t>((axis.output - 1) * axis.stride + axis.span() - axis.input, 0);
       axis.pad_before = (padding + (auto_pad == AutoPad::kSameLower)) / 2;
       axis.pad_after = padding - axis.pad_before;
       continue;
     }
     const bool ceil = context.flag("ceil_mode");
-    const int64_t room = axis.input + axis.pad_before + axis.pad_after - axis.span() + (ceil ? axis.stride - 1 : 0);
+    const int64_t room =
+        axis.input + axis.pad_before + axis.pad_after - axis.span() + (ceil ? axis.stride - 1 : 0);
     require(room >= 0, "the window is larger than the padded input");
     axis.output = room / axis.stride + 1;
     // Rounding up adds no window that starts beyond the input.

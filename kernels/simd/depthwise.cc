@@ -9,6 +9,9 @@ namespace {
 // Four pixels share each load of weights, and with two vectors of channels use whole cache lines.
 constexpr int kTilePixels = 4;
 
+// It divides the widths that image classifiers have, from 112 down to 7.
+constexpr int kStripPixels = 7;
+
 // The taps that are inside the input for some neighbouring pixels.
 struct Patch {
   const float* input;
@@ -16,6 +19,17 @@ struct Patch {
   int64_t rows, columns;
   int64_t pixel;  // The first one's row in the result.
 };
+
+template <int kPixels>
+HWY_INLINE void finish_pixels(const Depthwise& job, const FloatVector (&sums)[kPixels], int64_t pixel,
+                              int64_t channel) {
+  if (is_common(job.epilogue) && job.channels >= kLanes)
+    return finish_whole_strip(job.epilogue, sums, pixel, channel);
+  HWY_ALIGN float spilled[kPixels * kLanes];
+  OPKILN_UNROLL
+  for (int p = 0; p < kPixels; ++p) Store(sums[p], Floats(), spilled + p * kLanes);
+  finish_strip(job.epilogue, spilled, false, pixel, kPixels, channel, HWY_MIN(job.channels, kLanes));
+}
 
 // The last vector of channels overlaps the one before it rather than run over.
 template <int kPixels, int kVectors>
@@ -25,7 +39,6 @@ HWY_NOINLINE void convolve_pixels(const Depthwise& job, const Patch& patch) {
   const int64_t pixel_step = job.width.stride * stride;
   const int64_t column_step = job.width.dilation * stride;
   const int64_t row_step = job.height.dilation * job.width.input * stride;
-  const bool common = is_common(job.epilogue) && job.channels >= kLanes;
   for (int64_t first = 0; first < job.channels; first += kVectors * kLanes) {
     int64_t channel[kVectors];
     FloatVector sums[kVectors][kPixels];
@@ -51,17 +64,51 @@ HWY_NOINLINE void convolve_pixels(const Depthwise& job, const Patch& patch) {
     }
     OPKILN_UNROLL
     for (int v = 0; v < kVectors; ++v) {
-      if (common) {
-        finish_whole_strip(job.epilogue, sums[v], patch.pixel, channel[v]);
-        continue;
-      }
-      HWY_ALIGN float spilled[kPixels * kLanes];
-      OPKILN_UNROLL
-      for (int p = 0; p < kPixels; ++p) Store(sums[v][p], d, spilled + p * kLanes);
-      finish_strip(job.epilogue, spilled, false, patch.pixel, kPixels, channel[v],
-                   HWY_MIN(job.channels, kLanes));
+      finish_pixels(job, sums[v], patch.pixel, channel[v]);
     }
   }
+}
+
+// A kernel three wide reads each input for up to three neighbours, which here share one load. Only the
+// strip's first and last input columns may be padding; `patch.input` is at its second.
+template <int kStride>
+HWY_NOINLINE void convolve_strip(const Depthwise& job, const Patch& patch, bool has_first, bool has_last) {
+  constexpr int kInputs = (kStripPixels - 1) * kStride + 3;
+  const Floats d;
+  const int64_t stride = job.pixel_stride;
+  const int64_t row_step = job.height.dilation * job.width.input * stride;
+  for (int64_t first = 0; first < job.channels; first += kLanes) {
+    const int64_t channel = HWY_MIN(first, stride - kLanes);
+    FloatVector sums[kStripPixels];
+    OPKILN_UNROLL
+    for (int p = 0; p < kStripPixels; ++p) sums[p] = Zero(d);
+    for (int64_t row = 0; row < patch.rows; ++row) {
+      const float* weights = patch.weights + 3 * row * stride + channel;
+      const FloatVector taps[] = {LoadU(d, weights), LoadU(d, weights + stride),
+                                  LoadU(d, weights + 2 * stride)};
+      const float* input = patch.input + row * row_step + channel;
+      if (has_first) sums[0] = MulAdd(LoadU(d, input - stride), taps[0], sums[0]);
+      OPKILN_UNROLL
+      for (int i = 1; i < kInputs - 1; ++i) {
+        const FloatVector x = LoadU(d, input);
+        input += stride;
+        asm("" : "+r"(input));  // Or GCC keeps a pointer for each input, and runs out of registers.
+        OPKILN_UNROLL
+        for (int tap = 0; tap < 3; ++tap) {
+          const int p = (i - tap) / kStride;
+          if (i >= tap && (i - tap) % kStride == 0 && p < kStripPixels)
+            sums[p] = MulAdd(x, taps[tap], sums[p]);
+        }
+      }
+      if (has_last) sums[kStripPixels - 1] = MulAdd(LoadU(d, input), taps[2], sums[kStripPixels - 1]);
+    }
+    finish_pixels(job, sums, patch.pixel, channel);
+  }
+}
+
+bool fits_strips(const WindowAxis& width) {
+  return width.kernel == 3 && width.dilation == 1 && width.stride <= 2 && width.output >= kStripPixels &&
+         width.pad_before <= 1 && width.origin(width.output - 1) + 2 <= width.input;
 }
 
 void convolve_row(const Depthwise& job, int64_t output_row) {
@@ -70,6 +117,17 @@ void convolve_row(const Depthwise& job, int64_t output_row) {
   const WindowAxis::Taps rows = job.height.taps_inside(y);
   const int64_t input_row = output_row / job.height.output * job.height.input + job.height.origin(y) +
                             rows.first * job.height.dilation;
+  if (rows.first < rows.last && fits_strips(width)) {
+    for (int64_t next = 0; next < width.output; next += kStripPixels) {
+      const int64_t x = HWY_MIN(next, width.output - kStripPixels);
+      const Patch patch = {job.input + (input_row * width.input + width.origin(x) + 1) * job.pixel_stride,
+                           job.weights + 3 * rows.first * job.pixel_stride, rows.last - rows.first, 3,
+                           output_row * width.output + x};
+      const auto strip = width.stride == 1 ? convolve_strip<1> : convolve_strip<2>;
+      strip(job, patch, width.origin(x) >= 0, width.origin(x + kStripPixels - 1) + 2 < width.input);
+    }
+    return;
+  }
   for (int64_t x = 0; x < width.output;) {
     const WindowAxis::Taps columns = width.taps_inside(x);
     Patch patch = {job.input, job.weights, rows.last - rows.first, columns.last - columns.first,

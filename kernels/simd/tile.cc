@@ -63,6 +63,21 @@ void finish_strip(const Epilogue& shared, const void* sums, bool integer_sums, i
   const int sign = epilogue.type == kInt8 ? 128 : 0;
   const IntVector zero_point = Set(ints, epilogue.zero_point + sign);
 
+  const auto to_bytes = [&](FloatVector y) HWY_ATTR {
+    return Xor(DemoteTo(bytes, Add(NearestInt(y), zero_point)), Set(bytes, sign));
+  };
+
+  // Nearly all of a quantised model's results come this way, so it has a loop without branches.
+  if (integer_sums && columns == kLanes && (epilogue.type == kInt8 || epilogue.type == kUint8) &&
+      epilogue.residual == nullptr && epilogue.slope == nullptr) {
+    auto* result = static_cast<uint8_t*>(epilogue.result) + row * epilogue.row_stride + column;
+    for (int r = 0; r < rows; ++r, result += epilogue.row_stride) {
+      const IntVector sum = Add(Load(ints, static_cast<const int32_t*>(sums) + r * kLanes), bias);
+      StoreU(to_bytes(clamp(MulAdd(ConvertTo(d, sum), scale, shift), low, high)), bytes, result);
+    }
+    return;
+  }
+
   for (int r = 0; r < rows; ++r) {
     const int64_t at = (row + r) * epilogue.row_stride + column;
     const FloatVector raw = Load(d, static_cast<const float*>(sums) + r * kLanes);
@@ -79,8 +94,7 @@ void finish_strip(const Epilogue& shared, const void* sums, bool integer_sums, i
     if (epilogue.type == kFloat) {
       store_part(y, d, static_cast<float*>(epilogue.result) + at, columns);
     } else {
-      const auto rounded = DemoteTo(bytes, Add(NearestInt(y), zero_point));
-      store_part(Xor(rounded, Set(bytes, sign)), bytes, static_cast<uint8_t*>(epilogue.result) + at, columns);
+      store_part(to_bytes(y), bytes, static_cast<uint8_t*>(epilogue.result) + at, columns);
     }
   }
 }

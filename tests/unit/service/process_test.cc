@@ -26,7 +26,10 @@ TEST(Process, FailuresAreNamed) {
 TEST(Process, LimitsHold) {
   EXPECT_EQ(run({.words = {"sleep", "600"}, .time_limit = std::chrono::milliseconds(1)}).failure,
             "ran out of time");
-  EXPECT_EQ(run({.words = {"sh", "-c", "ulimit -v"}, .memory_limit = 64 << 20}).output, "65536\n");
+  EXPECT_EQ(run({.words = {"sh", "-c", "ulimit -d"}, .memory_limit = 64 << 20}).output, "65536\n");
+  const std::vector<std::string> hungry = {"dd", "if=/dev/zero", "of=/dev/null", "bs=128M", "count=1"};
+  EXPECT_EQ(run({.words = hungry, .memory_limit = 64 << 20}).failure, "exited with 1");
+  EXPECT_EQ(run({.words = hungry, .memory_limit = 256 << 20}).failure, "");
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include <elf.h>
 
-#include <cstdio>
+#include <sstream>
 
 #include "server/build/kernel_list.h"
 #include "server/build/process.h"
@@ -100,7 +100,9 @@ Compiled Workshop::compile(const Plan& plan, const Progress& progress, const std
   };
   const auto read_status = [&](std::string_view line) {
     unsigned done = 0, steps = 0;
-    if (std::sscanf(std::string(line).c_str(), "[%u/%u]", &done, &steps) != 2) return true;
+    char open = 0, slash = 0;
+    std::istringstream status{std::string(line)};  // "[3/40] ..."
+    if (!(status >> open >> done >> slash >> steps) || open != '[' || slash != '/') return true;
     last_step = Clock::now();
     progress(done, steps);
     return false;

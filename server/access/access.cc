@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 #include <strings.h>
 
+#include "server/access/endpoint.h"
 #include "server/common.h"
 #include "storage/catalog.h"
 #include "storage/tokens.h"
@@ -43,7 +44,7 @@ Caller Access::authenticate(std::string_view authorization) const {
 }
 
 void Access::check_listener(const std::string& address) const {
-  if (is_loopback(address)) return;
+  if (is_loopback(Endpoint(address).host)) return;
   if (requires_tokens()) {
     if (!tls_.enabled()) spdlog::warn("{} has no TLS, so tokens cross the network in the clear", address);
   } else if (allow_anonymous_) {

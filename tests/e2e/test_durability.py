@@ -17,7 +17,7 @@ from pathlib import Path
 import grpc
 import pytest
 
-from harness import TARGET, Server
+from harness import TARGET, Server, wait_until
 from tiny_models import binary, files_in, padded
 
 
@@ -96,6 +96,8 @@ def test_a_full_disk_is_named_and_passes(tmp_path):
         pytest.skip("a small disk needs user namespaces")
     server.launcher = mount
     with server:
+        # Its files would make room as they go.
+        wait_until(lambda: "passed its self-test" in server.log)
         server.upload("camera", binary(tmp_path / "a.onnx"))
         filler = Path(f"/proc/{server.process.pid}/root{server.data}/filler")
         with pytest.raises(OSError, match="No space"):

@@ -4,7 +4,7 @@ import pytest
 
 import web_fleet
 from generated_api import Api
-from harness import Server
+from harness import Server, wait_until
 
 _product_numbers = itertools.count()
 
@@ -20,6 +20,8 @@ def server(tmp_path_factory):
 def own_server(tmp_path):
     """An empty server, for a test that looks at the fleet or restarts it."""
     with Server(tmp_path / "server") as running:
+        # Until then it has files and processes of its own.
+        wait_until(lambda: "passed its self-test" in running.log)
         yield running
 
 

@@ -52,6 +52,11 @@ Sweep::Sweep(const Shape& shape, std::span<const View> operands, PlaneFunction f
     if (axes_[i].steps[1] == operands[1].element_size && axes_[0].steps[1] != 0)
       std::swap(axes_[1], axes_[i]);
   }
+  // It goes innermost if the other is as short as an image's channels.
+  if (leader == 0 && axes_[0].size < 4 && outermost_ > 0 && axes_[1].size > axes_[0].size &&
+      axes_[1].steps[1] == operands[1].element_size && axes_[0].steps[1] != 0) {
+    std::swap(axes_[0], axes_[1]);
+  }
   plane_.columns = axes_[0].size;
   plane_.rows = outermost_ > 0 ? axes_[1].size : 1;
   for (int i = 0; i < kMaxOperands; ++i) {

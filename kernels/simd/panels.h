@@ -69,8 +69,10 @@ HWY_NOINLINE void multiply_tile(const Product& product, const char* const* start
 
   const int rows = static_cast<int>(HWY_MIN(product.rows - row, kRows));
   const int64_t column = panel * kPanelWidth;
-  if constexpr (!Arithmetic::kInteger && kRows >= kTileRows) {
-    if (rows == kRows && column + kVectors * kLanes <= product.columns && is_common(product.epilogue)) {
+  if constexpr (kRows >= kTileRows) {
+    const bool usual =
+        Arithmetic::kInteger ? is_requantization(product.epilogue) : is_common(product.epilogue);
+    if (rows == kRows && column + kVectors * kLanes <= product.columns && usual) {
       OPKILN_UNROLL
       for (int v = 0; v < kVectors; ++v)
         finish_whole_strip(product.epilogue, sums[v], row, column + v * kLanes);

@@ -48,7 +48,6 @@ void finish_strip(const Epilogue& shared, const void* sums, bool integer_sums, i
                   int64_t column, int columns) {
   const Floats d;
   const Ints ints;
-  const hn::Rebind<uint8_t, Ints> bytes;
   const Epilogue epilogue = shared;
   const auto parameter = [&](const auto* array, float otherwise) HWY_ATTR {
     return array != nullptr ? load_part(array + column, columns) : Set(d, otherwise);
@@ -59,24 +58,6 @@ void finish_strip(const Epilogue& shared, const void* sums, bool integer_sums, i
   const FloatVector slope = parameter(epilogue.slope, 1);
   const FloatVector low = Set(d, epilogue.low);
   const FloatVector high = Set(d, epilogue.high);
-  // Signed bytes saturate as unsigned ones 128 higher.
-  const int sign = epilogue.type == kInt8 ? 128 : 0;
-  const IntVector zero_point = Set(ints, epilogue.zero_point + sign);
-
-  const auto to_bytes = [&](FloatVector y) HWY_ATTR {
-    return Xor(DemoteTo(bytes, Add(NearestInt(y), zero_point)), Set(bytes, sign));
-  };
-
-  // Nearly all of a quantised model's results come this way, so it has a loop without branches.
-  if (integer_sums && columns == kLanes && (epilogue.type == kInt8 || epilogue.type == kUint8) &&
-      epilogue.residual == nullptr && epilogue.slope == nullptr) {
-    auto* result = static_cast<uint8_t*>(epilogue.result) + row * epilogue.row_stride + column;
-    for (int r = 0; r < rows; ++r, result += epilogue.row_stride) {
-      const IntVector sum = Add(Load(ints, static_cast<const int32_t*>(sums) + r * kLanes), bias);
-      StoreU(to_bytes(clamp(MulAdd(ConvertTo(d, sum), scale, shift), low, high)), bytes, result);
-    }
-    return;
-  }
 
   for (int r = 0; r < rows; ++r) {
     const int64_t at = (row + r) * epilogue.row_stride + column;
@@ -94,7 +75,7 @@ void finish_strip(const Epilogue& shared, const void* sums, bool integer_sums, i
     if (epilogue.type == kFloat) {
       store_part(y, d, static_cast<float*>(epilogue.result) + at, columns);
     } else {
-      store_part(to_bytes(y), bytes, static_cast<uint8_t*>(epilogue.result) + at, columns);
+      store_part(to_bytes(epilogue, y), Bytes(), static_cast<uint8_t*>(epilogue.result) + at, columns);
     }
   }
 }

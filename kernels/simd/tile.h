@@ -55,6 +55,44 @@ HWY_INLINE void finish_whole_strip(const Epilogue& epilogue, const FloatVector (
   for (int r = 0; r < kRows; ++r) StoreU(clamp(y[r], low, high), d, result + r * stride);
 }
 
+using Bytes = hn::Rebind<uint8_t, Ints>;
+
+// `y` is clamped, so adding kRounder leaves its nearest integer in the low bits. Signed bytes saturate as
+// unsigned ones 128 higher.
+HWY_INLINE hn::Vec<Bytes> to_bytes(const Epilogue& epilogue, FloatVector y) {
+  constexpr float kRounder = 0x1.8p23F;
+  constexpr int32_t kRounderBits = 0x4b400000;
+  const int sign = epilogue.type == kInt8 ? 128 : 0;
+  const IntVector rounded = BitCast(Ints(), Add(y, Set(Floats(), kRounder)));
+  const IntVector moved = Add(rounded, Set(Ints(), epilogue.zero_point + sign - kRounderBits));
+  return Xor(DemoteTo(Bytes(), moved), Set(Bytes(), sign));
+}
+
+HWY_INLINE bool is_requantization(const Epilogue& epilogue) {
+  return (epilogue.type == kInt8 || epilogue.type == kUint8) && epilogue.scale != nullptr &&
+         epilogue.residual == nullptr && epilogue.slope == nullptr;
+}
+
+// finish_whole_strip for a requantization, from integer sums to bytes.
+template <int kRows>
+HWY_INLINE void finish_whole_strip(const Epilogue& shared, const IntVector (&sums)[kRows], int64_t row,
+                                   int64_t column) {
+  const Floats d;
+  const Epilogue epilogue =
+      shared;  // A store of bytes could change the original, for all the compiler knows.
+  const IntVector bias =
+      epilogue.integer_bias != nullptr ? LoadU(Ints(), epilogue.integer_bias + column) : Zero(Ints());
+  const FloatVector scale = LoadU(d, epilogue.scale + column);
+  const FloatVector shift = epilogue.shift != nullptr ? LoadU(d, epilogue.shift + column) : Zero(d);
+  auto* result = static_cast<uint8_t*>(epilogue.result) + row * epilogue.row_stride + column;
+  OPKILN_UNROLL
+  for (int r = 0; r < kRows; ++r) {
+    const FloatVector y = MulAdd(ConvertTo(d, Add(sums[r], bias)), scale, shift);
+    StoreU(to_bytes(epilogue, clamp(y, Set(d, epilogue.low), Set(d, epilogue.high))), Bytes(),
+           result + r * epilogue.row_stride);
+  }
+}
+
 HWY_INLINE bool is_common(const Epilogue& epilogue) {
   return epilogue.type == kFloat && epilogue.slope == nullptr;
 }

@@ -3,6 +3,7 @@
 #include "ops/common/elementwise.h"
 #include "ops/common/number_text.h"
 #include "ops/kernel.h"
+#include "types/convert.h"
 #include "types/minifloat.h"
 
 namespace opkiln {
@@ -29,11 +30,8 @@ const Tensor& convert(Context& context, ElementType type) {
     return print_numbers(context);
   } else if constexpr (std::is_same_v<From, std::string_view>) {
     return parse_numbers<To>(context, type);
-  } else if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To> && sizeof(To) < 4 &&
-                       !std::is_same_v<To, bool>) {
-    return map_elements<From>(context, type, [](From x) { return static_cast<To>(static_cast<int32_t>(x)); });
   } else {
-    return map_elements<Loaded<From>>(context, type, [](Loaded<From> x) { return static_cast<To>(x); });
+    return map_elements<Loaded<From>>(context, type, [](Loaded<From> x) { return converted<To>(x); });
   }
 }
 

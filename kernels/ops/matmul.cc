@@ -3,6 +3,7 @@
 #include "ops/common/fused_activation.h"
 #include "ops/common/matrices.h"
 #include "ops/kernel.h"
+#include "types/convert.h"
 
 namespace opkiln {
 namespace {
@@ -37,7 +38,7 @@ void multiply_plainly(Context& context, const Matrices& matrices, ElementType ty
   const double alpha = context.get<float>("alpha", 1);
   const double beta = context.has_input(2) ? context.get<float>("beta", 1) : 0;
   const View c = beta != 0 ? context.input(2).view().broadcast_to(matrices.result) : View();
-  const auto times = [](double factor, T x) { return factor == 1 ? x : static_cast<T>(factor * x); };
+  const auto times = [](double factor, T x) { return factor == 1 ? x : converted<T>(factor * x); };
   T* y = context.output(0, type, matrices.result).as<T>();
   const int64_t cost = matrices.depth * matrices.columns;
   context.run_parallel(matrices.batch.count() * matrices.rows, cost, [=](int64_t first, int64_t last) {

@@ -4,6 +4,7 @@
 
 #include "ops/common/elementwise.h"
 #include "ops/kernel.h"
+#include "types/convert.h"
 
 namespace opkiln {
 namespace {
@@ -34,7 +35,7 @@ struct Power {
     if constexpr (std::is_integral_v<T> && std::is_integral_v<Exponent>) {
       return integer_power(base, exponent);
     } else {
-      return static_cast<T>(std::pow(base, exponent));
+      return converted<T>(std::pow(base, exponent));
     }
   }
 };

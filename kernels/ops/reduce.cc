@@ -3,6 +3,7 @@
 
 #include "ops/common/reduction.h"
 #include "ops/kernel.h"
+#include "types/convert.h"
 
 namespace opkiln {
 namespace {
@@ -55,18 +56,11 @@ struct Mean {
   }
 };
 
-// An integer has no room for the NaN or the infinity that a root or a logarithm may be.
-template <class T, class Real>
-T narrowed(Real value) {
-  return std::is_integral_v<T> && !std::isfinite(value) ? std::numeric_limits<T>::min()
-                                                        : static_cast<T>(value);
-}
-
 struct Length {
   template <class T>
   static void record(Context& context, const View& y, const View& x) {
     reduce<T, SumOfSquares>(context, y, x);
-    finish_reduction<T>(context, y, [](T sum) { return narrowed<T>(std::sqrt(sum)); });
+    finish_reduction<T>(context, y, [](T sum) { return converted<T>(std::sqrt(sum)); });
   }
 };
 
@@ -74,7 +68,7 @@ struct LogSum {
   template <class T>
   static void record(Context& context, const View& y, const View& x) {
     reduce<T, Sum>(context, y, x);
-    finish_reduction<T>(context, y, [](T sum) { return narrowed<T>(std::log(sum)); });
+    finish_reduction<T>(context, y, [](T sum) { return converted<T>(std::log(sum)); });
   }
 };
 
@@ -104,7 +98,7 @@ struct LogSumExp {
     context.clear(operands[0]);
     context.run(Sweep(x.shape, operands, add_powers<T>), 32);
     context.run([=, results = reinterpret_cast<T*>(y.data)] {
-      for (int64_t i = 0; i < count; ++i) results[i] += narrowed<T>(std::log(sums[i]));
+      for (int64_t i = 0; i < count; ++i) results[i] += converted<T>(std::log(sums[i]));
     });
   }
 };

@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "ops/kernel.h"
+#include "types/convert.h"
 
 namespace opkiln {
 namespace {
@@ -20,7 +21,7 @@ void tabulate(Context& context, const Shape& shape, const Function& function) {
   const ElementType type = element_type(context.get<int64_t>("output_datatype", 1));
   dispatch<enabled(kKernel)>(type, [&]<class T>() {
     context.run([function, count = shape.count(), y = context.output(0, type, shape).as<T>()] {
-      for (int64_t i = 0; i < count; ++i) y[i] = static_cast<T>(function(i));
+      for (int64_t i = 0; i < count; ++i) y[i] = converted<T>(function(i));
     });
   });
 }

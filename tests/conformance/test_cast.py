@@ -38,6 +38,20 @@ def test_integers_wrap_around():
     check("CastLike", np.int32([-1, 70000]), np.uint16([0]))
 
 
+@pytest.mark.parametrize("source", [np.float32, np.float64])
+def test_reals_that_an_integer_cannot_hold_give_one_result_on_every_cpu(source):
+    reals = np.tile(source([np.nan, np.inf, -1e30, -1.5, 2**31, 2**63]), 7)
+    for target, expected in {
+        np.int32: [-(2**31), -(2**31), -(2**31), -1, -(2**31), -(2**31)],
+        np.int64: [-(2**63), -(2**63), -(2**63), -1, 2**31, -(2**63)],
+        np.uint8: [0, 0, 0, 255, 0, 0],
+        np.uint32: [0, 0, 0, 2**32 - 1, 2**31, 0],
+        np.uint64: [2**63, 2**63, 2**63, 2**64 - 1, 2**31, 2**63],
+    }.items():
+        check("Cast", fixed(reals), to=code(target), expected=np.tile(np.array(expected, target), 7))
+    check("Pow", fixed([0, 10]), source([-1, 30]), expected=np.int64([-(2**63)] * 2))
+
+
 @pytest.mark.parametrize("dtype", [*MINIFLOATS, ml_dtypes.float8_e8m0fnu])
 def test_every_minifloat_widens_exactly(dtype):
     exactly = {"rtol": 0, "atol": 0, "opset": 24}

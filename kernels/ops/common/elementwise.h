@@ -5,6 +5,7 @@
 
 #include "base/vectorize.h"
 #include "runtime/context.h"
+#include "types/convert.h"
 #include "types/dispatch.h"
 
 namespace opkiln {
@@ -40,7 +41,7 @@ void map_input(Context& context, const Function& function, int cost = 1) {
   const ElementType type = context.value(0).type;
   dispatch<kEnabled>(type, [&]<class T>() {
     map_elements<T>(
-        context, type, [function](T x) __attribute__((flatten))->T { return function(x); }, cost);
+        context, type, [function](T x) __attribute__((flatten)) { return converted<T>(function(x)); }, cost);
   });
 }
 

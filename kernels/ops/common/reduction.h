@@ -3,6 +3,7 @@
 
 #include "ops/common/lanes.h"
 #include "runtime/context.h"
+#include "types/convert.h"
 
 namespace opkiln {
 
@@ -107,7 +108,7 @@ void reduce(Context& context, const View& result, const View& x, const T* center
 template <class T, class Function>
 void finish_reduction(Context& context, const View& result, const Function& function) {
   context.run([function, y = reinterpret_cast<T*>(result.data), count = result.shape.count()] {
-    for (int64_t i = 0; i < count; ++i) y[i] = static_cast<T>(function(y[i]));
+    for (int64_t i = 0; i < count; ++i) y[i] = converted<T>(function(y[i]));
   });
 }
 

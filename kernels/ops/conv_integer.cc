@@ -83,19 +83,15 @@ template <const Declaration& kKernel>
 void qlinear_conv(Context& context) {
   const bool channels_last = context.flag("channels_last");
   View x = context.input_as_it_lies(0).view();
-  for (Shape* axes : {&x.shape, &x.strides}) {
-    if (!channels_last || axes->rank() < 3) break;
-    const int64_t channels = axes->back();
-    axes->erase(axes->rank() - 1);
-    axes->insert(1, channels);
+  const int last = x.shape.rank() - 1;
+  if (channels_last && last > 1) {
+    x.shape.move(last, 1);
+    x.strides.move(last, 1);
   }
   const Convolution convolution = convolution_of(context, x, context.input_as_it_lies(3));
   const int64_t filters = convolution.filters();
   Shape shape = convolution.output_shape();
-  if (channels_last) {
-    shape.erase(1);
-    shape.push(filters);
-  }
+  if (channels_last) shape.move(1, last);
   Fusion fusion(context, context.value(7).type, shape, channels_last ? Layout::kPlain : Layout::kChannelsLast,
                 filters);
   fusion.multiply(context.input(1));

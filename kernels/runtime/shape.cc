@@ -33,6 +33,12 @@ void Shape::erase(int axis) {
   for (int i = axis; i < rank_; ++i) values_[i] = values_[i + 1];
 }
 
+void Shape::move(int axis, int to) {
+  const int64_t value = values_[axis];
+  erase(axis);
+  insert(to, value);
+}
+
 int64_t Shape::count(int first, int last) const {
   int64_t product = 1;
   bool empty = false;

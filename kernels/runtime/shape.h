@@ -28,6 +28,7 @@ class Shape {
   void push(int64_t value) { insert(rank_, value); }
   void insert(int axis, int64_t value);
   void erase(int axis);
+  void move(int axis, int to);
 
   // The axes from `first` up to `last`, and their product, which calls `fail` if it is negative or absurd.
   Shape slice(int first, int last) const { return std::span(values_ + first, values_ + last); }

@@ -8,9 +8,7 @@ Tensor images_input(Context& context, bool nhwc) {
   Tensor x = context.input(0, nhwc ? Layout::kPlain : Layout::kChannelsLast);
   require(x.rank() > 2, "the input needs a spatial axis");
   if (nhwc) {
-    const int64_t channels = x.shape.back();
-    x.shape.erase(x.rank() - 1);
-    x.shape.insert(1, channels);
+    x.shape.move(x.rank() - 1, 1);
     x.layout = Layout::kChannelsLast;
   }
   return x;
@@ -18,9 +16,7 @@ Tensor images_input(Context& context, bool nhwc) {
 
 void* images_output(Context& context, ElementType type, Shape shape, bool nhwc) {
   if (!nhwc) return context.output(0, type, shape, Layout::kChannelsLast).data;
-  const int64_t channels = shape[1];
-  shape.erase(1);
-  shape.push(channels);
+  shape.move(1, shape.rank() - 1);
   return context.output(0, type, shape).data;
 }
 

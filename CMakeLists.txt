@@ -42,6 +42,7 @@ if(OPKILN_TESTS)
     cmake_path(GET area PARENT_PATH folder)
     add_subdirectory(${folder})
   endforeach()
+  add_subdirectory(tests/fuzz)
 endif()
 
 if(OPKILN_BENCHMARKS)

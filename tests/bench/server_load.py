@@ -4,8 +4,6 @@ Usage: PYTHONPATH=deploy:tests/e2e .venv/bin/python tests/bench/server_load.py m
 """
 
 import argparse
-import itertools
-import os
 import random
 import tempfile
 import time
@@ -23,6 +21,8 @@ from harness import TARGET, Server
 UPLOADERS, QUERIERS, BUILDERS = 16, 14, 2
 MEMBERS_IN_A_PRODUCT = 100  # Further uploads replace them, as a team's do.
 SAMPLES = 10
+SMALL_MODEL = examples.offset().SerializeToString()
+OPERATORS = ["Abs", "Cos", "Erf", "Exp", "Floor", "Log", "Neg", "Relu", "Sigmoid", "Softmax", "Sqrt", "Tanh"]
 
 
 def memory_mib(server: Server) -> float:
@@ -31,36 +31,45 @@ def memory_mib(server: Server) -> float:
     return int(status.split("RssAnon:")[1].split()[0]) / 1024
 
 
-class Clients:
-    """Uploaders never pause. Others wait 0.1 s on average between queries, and 1 s between builds."""
+class Client:
+    """One of the kinds below, by its method's name. Any failed call ends the benchmark."""
 
-    def __init__(self, server: Server, api: Api, seconds: float) -> None:
-        self.server, self.api = server, api
-        self.model = examples.offset().SerializeToString()
-        self.times: dict[str, list[float]] = defaultdict(list)
-        self.end = time.monotonic() + seconds
+    def __init__(self, server: Server, api: Api, number: int) -> None:
+        self.api, self.stub, self.number = api, api.connect(server.address), number
+        self.choices = random.Random(number)
 
-    def run(self, kind: str, number: int) -> None:
-        stub, choices = self.api.connect(self.server.address), random.Random(number)
-        for turn in itertools.takewhile(lambda _: time.monotonic() < self.end, itertools.count()):
-            product = f"p{number if kind == 'upload' else choices.randrange(UPLOADERS)}"
-            start = time.perf_counter()
-            if kind == "upload":
-                content = self.model + onnx.ModelProto(doc_string=f"{number} {turn}").SerializeToString()
-                stub.Upload(self.api.upload_parts(product, f"{turn % MEMBERS_IN_A_PRODUCT}.onnx", content))
-            elif kind == "build":
-                list(
-                    stub.Download(
-                        self.api.builds.DownloadRequest(build={"product": product, "target": TARGET})
-                    )
-                )
-            elif turn % 2:
-                stub.GetConfig(self.api.usage.ExportRequest(products=[product]))
-            else:
-                stub.GetUsage(self.api.usage.UsageRequest())
-            self.times[kind].append(time.perf_counter() - start)
-            if kind != "upload":
-                time.sleep(choices.uniform(0, 2 if kind == "build" else 0.2))
+    def upload(self, turn: int) -> None:
+        content = SMALL_MODEL + onnx.ModelProto(doc_string=f"{self.number} {turn}").SerializeToString()
+        name = f"{turn % MEMBERS_IN_A_PRODUCT}.onnx"
+        self.stub.Upload(self.api.upload_parts(f"p{self.number}", name, content))
+
+    def query(self, turn: int) -> None:
+        if turn % 2:
+            self.stub.GetConfig(
+                self.api.usage.ExportRequest(products=[f"p{self.choices.randrange(UPLOADERS)}"])
+            )
+        else:
+            self.stub.GetUsage(self.api.usage.UsageRequest())
+
+    def build(self, _: int) -> None:
+        """Of a model with other kernels each time, so that compilers run throughout."""
+        first, second = self.choices.choices(OPERATORS, k=2)
+        element, product = self.choices.choice(["float", "double"]), f"b{self.number}"
+        model = examples.model(f"g ({element}[4] x) => ({element}[4] y) {{ a = {first}(x) y = {second}(a) }}")
+        self.stub.Upload(self.api.upload_parts(product, "a.onnx", model.SerializeToString()))
+        list(
+            self.stub.Download(self.api.builds.DownloadRequest(build={"product": product, "target": TARGET}))
+        )
+
+    def repeat(self, kind: str, until: float) -> list[float]:
+        """The seconds that each turn took. Only queries pause in between, for 0.1 s on average."""
+        times: list[float] = []
+        while (start := time.monotonic()) < until:
+            getattr(self, kind)(len(times))
+            times.append(time.monotonic() - start)
+            if kind == "query":
+                time.sleep(self.choices.uniform(0, 0.2))
+        return times
 
 
 def mixed(server: Server, folder: Path, seconds: float) -> None:
@@ -68,20 +77,25 @@ def mixed(server: Server, folder: Path, seconds: float) -> None:
     for number in range(UPLOADERS):
         server.upload(f"p{number}", folder / "first.onnx")
     server.build("p0")
-    clients = Clients(server, Api(folder), seconds)
+    api, until = Api(folder), time.monotonic() + seconds
     kinds = ["upload"] * UPLOADERS + ["query"] * QUERIERS + ["build"] * BUILDERS
     with ThreadPoolExecutor(len(kinds)) as pool:
-        jobs = [pool.submit(clients.run, kind, number) for number, kind in enumerate(kinds)]
+        jobs = [
+            pool.submit(Client(server, api, number).repeat, kind, until) for number, kind in enumerate(kinds)
+        ]
         memory = []
         for _ in range(SAMPLES):
             time.sleep(seconds / SAMPLES)
             memory.append(memory_mib(server))
-    for job in jobs:
-        job.result()
-    for kind, times in sorted(clients.times.items()):
+    by_kind: dict[str, list[float]] = defaultdict(list)
+    for kind, job in zip(kinds, jobs, strict=True):
+        by_kind[kind] += job.result()
+    for kind, times in by_kind.items():
         median, tail = np.percentile(times, [50, 99]) * 1e3
-        print(f"{kind}: {len(times) / seconds:.0f}/s, median {median:.1f} ms, p99 {tail:.1f} ms")
-    print("memory, MiB:", *(f"{sample:.0f}" for sample in memory), "; load average:", os.getloadavg()[0])
+        print(
+            f"{kind}: {len(times)}, {len(times) / seconds:.1f}/s, median {median:.1f} ms, p99 {tail:.1f} ms"
+        )
+    print("memory, MiB:", *(f"{sample:.0f}" for sample in memory))
 
 
 def large(server: Server, folder: Path) -> None:
@@ -101,7 +115,10 @@ if __name__ == "__main__":
     parser.add_argument("load", choices=["mixed", "large"])
     parser.add_argument("--seconds", type=float, default=300)
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name, Server(Path(name)) as running:
+    with (
+        tempfile.TemporaryDirectory() as name,
+        Server(Path(name), compiler_cache=Path(name) / "cache") as running,
+    ):
         if arguments.load == "mixed":
             mixed(running, Path(name), arguments.seconds)
         else:

@@ -11,6 +11,7 @@
 #include <array>
 #include <csignal>
 #include <cstdlib>
+#include <tuple>
 
 #include "support/text.h"
 
@@ -22,6 +23,7 @@ using Clock = std::chrono::steady_clock;
 constexpr int kCannotRun = 127;  // As shells have it.
 constexpr size_t kMaxOutputBytes = 64 << 10;
 constexpr int kPollMilliseconds = 100;
+constexpr int kNiceness = 10;
 // Ninja gives each compile a process group of its own, and needs a moment to end them.
 constexpr auto kGrace = std::chrono::seconds(3);
 
@@ -47,6 +49,7 @@ pid_t spawn(const Command& command, const Descriptor& output) {
   // Other threads may have held locks at the fork, so from here on nothing may allocate.
   setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, SIGTERM);
+  std::ignore = nice(kNiceness);
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);

@@ -1,7 +1,9 @@
 #include "server/build/process.h"
 
 #include <gtest/gtest.h>
+#include <sys/resource.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 namespace opkiln {
@@ -21,6 +23,12 @@ TEST(Process, TheServersEnvironmentStaysOut) {
 TEST(Process, FailuresAreNamed) {
   EXPECT_EQ(run({.words = {"false"}}).failure, "exited with 1");
   EXPECT_EQ(run({.words = {"no-such-program"}}).failure, "could not be run");
+}
+
+TEST(Process, YieldsToTheServer) {
+  constexpr int kNicest = 19;
+  const int own = getpriority(PRIO_PROCESS, 0);
+  EXPECT_EQ(std::stoi(run({.words = {"nice"}}).output), std::min(own + 10, kNicest));
 }
 
 TEST(Process, LimitsHold) {

@@ -33,8 +33,9 @@ void mark_build_used(Database& db, const std::string& key, int64_t time) {
   db.run("UPDATE builds SET used_at = ? WHERE key = ?", time, key);
 }
 
-std::vector<Unused> unused_builds(Database& db) {
-  return db.rows<Unused>("SELECT key, archive, size, used_at, TRUE FROM builds WHERE state <> 0");
+std::vector<Unused> unused_builds(Database& db, int64_t since) {
+  return db.rows<Unused>(
+      "SELECT key, archive, size, used_at, TRUE FROM builds WHERE state <> 0 AND used_at <= ?", since);
 }
 
 void remove_build(Database& db, const std::string& key) { db.run("DELETE FROM builds WHERE key = ?", key); }

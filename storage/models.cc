@@ -85,11 +85,13 @@ Lines models_analyzed_before(Database& db, int analyzer) {
   return db.rows<std::string>("SELECT digest FROM models WHERE analyzer < ? ORDER BY id DESC", analyzer);
 }
 
-std::vector<Unused> unused_models(Database& db) {
+std::vector<Unused> unused_models(Database& db, int64_t since) {
   return db.rows<Unused>(R"(
       SELECT digest, digest, size, last_member_at, FALSE FROM models
-      WHERE NOT EXISTS (SELECT 1 FROM members WHERE model = id)
-        AND NOT EXISTS (SELECT 1 FROM release_members WHERE model = id))");
+      WHERE last_member_at <= ?
+        AND NOT EXISTS (SELECT 1 FROM members WHERE model = id)
+        AND NOT EXISTS (SELECT 1 FROM release_members WHERE model = id))",
+                         since);
 }
 
 void remove_model(Database& db, const std::string& digest) {

@@ -57,8 +57,8 @@ struct Unused {
   bool is_build = false;
 };
 
-// Those that no product or release holds.
-std::vector<Unused> unused_models(Database& db);
+// Those that no product or release holds, and that have not been a member after that time.
+std::vector<Unused> unused_models(Database& db, int64_t since);
 void remove_model(Database& db, const std::string& digest);
 
 }  // namespace opkiln::storage

@@ -42,6 +42,14 @@ void analyze_again(storage::Store& store, const std::string& digest) {
   });
 }
 
+std::vector<storage::Unused> oldest_first(Database& db, int64_t unused_since) {
+  std::vector<storage::Unused> unused = unused_models(db, unused_since);
+  for (storage::Unused& build : unused_builds(db, unused_since)) unused.push_back(std::move(build));
+  std::stable_sort(unused.begin(), unused.end(),
+                   [](const auto& a, const auto& b) { return a.since < b.since; });
+  return unused;
+}
+
 template <class Work>
 void logging_failure(std::string_view what, Work work) {
   try {
@@ -59,15 +67,12 @@ v1::CollectGarbageResponse Fleet::collect_garbage(const v1::CollectGarbageReques
   v1::CollectGarbageResponse response;
   std::vector<std::string> blobs;
   store_.catalog().write([&](Database& db) {
-    std::vector<storage::Unused> unused = unused_models(db);
-    for (storage::Unused& build : unused_builds(db)) unused.push_back(std::move(build));
-    std::stable_sort(unused.begin(), unused.end(),
-                     [](const auto& a, const auto& b) { return a.since < b.since; });
-
     const int64_t expiry = std::time(nullptr) - retention_.period.count();
     int64_t stored = stored_bytes(db);
-    for (const storage::Unused& item : unused) {
-      if (item.since > expiry && stored <= retention_.max_bytes.value_or(stored)) break;
+    const auto over_cap = [&] { return stored > retention_.max_bytes.value_or(stored); };
+    // A busy fleet keeps far more than is due, and listing it all would take memory to match.
+    for (const storage::Unused& item : oldest_first(db, over_cap() ? INT64_MAX : expiry)) {
+      if (item.since > expiry && !over_cap()) break;
       if (item.is_build) {
         remove_build(db, item.key);
         response.set_builds_removed(response.builds_removed() + 1);
@@ -80,9 +85,7 @@ v1::CollectGarbageResponse Fleet::collect_garbage(const v1::CollectGarbageReques
       response.set_bytes_freed(response.bytes_freed() + item.size);
     }
     response.set_bytes_stored(stored);
-    if (stored > retention_.max_bytes.value_or(stored)) {
-      spdlog::warn("members and releases alone take {} bytes, which is over the cap", stored);
-    }
+    if (over_cap()) spdlog::warn("members and releases alone take {} bytes, which is over the cap", stored);
   });
   // Only after the rows are gone for good, so that a crash leaves no row without its blob.
   store_.sweep(blobs);

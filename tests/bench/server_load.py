@@ -77,6 +77,7 @@ def mixed(server: Server, folder: Path, seconds: float) -> None:
     for number in range(UPLOADERS):
         server.upload(f"p{number}", folder / "first.onnx")
     server.build("p0")
+    (folder / "cache" / "ccache.conf").write_text("recache = true\n")  # Each build compiles all its files.
     api, until = Api(folder), time.monotonic() + seconds
     kinds = ["upload"] * UPLOADERS + ["query"] * QUERIERS + ["build"] * BUILDERS
     with ThreadPoolExecutor(len(kinds)) as pool:

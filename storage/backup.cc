@@ -59,7 +59,6 @@ Lines faults_of_rows(Database& db) {
 }
 
 std::vector<NamedBlob> take_snapshot(Database& source, const Path& file) {
-  fs::remove(file);
   source.run("VACUUM INTO ?", file.string());
   Database snapshot(file);
   if (const Lines faults = faults_of_rows(snapshot); !faults.empty())
@@ -68,20 +67,17 @@ std::vector<NamedBlob> take_snapshot(Database& source, const Path& file) {
   return named_blobs(snapshot);
 }
 
-// False if a server has collected one of them since the snapshot.
-bool copy_blobs(const std::vector<NamedBlob>& wanted, Database& source, const BlobStore& from, BlobStore& to,
+void copy_blobs(const std::vector<NamedBlob>& wanted, const BlobStore& from, BlobStore& to,
                 const Path& scratch) {
   for (const NamedBlob& blob : wanted) {
     if (const auto there = open_blob(to, blob); there && sha256(there->bytes()) == blob.digest) continue;
     const auto content = open_blob(from, blob);
-    if (!content && !names_blob(source, blob.digest)) return false;
     if (!content) throw std::runtime_error(fault_of(blob, "missing"));
     Draft draft(scratch);
     draft.append(content->bytes());
     if (draft.finish() != blob.digest) throw std::runtime_error(fault_of(blob, "damaged"));
     to.add(draft);
   }
-  return true;
 }
 
 BlobTotals totals_of(const std::vector<NamedBlob>& blobs) {
@@ -104,10 +100,9 @@ BlobTotals copy_store(const Path& from, const Path& to) {
   const TemporaryFolder scratch(to);
   const Path snapshot = catalog_file(scratch.path());
 
-  std::vector<NamedBlob> blobs;
-  do {
-    blobs = take_snapshot(source, snapshot);
-  } while (!copy_blobs(blobs, source, originals, copies, scratch.path()));
+  const Descriptor kept = originals.keep_all();
+  const std::vector<NamedBlob> blobs = take_snapshot(source, snapshot);
+  copy_blobs(blobs, originals, copies, scratch.path());
   sync_to_disk(snapshot);
   fs::rename(snapshot, catalog_file(to));
   sync_to_disk(to);
@@ -118,12 +113,13 @@ Verdict verify_store(const Path& folder) {
   Database db(existing_catalog(folder));
   known_version(db);
   const BlobStore store(blob_folder(folder));
+  const Descriptor kept = store.keep_all();
   Verdict verdict{.faults = db.transaction("BEGIN", faults_of_rows)};
   const std::vector<NamedBlob> blobs = named_blobs(db);
   for (const NamedBlob& blob : blobs) {
     const auto content = open_blob(store, blob);
     if (!content) {
-      if (names_blob(db, blob.digest)) verdict.faults.push_back(fault_of(blob, "missing"));
+      verdict.faults.push_back(fault_of(blob, "missing"));
     } else if (std::ssize(content->bytes()) != blob.size || sha256(content->bytes()) != blob.digest) {
       verdict.faults.push_back(fault_of(blob, "damaged"));
     }

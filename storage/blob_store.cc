@@ -1,6 +1,7 @@
 #include "storage/blob_store.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -62,6 +63,19 @@ std::vector<std::string> BlobStore::list() const {
     if (std::string name = entry.path().filename(); is_digest(name)) digests.push_back(std::move(name));
   }
   return digests;
+}
+
+Descriptor BlobStore::keep_all() const {
+  Descriptor lock(folder_, O_RDONLY);
+  if (flock(lock.number(), LOCK_SH) != 0) throw_errno(folder_);
+  return lock;
+}
+
+std::optional<Descriptor> BlobStore::try_lock_for_removal() const {
+  Descriptor lock(folder_, O_RDONLY);
+  if (flock(lock.number(), LOCK_EX | LOCK_NB) == 0) return lock;
+  if (errno != EWOULDBLOCK) throw_errno(folder_);
+  return {};
 }
 
 }  // namespace opkiln::storage

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -50,6 +51,10 @@ class BlobStore {
   Path path(const std::string& digest) const;
   FileView open(const std::string& digest) const { return FileView(path(digest)); }
   std::vector<std::string> list() const;
+
+  // For a reader in any process: while the result lives, `try_lock_for_removal` gives nothing.
+  [[nodiscard]] Descriptor keep_all() const;
+  [[nodiscard]] std::optional<Descriptor> try_lock_for_removal() const;
 
  private:
   Path folder_;

@@ -6,6 +6,18 @@
 #include <stdexcept>
 
 namespace opkiln::storage {
+namespace {
+
+bool names_blob(Database& db, const std::string& digest) {
+  return db
+      .row<bool>(R"(SELECT 1 FROM models WHERE digest = ?1
+                    UNION SELECT 1 FROM builds WHERE archive = ?1
+                    UNION SELECT 1 FROM release_bundles WHERE archive = ?1)",
+                 digest)
+      .has_value();
+}
+
+}  // namespace
 
 Path catalog_file(const Path& folder) { return folder / "catalog.sqlite"; }
 
@@ -25,15 +37,6 @@ Descriptor lock_folder(const Path& folder) {
   return lock;
 }
 
-bool names_blob(Database& db, const std::string& digest) {
-  return db
-      .row<bool>(R"(SELECT 1 FROM models WHERE digest = ?1
-                    UNION SELECT 1 FROM builds WHERE archive = ?1
-                    UNION SELECT 1 FROM release_bundles WHERE archive = ?1)",
-                 digest)
-      .has_value();
-}
-
 Store::Store(const Path& folder)
     : folder_(std::filesystem::absolute(folder)),
       lock_(lock_folder(folder_)),
@@ -48,7 +51,10 @@ Store::Store(const Path& folder)
 
 void Store::sweep(const std::vector<std::string>& digests) {
   catalog_.write([&](Database& db) {
-    for (const std::string& digest : digests) {
+    unswept_.insert(unswept_.end(), digests.begin(), digests.end());
+    const auto lock = blobs_.try_lock_for_removal();
+    if (!lock) return;
+    for (const std::string& digest : std::exchange(unswept_, {})) {
       if (!names_blob(db, digest)) blobs_.remove(digest);
     }
   });

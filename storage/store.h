@@ -19,7 +19,7 @@ class Store {
   // For drafts and other files that need not outlive the process.
   Path scratch() const { return folder_ / "scratch"; }
 
-  // Removes those of the blobs that no row names.
+  // Removes those of the blobs that no row names. While a backup or a check keeps them, a later call does.
   void sweep(const std::vector<std::string>& digests);
 
  private:
@@ -27,6 +27,7 @@ class Store {
   Descriptor lock_;
   BlobStore blobs_;
   Catalog catalog_;
+  std::vector<std::string> unswept_;  // Touched only inside a write to the catalog.
 };
 
 Path catalog_file(const Path& folder);
@@ -36,7 +37,6 @@ Path existing_catalog(const Path& folder);
 // Creates the folder if need be. Throws std::runtime_error if another process holds it.
 Descriptor lock_folder(const Path& folder);
 
-bool names_blob(Database& db, const std::string& digest);
 // The bytes of all blobs that rows name.
 int64_t stored_bytes(Database& db);
 

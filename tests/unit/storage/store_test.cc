@@ -68,5 +68,17 @@ TEST_F(StoreTest, ABlobThatIsBeingReadOutlivesItsRemoval) {
   EXPECT_EQ(view.bytes(), "content");
 }
 
+TEST_F(StoreTest, WhatABackupKeepsIsSweptAfterIt) {
+  Store store(folder_.path());
+  const std::string gone = add_blob(store, "gone", false), back = add_blob(store, "back", false);
+  Descriptor kept = BlobStore(blob_folder(folder_.path())).keep_all();
+  store.sweep({gone, back});
+  EXPECT_EQ(store.blobs().list().size(), 2);
+  add_blob(store, "back", true);
+  kept.close();
+  store.sweep({});
+  EXPECT_EQ(store.blobs().list(), std::vector{back});
+}
+
 }  // namespace
 }  // namespace opkiln::storage

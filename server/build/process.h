@@ -29,8 +29,8 @@ struct Outcome {
   std::string output;   // The start of standard output and error, as valid UTF-8.
 };
 
-// Waits for the command, which yields the processor to the server's calls. Its processes end with it when it is
-// stopped, or when the server dies.
+// Waits for the command, which yields the processor to the server's calls. Its processes end with it when it
+// is stopped, or when the server dies.
 Outcome run(const Command& command);
 
 }  // namespace opkiln

@@ -35,8 +35,8 @@ int64_t telling_number(Random& random) {
 }
 
 void mutate_bytes(std::string& bytes, Random& random) {
-  if (!bytes.empty() && bytes.size() % sizeof(int64_t) == 0 &&
-      random() % 2) {  // Perhaps a tensor's raw data.
+  const bool may_be_raw_tensor = !bytes.empty() && bytes.size() % sizeof(int64_t) == 0;
+  if (may_be_raw_tensor && random() % 2) {
     const int64_t number = telling_number(random);
     const size_t offset = random() % (bytes.size() / sizeof number) * sizeof number;
     bytes.replace(offset, sizeof number, reinterpret_cast<const char*>(&number), sizeof number);

@@ -13,8 +13,7 @@ namespace {
 
 constexpr int64_t kMaxInputElements = 1 << 12;
 
-// The first two rounds have small elements, which often serve as indexes. The last has the worst of each
-// type.
+// The first two rounds have small elements, which often serve as indexes; the last has each type's worst.
 constexpr int kRounds = 3;
 
 template <class T>

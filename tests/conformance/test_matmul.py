@@ -94,6 +94,11 @@ def test_fused_matmul(rng, flags):
     )
 
 
+def test_transpose_matmul(rng):
+    inputs = random(rng, (2, 5, 3)), random(rng, (2, 5, 4))
+    check("TransposeMatMul", *inputs, domain=MICROSOFT, alpha=0.5, transA=1)
+
+
 def bytes_of(rng, shape, dtype):
     """Signed weights have seven bits, which keeps ONNX Runtime's own multiplies from saturating."""
     return random(rng, shape, dtype, *((-64, 64) if dtype == np.int8 else (0, 256)))

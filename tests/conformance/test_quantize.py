@@ -2,7 +2,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from conformance import Case, changing, channels_last, check, node, random, refuses, weight
+from conformance import MICROSOFT, Case, changing, channels_last, check, node, random, refuses, weight
 
 SHAPE = (2, 5, 7, 6)
 INTEGERS = [np.uint8, np.int8, np.uint16, np.int16, ml_dtypes.int4, ml_dtypes.uint4]
@@ -27,6 +27,16 @@ def test_round_trip(rng, dtype, parameters, attributes):
     scale = random(rng, parameters, low=0.005, high=0.3)
     zero = weight(random(rng, parameters, np.int8, 0, 7).astype(dtype))
     Case(nodes, {"x": channels_last(random(rng, SHAPE)), "scale": scale, "zero": zero}, "y").check()
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int16])
+def test_round_trip_in_microsofts_domain(rng, dtype):
+    nodes = [
+        node("QuantizeLinear", "x scale zero", "q", axis=1, domain=MICROSOFT),
+        node("DequantizeLinear", "q scale zero", "y", axis=1, domain=MICROSOFT),
+    ]
+    scale, zero = random(rng, (5,), low=0.005, high=0.3), weight(random(rng, (5,), dtype, 0, 7))
+    Case(nodes, {"x": random(rng, SHAPE), "scale": scale, "zero": zero}, "y").check()
 
 
 def test_ties_go_to_even_and_extremes_saturate():

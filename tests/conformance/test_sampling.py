@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from conformance import changing, check, fixed, random, refuses, weight
+from conformance import MICROSOFT, changing, check, fixed, random, refuses, weight
 
 
 @pytest.mark.parametrize("aligned", [0, 1])
@@ -16,6 +16,12 @@ def test_grid_sample(rng, mode, padding, aligned):
         check(
             "GridSample", random(rng, (2, 3, 4, 5, 6), "f8"), random(rng, (2, 3, 2, 4, 3), "f8"), **attributes
         )
+
+
+@pytest.mark.parametrize("mode", ["bilinear", "bicubic"])
+def test_grid_sample_in_microsofts_domain(rng, mode):
+    inputs = random(rng, (2, 3, 5, 6)), random(rng, (2, 4, 7, 2))
+    check("GridSample", *inputs, mode=mode, domain=MICROSOFT, atol=1e-4)
 
 
 def test_grid_sample_far_outside(rng):

@@ -1,6 +1,7 @@
 """Writes the fuzzers' first inputs into FOLDER/onnx, FOLDER/ort and FOLDER/config.
 
-The models are those that the conformance tests and the tests of exports build.
+The models are those that the conformance tests and the tests of exports build, and for any other operator
+one of ONNX's node tests.
 """
 
 import contextlib
@@ -20,6 +21,7 @@ import optimizable_models
 import stock_tools
 from harness import ROOT
 
+NODE_TESTS = Path(onnx.__file__).parent / "backend/test/data/node"
 MAX_PARAMETER_ELEMENTS = 16
 CONVERTED_SHARE = 10  # One model in this many is enough for the readers of .ort files and configs.
 OTHER_CONFIGS = {
@@ -49,6 +51,10 @@ def self_contained(model, feeds):
     return seed
 
 
+def operator(node):
+    return node.domain, node.op_type
+
+
 class Harvest:
     """A pytest plugin that keeps the models of all cases instead of checking them, one of each kind."""
 
@@ -57,12 +63,13 @@ class Harvest:
 
     @pytest.fixture(autouse=True)
     def keep_instead_of_checking(self, monkeypatch):
-        monkeypatch.setattr("conformance.Case.check", lambda case, *_, **__: self.keep(case))
+        for method in ("check", "refuses"):
+            monkeypatch.setattr(f"conformance.Case.{method}", lambda case, *_, **__: self.keep(case))
 
     def keep(self, case):
         seed = self_contained(case.model, case.feeds())
         nodes = [
-            (node.op_type, len(node.input), [a.name for a in node.attribute]) for node in seed.graph.node
+            (operator(node), len(node.input), [a.name for a in node.attribute]) for node in seed.graph.node
         ]
         types = [value.type.tensor_type.elem_type for value in seed.graph.input]
         self.models.setdefault(repr((nodes, types[:1])), seed)
@@ -75,13 +82,23 @@ def conformance_models():
     with contextlib.redirect_stdout(io.StringIO()):
         pytest.main([str(tests), *others, "--tb=no", "-p", "no:cacheprovider"], [harvest])
     assert len(harvest.models) > 500
-    return harvest.models.values()
+    return list(harvest.models.values())
+
+
+def node_tests_beyond(models):
+    seen = {operator(node) for model in models for node in model.graph.node}
+    for file in sorted(NODE_TESTS.glob("*/model.onnx")):
+        model = onnx.load(file)
+        if new := set(map(operator, model.graph.node)) - seen:
+            seen |= new
+            yield model
 
 
 def write(folder):
     for kind in ("onnx", "ort", "config"):
         (folder / kind).mkdir(parents=True, exist_ok=True)
-    for number, model in enumerate(conformance_models()):
+    models = conformance_models()
+    for number, model in enumerate([*models, *node_tests_beyond(models)]):
         onnx.save(model, folder / f"onnx/{number}-{model.graph.node[-1].op_type}.onnx")
     convertible = sorted(folder.glob("onnx/*.onnx"))[::CONVERTED_SHARE]
     convertible += [optimizable_models.write(name, folder / "onnx") for name in optimizable_models.MODELS]

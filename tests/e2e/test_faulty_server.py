@@ -1,0 +1,105 @@
+"""What `opkiln` makes of answers that the real server never gives."""
+
+import hashlib
+import io
+import os
+import subprocess
+import tarfile
+from concurrent.futures import ThreadPoolExecutor
+
+import grpc
+import pytest
+
+from harness import BIN, TIMEOUT_SECONDS
+
+
+def archive_of(name, kind=tarfile.REGTYPE):
+    entry, content = tarfile.TarInfo(name), io.BytesIO()
+    entry.type, entry.linkname = kind, ".."
+    with tarfile.open(fileobj=content, mode="w") as archive:
+        archive.addfile(tarfile.TarInfo("first"))
+        archive.addfile(entry)
+    return content.getvalue()
+
+
+def head_of(api, archive):
+    return api.builds.DownloadResponse(manifest={}, digest=hashlib.sha256(archive).hexdigest())
+
+
+def run_against(api, folder, *words, **handlers):
+    """Runs `opkiln` in `folder`, against a server that has only these calls."""
+    server = grpc.server(ThreadPoolExecutor(1))
+    calls = api.service.OpkilnServicer()
+    vars(calls).update(handlers)
+    api.service.add_OpkilnServicer_to_server(calls, server)
+    environment = {"OPKILN_SERVER": f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"}
+    server.start()
+    try:
+        return subprocess.run(
+            [BIN / "opkiln", *words],
+            cwd=folder,
+            env=os.environ | environment,
+            capture_output=True,
+            text=True,
+            timeout=TIMEOUT_SECONDS,
+        )
+    finally:
+        server.stop(None).wait()
+
+
+def download(api, folder, handler):
+    return run_against(api, folder, "release", "download", "camera@1", "-o", "out", Download=handler)
+
+
+def test_a_download_that_differs_from_its_digest_is_not_unpacked(api, tmp_path):
+    parts = [head_of(api, archive_of("a")), api.builds.DownloadResponse(data=archive_of("b"))]
+    done = download(api, tmp_path, lambda *_: iter(parts))
+    assert done.returncode == 2
+    assert "does not match its digest" in done.stderr
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [("../a", tarfile.REGTYPE), ("{}/a", tarfile.REGTYPE), ("a", tarfile.SYMTYPE), ("a", tarfile.LNKTYPE)],
+)
+def test_nothing_is_unpacked_from_an_archive_that_leaves_its_folder(api, tmp_path, name, kind):
+    archive = archive_of(name.format(tmp_path), kind)
+    parts = [head_of(api, archive), api.builds.DownloadResponse(data=archive)]
+    done = download(api, tmp_path, lambda *_: iter(parts))
+    assert done.returncode == 2
+    assert "not a plain file inside its folder" in done.stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_download_that_is_cut_off_begins_again(api, tmp_path):
+    archive = archive_of("second")
+    lengths = [700, len(archive)]
+
+    def serve(_, context):
+        yield head_of(api, archive)
+        yield api.builds.DownloadResponse(data=archive[: lengths.pop(0)])
+        if lengths:
+            context.abort(grpc.StatusCode.UNAVAILABLE, "cut off")
+
+    assert download(api, tmp_path, serve).returncode == 0
+    assert sorted(file.name for file in (tmp_path / "out").iterdir()) == ["first", "second"]
+
+
+@pytest.mark.parametrize(
+    ("command", "call", "attempts"),
+    [
+        ("products", "ListProducts", 3),
+        ("remove -p camera a.onnx", "RemoveMembers", 1),
+        ("release create camera@1", "CreateRelease", 1),
+    ],
+)
+def test_only_what_is_safe_to_repeat_is_retried(api, tmp_path, command, call, attempts):
+    requests = []
+
+    def refuse(request, context):
+        requests.append(request)
+        context.abort(grpc.StatusCode.UNAVAILABLE, "busy")
+
+    done = run_against(api, tmp_path, *command.split(), "--retries=2", **{call: refuse})
+    assert (done.returncode, len(requests)) == (2, attempts), done.stderr

@@ -15,6 +15,11 @@ struct GraphBuilder::Step {
   State state;
 };
 
+int checked_version(int64_t stored) {
+  require(stored >= 0 && stored <= INT32_MAX, "the version of an opset is out of range");
+  return static_cast<int>(stored);
+}
+
 GraphBuilder::GraphBuilder(Store& store, Arena& scratch) : store_(store), scratch_(scratch), names_(scratch) {
   slots_.push(scratch_, {.value = {.name = ""}});
 }

@@ -16,6 +16,9 @@ struct Scope {
   uint32_t id;
 };
 
+// An opset's or an operator's version as a file stores it. Calls `fail` if it can be none.
+int checked_version(int64_t stored);
+
 class GraphBuilder {
   struct Step;
 

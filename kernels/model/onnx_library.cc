@@ -38,9 +38,8 @@ Library::Library(const Message& file, Model& model, GraphBuilder& builder, Store
 
 Opset Library::read_opset(Bytes bytes) {
   const Message message(bytes);
-  const int64_t version = message.number(opset::kVersion);
-  require(version >= 0 && version <= INT32_MAX, "the version of an opset is out of range");
-  const Opset result{builder_.domain(message.text(opset::kDomain)), static_cast<int>(version)};
+  const int version = checked_version(message.number(opset::kVersion));
+  const Opset result{builder_.domain(message.text(opset::kDomain)), version};
   if (version != 0) versions_.at(0, result.domain) = version;
   return result;
 }

@@ -33,7 +33,7 @@ class Reader {
     const auto opsets = store_.array<Opset>(size_of(file.opsets()));
     for (size_t i = 0; i < opsets.size(); ++i) {
       const fbs::Opset& opset = *file.opsets()->Get(i);
-      opsets[i] = {builder_.domain(text_of(opset.domain())), static_cast<int>(opset.version())};
+      opsets[i] = {builder_.domain(text_of(opset.domain())), checked_version(opset.version())};
     }
     model.opsets = opsets;
     model.graph = read_graph(*file.graph(), nullptr);
@@ -167,7 +167,7 @@ class Reader {
     return {.name = store_.copy(text_of(stored.name())),
             .domain = builder_.domain(text_of(stored.domain())),
             .op = store_.copy(text_of(stored.op())),
-            .version = stored.since_version(),
+            .version = checked_version(stored.since_version()),
             .inputs = resolve_all(stored.inputs(), scope),
             .outputs = resolve_all(stored.outputs(), scope),
             .attributes = attributes};

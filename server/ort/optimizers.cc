@@ -103,11 +103,11 @@ class Optimizers {
   // tracked operator is to make it work on quantised values.
   void add_produced(std::string_view id, TypeSet quantized) {
     const size_t first = id.find(':'), last = id.rfind(':');
-    const std::optional<int> version = first != last ? parse_int(id.substr(last + 1)) : std::nullopt;
-    if (!version) return;
+    const int version = first != last ? parse_int(id.substr(last + 1)).value_or(-1) : -1;
+    if (version < 0) return;
     const UsageRow bare{.domain = first == 0 ? std::string(model::kOnnxDomain) : shown(id.substr(0, first)),
                         .op = shown(id.substr(first + 1, last - first - 1)),
-                        .version = *version};
+                        .version = version};
     const Tracking* tracking = tracking_of(bare.domain, bare.op);
     if (tracking == nullptr || quantized.empty()) {
       derivation_.add(bare);

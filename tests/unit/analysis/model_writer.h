@@ -78,7 +78,7 @@ inline std::string onnx_file(const std::string& graph, int opset = 17) {
 
 // A chain of nodes of one operator on float, stored last to first.
 inline std::string ort_chain(const char* op, int version, size_t length, const char* format = "6",
-                             const std::vector<std::string>& produced_op_ids = {}) {
+                             const std::vector<std::string>& produced_op_ids = {}, int64_t opset = 14) {
   namespace fbs = model::fbs;
   using flatbuffers::Offset;
   flatbuffers::FlatBufferBuilder builder;
@@ -101,7 +101,8 @@ inline std::string ort_chain(const char* op, int version, size_t length, const c
   const auto saved = fbs::CreateRuntimeOptimizationsDirect(builder, &optimizers);
   const auto graph = fbs::CreateGraph(builder, 0, builder.CreateVector(values), builder.CreateVector(nodes),
                                       list({name(0)}), list({name(length)}), 0, saved);
-  const auto model = fbs::CreateModel(builder, 0, graph);
+  const std::vector opsets{fbs::CreateOpsetDirect(builder, "", opset)};
+  const auto model = fbs::CreateModelDirect(builder, &opsets, graph);
   fbs::FinishSessionBuffer(builder, fbs::CreateSession(builder, builder.CreateString(format), model));
   return {reinterpret_cast<const char*>(builder.GetBufferPointer()), builder.GetSize()};
 }

@@ -157,6 +157,14 @@ TEST_F(Reader, NamesWhatIsWrongWithAGraph) {
   EXPECT_TRUE(mentions(refusal_of(ort_chain("Relu", 14, 1, "7")), "format version '7'"));
 }
 
+TEST_F(Reader, LetsNoImpossibleVersionReachAConfig) {
+  EXPECT_TRUE(mentions(refusal_of(ort_chain("Relu", -14, 1)), "out of range"));
+  for (const int64_t opset : {int64_t{-14}, (int64_t{1} << 32) + 14})
+    EXPECT_TRUE(mentions(refusal_of(ort_chain("Relu", 14, 1, "6", {}, opset)), "out of range"));
+  const std::string produces = ort_chain("Relu", 14, 1, "6", {":Neg:-13"});
+  EXPECT_FALSE(mentions(ort::export_config(members({produces})).text, "-13"));
+}
+
 TEST_F(Reader, KeepsToItsLimits) {
   EXPECT_NE(try_read(nested_ifs(model::kMaxNesting)), nullptr);
   EXPECT_TRUE(mentions(refusal_of(nested_ifs(model::kMaxNesting + 1), kOverLimit), "64 deep"));

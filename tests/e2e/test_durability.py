@@ -1,5 +1,6 @@
 """Crashes, a full disk, backups and damage."""
 
+import collections
 import contextlib
 import hashlib
 import io
@@ -20,6 +21,8 @@ import pytest
 from harness import TARGET, Server, wait_until
 from tiny_models import binary, files_in, padded
 
+RADAR = {"product": "radar", "target": TARGET}
+
 
 class CrashLoad:
     """Uploads and builds until the server dies, and remembers what the server said."""
@@ -28,8 +31,8 @@ class CrashLoad:
         self.api, self.model = api, model
         self.numbers = itertools.count()
         self.acknowledged = {}
-        self.libraries = set()
-        self.under_way = threading.Event()
+        self.libraries = collections.Counter()
+        self.under_way, self.last_step = threading.Event(), threading.Event()
 
     def upload(self, stub):
         for number in self.numbers:
@@ -39,14 +42,16 @@ class CrashLoad:
             self.under_way.set()
 
     def download(self, stub):
-        parts = list(
-            stub.Download(self.api.builds.DownloadRequest(build={"product": "radar", "target": TARGET}))
-        )
+        parts = list(stub.Download(self.api.builds.DownloadRequest(build=RADAR)))
         with tarfile.open(fileobj=io.BytesIO(b"".join(part.data for part in parts))) as bundle:
-            self.libraries.add(bundle.extractfile("lib/libopkiln.so").read())
+            self.libraries[bundle.extractfile("lib/libopkiln.so").read()] += 1
 
     def build(self, stub):
         while True:
+            key = stub.StartBuild(self.api.builds.BuildRequest(**RADAR)).key
+            for build in stub.WatchBuild(self.api.builds.BuildKey(key=key)):
+                if build.steps_done == build.steps > 0:
+                    self.last_step.set()
             self.download(stub)
             stub.CollectGarbage(self.api.builds.CollectGarbageRequest())  # So that it must be built again.
 
@@ -58,12 +63,17 @@ def test_kill_9_loses_nothing_that_was_acknowledged(api, tmp_path, rounds):
     with Server(tmp_path / "server", "--retention-days", 0) as server, ThreadPoolExecutor(3) as pool:
         server.upload("radar", model)
         load.download(api.connect(server.address))
-        for _ in range(rounds):
+        for number in range(rounds):
             stub = api.connect(server.address)
             load.under_way.clear()
+            load.last_step.clear()
             jobs = [pool.submit(job, stub) for job in (load.upload, load.upload, load.build)]
             assert load.under_way.wait(60)
-            time.sleep(delays.random() ** 3)  # Mostly early, and at most a second in.
+            if number % 2:  # While a build's result is checked, stored, served or collected.
+                assert load.last_step.wait(300)
+                time.sleep(delays.uniform(0, 0.1))
+            else:
+                time.sleep(delays.random() ** 3)  # Mostly early, and at most a second in.
             server.stop(signal.SIGKILL)
             for job in jobs:
                 assert isinstance(job.exception(), grpc.RpcError)
@@ -85,7 +95,8 @@ def test_kill_9_loses_nothing_that_was_acknowledged(api, tmp_path, rounds):
         }
         assert not list(server.data.glob("scratch/draft-*"))
         started, succeeded = server.log.count("build started"), server.log.count("build succeeded")
-        print(f"{len(load.acknowledged)} uploads acknowledged; {started} builds started, {succeeded} ended")
+        print(f"{len(load.acknowledged)} uploads acknowledged, {load.libraries.total()} libraries served")
+        print(f"{started} builds started, {succeeded} ended")
 
 
 def test_a_full_disk_is_named_and_passes(tmp_path):

@@ -58,7 +58,8 @@ std::string trimmed_token(std::string token) {
 Client::Transport::Transport(Connection connection)
     : connection_(std::move(connection)),
       token_(trimmed_token(connection_.token)),
-      stub_(open_channel(connection_)) {}
+      channel_(open_channel(connection_)),
+      stub_(channel_) {}
 
 std::unique_ptr<grpc::ClientContext> Client::Transport::new_context() const {
   auto context = std::make_unique<grpc::ClientContext>();
@@ -69,9 +70,11 @@ std::unique_ptr<grpc::ClientContext> Client::Transport::new_context() const {
 
 void Client::Transport::require_ok(const grpc::Status& status, const grpc::ClientContext& context) const {
   if (status.ok()) return;
-  const grpc::StatusCode code = status.error_code();
   const auto& trailers = context.GetServerTrailingMetadata();
   const auto id = trailers.find("x-request-id");
+  // gRPC itself cancels the calls that reach a server while it stops.
+  const bool dropped = status.error_code() == grpc::CANCELLED && id == trailers.end();
+  const grpc::StatusCode code = dropped ? grpc::UNAVAILABLE : status.error_code();
   std::string message = status.error_message();
   if (code == grpc::DEADLINE_EXCEEDED) {
     message = fmt::format("no answer from {} within {} s", connection_.address, connection_.timeout.count());
@@ -90,7 +93,11 @@ bool Client::Transport::pause_for_retry(const CallError& error, unsigned retries
   const auto pause = std::min(kFirstPause * (1 << std::min(retries_so_far, 8U)), kLongestPause);
   // Jobs that lost a server together should not come back together.
   std::random_device random;
-  std::this_thread::sleep_for(pause * std::uniform_real_distribution(0.8, 1.2)(random));
+  const auto until = std::chrono::time_point_cast<std::chrono::system_clock::duration>(
+      std::chrono::system_clock::now() + pause * std::uniform_real_distribution(0.8, 1.2)(random));
+  // A channel that nobody waits on takes seconds to notice that the server is back.
+  channel_->WaitForConnected(until);
+  std::this_thread::sleep_until(until);
   return true;
 }
 

@@ -2,6 +2,7 @@
 // compile.
 #pragma once
 
+#include <grpcpp/channel.h>
 #include <grpcpp/client_context.h>
 
 #include "client/client.h"
@@ -74,6 +75,7 @@ class Client::Transport {
 
   const Connection connection_;
   const std::string token_;
+  const std::shared_ptr<grpc::Channel> channel_;
   Stub stub_;
 };
 

@@ -3,8 +3,10 @@
 import hashlib
 import io
 import os
+import socketserver
 import subprocess
 import tarfile
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
@@ -103,3 +105,29 @@ def test_only_what_is_safe_to_repeat_is_retried(api, tmp_path, command, call, at
 
     done = run_against(api, tmp_path, *command.split(), "--retries=2", **{call: refuse})
     assert (done.returncode, len(requests)) == (2, attempts), done.stderr
+
+
+@pytest.mark.parametrize(("trailers", "attempts"), [([], 3), ([("x-request-id", "1")], 1)])
+def test_a_call_that_a_stopping_server_drops_is_retried_unlike_one_that_it_cancels(
+    api, tmp_path, trailers, attempts
+):
+    requests = []
+
+    def cancel(request, context):
+        requests.append(request)
+        context.set_trailing_metadata(trailers)
+        context.abort(grpc.StatusCode.CANCELLED, "")
+
+    done = run_against(api, tmp_path, "products", "--retries=2", ListProducts=cancel)
+    assert (done.returncode, len(requests)) == (2, attempts), done.stderr
+
+
+def test_retries_connect_anew():
+    connections = []
+    with socketserver.TCPServer(("127.0.0.1", 0), lambda *call: connections.append(call)) as hangs_up:
+        threading.Thread(target=hangs_up.serve_forever).start()
+        environment = os.environ | {"OPKILN_SERVER": f"127.0.0.1:{hangs_up.server_address[1]}"}
+        done = subprocess.run([BIN / "opkiln", "products"], env=environment, capture_output=True)
+        hangs_up.shutdown()
+    assert done.returncode == 2
+    assert len(connections) >= 4

@@ -28,29 +28,41 @@ def head_of(api, archive):
     return api.builds.DownloadResponse(manifest={}, digest=hashlib.sha256(archive).hexdigest())
 
 
+def run_at(port, folder, *words):
+    environment = os.environ | {"OPKILN_SERVER": f"127.0.0.1:{port}"}
+    command = [BIN / "opkiln", *words]
+    return subprocess.run(
+        command, cwd=folder, env=environment, capture_output=True, text=True, timeout=TIMEOUT_SECONDS
+    )
+
+
 def run_against(api, folder, *words, **handlers):
     """Runs `opkiln` in `folder`, against a server that has only these calls."""
     server = grpc.server(ThreadPoolExecutor(1))
     calls = api.service.OpkilnServicer()
     vars(calls).update(handlers)
     api.service.add_OpkilnServicer_to_server(calls, server)
-    environment = {"OPKILN_SERVER": f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"}
+    port = server.add_insecure_port("127.0.0.1:0")
     server.start()
     try:
-        return subprocess.run(
-            [BIN / "opkiln", *words],
-            cwd=folder,
-            env=os.environ | environment,
-            capture_output=True,
-            text=True,
-            timeout=TIMEOUT_SECONDS,
-        )
+        return run_at(port, folder, *words)
     finally:
         server.stop(None).wait()
 
 
 def download(api, folder, handler):
     return run_against(api, folder, "release", "download", "camera@1", "-o", "out", Download=handler)
+
+
+def refusing(requests, code, message, trailers=()):
+    """A handler that notes each request and refuses it."""
+
+    def refuse(request, context):
+        requests.append(request)
+        context.set_trailing_metadata(trailers)
+        context.abort(code, message)
+
+    return refuse
 
 
 def test_a_download_that_differs_from_its_digest_is_not_unpacked(api, tmp_path):
@@ -98,11 +110,7 @@ def test_a_download_that_is_cut_off_begins_again(api, tmp_path):
 )
 def test_only_what_is_safe_to_repeat_is_retried(api, tmp_path, command, call, attempts):
     requests = []
-
-    def refuse(request, context):
-        requests.append(request)
-        context.abort(grpc.StatusCode.UNAVAILABLE, "busy")
-
+    refuse = refusing(requests, grpc.StatusCode.UNAVAILABLE, "busy")
     done = run_against(api, tmp_path, *command.split(), "--retries=2", **{call: refuse})
     assert (done.returncode, len(requests)) == (2, attempts), done.stderr
 
@@ -112,22 +120,16 @@ def test_a_call_that_a_stopping_server_drops_is_retried_unlike_one_that_it_cance
     api, tmp_path, trailers, attempts
 ):
     requests = []
-
-    def cancel(request, context):
-        requests.append(request)
-        context.set_trailing_metadata(trailers)
-        context.abort(grpc.StatusCode.CANCELLED, "")
-
+    cancel = refusing(requests, grpc.StatusCode.CANCELLED, "", trailers)
     done = run_against(api, tmp_path, "products", "--retries=2", ListProducts=cancel)
     assert (done.returncode, len(requests)) == (2, attempts), done.stderr
 
 
-def test_retries_connect_anew():
+def test_retries_connect_anew(tmp_path):
     connections = []
     with socketserver.TCPServer(("127.0.0.1", 0), lambda *call: connections.append(call)) as hangs_up:
-        threading.Thread(target=hangs_up.serve_forever).start()
-        environment = os.environ | {"OPKILN_SERVER": f"127.0.0.1:{hangs_up.server_address[1]}"}
-        done = subprocess.run([BIN / "opkiln", "products"], env=environment, capture_output=True)
+        threading.Thread(target=hangs_up.serve_forever, daemon=True).start()
+        done = run_at(hangs_up.server_address[1], tmp_path, "products")
         hangs_up.shutdown()
     assert done.returncode == 2
     assert len(connections) >= 4

@@ -7,16 +7,20 @@ find_library(GRPC_REFLECTION grpc++_reflection REQUIRED)
 
 add_subdirectory(usage)
 add_subdirectory(ort)
-include(build/selection.cmake)
+include(libraries/selection.cmake)
+
+add_library(opkiln_server_base STATIC base/messages.cc base/refusal.cc)
+target_link_libraries(opkiln_server_base PUBLIC opkiln_messages opkiln_support)
 
 add_library(opkiln_access STATIC access/access.cc access/caller.cc)
-target_link_libraries(opkiln_access PUBLIC opkiln_storage spdlog::spdlog)
+target_link_libraries(opkiln_access PUBLIC opkiln_server_base opkiln_storage spdlog::spdlog)
 
-add_library(opkiln_telemetry STATIC ops/log.cc ops/metrics.cc)
+add_library(opkiln_telemetry STATIC telemetry/log.cc telemetry/metrics.cc)
 target_link_libraries(opkiln_telemetry PUBLIC opkiln_support spdlog::spdlog PRIVATE PkgConfig::PROMETHEUS)
 
-add_library(opkiln_builds STATIC common.cc build/bundle.cc build/kernel_list.cc build/plan.cc build/process.cc
-            build/queue.cc build/queue_worker.cc build/toolchain.cc build/verify.cc build/workshop.cc)
+add_library(opkiln_builds STATIC libraries/bundle.cc libraries/kernel_list.cc libraries/plan.cc
+            libraries/process.cc libraries/queue.cc libraries/queue_worker.cc libraries/toolchain.cc
+            libraries/verify.cc libraries/workshop.cc)
 target_link_libraries(opkiln_builds PUBLIC opkiln_access opkiln_base opkiln_messages opkiln_selection opkiln_storage
                       opkiln_telemetry opkiln_usage)
 
@@ -30,11 +34,12 @@ target_link_libraries(opkiln_rpc PUBLIC opkiln_fleet PRIVATE opkiln_stubs ${GRPC
 
 add_subdirectory(web)
 
-add_executable(opkiln-server main.cc ops/monitor.cc ops/self_test.cc settings.cc settings_file.cc tasks.cc)
+add_executable(opkiln-server program/main.cc program/monitor.cc program/self_test.cc program/settings.cc
+               program/settings_file.cc program/tasks.cc)
 target_link_libraries(opkiln-server PRIVATE opkiln_descriptor opkiln_rpc opkiln_http PkgConfig::HTTPLIB
                       tomlplusplus::tomlplusplus)
 
-set_source_files_properties(build/bundle.cc settings.cc PROPERTIES
+set_source_files_properties(libraries/bundle.cc program/settings.cc PROPERTIES
                             COMPILE_DEFINITIONS OPKILN_VERSION="${PROJECT_VERSION}")
 # CLI11 takes half a minute to optimise, and runs once.
-set_source_files_properties(settings.cc PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(program/settings.cc PROPERTIES COMPILE_OPTIONS -O0)

@@ -5,7 +5,7 @@
 #include <strings.h>
 
 #include "server/access/endpoint.h"
-#include "server/common.h"
+#include "server/base/refusal.h"
 #include "storage/catalog.h"
 #include "storage/tokens.h"
 #include "support/sha256.h"

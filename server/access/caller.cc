@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "server/common.h"
+#include "server/base/refusal.h"
 #include "support/text.h"
 
 namespace opkiln {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "server/common.h"
+#include "server/base/refusal.h"
 #include "support/text.h"
 
 namespace opkiln {

@@ -1,9 +1,11 @@
 // The gate.
-#include "server/build/selection.h"
+#include "server/base/messages.h"
+#include "server/base/refusal.h"
 #include "server/fleet/export_source.h"
 #include "server/fleet/intake.h"
 #include "server/fleet/names.h"
 #include "server/fleet/stored_usage.h"
+#include "server/libraries/selection.h"
 
 namespace opkiln {
 namespace {

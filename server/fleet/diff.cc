@@ -1,9 +1,11 @@
 // What changes from one product or release to another.
-#include "server/build/kernel_list.h"
-#include "server/build/queue.h"
+#include "server/base/messages.h"
+#include "server/base/refusal.h"
 #include "server/fleet/fleet.h"
 #include "server/fleet/names.h"
 #include "server/fleet/product_state.h"
+#include "server/libraries/kernel_list.h"
+#include "server/libraries/queue.h"
 
 namespace opkiln {
 namespace {

@@ -1,4 +1,6 @@
 // Configs and headers.
+#include "server/base/messages.h"
+#include "server/base/refusal.h"
 #include "server/fleet/export_source.h"
 #include "server/fleet/fleet.h"
 #include "server/fleet/names.h"

@@ -10,7 +10,7 @@
 #include "opkiln/v1/builds.pb.h"
 #include "opkiln/v1/members.pb.h"
 #include "opkiln/v1/usage.pb.h"
-#include "server/common.h"
+#include "server/base/abandoned.h"
 
 namespace opkiln {
 

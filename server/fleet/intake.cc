@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "server/base/refusal.h"
 #include "server/fleet/names.h"
 #include "server/fleet/stored_usage.h"
 #include "server/usage/analyze.h"

@@ -1,11 +1,13 @@
 // From a product to its bundle.
-#include "server/build/bundle.h"
-#include "server/build/kernel_list.h"
-#include "server/build/verify.h"
+#include "server/base/messages.h"
+#include "server/base/refusal.h"
 #include "server/fleet/export_source.h"
 #include "server/fleet/fleet.h"
 #include "server/fleet/names.h"
 #include "server/fleet/product_state.h"
+#include "server/libraries/bundle.h"
+#include "server/libraries/kernel_list.h"
+#include "server/libraries/verify.h"
 #include "support/text.h"
 
 namespace opkiln {

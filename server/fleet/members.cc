@@ -2,11 +2,13 @@
 #include <deque>
 #include <set>
 
-#include "server/build/selection.h"
+#include "server/base/messages.h"
+#include "server/base/refusal.h"
 #include "server/fleet/intake.h"
 #include "server/fleet/names.h"
 #include "server/fleet/product_edit.h"
 #include "server/fleet/stored_usage.h"
+#include "server/libraries/selection.h"
 #include "server/usage/analyze.h"
 
 namespace opkiln {

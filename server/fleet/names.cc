@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "server/common.h"
+#include "server/base/refusal.h"
 #include "server/ort/export.h"
 #include "server/usage/analyze.h"
 #include "storage/rollups.h"

@@ -2,7 +2,8 @@
 
 #include <ctime>
 
-#include "server/common.h"
+#include "server/base/messages.h"
+#include "server/base/refusal.h"
 #include "server/fleet/names.h"
 #include "storage/rollups.h"
 

@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <set>
 
-#include "server/build/kernel_list.h"
-#include "server/build/target.h"
-#include "server/common.h"
+#include "server/base/messages.h"
+#include "server/base/refusal.h"
 #include "server/fleet/names.h"
 #include "server/fleet/stored_usage.h"
+#include "server/libraries/kernel_list.h"
+#include "server/libraries/target.h"
 #include "server/ort/export.h"
 #include "support/text.h"
 

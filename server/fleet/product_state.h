@@ -2,7 +2,7 @@
 #pragma once
 
 #include "opkiln/v1/builds.pb.h"
-#include "server/build/selection.h"
+#include "server/libraries/selection.h"
 #include "storage/products.h"
 
 namespace opkiln {

@@ -1,11 +1,13 @@
 // Listing products, and their settings.
 #include <algorithm>
 
-#include "server/build/plan.h"
+#include "server/base/messages.h"
+#include "server/base/refusal.h"
 #include "server/fleet/fleet.h"
 #include "server/fleet/names.h"
 #include "server/fleet/product_edit.h"
 #include "server/fleet/stored_usage.h"
+#include "server/libraries/plan.h"
 #include "storage/store.h"
 
 namespace opkiln {

@@ -3,6 +3,8 @@
 #include <array>
 #include <limits>
 
+#include "server/base/messages.h"
+#include "server/base/refusal.h"
 #include "server/fleet/fleet.h"
 #include "server/fleet/names.h"
 #include "server/fleet/stored_usage.h"

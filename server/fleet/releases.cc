@@ -2,13 +2,15 @@
 #include <deque>
 #include <set>
 
-#include "server/build/bundle.h"
-#include "server/build/verify.h"
+#include "server/base/messages.h"
+#include "server/base/refusal.h"
 #include "server/fleet/export_source.h"
 #include "server/fleet/fleet.h"
 #include "server/fleet/names.h"
 #include "server/fleet/product_edit.h"
 #include "server/fleet/product_state.h"
+#include "server/libraries/bundle.h"
+#include "server/libraries/verify.h"
 
 namespace opkiln {
 namespace {

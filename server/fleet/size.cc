@@ -1,11 +1,12 @@
 // Where a library's bytes go, and what each member costs.
 #include <algorithm>
 
-#include "server/build/queue.h"
+#include "server/base/messages.h"
 #include "server/fleet/fleet.h"
 #include "server/fleet/names.h"
 #include "server/fleet/product_state.h"
 #include "server/fleet/stored_usage.h"
+#include "server/libraries/queue.h"
 
 namespace opkiln {
 namespace {

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "opkiln/v1/members.pb.h"
-#include "server/common.h"
+#include "server/base/messages.h"
 #include "server/usage/analyze.h"
 #include "support/text.h"
 

@@ -6,6 +6,7 @@
 #include <ctime>
 
 #include "server/access/caller.h"
+#include "server/base/error.h"
 #include "server/fleet/intake.h"
 #include "server/fleet/stored_usage.h"
 #include "server/usage/analyze.h"

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "server/error.h"
+#include "server/base/error.h"
 #include "server/ort/names.h"
 #include "server/ort/type_json.h"
 #include "server/usage/schemas.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "server/error.h"
+#include "server/base/error.h"
 #include "server/ort/config_reader.h"
 #include "server/ort/plan.h"
 #include "server/ort/type_json.h"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "server/error.h"
+#include "server/base/error.h"
 #include "server/ort/hidden_needs.h"
 #include "server/ort/kernels.h"
 #include "server/ort/names.h"

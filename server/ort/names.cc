@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "server/error.h"
+#include "server/base/error.h"
 #include "server/ort/export.h"
 #include "server/usage/schemas.h"
 #include "server/usage/text.h"

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "server/error.h"
+#include "server/base/error.h"
 #include "server/ort/export.h"
 #include "server/ort/hidden_needs.h"
 #include "server/ort/plan.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/function_ref.h"
-#include "server/error.h"
+#include "server/base/error.h"
 #include "server/ort/global_types.h"
 #include "server/ort/hidden_needs.h"
 #include "server/ort/kernels.h"

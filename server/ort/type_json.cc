@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "server/error.h"
+#include "server/base/error.h"
 #include "server/ort/names.h"
 #include "server/usage/text.h"
 

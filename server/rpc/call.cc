@@ -6,9 +6,9 @@
 #include <array>
 #include <condition_variable>
 
-#include "server/common.h"
-#include "server/ops/log.h"
-#include "server/ops/metrics.h"
+#include "server/base/refusal.h"
+#include "server/telemetry/log.h"
+#include "server/telemetry/metrics.h"
 #include "support/text.h"
 
 namespace opkiln {

@@ -10,7 +10,7 @@
 #include <thread>
 
 #include "server/access/access.h"
-#include "server/limits.h"
+#include "server/base/limits.h"
 
 namespace opkiln {
 

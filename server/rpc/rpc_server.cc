@@ -6,8 +6,9 @@
 #include <grpcpp/resource_quota.h>
 
 #include "opkiln/v1/service.grpc.pb.h"
-#include "server/build/bundle.h"
+#include "server/base/refusal.h"
 #include "server/fleet/fleet.h"
+#include "server/libraries/bundle.h"
 #include "server/rpc/call.h"
 #include "support/text.h"
 

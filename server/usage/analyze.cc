@@ -4,9 +4,10 @@
 
 #include "base/failure.h"
 #include "model/reader.h"
-#include "server/error.h"
+#include "server/base/error.h"
 #include "server/ort/config_reader.h"
 #include "server/usage/model_usage.h"
+#include "server/usage/text.h"
 
 namespace opkiln {
 namespace {

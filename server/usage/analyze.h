@@ -5,7 +5,6 @@
 #include <string_view>
 
 #include "server/usage/schemas.h"  // IWYU pragma: export (known_operator_names)
-#include "server/usage/text.h"     // IWYU pragma: export (nearest_name)
 #include "server/usage/usage.h"
 
 namespace opkiln {

@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "base/failure.h"
-#include "server/error.h"
+#include "server/base/error.h"
 #include "server/ort/derivation.h"
 #include "server/ort/kernels.h"
 #include "server/ort/optimizers.h"

@@ -1,8 +1,9 @@
-#include "server/error.h"
+#include "server/base/error.h"
 #include "server/ort/kernels.h"
 #include "server/ort/names.h"
 #include "server/ort/tracked.h"
 #include "server/usage/analyze.h"
+#include "server/usage/text.h"
 #include "server/usage/type_text.h"
 
 namespace opkiln {

@@ -43,9 +43,6 @@ std::optional<int> parse_int(std::string_view text, int base = 10);
 // A name from a file, fit to be stored and shown: valid UTF-8 on one line, and not endlessly long.
 std::string shown(std::string_view name);
 
-// The candidate that `name` is most likely a slip for; empty if none is close.
-std::string nearest_name(std::string_view name, std::span<const std::string> candidates);
-
 // "; did you mean 'X'?", or nothing.
 std::string suggestion(std::string_view name, std::span<const std::string> candidates);
 

@@ -7,9 +7,9 @@
 #include <spdlog/stopwatch.h>
 
 #include "server/access/access.h"
-#include "server/common.h"
-#include "server/ops/log.h"
-#include "server/ops/metrics.h"
+#include "server/base/refusal.h"
+#include "server/telemetry/log.h"
+#include "server/telemetry/metrics.h"
 #include "server/web/routes.h"
 #include "support/sha256.h"
 #include "support/text.h"

@@ -3,7 +3,7 @@
 #include <httplib.h>
 
 #include "server/access/endpoint.h"
-#include "server/common.h"
+#include "server/base/refusal.h"
 
 namespace opkiln {
 namespace {

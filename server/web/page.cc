@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "server/embedded.h"
+#include "server/base/embedded.h"
 
 asm(".pushsection .rodata\nopkiln_page_files:\n"
 #include "page_files.inc"

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
-#include "server/common.h"
+#include "server/base/messages.h"
+#include "server/base/refusal.h"
 #include "support/text.h"
 
 namespace opkiln::web {

@@ -2,8 +2,10 @@
 
 #include <utility>
 
-#include "server/build/bundle.h"
+#include "server/base/messages.h"
+#include "server/base/refusal.h"
 #include "server/fleet/fleet.h"
+#include "server/libraries/bundle.h"
 #include "server/web/page.h"
 #include "support/text.h"
 

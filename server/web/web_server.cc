@@ -3,7 +3,7 @@
 #include <httplib.h>
 
 #include "server/access/access.h"
-#include "server/common.h"
+#include "server/base/refusal.h"
 #include "server/web/exchange.h"
 
 namespace opkiln {

@@ -2,8 +2,9 @@
 #include <benchmark/benchmark.h>
 
 #include "server/access/caller.h"
-#include "server/build/queue.h"
+#include "server/base/messages.h"
 #include "server/fleet/fleet.h"
+#include "server/libraries/queue.h"
 #include "tests/bench/synthetic_catalog.h"
 
 namespace opkiln {

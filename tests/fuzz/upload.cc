@@ -2,8 +2,8 @@
 
 #include <stdexcept>
 
-#include "server/build/selection.h"
-#include "server/error.h"
+#include "server/base/error.h"
+#include "server/libraries/selection.h"
 #include "server/ort/export.h"
 #include "server/ort/names.h"
 #include "server/usage/analyze.h"

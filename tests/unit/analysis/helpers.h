@@ -6,9 +6,10 @@
 #include <vector>
 
 #include "base/function_ref.h"
-#include "server/error.h"
+#include "server/base/error.h"
 #include "server/ort/export.h"
 #include "server/usage/analyze.h"
+#include "server/usage/text.h"
 
 namespace opkiln {
 

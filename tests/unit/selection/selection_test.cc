@@ -1,8 +1,8 @@
-#include "server/build/selection.h"
+#include "server/libraries/selection.h"
 
 #include <gmock/gmock.h>
 
-#include "server/build/recipe.h"
+#include "server/libraries/recipe.h"
 
 namespace opkiln {
 namespace {

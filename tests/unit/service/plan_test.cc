@@ -1,4 +1,4 @@
-#include "server/build/plan.h"
+#include "server/libraries/plan.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "server/build/process.h"
+#include "server/libraries/process.h"
 
 #include <gtest/gtest.h>
 #include <sys/resource.h>

@@ -1,0 +1,101 @@
+#include "server/libraries/plan.h"
+
+#include "server/base/refusal.h"
+#include "support/sha256.h"
+#include "support/text.h"
+
+namespace opkiln {
+namespace {
+
+// Raise it when equal fields would no longer give an equal build.
+constexpr std::string_view kKeyVersion = "1";
+constexpr std::string_view kDefaultTarget = "x86-64-v3";
+
+// Tags and lengths keep any two different lists of fields from reading alike.
+void add_field(Sha256& hash, std::string_view tag, std::string_view value) {
+  hash.update(fmt::format("{}:{}:", tag, value.size()));
+  hash.update(value);
+}
+
+std::string digest_of(const Files& files) {
+  Sha256 hash;
+  for (const auto& [path, content] : files) {
+    add_field(hash, "path", path);
+    add_field(hash, "content", content);
+  }
+  return hash.finish();
+}
+
+}  // namespace
+
+Planner::Planner(std::vector<Target> targets) : targets_(std::move(targets)) {
+  for (Target target : targets_) {
+    by_name_[target.name] = target;
+    target.name += kDropInSuffix;
+    if (target.kind == Target::Kind::kElf) by_name_[target.name] = target;
+  }
+}
+
+std::vector<std::string> Planner::target_names() const {
+  std::vector<std::string> names;
+  names.reserve(targets_.size());
+  for (const Target& target : targets_) names.push_back(target.name);
+  return names;
+}
+
+std::string Planner::usable_targets() {
+  std::vector<std::string> usable;
+  for (const Target& target : targets_) {
+    try {
+      usable.push_back(toolchain(target.name).target.name);
+    } catch (const Error&) {
+      continue;
+    }
+  }
+  return "Usable targets: " + (usable.empty() ? "none" : join(usable, ", "));
+}
+
+const Target& Planner::target(const std::string& name, bool drop_in) {
+  const std::string plain = name.empty() ? std::string(kDefaultTarget) : without_drop_in(name);
+  if (!by_name_.contains(plain)) {
+    refuse(Error::Kind::kNotFound, "unknown target '{}'. {}", printable(name), usable_targets());
+  }
+  const auto found =
+      by_name_.find(drop_in || name.ends_with(kDropInSuffix) ? plain + std::string(kDropInSuffix) : plain);
+  if (found == by_name_.end()) refuse(Error::Kind::kInvalid, "target {} has no libonnxruntime.so", plain);
+  return found->second;
+}
+
+Toolchain Planner::toolchain(const std::string& name) {
+  std::unique_lock lock(mutex_);
+  if (const auto known = toolchains_.find(name); known != toolchains_.end()) return known->second;
+  lock.unlock();  // CMake can take seconds.
+  const Toolchain found = probe(by_name_.at(name));
+  lock.lock();
+  return toolchains_.emplace(name, found).first->second;
+}
+
+Plan Planner::plan(const Selection& selection, const Target& target) {
+  static const std::string sources_digest = digest_of(kernel_sources());
+  Toolchain tools;
+  try {
+    tools = toolchain(without_drop_in(target.name));
+  } catch (const Error& error) {
+    refuse(error.kind(), "{}\n{}", error.what(), usable_targets());
+  }
+  tools.target.name = target.name;
+  Plan plan{"", selection, tools.target, tools.versions, sources_digest, recipe(selection, tools.target)};
+
+  Sha256 key;
+  add_field(key, "version", kKeyVersion);
+  add_field(key, "selection", serialize(selection));
+  add_field(key, "target", target.name);
+  add_field(key, "sources", sources_digest);
+  add_field(key, "recipe", digest_of(plan.recipe));
+  for (const std::string& tool : plan.toolchain) add_field(key, "tool", tool);
+  for (const std::string& flag : plan.target.flags) add_field(key, "flag", flag);
+  plan.key = key.finish();
+  return plan;
+}
+
+}  // namespace opkiln

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <thread>
+
+#include "server/base/abandoned.h"
+#include "server/libraries/workshop.h"
+#include "storage/builds.h"
+#include "storage/store.h"
+
+namespace opkiln {
+
+struct Built {
+  v1::Library library;
+  Files files;
+};
+
+// Builds, shared by all who ask for an equal one. What has not ended when the server stops is taken up again
+// at its next start. As a build belongs to no product, a caller who is limited to products can only watch
+// one, by its whole key. For any number of threads.
+class BuildQueue {
+ public:
+  BuildQueue(storage::Store& store, Planner& planner, Workshop& workshop, unsigned workers,
+             unsigned max_waiting = Limits().queue);
+  ~BuildQueue() { stop(); }
+
+  v1::Build start(const Selection& selection, const Target& target);
+  // Reports the build's state, and each change until it has ended. Here and below, `key` may be a prefix.
+  void watch(const std::string& key, const std::function<void(const v1::Build&)>& report,
+             const Abandoned& abandoned);
+  // Returns when its processes are gone.
+  v1::Build cancel(const std::string& key);
+  v1::Build status(const std::string& key);
+  v1::ListBuildsResponse list(unsigned limit);
+
+  struct Load {
+    size_t waiting = 0, running = 0;
+  };
+  Load load();
+
+  // Starts the build, waits for it and reads its result. Throws Error if it fails or is cancelled.
+  Built obtain(const Selection& selection, const Target& target, const Abandoned& abandoned);
+  // By a whole key. Nothing unless the build has succeeded, and its result is still there and sound.
+  std::optional<Built> read_result(const std::string& key);
+
+  // Ends running compiles, and all waits with Error (kUnavailable).
+  void stop();
+
+ private:
+  struct Job {
+    Plan plan;
+    v1::Build status;
+    std::stop_source stop;
+    bool cancelled = false;
+  };
+
+  void resume();
+  void work();
+  void finish(Job& job, const Compiled& compiled);
+  void store_result(const Job& job, storage::BuildState state, const Compiled& compiled);
+  std::string whole_key(const std::string& prefix);
+  v1::Build stored_status(const std::string& key);
+
+  storage::Store& store_;
+  Planner& planner_;
+  Workshop& workshop_;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::map<std::string, std::shared_ptr<Job>> active_;  // Waiting or running, by key.
+  std::deque<std::shared_ptr<Job>> waiting_;
+  size_t max_waiting_ = SIZE_MAX;  // What resumes was accepted once, so the limit comes after it.
+  bool stopping_ = false;
+  std::vector<std::jthread> workers_;
+};
+
+}  // namespace opkiln

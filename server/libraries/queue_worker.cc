@@ -1,0 +1,126 @@
+// The workers' side of the queue: starting, compiling, recording and stopping.
+#include <spdlog/spdlog.h>
+#include <spdlog/stopwatch.h>
+
+#include <ctime>
+
+#include "server/base/messages.h"
+#include "server/base/refusal.h"
+#include "server/libraries/queue.h"
+#include "server/telemetry/log.h"
+#include "server/telemetry/metrics.h"
+#include "support/archive.h"
+#include "support/text.h"
+
+namespace opkiln {
+
+using storage::BuildState;
+using storage::Database;
+
+BuildQueue::BuildQueue(storage::Store& store, Planner& planner, Workshop& workshop, unsigned workers,
+                       unsigned max_waiting)
+    : store_(store), planner_(planner), workshop_(workshop) {
+  resume();
+  max_waiting_ = max_waiting;
+  while (workers_.size() < workers) workers_.emplace_back([this] { work(); });
+}
+
+void BuildQueue::resume() {
+  for (const storage::BuildRecord& record : store_.catalog().read(storage::pending_builds)) {
+    try {
+      // After an upgrade of the server or the compiler, the same selection has another key.
+      if (start(parse_selection(record.selection), planner_.target(record.target)).key() == record.key)
+        continue;
+    } catch (const Error& error) {
+      spdlog::warn("build {:.12} cannot resume: {}", record.key, error.what());
+    }
+    store_.catalog().write([&](Database& db) { remove_build(db, record.key); });
+  }
+}
+
+void BuildQueue::stop() {
+  const std::lock_guard lock(mutex_);
+  stopping_ = true;
+  for (const auto& [key, job] : active_) job->stop.request_stop();
+  changed_.notify_all();
+}
+
+void BuildQueue::work() {
+  for (;;) {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return stopping_ || !waiting_.empty(); });
+    if (stopping_) return;
+    const std::shared_ptr<Job> job = waiting_.front();
+    waiting_.pop_front();
+    job->status.set_state(v1::Build::STATE_RUNNING);
+    changed_.notify_all();
+    lock.unlock();
+
+    const auto progress = [&](unsigned done, unsigned steps) {
+      const std::lock_guard lock(mutex_);
+      job->status.set_steps_done(done);
+      job->status.set_steps(steps);
+      changed_.notify_all();
+    };
+    const LogField build("build", job->plan.key), target("target", job->plan.target.name);
+    spdlog::info("build started");
+    const spdlog::stopwatch stopwatch;
+    Compiled compiled;
+    try {
+      compiled = workshop_.compile(job->plan, progress, job->stop.get_token());
+    } catch (const std::exception& error) {
+      compiled.log = printable(as_error(error).what());
+    }
+    const char* result = compiled.succeeded ? "succeeded" : job->stop.stop_requested() ? "stopped" : "failed";
+    metrics::count_build(job->plan.target.name, result, stopwatch.elapsed().count());
+    const LogField time("ms", stopwatch.elapsed().count() * 1e3);
+    finish(*job, compiled);
+  }
+}
+
+void BuildQueue::finish(Job& job, const Compiled& compiled) {
+  const std::lock_guard lock(mutex_);
+  if (stopping_ && !job.cancelled && !compiled.succeeded) return;  // It stays pending.
+  job.status.set_state(compiled.succeeded ? v1::Build::STATE_SUCCEEDED
+                       : job.cancelled    ? v1::Build::STATE_CANCELLED
+                                          : v1::Build::STATE_FAILED);
+  try {
+    const BuildState unsuccessful = job.cancelled ? BuildState::kCancelled : BuildState::kFailed;
+    store_result(job, compiled.succeeded ? BuildState::kSucceeded : unsuccessful, compiled);
+    job.status.set_log(compiled.log);
+  } catch (const std::exception& error) {
+    job.status.set_state(v1::Build::STATE_FAILED);
+    job.status.set_log(printable(as_error(error).what()));
+  }
+  if (job.status.state() == v1::Build::STATE_FAILED) {
+    spdlog::error("build failed: {:.2000}", job.status.log());
+  } else {
+    spdlog::info(compiled.succeeded ? "build succeeded" : "build cancelled");
+  }
+  active_.erase(job.plan.key);
+  changed_.notify_all();
+}
+
+void BuildQueue::store_result(const Job& job, BuildState state, const Compiled& compiled) {
+  storage::BuildRecord record{.key = job.plan.key,
+                              .target = job.plan.target.name,
+                              .state = state,
+                              .requested_at = job.status.requested().seconds(),
+                              .used_at = std::time(nullptr),
+                              .selection = serialize(job.plan.selection),
+                              .log = compiled.log};
+  storage::Draft archive(store_.scratch());
+  if (compiled.succeeded) {
+    archive.append(pack(compiled.files));
+    archive.sync();
+    record.archive = archive.finish();
+    record.size = static_cast<int64_t>(archive.size());
+    record.library = to_json(compiled.library);
+  }
+  store_.catalog().write([&](Database& db) {
+    put_build(db, record);
+    if (compiled.succeeded) store_.blobs().add(archive);
+  });
+}
+
+}  // namespace opkiln

@@ -1,0 +1,91 @@
+#include <spdlog/spdlog.h>
+
+#include <atomic>
+#include <csignal>
+#include <cstdio>
+
+#include "server/fleet/fleet.h"
+#include "server/libraries/queue.h"
+#include "server/program/monitor.h"
+#include "server/program/self_test.h"
+#include "server/program/settings.h"
+#include "server/program/tasks.h"
+#include "server/rpc/rpc_server.h"
+#include "server/telemetry/log.h"
+#include "server/web/web_server.h"
+
+namespace opkiln {
+namespace {
+
+int serve(const Settings& settings) {
+  // Threads inherit the mask, so only the wait below sees these.
+  sigset_t stop_signals;
+  sigemptyset(&stop_signals);
+  sigaddset(&stop_signals, SIGTERM);
+  sigaddset(&stop_signals, SIGINT);
+  pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
+
+  storage::Store store(settings.data);
+  const Access access(store.catalog(), settings.tls, settings.allow_anonymous);
+  Planner planner(all_targets(settings.targets));
+  const Path cache =
+      settings.compiler_cache.empty() ? Path(settings.data) / "ccache" : Path(settings.compiler_cache);
+  Workshop workshop(store.scratch() / "workshop", std::filesystem::absolute(cache), settings.jobs,
+                    settings.limits, {settings.distcc_hosts, settings.remote_cache});
+  BuildQueue builds(store, planner, workshop, settings.builds, settings.limits.queue);
+  Fleet fleet(store, planner, builds, {std::chrono::days(settings.retention_days), settings.disk_cap});
+  const std::jthread upkeep([&](const std::stop_token& stop) { fleet.keep_up(stop); });
+  const SelfTest self_test(store.scratch(), !settings.distcc_hosts.empty());
+
+  // The monitor comes before the listeners and so outlives them: it answers throughout the drain.
+  std::atomic<bool> stopping = false;
+  std::optional<Monitor> monitor;
+  if (!settings.monitor.empty()) {
+    monitor.emplace(settings.monitor, store, builds,
+                    [&] { return stopping ? "stopping" : self_test.obstacle(); });
+  }
+  const RpcServer server(settings.listen, fleet, builds, access, settings.limits);
+  std::optional<WebServer> web;
+  if (!settings.http.empty()) web.emplace(settings.http, access, fleet, builds);
+
+  fmt::print("listening on {}\n", server.address());
+  if (web) fmt::print("the page is at {}\n", web->url());
+  if (monitor) fmt::print("monitor on http://{}\n", monitor->address());
+  std::fflush(stdout);
+
+  int signal = 0;
+  sigwait(&stop_signals, &signal);
+  spdlog::info("stopping");
+  stopping = true;
+  builds.stop();
+  return 0;
+}
+
+int perform(const Settings& settings) {
+  switch (settings.task) {
+    case Task::kCreateToken: return tasks::create_token(settings);
+    case Task::kListTokens: return tasks::list_tokens(settings);
+    case Task::kRevokeToken: return tasks::revoke_token(settings);
+    case Task::kBackup: return tasks::backup(settings);
+    case Task::kRestore: return tasks::restore(settings);
+    case Task::kVerify: return tasks::verify(settings);
+    case Task::kServe: break;
+  }
+  return serve(settings);
+}
+
+}  // namespace
+}  // namespace opkiln
+
+int main(int argc, char** argv) {
+  try {
+    const auto parsed = opkiln::parse_settings(argc, argv);
+    if (const int* status = std::get_if<int>(&parsed)) return *status;
+    const auto& settings = std::get<opkiln::Settings>(parsed);
+    opkiln::start_logging(settings.log_level, settings.log_format);
+    return opkiln::perform(settings);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "opkiln-server: %s\n", error.what());
+    return 2;
+  }
+}

@@ -1,0 +1,181 @@
+#include "server/program/settings.h"
+
+#include <CLI/CLI.hpp>
+#include <thread>
+
+#include "server/base/refusal.h"
+#include "server/program/settings_file.h"
+#include "support/files.h"
+
+namespace opkiln {
+namespace {
+
+constexpr const char* kFooter =
+    R"(Each option is also a key of the settings file, without its dashes in front, and a variable such as
+OPKILN_SERVER_LOG_LEVEL. A flag wins over the environment, and that over the file.
+
+Example:
+  opkiln-server --data /var/lib/opkiln --listen 127.0.0.1:7410)";
+
+template <class Bytes>
+CLI::Option* add_size(CLI::App& app, const char* name, Bytes& bytes, const char* help) {
+  return app.add_option(name, bytes, help)
+      ->transform(CLI::AsSizeValue(true).description(""))
+      ->type_name("SIZE");
+}
+
+void define_listeners(CLI::App& app, Settings& settings) {
+  app.option_defaults()->group("Listening");
+  app.add_option("--listen", settings.listen, "For gRPC; port 0 takes a free one")->type_name("HOST:PORT");
+  app.add_option("--http", settings.http, "For the web page and downloads")->type_name("HOST:PORT");
+  app.add_option("--monitor", settings.monitor, "For /healthz, /readyz and /metrics")->type_name("HOST:PORT");
+  app.add_option("--tls-cert", settings.tls.certificate, "The server's certificate chain")->type_name("FILE");
+  app.add_option("--tls-key", settings.tls.key, "Its private key")->type_name("FILE");
+  app.add_option("--tls-client-ca", settings.tls.client_ca, "Let in only clients that it certifies")
+      ->type_name("FILE");
+  app.add_flag("--allow-anonymous", settings.allow_anonymous, "Listen beyond loopback even without tokens");
+}
+
+void define_builds(CLI::App& app, Settings& settings) {
+  app.option_defaults()->group("Builds");
+  app.add_option("--compiler-cache", settings.compiler_cache, "ccache's folder, if not in the data folder")
+      ->type_name("DIR");
+  app.add_option("--builds", settings.builds, "Builds at once")->check(CLI::Range(1, 256));
+  app.add_option("--jobs", settings.jobs, "Compiles at once in each build")->check(CLI::Range(1, 4096));
+  app.add_option("--target", settings.targets,
+                 "A further target, from a CMake toolchain file; may be repeated")
+      ->type_name("NAME=FILE")
+      ->default_str("");
+  app.add_option("--distcc-hosts", settings.distcc_hosts, "Workers, written as for DISTCC_HOSTS");
+  app.add_option("--remote-cache", settings.remote_cache, "Compiled objects to share, such as redis://cache")
+      ->type_name("URL");
+}
+
+void define_limits(CLI::App& app, Settings& settings) {
+  Limits& limits = settings.limits;
+  const CLI::Range count(1, 100'000), seconds(1, 86'400);
+  app.option_defaults()->group("Limits");
+  app.add_option("--retention-days", settings.retention_days,
+                 "How long unused builds and removed models stay");
+  add_size(app, "--disk-cap", settings.disk_cap, "Remove them sooner above this size, such as 20GB")
+      ->default_str("");
+  add_size(app, "--max-upload", limits.upload_bytes, "Of all files of one call");
+  app.add_option("--max-calls", limits.calls, "Calls and streams at once")->check(count);
+  app.add_option("--max-queue", limits.queue, "Builds that may wait")->check(count);
+  app.add_option("--idle-seconds", limits.idle_seconds, "For a stalled stream or connection")->check(seconds);
+  app.add_option("--drain-seconds", limits.drain_seconds, "For calls to end after SIGTERM")->check(seconds);
+  app.add_option("--compile-seconds", limits.compile_seconds, "For each compile")->check(seconds);
+  add_size(app, "--compile-memory", limits.compile_bytes, "For each compile");
+}
+
+void define_tasks(CLI::App& app, Settings& settings) {
+  const auto add = [&](CLI::App& parent, const char* name, Task task, const char* purpose) {
+    return parent.add_subcommand(name, purpose)->callback([&settings, task] { settings.task = task; });
+  };
+  CLI::App& token = *app.add_subcommand("token", "Create, list and revoke tokens")->require_subcommand(1);
+  CLI::App* create = add(token, "create", Task::kCreateToken, "Print a new token, this once");
+  create->add_option("NAME", settings.token.name, "For logs, and for revoking it")->required();
+  const auto set_rights = [&settings](const std::string& name) {
+    const auto* found = std::find(std::begin(kRightsNames), std::end(kRightsNames), name);
+    settings.token.rights = static_cast<Rights>(found - kRightsNames);
+  };
+  create->add_option_function<std::string>("--rights", set_rights)
+      ->required()
+      ->check(CLI::IsMember({"read", "write", "admin"}));
+  create->add_option("-p,--product", settings.token.products, "One or more; none means all")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  add(token, "list", Task::kListTokens, "List the tokens");
+  add(token, "revoke", Task::kRevokeToken, "End a token at once")
+      ->add_option("NAME", settings.token.name)
+      ->required();
+
+  add(app, "backup", Task::kBackup, "Copy the data folder, also while it is served")
+      ->add_option("DIR", settings.backup, "A new folder")
+      ->required();
+  add(app, "restore", Task::kRestore, "Fill a new data folder from a backup")
+      ->add_option("DIR", settings.backup, "The backup")
+      ->required();
+  add(app, "verify", Task::kVerify, "Check every blob and row; exits with 1 if any is damaged");
+}
+
+std::vector<CLI::Option*> options_that_are_settings(CLI::App& app) {
+  return app.get_options([&](const CLI::Option* option) {
+    return option != app.get_help_ptr() && option != app.get_version_ptr();
+  });
+}
+
+std::string variable_for(const CLI::Option& option) {
+  std::string name = "OPKILN_SERVER_";
+  for (const char letter : option.get_single_name())
+    name += letter == '-' ? '_' : static_cast<char>(std::toupper(letter));
+  return name;
+}
+
+// A path in the settings file is relative to that file.
+std::string anchored(const std::string& value, const CLI::Option& option, const Path& folder) {
+  const std::string type = option.get_type_name();
+  if (value.empty() || !(type.ends_with("FILE") || type == "DIR")) return value;
+  const size_t start = type == "NAME=FILE" ? value.find('=') + 1 : 0;
+  return value.substr(0, start) + (folder / value.substr(start)).string();
+}
+
+// Sets what neither a flag nor the environment has.
+void apply_file(CLI::App& app, const std::string& file) {
+  std::vector<std::string> keys;
+  for (const CLI::Option* option : options_that_are_settings(app)) keys.push_back(option->get_single_name());
+  std::erase(keys, "settings");
+  for (const FileSetting& setting : read_settings_file(file)) {
+    try {
+      if (std::find(keys.begin(), keys.end(), setting.key) == keys.end())
+        refuse_unknown("setting", setting.key, keys);
+      CLI::Option& option = *app.get_option("--" + setting.key);
+      if (option.count() > 0 || setting.values.empty()) continue;
+      for (const std::string& value : setting.values)
+        option.add_result(anchored(value, option, Path(file).parent_path()));
+      option.run_callback();
+    } catch (const std::runtime_error& error) {
+      refuse(Error::Kind::kInvalid, "{}: {}", setting.place, error.what());
+    }
+  }
+}
+
+void check_together(const Settings& settings) {
+  const TlsFiles& tls = settings.tls;
+  if (settings.data.empty()) refuse(Error::Kind::kInvalid, "--data is required; --help tells more");
+  if (tls.certificate.empty() != tls.key.empty() || (!tls.client_ca.empty() && !tls.enabled())) {
+    refuse(Error::Kind::kInvalid, "TLS needs both --tls-cert and --tls-key");
+  }
+}
+
+}  // namespace
+
+std::variant<Settings, int> parse_settings(int argc, char** argv) {
+  Settings settings{.jobs = std::max(1U, std::thread::hardware_concurrency())};
+  std::string file;
+  CLI::App app("Keeps a fleet's ONNX models, and builds each product's reduced kernel library.",
+               "opkiln-server");
+  app.fallthrough()->require_subcommand(0, 1);
+  define_tasks(app, settings);
+  app.footer(kFooter);
+  app.set_version_flag("--version", OPKILN_VERSION);
+  app.option_defaults()->always_capture_default();
+  app.add_option("--settings", file, "A TOML file")->type_name("FILE");
+  app.add_option("--data", settings.data, "The folder for the catalog, models and builds")->type_name("DIR");
+  app.add_option("--log-level", settings.log_level)->check(CLI::IsMember({"info", "warn", "error"}));
+  app.add_option("--log-format", settings.log_format)->check(CLI::IsMember({"text", "json"}));
+  define_listeners(app, settings);
+  define_builds(app, settings);
+  define_limits(app, settings);
+  for (CLI::Option* option : options_that_are_settings(app)) option->envname(variable_for(*option));
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  if (!file.empty()) apply_file(app, file);
+  check_together(settings);
+  return settings;
+}
+
+}  // namespace opkiln

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "server/access/access.h"
+#include "server/base/limits.h"
+
+namespace opkiln {
+
+enum class Task { kServe, kCreateToken, kListTokens, kRevokeToken, kBackup, kRestore, kVerify };
+
+struct Settings {
+  Task task = Task::kServe;
+  std::string data;
+  std::string listen = "127.0.0.1:7410";
+  std::string http;     // Empty means no page and no downloads.
+  std::string monitor;  // Empty means none.
+  TlsFiles tls;
+  bool allow_anonymous = false;
+  std::string compiler_cache;  // Empty means "ccache" in the data folder.
+  unsigned builds = 2;         // More than one, so that a mere link need not wait for a long compile.
+  unsigned jobs = 1;
+  std::vector<std::string> targets;  // Each "NAME=TOOLCHAIN_FILE".
+  unsigned retention_days = 30;
+  std::optional<int64_t> disk_cap;
+  std::string distcc_hosts, remote_cache;
+  Limits limits;
+  std::string log_level = "info", log_format = "text";
+
+  // What tasks work on.
+  Caller token;
+  std::string backup;
+};
+
+// From flags, then the environment, then the settings file. The settings, or the status to exit with after
+// help or an error has been printed.
+std::variant<Settings, int> parse_settings(int argc, char** argv);
+
+}  // namespace opkiln

@@ -1,14 +1,35 @@
 #include "storage/catalog.h"
 
+#include <stdexcept>
+
 #include "storage/migrations.h"
 
 namespace opkiln::storage {
 
-Catalog::Catalog(const Path& file) : file_(file), writer_(file) {
+Catalog::Catalog(const Path& file) : file_(file), writer_(file, Database::IfMissing::kCreate) {
   writer_.run_script(R"(
-      PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;
+      PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON;
       PRAGMA temp_store = MEMORY; PRAGMA cache_size = -16384)");
   write(migrate);
+}
+
+Catalog::Turn::Turn(Catalog& catalog) : catalog_(catalog) {
+  std::unique_lock lock(catalog.line_mutex_);
+  catalog.line_.push_back(this);
+  has_come_.wait(lock, [&] { return catalog.line_.front() == this; });
+}
+
+Catalog::Turn::Turn(Catalog& catalog, bool durable) : Turn(catalog) {
+  if (catalog.writer_.has_moved()) {
+    throw std::runtime_error("the catalog's file was removed or replaced while the server ran");
+  }
+  catalog.writer_.run_script(durable ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
+}
+
+Catalog::Turn::~Turn() {
+  const std::lock_guard lock(catalog_.line_mutex_);
+  catalog_.line_.pop_front();
+  if (!catalog_.line_.empty()) catalog_.line_.front()->has_come_.notify_one();
 }
 
 std::shared_ptr<Database> Catalog::borrow_reader() {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <condition_variable>
+#include <deque>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -8,7 +10,7 @@
 
 namespace opkiln::storage {
 
-// The database, for any number of threads: one writer at a time, and readers that never wait for it.
+// The database, for any number of threads: writers in the order of their coming, and readers that never wait.
 class Catalog {
  public:
   // Creates or upgrades it. One from a newer version is refused.
@@ -20,18 +22,48 @@ class Catalog {
     return borrow_reader()->transaction("BEGIN", work);
   }
 
-  // What `work(Database&)` writes is on disk when this returns, and undone if it throws.
+  template <class Work>
+  auto read(const ShouldStop& should_stop, Work&& work) {
+    return read([&](Database& db) {
+      const Database::Interruptible interruptible(db, should_stop);
+      return work(db);
+    });
+  }
+
+  // What `work(Database&)` writes is on disk when this returns, and undone if it throws. All other writers
+  // wait for it, so whatever can be worked out beforehand should be.
   template <class Work>
   auto write(Work&& work) {
-    const std::lock_guard lock(writer_mutex_);
+    const Turn turn(*this, true);
+    return writer_.transaction("BEGIN IMMEDIATE", work);
+  }
+
+  // As `write`, but it does not wait for the disk: a loss of power can undo it until the next `write`.
+  template <class Work>
+  auto write_ahead(Work&& work) {
+    const Turn turn(*this, false);
     return writer_.transaction("BEGIN IMMEDIATE", work);
   }
 
  private:
+  // A mutex would let a writer that comes straight back overtake those who wait.
+  class Turn {
+   public:
+    Turn(Catalog& catalog, bool durable);
+    Turn(const Turn&) = delete;
+    ~Turn();
+
+   private:
+    explicit Turn(Catalog& catalog);
+    Catalog& catalog_;
+    std::condition_variable has_come_;
+  };
+
   std::shared_ptr<Database> borrow_reader();
 
   Path file_;
-  std::mutex writer_mutex_;
+  std::mutex line_mutex_;
+  std::deque<Turn*> line_;  // The first one is writing.
   Database writer_;
   std::mutex readers_mutex_;
   std::vector<std::unique_ptr<Database>> idle_readers_;

@@ -11,13 +11,15 @@
 namespace opkiln::storage {
 namespace {
 
-constexpr int kBusyMilliseconds = 10'000;
+constexpr int kBusyMilliseconds = 60'000;
+constexpr int kStepsBetweenQuestions = 100'000;  // A few milliseconds.
 
 void check(sqlite3* connection, int result) {
   if (result == SQLITE_OK) return;
   if (result == SQLITE_FULL || (result == SQLITE_IOERR && sqlite3_system_errno(connection) == ENOSPC)) {
     throw std::system_error(ENOSPC, std::generic_category(), "catalog");
   }
+  if (result == SQLITE_INTERRUPT) throw std::system_error(ECANCELED, std::generic_category(), "catalog");
   throw std::runtime_error(std::string("catalog: ") + sqlite3_errmsg(connection));
 }
 
@@ -55,14 +57,29 @@ std::string_view Cursor::text(int index) const {
 
 Lines Cursor::lines(int index) const { return split(text(index), '\n'); }
 
-Database::Database(const Path& file) : connection_(nullptr, sqlite3_close) {
+Database::Database(const Path& file, IfMissing if_missing) : connection_(nullptr, sqlite3_close) {
   sqlite3* opened = nullptr;
-  const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
+  const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX |
+                    (if_missing == IfMissing::kCreate ? SQLITE_OPEN_CREATE : 0);
   const int result = sqlite3_open_v2(file.c_str(), &opened, flags, nullptr);
   connection_.reset(opened);
   check(opened, result);
   sqlite3_busy_timeout(opened, kBusyMilliseconds);
 }
+
+bool Database::has_moved() {
+  int moved = 0;
+  sqlite3_file_control(connection_.get(), "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+  return moved != 0;
+}
+
+Database::Interruptible::Interruptible(Database& db, const ShouldStop& should_stop)
+    : connection_(db.connection_.get()) {
+  const auto ask = [](void* question) -> int { return (*static_cast<const ShouldStop*>(question))(); };
+  sqlite3_progress_handler(connection_, kStepsBetweenQuestions, ask, const_cast<ShouldStop*>(&should_stop));
+}
+
+Database::Interruptible::~Interruptible() { sqlite3_progress_handler(connection_, 0, nullptr, nullptr); }
 
 void Database::run_script(const std::string& sql) {
   check(connection_.get(), sqlite3_exec(connection_.get(), sql.c_str(), nullptr, nullptr, nullptr));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -21,6 +22,9 @@ namespace opkiln::storage {
 using Id = int64_t;
 using Ids = std::vector<Id>;             // Bound as a JSON array, for json_each.
 using Lines = std::vector<std::string>;  // Stored as text with a newline after each, so none may hold one.
+
+// Asked now and then during long work. Once it says yes, the work throws std::system_error (ECANCELED).
+using ShouldStop = std::function<bool()>;
 
 // One run of a prepared statement.
 class Cursor {
@@ -87,7 +91,22 @@ class Cursor {
 // For one thread at a time. Each statement is prepared once.
 class Database {
  public:
-  explicit Database(const Path& file);
+  enum class IfMissing { kFail, kCreate };
+  explicit Database(const Path& file, IfMissing if_missing = IfMissing::kFail);
+
+  // Whether the file has been removed or replaced since it was opened.
+  bool has_moved();
+
+  // While it lives, statements heed `should_stop`, which must outlive it.
+  class Interruptible {
+   public:
+    Interruptible(Database& db, const ShouldStop& should_stop);
+    Interruptible(const Interruptible&) = delete;
+    ~Interruptible();
+
+   private:
+    sqlite3* connection_;
+  };
 
   void run_script(const std::string& sql);
 

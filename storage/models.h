@@ -33,6 +33,11 @@ struct NewUsage {
   Lines types;
 };
 
+struct NewModel {
+  ModelRecord record;
+  std::vector<NewUsage> usage;
+};
+
 // The columns of UsageRecord, from `model_usage u JOIN signatures s`.
 inline constexpr const char* kUsageColumns =
     "s.domain, s.op, s.version, s.inputs, s.outputs, s.features, s.origin, u.nodes, u.node_names";
@@ -44,6 +49,7 @@ std::vector<UsageRecord> model_usage(Database& db, Id model);
 
 // Adds the model, or replaces the analysis of the one with its digest, in all products that hold it.
 Id put_model(Database& db, const ModelRecord& model, const std::vector<NewUsage>& usage);
+inline Id put_model(Database& db, const NewModel& model) { return put_model(db, model.record, model.usage); }
 
 // Digests.
 Lines models_analyzed_before(Database& db, int analyzer);

@@ -28,10 +28,10 @@ std::string_view bearer_token(std::string_view authorization) {
 
 bool Access::requires_tokens() const { return catalog_.read(storage::has_tokens); }
 
-Caller Access::authenticate(std::string_view authorization) const {
+Caller Access::authenticate(std::string_view authorization, Abandoned gone) const {
   using enum Error::Kind;
-  return catalog_.read([&](storage::Database& db) {
-    if (!has_tokens(db)) return Caller::unrestricted();
+  Grant grant = catalog_.read([&](storage::Database& db) {
+    if (!has_tokens(db)) return Grant{.rights = Rights::kAdmin};
     const std::string_view secret = bearer_token(authorization);
     if (secret.empty())
       refuse(kUnauthenticated, "this server needs a bearer token; `opkiln` reads OPKILN_TOKEN");
@@ -39,8 +39,9 @@ Caller Access::authenticate(std::string_view authorization) const {
     const auto token = find_token(db, sha256(secret));
     if (!token) refuse(kUnauthenticated, "this server does not know the token");
     if (token->revoked_at) refuse(kUnauthenticated, "the token '{}' has been revoked", token->name);
-    return Caller{token->name, static_cast<Rights>(token->rights), token->products};
+    return Grant{token->name, static_cast<Rights>(token->rights), token->products};
   });
+  return {std::move(grant), std::move(gone)};
 }
 
 void Access::check_listener(const std::string& address) const {

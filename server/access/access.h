@@ -1,9 +1,6 @@
-// Who may come in, apart from any transport. For each request, a transport does
-//
-//   const ActingAs acting(access.authenticate(authorization_header));
-//
-// and then calls Fleet and BuildQueue on that thread. They throw Error (kForbidden) for what the caller may
-// not do, and show only the caller's products in lists and fleet-wide answers.
+// Who may come in, apart from any transport. For each request, a transport has `authenticate` make a Caller,
+// and passes that to Fleet and BuildQueue. They throw Error (kForbidden) for what the caller may not do, and
+// show only the caller's products in lists and fleet-wide answers.
 #pragma once
 
 #include <string>
@@ -36,7 +33,7 @@ class Access {
 
   // `authorization` is "Bearer TOKEN", or empty. Throws Error (kUnauthenticated), which never quotes it.
   // A server without tokens gives every caller all rights.
-  Caller authenticate(std::string_view authorization) const;
+  Caller authenticate(std::string_view authorization, Abandoned gone = never) const;
 
   // Call it before listening on HOST:PORT. Throws Error (kPrecondition) if strangers could come in unasked.
   void check_listener(const std::string& address) const;

@@ -1,11 +1,13 @@
-// Who is asking. Fleet and BuildQueue check the caller of the thread that they run on, so no transport and no
-// helper function can forget to pass one along: without one, they refuse.
+// Who is asking, and what they may do. Only Access makes a Caller, and only a Caller makes a permit, so code
+// that is handed either cannot have been reached without the check.
 #pragma once
 
 #include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "server/base/abandoned.h"
 
 namespace opkiln {
 
@@ -14,35 +16,79 @@ enum class Rights : uint8_t { kRead = 0, kWrite = 1, kAdmin = 2 };
 
 inline constexpr const char* kRightsNames[] = {"read", "write", "admin"};
 
-struct Caller {
-  std::string name;  // The token's; empty on a server without tokens.
+// What a token stands for.
+struct Grant {
+  std::string name;  // Empty on a server without tokens.
   Rights rights = Rights::kRead;
   std::vector<std::string> products;  // None means the fleet.
+};
 
-  static Caller unrestricted() { return {.rights = Rights::kAdmin}; }
+// Proof that the caller has these rights to one product, which need not exist.
+template <Rights kRights>
+class ProductPermit {
+ public:
+  template <Rights kMore>
+  requires(kMore > kRights) ProductPermit(const ProductPermit<kMore>& more) : product_(more.product()) {}
 
-  bool sees_fleet() const { return products.empty(); }
+  const std::string& product() const { return product_; }
+
+ private:
+  friend class Caller;
+  explicit ProductPermit(std::string product) : product_(std::move(product)) {}
+
+  std::string product_;
+};
+
+using ReadPermit = ProductPermit<Rights::kRead>;
+using WritePermit = ProductPermit<Rights::kWrite>;
+
+// Proof that the caller has these rights to all products.
+template <Rights kRights>
+class FleetPermit {
+  friend class Caller;
+  explicit FleetPermit() = default;
+};
+
+// The one who makes a call, for as long as the call lasts.
+class Caller {
+ public:
+  const std::string& name() const { return grant_.name; }
+  const std::vector<std::string>& products() const { return grant_.products; }
+  bool sees_fleet() const { return grant_.products.empty(); }
   bool sees(std::string_view product) const;
 
-  // These throw Error (kForbidden). `action` is a phrase such as "listing builds".
+  // These throw Error (kForbidden), alike whether or not the product exists. `action` is a phrase such as
+  // "listing builds".
+  ReadPermit may_read(const std::string& product) const { return may<Rights::kRead>(product, "reading"); }
+
+  template <Rights kRights>
+  ProductPermit<kRights> may(const std::string& product, std::string_view action) const {
+    require(kRights, action);
+    require_product(product);
+    return ProductPermit<kRights>(product);
+  }
+
+  template <Rights kRights>
+  FleetPermit<kRights> may_in_fleet(std::string_view action) const {
+    require(kRights, action);
+    require_fleet(action);
+    return FleetPermit<kRights>();
+  }
+
+  const Abandoned& gone() const { return gone_; }
+  // Throws Error (kCancelled) if nobody waits for the answer any more.
+  void check_present() const;
+
+ private:
+  friend class Access;
+  Caller(Grant grant, Abandoned gone) : grant_(std::move(grant)), gone_(std::move(gone)) {}
+
   void require(Rights needed, std::string_view action) const;
   void require_product(std::string_view product) const;
   void require_fleet(std::string_view action) const;
+
+  Grant grant_;
+  Abandoned gone_;
 };
-
-// While it lives, the thread acts for this caller.
-class ActingAs {
- public:
-  explicit ActingAs(Caller caller);
-  ActingAs(const ActingAs&) = delete;
-  ~ActingAs();
-
- private:
-  const Caller caller_;
-  const Caller* const outer_;
-};
-
-// Throws Error (kInternal) on a thread that acts for nobody.
-const Caller& caller();
 
 }  // namespace opkiln

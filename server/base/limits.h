@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 namespace opkiln {
@@ -14,5 +15,8 @@ struct Limits {
   unsigned compile_seconds = 900;
   uint64_t compile_bytes = 4'000'000'000;  // Of each process.
 };
+
+// How much of a limit on calls or builds one caller may use, so that there is always room for others.
+inline size_t share_of_one(size_t limit) { return limit - limit / 4; }
 
 }  // namespace opkiln

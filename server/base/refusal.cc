@@ -13,6 +13,8 @@ Error as_error(const std::exception& exception) {
   if (failure && (failure->code().value() == ENOSPC || failure->code().value() == EDQUOT)) {
     return {Error::Kind::kExhausted, "the server's disk is full; try again once it has room"};
   }
+  if (failure && failure->code().value() == ECANCELED)
+    return {Error::Kind::kCancelled, "the caller has gone"};
   return {Error::Kind::kInternal, exception.what()};
 }
 
@@ -24,7 +26,7 @@ void refuse_unknown(std::string_view what, std::string_view name, std::span<cons
   } else if (!known.empty() && known.size() <= kFewEnoughToList) {
     hint = "; known: " + join(known, ", ");
   }
-  refuse(Error::Kind::kNotFound, "unknown {} '{}'{}", what, printable(name), hint);
+  refuse(Error::Kind::kNotFound, "unknown {} '{}'{}", what, excerpt(name), hint);
 }
 
 }  // namespace opkiln

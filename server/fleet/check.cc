@@ -91,20 +91,25 @@ class Gate {
 
 }  // namespace
 
-v1::CheckResponse Fleet::check(const v1::CheckRequest::Header& request, const ChunkSource& chunks) {
-  const Intake intake(store_, request.members(), chunks);
-  return store_.catalog().read([&](Database& db) {
+v1::CheckResponse Fleet::check(const Caller& caller, const v1::CheckRequest::Header& request,
+                               const ChunkSource& chunks) {
+  // No file is read for a product that the caller may not see.
+  caller.may_read(request.has_release()            ? ReleaseName(request.release()).product
+                  : request.has_live_releases_of() ? request.live_releases_of()
+                                                   : request.product());
+  const Intake intake(store_, caller, request.members(), chunks);
+  return store_.catalog().read(caller.gone(), [&](Database& db) {
     std::vector<MemberUsage> models;
     for (const v1::Member& member : request.members()) {
       models.push_back({"", member.name(), member.digest(), intake.usage_of(db, member)});
     }
     Gate gate(db, request, std::move(models));
     if (request.has_release()) {
-      gate.judge_release(release_named(db, request.release()));
+      gate.judge_release(release_named(db, caller, request.release()));
     } else if (request.has_live_releases_of()) {
-      gate.judge_live_releases(product_named(db, request.live_releases_of()));
+      gate.judge_live_releases(product_named(db, caller, request.live_releases_of()));
     } else {
-      gate.judge_product(product_named(db, request.product()));
+      gate.judge_product(product_named(db, caller, request.product()));
     }
     return gate.finish();
   });

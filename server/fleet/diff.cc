@@ -18,14 +18,14 @@ struct Side {
   v1::Library library;                         // Only its kernels, until it is weighed.
 };
 
-Side read_side(Database& db, const std::string& name) {
+Side read_side(Database& db, const Caller& caller, const std::string& name) {
   Side side{name};
   std::vector<storage::MemberRecord> members;
   if (name.find('@') == std::string::npos) {
-    members = side.state.emplace(db, name).members;
+    members = side.state.emplace(db, caller, name).members;
     *side.library.mutable_kernels() = list_kernels(select(side.state->usage));
   } else {
-    const storage::Id release = release_named(db, name).release.id;
+    const storage::Id release = release_named(db, caller, name).release.id;
     members = release_members(db, release);
     side.bundles = release_bundles(db, release);
     *side.library.mutable_kernels() = list_kernels(parse_selection(release_exports(db, release).selection));
@@ -35,8 +35,9 @@ Side read_side(Database& db, const std::string& name) {
 }
 
 // Throws Error (kPrecondition) if the side has no library for the target.
-v1::Library weigh(const Side& side, const Target& target, BuildQueue& builds, const Abandoned& abandoned) {
-  if (side.state) return builds.obtain(side.state->complete_selection(), target, abandoned).library;
+v1::Library weigh(const Caller& caller, const Side& side, const Target& target, BuildQueue& builds) {
+  if (side.state)
+    return builds.obtain(caller, side.state->product.name, side.state->complete_selection(), target).library;
   for (const storage::BundleRecord& bundle : side.bundles) {
     if (bundle.target == target.name) return from_json<v1::Manifest>(bundle.manifest).library();
   }
@@ -65,11 +66,11 @@ void compare_members(const Side& before, const Side& after, v1::DiffResponse& re
 
 }  // namespace
 
-v1::DiffResponse Fleet::diff(const v1::DiffRequest& request, const Abandoned& abandoned) {
+v1::DiffResponse Fleet::diff(const Caller& caller, const v1::DiffRequest& request) {
   Side before, after;
-  store_.catalog().read([&](Database& db) {
-    before = read_side(db, request.before());
-    after = read_side(db, request.after());
+  store_.catalog().read(caller.gone(), [&](Database& db) {
+    before = read_side(db, caller, request.before());
+    after = read_side(db, caller, request.after());
   });
   std::string target_name = request.target();
   for (const Side* side : {&before, &after}) {
@@ -80,8 +81,8 @@ v1::DiffResponse Fleet::diff(const v1::DiffRequest& request, const Abandoned& ab
   v1::DiffResponse response;
   if (!request.skip_bytes()) {
     try {
-      v1::Library first = weigh(before, target, builds_, abandoned);
-      after.library = weigh(after, target, builds_, abandoned);
+      v1::Library first = weigh(caller, before, target, builds_);
+      after.library = weigh(caller, after, target, builds_);
       before.library = std::move(first);
     } catch (const Error& error) {
       if (error.kind() != Error::Kind::kPrecondition) throw;

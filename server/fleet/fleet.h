@@ -10,7 +10,7 @@
 #include "opkiln/v1/builds.pb.h"
 #include "opkiln/v1/members.pb.h"
 #include "opkiln/v1/usage.pb.h"
-#include "server/base/abandoned.h"
+#include "server/access/caller.h"
 
 namespace opkiln {
 
@@ -30,66 +30,72 @@ struct Retention {
   std::optional<int64_t> max_bytes;  // Of all blobs.
 };
 
-// For any number of threads, each of which acts for a caller (server/access/caller.h).
+// For any number of threads.
 class Fleet {
  public:
   Fleet(storage::Store& store, Planner& planner, BuildQueue& builds, Retention retention)
       : store_(store), planner_(planner), builds_(builds), retention_(retention) {}
 
   // members.cc
-  v1::FindMissingFilesResponse find_missing_files(const v1::FindMissingFilesRequest& request);
-  v1::ChangeResponse upload(const v1::UploadRequest::Header& request, const ChunkSource& chunks);
-  v1::ChangeResponse remove_members(const v1::RemoveMembersRequest& request);
-  v1::ChangeResponse pin(const v1::PinRequest& request);
+  v1::FindMissingFilesResponse find_missing_files(const Caller& caller,
+                                                  const v1::FindMissingFilesRequest& request);
+  v1::ChangeResponse upload(const Caller& caller, const v1::UploadRequest::Header& request,
+                            const ChunkSource& chunks);
+  v1::ChangeResponse remove_members(const Caller& caller, const v1::RemoveMembersRequest& request);
+  v1::ChangeResponse pin(const Caller& caller, const v1::PinRequest& request);
 
   // products.cc
-  v1::ListProductsResponse list_products(const v1::ListProductsRequest& request);
-  v1::ListMembersResponse list_members(const v1::ListMembersRequest& request);
-  v1::HistoryResponse history(const v1::HistoryRequest& request);
-  v1::ChangeResponse set_budget(const v1::SetBudgetRequest& request);
-  v1::RemoveProductResponse remove_product(const v1::ProductRequest& request);
+  v1::ListProductsResponse list_products(const Caller& caller, const v1::ListProductsRequest& request);
+  v1::ListMembersResponse list_members(const Caller& caller, const v1::ListMembersRequest& request);
+  v1::HistoryResponse history(const Caller& caller, const v1::HistoryRequest& request);
+  v1::ChangeResponse set_budget(const Caller& caller, const v1::SetBudgetRequest& request);
+  v1::RemoveProductResponse remove_product(const Caller& caller, const v1::ProductRequest& request);
 
   // queries.cc
-  v1::UsageResponse usage(const v1::UsageRequest& request);
+  v1::UsageResponse usage(const Caller& caller, const v1::UsageRequest& request);
   // Of "PRODUCT@NAME" instead of the request's products.
-  v1::UsageResponse release_usage(const std::string& release, const v1::UsageRequest& request);
-  v1::WhyResponse why(const v1::WhyRequest& request);
-  v1::WhyResponse member_uses(const std::string& product, const std::string& member);
+  v1::UsageResponse release_usage(const Caller& caller, const std::string& release,
+                                  const v1::UsageRequest& request);
+  v1::WhyResponse why(const Caller& caller, const v1::WhyRequest& request);
+  v1::WhyResponse member_uses(const Caller& caller, const std::string& product, const std::string& member);
 
   // exports.cc
-  v1::ExportResponse config(const v1::ExportRequest& request);
-  v1::ExportResponse header(const v1::HeaderRequest& request);
-  v1::NeededResponse needed(const v1::NeededRequest& request);
+  v1::ExportResponse config(const Caller& caller, const v1::ExportRequest& request);
+  v1::ExportResponse header(const Caller& caller, const v1::HeaderRequest& request);
+  v1::NeededResponse needed(const Caller& caller, const v1::NeededRequest& request);
 
   // check.cc
-  v1::CheckResponse check(const v1::CheckRequest::Header& request, const ChunkSource& chunks);
+  v1::CheckResponse check(const Caller& caller, const v1::CheckRequest::Header& request,
+                          const ChunkSource& chunks);
 
   // libraries.cc
-  v1::ListKernelsResponse kernels(const v1::ListKernelsRequest& request);
-  v1::ListTargetsResponse targets(const v1::ListTargetsRequest& request);
-  v1::Build start_build(const v1::BuildRequest& request);
-  Bundle download(const v1::DownloadRequest& request, const Abandoned& abandoned);
+  v1::ListKernelsResponse kernels(const Caller& caller, const v1::ListKernelsRequest& request);
+  v1::ListTargetsResponse targets(const Caller& caller, const v1::ListTargetsRequest& request);
+  v1::Build start_build(const Caller& caller, const v1::BuildRequest& request);
+  Bundle download(const Caller& caller, const v1::DownloadRequest& request);
   // These two neither start a build nor wait for one; where there is none, they throw kNotFound.
-  Bundle finished_bundle(const std::string& product, const std::string& target);
-  v1::Library delivered_library(const std::string& product, const std::string& target);
+  Bundle finished_bundle(const Caller& caller, const std::string& product, const std::string& target);
+  v1::Library delivered_library(const Caller& caller, const std::string& product, const std::string& target);
 
   // size.cc
-  v1::SizeResponse size(const v1::SizeRequest& request, const Abandoned& abandoned);
+  v1::SizeResponse size(const Caller& caller, const v1::SizeRequest& request);
 
   // diff.cc
-  v1::DiffResponse diff(const v1::DiffRequest& request, const Abandoned& abandoned);
+  v1::DiffResponse diff(const Caller& caller, const v1::DiffRequest& request);
 
   // releases.cc
-  v1::Release create_release(const v1::CreateReleaseRequest& request, const Abandoned& abandoned);
-  v1::Release retire_release(const v1::RetireReleaseRequest& request);
-  v1::ListReleasesResponse list_releases(const v1::ListReleasesRequest& request);
+  v1::Release create_release(const Caller& caller, const v1::CreateReleaseRequest& request);
+  v1::Release retire_release(const Caller& caller, const v1::RetireReleaseRequest& request);
+  v1::ListReleasesResponse list_releases(const Caller& caller, const v1::ListReleasesRequest& request);
 
   // upkeep.cc
-  v1::CollectGarbageResponse collect_garbage(const v1::CollectGarbageRequest& request);
+  v1::CollectGarbageResponse collect_garbage(const Caller& caller, const v1::CollectGarbageRequest& request);
   // Until stopped: makes again what an older analyser stored, and then collects garbage from time to time.
   void keep_up(const std::stop_token& stop);
 
  private:
+  v1::CollectGarbageResponse collect();
+
   storage::Store& store_;
   Planner& planner_;
   BuildQueue& builds_;

@@ -35,8 +35,9 @@ std::map<std::string, const v1::Member*> check_members(const Intake::Members& me
   return by_digest;
 }
 
-storage::ModelRecord known_model(Database& db, const v1::Member& member, bool was_sent = false) {
-  auto model = was_sent ? find_model(db, member.digest()) : visible_model(db, member.digest());
+storage::ModelRecord known_model(Database& db, const Caller& caller, const v1::Member& member,
+                                 bool was_sent = false) {
+  auto model = was_sent ? find_model(db, member.digest()) : visible_model(db, caller, member.digest());
   if (!model || model->format == static_cast<int>(MemberFormat::kPin)) {
     refuse(kAborted, "{}: it was not sent, and the server does not have it", member.name());
   }
@@ -45,7 +46,8 @@ storage::ModelRecord known_model(Database& db, const v1::Member& member, bool wa
 
 }  // namespace
 
-Intake::Intake(storage::Store& store, const Members& members, const ChunkSource& chunks) : store_(store) {
+Intake::Intake(storage::Store& store, const Caller& caller, const Members& members, const ChunkSource& chunks)
+    : store_(store), caller_(caller) {
   const auto by_digest = check_members(members);
   const v1::Member* current = nullptr;
   for (v1::FileChunk chunk; chunks(chunk);) {
@@ -80,7 +82,7 @@ void Intake::analyze_received(const v1::Member& member) {
 
 Usage Intake::usage_of(Database& db, const v1::Member& member) const {
   const auto file = received_.find(member.digest());
-  return file != received_.end() ? file->second.usage : load_usage(db, known_model(db, member));
+  return file != received_.end() ? file->second.usage : load_usage(db, known_model(db, caller_, member));
 }
 
 storage::ModelRecord Intake::add_to_catalog(Database& db, const v1::Member& member) const {
@@ -88,7 +90,7 @@ storage::ModelRecord Intake::add_to_catalog(Database& db, const v1::Member& memb
   if (file != received_.end() && !find_model(db, member.digest())) {
     store_usage(db, member.digest(), member.size(), file->second.usage);
   }
-  return known_model(db, member, file != received_.end());
+  return known_model(db, caller_, member, file != received_.end());
 }
 
 void Intake::sync() {

@@ -18,7 +18,7 @@ class Intake {
   using Members = google::protobuf::RepeatedPtrField<v1::Member>;
 
   // Reads the chunks to their end. Throws Error for the first file that is refused.
-  Intake(storage::Store& store, const Members& members, const ChunkSource& chunks);
+  Intake(storage::Store& store, const Caller& caller, const Members& members, const ChunkSource& chunks);
 
   // These two serve files that were sent and files that the catalog had.
   Usage usage_of(storage::Database& db, const v1::Member& member) const;
@@ -38,6 +38,7 @@ class Intake {
   void analyze_received(const v1::Member& member);
 
   storage::Store& store_;
+  const Caller& caller_;
   std::map<std::string, Received> received_;  // By digest.
 };
 

@@ -18,14 +18,14 @@ struct Order {
   Selection selection;
 };
 
-Order read_order(storage::Store& store, const v1::BuildRequest& request) {
+Order read_order(storage::Store& store, const Caller& caller, const v1::BuildRequest& request) {
   const auto global_types = parse_global_types(request.global_types());
   if (request.all_kernels()) {
     if (global_types) refuse(Error::Kind::kInvalid, "global types need a product");
     return {{}, select_all()};
   }
-  ProductState state =
-      store.catalog().read([&](Database& db) { return ProductState(db, request.product()); });
+  ProductState state = store.catalog().read(
+      caller.gone(), [&](Database& db) { return ProductState(db, caller, request.product()); });
   Selection selection = state.complete_selection(global_types);
   return {std::move(state), std::move(selection)};
 }
@@ -34,17 +34,19 @@ bool wants_drop_in(const v1::BuildRequest& request) {
   return request.api() == v1::BuildRequest::API_ONNXRUNTIME;
 }
 
-Bundle source_bundle(storage::Store& store, const v1::BuildRequest& request) {
+Bundle source_bundle(storage::Store& store, const Caller& caller, const v1::BuildRequest& request) {
   if (!request.target().empty()) refuse(Error::Kind::kInvalid, "a source bundle has no target");
-  const Order order = read_order(store, request);
+  const Order order = read_order(store, caller, request);
   Built sources{.files = source_project(order.selection, wants_drop_in(request))};
   *sources.library.mutable_kernels() = list_kernels(order.selection);
   return compose_bundle(std::move(sources), order.state ? order.state->manifest() : v1::Manifest());
 }
 
-Bundle released_bundle(storage::Store& store, const v1::DownloadRequest::Released& request) {
-  const storage::BundleRecord record = store.catalog().read(
-      [&](Database& db) { return bundle_of(db, release_named(db, request.release()), request.target()); });
+Bundle released_bundle(storage::Store& store, const Caller& caller,
+                       const v1::DownloadRequest::Released& request) {
+  const storage::BundleRecord record = store.catalog().read(caller.gone(), [&](Database& db) {
+    return bundle_of(db, release_named(db, caller, request.release()), request.target());
+  });
   Bundle bundle{from_json<v1::Manifest>(record.manifest), read_file(store.blobs().path(record.archive)),
                 record.archive};
   if (sha256(bundle.archive) != bundle.digest) {
@@ -56,14 +58,14 @@ Bundle released_bundle(storage::Store& store, const v1::DownloadRequest::Release
 
 }  // namespace
 
-v1::ListKernelsResponse Fleet::kernels(const v1::ListKernelsRequest&) {
+v1::ListKernelsResponse Fleet::kernels(const Caller&, const v1::ListKernelsRequest&) {
   v1::ListKernelsResponse response;
   *response.mutable_kernels() = list_kernels(select_all());
   append(response.mutable_targets(), planner_.target_names());
   return response;
 }
 
-v1::ListTargetsResponse Fleet::targets(const v1::ListTargetsRequest&) {
+v1::ListTargetsResponse Fleet::targets(const Caller&, const v1::ListTargetsRequest&) {
   v1::ListTargetsResponse response;
   for (const std::string& name : planner_.target_names()) {
     v1::ListTargetsResponse::Target& target = *response.add_targets();
@@ -79,17 +81,17 @@ v1::ListTargetsResponse Fleet::targets(const v1::ListTargetsRequest&) {
   return response;
 }
 
-v1::Build Fleet::start_build(const v1::BuildRequest& request) {
+v1::Build Fleet::start_build(const Caller& caller, const v1::BuildRequest& request) {
   const Target& target = planner_.target(request.target(), wants_drop_in(request));
-  return builds_.start(read_order(store_, request).selection, target);
+  return builds_.start(caller, request.product(), read_order(store_, caller, request).selection, target);
 }
 
-Bundle Fleet::download(const v1::DownloadRequest& request, const Abandoned& abandoned) {
-  if (request.has_released()) return released_bundle(store_, request.released());
-  if (request.has_source()) return source_bundle(store_, request.source());
+Bundle Fleet::download(const Caller& caller, const v1::DownloadRequest& request) {
+  if (request.has_released()) return released_bundle(store_, caller, request.released());
+  if (request.has_source()) return source_bundle(store_, caller, request.source());
   const Target& target = planner_.target(request.build().target(), wants_drop_in(request.build()));
-  const Order order = read_order(store_, request.build());
-  Built built = builds_.obtain(order.selection, target, abandoned);
+  const Order order = read_order(store_, caller, request.build());
+  Built built = builds_.obtain(caller, request.build().product(), order.selection, target);
   if (!order.state) {
     v1::Manifest manifest;
     manifest.set_verification("there are no models");
@@ -99,16 +101,18 @@ Bundle Fleet::download(const v1::DownloadRequest& request, const Abandoned& aban
   const ProductState& state = *order.state;
   state.check_budget(built.library);
   v1::Manifest manifest = state.manifest();
-  if (request.verify()) verify_models(built, store_, manifest, abandoned);
+  if (request.verify()) verify_models(built, store_, manifest, caller.gone());
   if (state.target(target.name).delivered.find(built.library.key()) == std::string::npos) {
     store_.catalog().write([&](Database& db) { note_delivery(db, state.product, built.library); });
   }
   return compose_bundle(std::move(built), std::move(manifest));
 }
 
-Bundle Fleet::finished_bundle(const std::string& product, const std::string& target_name) {
+Bundle Fleet::finished_bundle(const Caller& caller, const std::string& product,
+                              const std::string& target_name) {
   const Target& target = planner_.target(target_name);
-  const auto state = store_.catalog().read([&](Database& db) { return ProductState(db, product); });
+  const auto state =
+      store_.catalog().read(caller.gone(), [&](Database& db) { return ProductState(db, caller, product); });
   std::optional<Built> built = builds_.read_result(planner_.plan(state.complete_selection(), target).key);
   if (!built) {
     refuse(Error::Kind::kNotFound,
@@ -119,9 +123,11 @@ Bundle Fleet::finished_bundle(const std::string& product, const std::string& tar
   return compose_bundle(std::move(*built), state.manifest());
 }
 
-v1::Library Fleet::delivered_library(const std::string& product, const std::string& target) {
-  const storage::TargetRecord record = store_.catalog().read(
-      [&](Database& db) { return find_target(db, product_named(db, product).id, target); });
+v1::Library Fleet::delivered_library(const Caller& caller, const std::string& product,
+                                     const std::string& target) {
+  const storage::TargetRecord record = store_.catalog().read(caller.gone(), [&](Database& db) {
+    return find_target(db, product_named(db, caller, product).id, target);
+  });
   if (record.delivered.empty()) {
     refuse(Error::Kind::kNotFound, "{} has had no library for {}", product, printable(target));
   }

@@ -13,25 +13,27 @@
 
 namespace opkiln {
 
-v1::FindMissingFilesResponse Fleet::find_missing_files(const v1::FindMissingFilesRequest& request) {
-  check_product_name(request.product());
+v1::FindMissingFilesResponse Fleet::find_missing_files(const Caller& caller,
+                                                       const v1::FindMissingFilesRequest& request) {
+  check_identifier("product", caller.may_read(request.product()).product());
   v1::FindMissingFilesResponse response;
-  store_.catalog().read([&](Database& db) {
+  store_.catalog().read(caller.gone(), [&](Database& db) {
     for (const std::string& digest : request.digests()) {
-      if (!visible_model(db, digest)) response.add_digests(digest);
+      if (!visible_model(db, caller, digest)) response.add_digests(digest);
     }
   });
   return response;
 }
 
-v1::ChangeResponse Fleet::upload(const v1::UploadRequest::Header& request, const ChunkSource& chunks) {
-  caller().require(Rights::kWrite, "uploading");
-  check_product_name(request.product());
-  Intake intake(store_, request.members(), chunks);
+v1::ChangeResponse Fleet::upload(const Caller& caller, const v1::UploadRequest::Header& request,
+                                 const ChunkSource& chunks) {
+  const WritePermit permit = caller.may<Rights::kWrite>(request.product(), "uploading");
+  check_identifier("product", permit.product());
+  Intake intake(store_, caller, request.members(), chunks);
   intake.sync();
   return store_.catalog().write([&](Database& db) {
     const storage::ProductRecord product = find_or_add_product(db, request.product());
-    ProductEdit edit(db, product, request.attribution());
+    ProductEdit edit(db, permit, request.attribution());
     std::set<std::string> names;
     std::vector<std::string> warnings;
     // All are found before any is replaced, since a file that only changes its name was not sent.
@@ -56,11 +58,11 @@ v1::ChangeResponse Fleet::upload(const v1::UploadRequest::Header& request, const
   });
 }
 
-v1::ChangeResponse Fleet::remove_members(const v1::RemoveMembersRequest& request) {
-  caller().require(Rights::kWrite, "removing members");
+v1::ChangeResponse Fleet::remove_members(const Caller& caller, const v1::RemoveMembersRequest& request) {
+  const WritePermit permit = caller.may<Rights::kWrite>(request.product(), "removing members");
   return store_.catalog().write([&](Database& db) {
-    const storage::ProductRecord product = product_named(db, request.product());
-    ProductEdit edit(db, product, request.attribution());
+    const storage::ProductRecord product = product_named(db, caller, request.product());
+    ProductEdit edit(db, permit, request.attribution());
     for (const std::string& name : std::set(request.names().begin(), request.names().end())) {
       if (const auto member = find_member(db, product.id, name)) {
         edit.remove_member(*member);
@@ -74,9 +76,9 @@ v1::ChangeResponse Fleet::remove_members(const v1::RemoveMembersRequest& request
   });
 }
 
-v1::ChangeResponse Fleet::pin(const v1::PinRequest& request) {
-  caller().require(Rights::kWrite, "pinning");
-  check_product_name(request.product());
+v1::ChangeResponse Fleet::pin(const Caller& caller, const v1::PinRequest& request) {
+  const WritePermit permit = caller.may<Rights::kWrite>(request.product(), "pinning");
+  check_identifier("product", permit.product());
   if (request.kernels().empty()) refuse(Error::Kind::kInvalid, "nothing to pin was given");
   // A pin's name is also its blob, from which a newer analyser makes its usage again.
   std::vector<MemberUsage> pins;
@@ -91,7 +93,8 @@ v1::ChangeResponse Fleet::pin(const v1::PinRequest& request) {
   for (const Miss& miss : misses(select(pins), pins)) warnings.insert(miss.member + ": " + miss.reason);
 
   v1::ChangeResponse response = store_.catalog().write([&](Database& db) {
-    ProductEdit edit(db, find_or_add_product(db, request.product()), request.attribution());
+    find_or_add_product(db, request.product());
+    ProductEdit edit(db, permit, request.attribution());
     for (const MemberUsage& pin : pins) {
       edit.put_member(pin.name, {store_usage(db, pin.digest, pin.name.size(), pin.usage), pin.digest});
     }

@@ -18,16 +18,16 @@ void check_known(std::string_view what, const std::string& name, const std::vect
   if (std::find(known.begin(), known.end(), name) == known.end()) refuse_unknown(what, name, known);
 }
 
-std::vector<storage::ProductRecord> visible_products(Database& db) {
+std::vector<storage::ProductRecord> visible_products(Database& db, const Caller& caller) {
   std::vector<storage::ProductRecord> products = list_products(db);
-  std::erase_if(products, [](const auto& product) { return !caller().sees(product.name); });
+  std::erase_if(products, [&](const auto& product) { return !caller.sees(product.name); });
   return products;
 }
 
 // A custom operator's name is its product's secret, so hints draw only on what the caller sees.
-std::optional<storage::Ids> scope_of_hints(Database& db) {
-  if (caller().sees_fleet()) return {};
-  return ids_of(visible_products(db));
+std::optional<storage::Ids> scope_of_hints(Database& db, const Caller& caller) {
+  if (caller.sees_fleet()) return {};
+  return ids_of(visible_products(db, caller));
 }
 
 }  // namespace
@@ -39,40 +39,35 @@ void check_identifier(std::string_view what, const std::string& name) {
   };
   if (name.empty() || name.size() > kMaxIdentifierBytes || !is_alphanumeric(name.front()) ||
       !std::all_of(name.begin(), name.end(), is_allowed)) {
-    refuse(
-        Error::Kind::kInvalid,
-        "'{:.120}' is no {} name: use 1 to {} letters, digits and . _ - +, starting with a letter or digit",
-        printable(name), what, kMaxIdentifierBytes);
+    refuse(Error::Kind::kInvalid,
+           "'{}' is no {} name: use 1 to {} letters, digits and . _ - +, starting with a letter or digit",
+           excerpt(name), what, kMaxIdentifierBytes);
   }
 }
 
 void check_one_line(std::string_view what, const std::string& text) {
   if (text.size() > kMaxLineBytes || printable(text) != text) {
-    refuse(Error::Kind::kInvalid, "{} '{:.120}' must be at most {} bytes, without control characters", what,
-           printable(text), kMaxLineBytes);
+    refuse(Error::Kind::kInvalid, "{} '{}' must be at most {} bytes, without control characters", what,
+           excerpt(text), kMaxLineBytes);
   }
 }
 
-void check_product_name(const std::string& name) {
+storage::ProductRecord product_named(Database& db, const Caller& caller, const std::string& name) {
   check_identifier("product", name);
-  caller().require_product(name);
-}
-
-storage::ProductRecord product_named(Database& db, const std::string& name) {
-  check_product_name(name);
-  if (auto product = find_product(db, name)) return *product;
+  if (auto product = find_product(db, caller.may_read(name).product())) return *product;
   std::vector<std::string> known;
-  for (const auto& product : visible_products(db)) known.push_back(product.name);
+  for (const auto& product : visible_products(db, caller)) known.push_back(product.name);
   refuse_unknown("product", name, known);
 }
 
-std::vector<storage::ProductRecord> products_named(Database& db, std::vector<std::string> names) {
-  if (names.empty()) return visible_products(db);
+std::vector<storage::ProductRecord> products_named(Database& db, const Caller& caller,
+                                                   std::vector<std::string> names) {
+  if (names.empty()) return visible_products(db, caller);
   std::sort(names.begin(), names.end());
   names.erase(std::unique(names.begin(), names.end()), names.end());
   std::vector<storage::ProductRecord> products;
   products.reserve(names.size());
-  for (const std::string& name : names) products.push_back(product_named(db, name));
+  for (const std::string& name : names) products.push_back(product_named(db, caller, name));
   return products;
 }
 
@@ -85,15 +80,15 @@ storage::Ids ids_of(const std::vector<storage::ProductRecord>& products) {
 ReleaseName::ReleaseName(const std::string& product_at_name) {
   const size_t at = product_at_name.find('@');
   if (at == std::string::npos) {
-    refuse(Error::Kind::kInvalid, "'{}' names no release: write PRODUCT@NAME", printable(product_at_name));
+    refuse(Error::Kind::kInvalid, "'{}' names no release: write PRODUCT@NAME", excerpt(product_at_name));
   }
   check_identifier("product", product = product_at_name.substr(0, at));
   check_identifier("release", name = product_at_name.substr(at + 1));
 }
 
-FoundRelease release_named(Database& db, const std::string& product_at_name) {
+FoundRelease release_named(Database& db, const Caller& caller, const std::string& product_at_name) {
   const ReleaseName wanted(product_at_name);
-  const storage::ProductRecord product = product_named(db, wanted.product);
+  const storage::ProductRecord product = product_named(db, caller, wanted.product);
   std::vector<std::string> known;
   for (const storage::ReleaseRecord& release : list_releases(db, product.id)) {
     FoundRelease found{product, release};
@@ -116,33 +111,34 @@ storage::BundleRecord bundle_of(Database& db, const FoundRelease& found, const s
            join(built, ", "));
   }
   refuse(Error::Kind::kNotFound, "{} was built for {}, not for {}, and a release never changes", found.name(),
-         join(built, ", "), printable(target));
+         join(built, ", "), excerpt(target));
 }
 
-std::optional<storage::ModelRecord> visible_model(Database& db, const std::string& digest) {
+std::optional<storage::ModelRecord> visible_model(Database& db, const Caller& caller,
+                                                  const std::string& digest) {
   auto model = find_model(db, digest);
-  if (model && !caller().sees_fleet() && !holds_model(db, caller().products, model->id)) return {};
+  if (model && !caller.sees_fleet() && !holds_model(db, caller.products(), model->id)) return {};
   return model;
 }
 
-void check_operator(Database& db, const std::string& op) {
+void check_operator(Database& db, const Caller& caller, const std::string& op) {
   const std::vector<std::string>& standard = known_operator_names();
   if (std::binary_search(standard.begin(), standard.end(), op)) return;
-  std::vector<std::string> known = operator_names(db, scope_of_hints(db));
+  std::vector<std::string> known = operator_names(db, scope_of_hints(db, caller));
   known.insert(known.end(), standard.begin(), standard.end());
   check_known("operator", op, known);
 }
 
-std::vector<std::string> known_domains(Database& db) {
-  std::vector<std::string> known = domain_names(db, scope_of_hints(db));
+std::vector<std::string> known_domains(Database& db, const Caller& caller) {
+  std::vector<std::string> known = domain_names(db, scope_of_hints(db, caller));
   for (const char* standard : {"ai.onnx", "ai.onnx.ml", "com.microsoft"}) {
     if (std::find(known.begin(), known.end(), standard) == known.end()) known.emplace_back(standard);
   }
   return known;
 }
 
-void check_domain(Database& db, const std::string& domain) {
-  check_known("domain", domain, known_domains(db));
+void check_domain(Database& db, const Caller& caller, const std::string& domain) {
+  check_known("domain", domain, known_domains(db, caller));
 }
 
 std::string type_named(const std::string& name) {

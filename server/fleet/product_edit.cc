@@ -9,8 +9,8 @@
 
 namespace opkiln {
 
-ProductEdit::ProductEdit(Database& db, storage::ProductRecord product, const v1::Attribution& attribution)
-    : db_(db), product_(std::move(product)), before_(operator_types()) {
+ProductEdit::ProductEdit(Database& db, const WritePermit& permit, const v1::Attribution& attribution)
+    : db_(db), product_(find_product(db, permit.product()).value()), before_(operator_types()) {
   check_one_line("the author", attribution.author());
   for (const std::string& label : attribution.labels()) {
     check_one_line("the label", label);

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "opkiln/v1/members.pb.h"
+#include "server/access/caller.h"
 #include "storage/models.h"
 #include "storage/products.h"
 
@@ -12,7 +13,8 @@ namespace opkiln {
 // Changes to one product inside a write, which become one entry of its history.
 class ProductEdit {
  public:
-  ProductEdit(storage::Database& db, storage::ProductRecord product, const v1::Attribution& attribution);
+  // The product must exist.
+  ProductEdit(storage::Database& db, const WritePermit& permit, const v1::Attribution& attribution);
 
   // Adds or replaces.
   void put_member(const std::string& name, const storage::ModelRecord& model);

@@ -37,8 +37,8 @@ std::string describe_growth(const v1::Library& before, const v1::Library& after)
 
 }  // namespace
 
-ProductState::ProductState(Database& db, const std::string& name)
-    : product(product_named(db, name)),
+ProductState::ProductState(Database& db, const Caller& caller, const std::string& name)
+    : product(product_named(db, caller, name)),
       members(list_members(db, product.id)),
       usage(load_members(db, {product})),
       targets(list_targets(db, product.id)) {}

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "opkiln/v1/builds.pb.h"
+#include "server/access/caller.h"
 #include "server/libraries/selection.h"
 #include "storage/products.h"
 
 namespace opkiln {
 
 struct ProductState {
-  ProductState(storage::Database& db, const std::string& name);
+  ProductState(storage::Database& db, const Caller& caller, const std::string& name);
 
   // Throws Error (kPrecondition) unless our kernels can serve every member.
   Selection complete_selection(std::optional<TypeSet> global_types = {}) const;

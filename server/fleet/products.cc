@@ -12,10 +12,10 @@
 
 namespace opkiln {
 
-v1::ListProductsResponse Fleet::list_products(const v1::ListProductsRequest&) {
+v1::ListProductsResponse Fleet::list_products(const Caller& caller, const v1::ListProductsRequest&) {
   v1::ListProductsResponse response;
-  store_.catalog().read([&](Database& db) {
-    for (const storage::ProductRecord& record : products_named(db, {})) {
+  store_.catalog().read(caller.gone(), [&](Database& db) {
+    for (const storage::ProductRecord& record : products_named(db, caller, {})) {
       v1::Product& product = *response.add_products();
       product.set_name(record.name);
       product.set_revision(record.revision);
@@ -34,30 +34,31 @@ v1::ListProductsResponse Fleet::list_products(const v1::ListProductsRequest&) {
   return response;
 }
 
-v1::ListMembersResponse Fleet::list_members(const v1::ListMembersRequest& request) {
-  const auto members = store_.catalog().read([&](Database& db) {
-    return request.has_release() ? release_members(db, release_named(db, request.release()).release.id)
-                                 : storage::list_members(db, product_named(db, request.product()).id);
+v1::ListMembersResponse Fleet::list_members(const Caller& caller, const v1::ListMembersRequest& request) {
+  const auto members = store_.catalog().read(caller.gone(), [&](Database& db) {
+    return request.has_release()
+               ? release_members(db, release_named(db, caller, request.release()).release.id)
+               : storage::list_members(db, product_named(db, caller, request.product()).id);
   });
   v1::ListMembersResponse response;
   for (const storage::MemberRecord& member : members) *response.add_members() = describe_member(member);
   return response;
 }
 
-v1::HistoryResponse Fleet::history(const v1::HistoryRequest& request) {
-  const auto changes = store_.catalog().read([&](Database& db) {
-    return list_history(db, product_named(db, request.product()).id, request.limit());
+v1::HistoryResponse Fleet::history(const Caller& caller, const v1::HistoryRequest& request) {
+  const auto changes = store_.catalog().read(caller.gone(), [&](Database& db) {
+    return list_history(db, product_named(db, caller, request.product()).id, request.limit());
   });
   v1::HistoryResponse response;
   for (const std::string& change : changes) parse_json(change, *response.add_changes());
   return response;
 }
 
-v1::ChangeResponse Fleet::set_budget(const v1::SetBudgetRequest& request) {
-  caller().require(Rights::kWrite, "setting a budget");
+v1::ChangeResponse Fleet::set_budget(const Caller& caller, const v1::SetBudgetRequest& request) {
+  const WritePermit permit = caller.may<Rights::kWrite>(request.product(), "setting a budget");
   return store_.catalog().write([&](Database& db) {
-    const storage::ProductRecord product = product_named(db, request.product());
-    ProductEdit edit(db, product, request.attribution());
+    const storage::ProductRecord product = product_named(db, caller, request.product());
+    ProductEdit edit(db, permit, request.attribution());
     storage::TargetRecord target = find_target(db, product.id, planner_.target(request.target()).name);
     if (target.budget != request.bytes()) {
       target.budget = request.bytes();
@@ -68,10 +69,10 @@ v1::ChangeResponse Fleet::set_budget(const v1::SetBudgetRequest& request) {
   });
 }
 
-v1::RemoveProductResponse Fleet::remove_product(const v1::ProductRequest& request) {
-  caller().require(Rights::kAdmin, "removing a product");
+v1::RemoveProductResponse Fleet::remove_product(const Caller& caller, const v1::ProductRequest& request) {
+  const auto permit = caller.may<Rights::kAdmin>(request.product(), "removing a product");
   store_.catalog().write([&](Database& db) {
-    const storage::ProductRecord product = product_named(db, request.product());
+    const storage::ProductRecord product = product_named(db, caller, permit.product());
     if (!storage::list_releases(db, product.id).empty()) {
       refuse(Error::Kind::kPrecondition, "{} has releases, which are kept for good", product.name);
     }

@@ -25,20 +25,21 @@ struct KernelName {
   std::string domain, op, type;
 };
 
-KernelName kernel_named(Database& db, const std::string& text) {
+KernelName kernel_named(Database& db, const Caller& caller, const std::string& text) {
   std::vector<std::string> parts = split(text, ':');
-  const bool has_domain = parts.size() == 3 ||
-                          (parts.size() == 2 && (holds(parts[0], '.') || holds(known_domains(db), parts[0])));
+  const bool has_domain =
+      parts.size() == 3 ||
+      (parts.size() == 2 && (holds(parts[0], '.') || holds(known_domains(db, caller), parts[0])));
   if (parts.empty() || parts.size() > 3) {
     refuse(Error::Kind::kInvalid, "'{}' is not [DOMAIN:]OP[:TYPE]", printable(text));
   }
   if (has_domain) {
-    check_domain(db, parts[0]);
+    check_domain(db, caller, parts[0]);
   } else {
     parts.emplace(parts.begin());
   }
   parts.resize(3);
-  check_operator(db, parts[1]);
+  check_operator(db, caller, parts[1]);
   return {parts[0], parts[1], type_named(parts[2])};
 }
 
@@ -60,7 +61,8 @@ v1::Use describe_use(const std::string& product, const std::string& member, cons
   return use;
 }
 
-v1::UsageResponse count(storage::Store& store, const v1::UsageRequest& request, const std::string& release) {
+v1::UsageResponse count(storage::Store& store, const Caller& caller, const v1::UsageRequest& request,
+                        const std::string& release) {
   const auto& by = request.group_by();
   storage::UsageQuery query{.domain = request.domain(),
                             .op = request.op(),
@@ -68,14 +70,14 @@ v1::UsageResponse count(storage::Store& store, const v1::UsageRequest& request, 
                             .by_product = holds(by, v1::UsageRequest::GROUPING_PRODUCT),
                             .by_member = holds(by, v1::UsageRequest::GROUPING_MODEL),
                             .by_operator = by.empty() || holds(by, v1::UsageRequest::GROUPING_OPERATOR)};
-  const auto counts = store.catalog().read([&](Database& db) {
+  const auto counts = store.catalog().read(caller.gone(), [&](Database& db) {
     if (release.empty()) {
-      query.products = ids_of(products_named(db, strings(request.products())));
+      query.products = ids_of(products_named(db, caller, strings(request.products())));
     } else {
-      query.release = release_named(db, release).release.id;
+      query.release = release_named(db, caller, release).release.id;
     }
-    if (!query.domain.empty()) check_domain(db, query.domain);
-    if (!query.op.empty()) check_operator(db, query.op);
+    if (!query.domain.empty()) check_domain(db, caller, query.domain);
+    if (!query.op.empty()) check_operator(db, caller, query.op);
     return count_usage(db, query);
   });
 
@@ -102,19 +104,23 @@ v1::UsageResponse count(storage::Store& store, const v1::UsageRequest& request, 
 
 }  // namespace
 
-v1::UsageResponse Fleet::usage(const v1::UsageRequest& request) { return count(store_, request, ""); }
+v1::UsageResponse Fleet::usage(const Caller& caller, const v1::UsageRequest& request) {
+  return count(store_, caller, request, "");
+}
 
-v1::UsageResponse Fleet::release_usage(const std::string& release, const v1::UsageRequest& request) {
+v1::UsageResponse Fleet::release_usage(const Caller& caller, const std::string& release,
+                                       const v1::UsageRequest& request) {
   if (holds(request.group_by(), v1::UsageRequest::GROUPING_PRODUCT)) {
     refuse(Error::Kind::kInvalid, "a release has only one product to group by");
   }
-  return count(store_, request, release);
+  return count(store_, caller, request, release);
 }
 
-v1::WhyResponse Fleet::member_uses(const std::string& product, const std::string& member) {
+v1::WhyResponse Fleet::member_uses(const Caller& caller, const std::string& product,
+                                   const std::string& member) {
   v1::WhyResponse response;
-  store_.catalog().read([&](Database& db) {
-    const auto found = find_member(db, product_named(db, product).id, member);
+  store_.catalog().read(caller.gone(), [&](Database& db) {
+    const auto found = find_member(db, product_named(db, caller, product).id, member);
     if (!found) refuse_unknown("member", member, {});
     for (storage::UsageRecord& record : model_usage(db, found->model)) {
       *response.add_uses() = describe_use(product, member, row_from(std::move(record)));
@@ -123,11 +129,11 @@ v1::WhyResponse Fleet::member_uses(const std::string& product, const std::string
   return response;
 }
 
-v1::WhyResponse Fleet::why(const v1::WhyRequest& request) {
+v1::WhyResponse Fleet::why(const Caller& caller, const v1::WhyRequest& request) {
   v1::WhyResponse response;
-  store_.catalog().read([&](Database& db) {
-    const auto products = products_named(db, strings(request.products()));
-    const KernelName kernel = kernel_named(db, request.kernel());
+  store_.catalog().read(caller.gone(), [&](Database& db) {
+    const auto products = products_named(db, caller, strings(request.products()));
+    const KernelName kernel = kernel_named(db, caller, request.kernel());
     for (storage::MemberRow& found : operator_usage(db, ids_of(products), kernel.domain, kernel.op)) {
       const UsageRow row = row_from(std::move(found.record));
       const std::vector<std::string> types = types_in(row);

@@ -38,14 +38,13 @@ void check_is_new(Database& db, storage::Id product, const ReleaseName& name) {
   }
 }
 
-// The product as it is now, if it still has all that was frozen of it before the builds.
-storage::ProductRecord still_there(Database& db, const ProductState& state) {
+// The product must still have all that was frozen of it before the builds.
+void check_still_there(Database& db, const ProductState& state) {
   const auto product = find_product(db, state.product.name);
   bool whole = product && product->id == state.product.id;
   for (const storage::MemberRecord& member : state.members) whole = whole && find_model(db, member.digest);
   if (!whole)
     refuse(Error::Kind::kAborted, "{} or one of its models was removed meanwhile", state.product.name);
-  return *product;
 }
 
 std::set<std::string> choose_targets(const v1::CreateReleaseRequest& request, const ProductState& state,
@@ -64,12 +63,12 @@ std::set<std::string> choose_targets(const v1::CreateReleaseRequest& request, co
 
 }  // namespace
 
-v1::Release Fleet::create_release(const v1::CreateReleaseRequest& request, const Abandoned& abandoned) {
-  caller().require(Rights::kWrite, "releasing");
+v1::Release Fleet::create_release(const Caller& caller, const v1::CreateReleaseRequest& request) {
   const ReleaseName name(request.release());
+  const WritePermit permit = caller.may<Rights::kWrite>(name.product, "releasing");
   std::optional<ExportSource> source;
-  const ProductState state = store_.catalog().read([&](Database& db) {
-    ProductState frozen(db, name.product);
+  const ProductState state = store_.catalog().read(caller.gone(), [&](Database& db) {
+    ProductState frozen(db, caller, name.product);
     check_is_new(db, frozen.product.id, name);
     source.emplace(db, std::vector{frozen.product}, request.options());
     return frozen;
@@ -82,16 +81,17 @@ v1::Release Fleet::create_release(const v1::CreateReleaseRequest& request, const
       static_cast<int>(options.optimization), ort::export_config(source->members, options).text,
       ort::export_header(source->members, options).text, selection_header(selection), serialize(selection)};
 
-  for (const std::string& target : targets) builds_.start(selection, planner_.target(target));
+  for (const std::string& target : targets)
+    builds_.start(caller, name.product, selection, planner_.target(target));
   std::vector<storage::BundleRecord> bundles;
   std::vector<v1::Library> libraries;
   std::deque<storage::Draft> blobs;
   for (const std::string& target : targets) {
-    Built built = builds_.obtain(selection, planner_.target(target), abandoned);
+    Built built = builds_.obtain(caller, name.product, selection, planner_.target(target));
     state.check_budget(libraries.emplace_back(built.library));
     v1::Manifest manifest = state.manifest();
     manifest.set_release(name.name);
-    if (!request.no_verify()) verify_models(built, store_, manifest, abandoned);
+    if (!request.no_verify()) verify_models(built, store_, manifest, caller.gone());
     const Bundle bundle = compose_bundle(std::move(built), std::move(manifest));
     blobs.emplace_back(store_.scratch()).append(bundle.archive);
     blobs.back().sync();
@@ -100,7 +100,8 @@ v1::Release Fleet::create_release(const v1::CreateReleaseRequest& request, const
   }
 
   return store_.catalog().write([&](Database& db) {
-    ProductEdit edit(db, still_there(db, state), request.attribution());
+    check_still_there(db, state);
+    ProductEdit edit(db, permit, request.attribution());
     check_is_new(db, state.product.id, name);
     const auto release = add_release(db, state.product, name.name, state.members, exports, bundles);
     for (const v1::Library& library : libraries) note_delivery(db, state.product, library);
@@ -111,11 +112,12 @@ v1::Release Fleet::create_release(const v1::CreateReleaseRequest& request, const
   });
 }
 
-v1::Release Fleet::retire_release(const v1::RetireReleaseRequest& request) {
-  caller().require(Rights::kWrite, "retiring a release");
+v1::Release Fleet::retire_release(const Caller& caller, const v1::RetireReleaseRequest& request) {
+  const WritePermit permit =
+      caller.may<Rights::kWrite>(ReleaseName(request.release()).product, "retiring a release");
   return store_.catalog().write([&](Database& db) {
-    FoundRelease found = release_named(db, request.release());
-    ProductEdit edit(db, found.product, request.attribution());
+    FoundRelease found = release_named(db, caller, request.release());
+    ProductEdit edit(db, permit, request.attribution());
     if (!std::exchange(found.release.retired, true)) {
       storage::retire_release(db, found.release.id);
       edit.note("retire", found.release.name);
@@ -125,11 +127,12 @@ v1::Release Fleet::retire_release(const v1::RetireReleaseRequest& request) {
   });
 }
 
-v1::ListReleasesResponse Fleet::list_releases(const v1::ListReleasesRequest& request) {
+v1::ListReleasesResponse Fleet::list_releases(const Caller& caller, const v1::ListReleasesRequest& request) {
   v1::ListReleasesResponse response;
-  store_.catalog().read([&](Database& db) {
-    const auto products = request.product().empty() ? products_named(db, {})
-                                                    : std::vector{product_named(db, request.product())};
+  store_.catalog().read(caller.gone(), [&](Database& db) {
+    const auto products = request.product().empty()
+                              ? products_named(db, caller, {})
+                              : std::vector{product_named(db, caller, request.product())};
     for (const storage::ProductRecord& product : products) {
       for (const storage::ReleaseRecord& release : storage::list_releases(db, product.id)) {
         *response.add_releases() = describe_release(db, {product, release});

@@ -46,19 +46,21 @@ std::vector<Selection> selections_without_each(std::vector<MemberUsage> members)
 
 }  // namespace
 
-v1::SizeResponse Fleet::size(const v1::SizeRequest& request, const Abandoned& abandoned) {
+v1::SizeResponse Fleet::size(const Caller& caller, const v1::SizeRequest& request) {
   v1::SizeResponse response;
   if (request.has_release()) {
-    const storage::BundleRecord bundle = store_.catalog().read(
-        [&](Database& db) { return bundle_of(db, release_named(db, request.release()), request.target()); });
+    const storage::BundleRecord bundle = store_.catalog().read(caller.gone(), [&](Database& db) {
+      return bundle_of(db, release_named(db, caller, request.release()), request.target());
+    });
     *response.mutable_library() = from_json<v1::Manifest>(bundle.manifest).library();
     return response;
   }
 
   const Target& target = planner_.target(request.target());
-  const auto state = store_.catalog().read([&](Database& db) { return ProductState(db, request.product()); });
+  const auto state = store_.catalog().read(
+      caller.gone(), [&](Database& db) { return ProductState(db, caller, request.product()); });
   const Selection whole = state.complete_selection();
-  *response.mutable_library() = builds_.obtain(whole, target, abandoned).library;
+  *response.mutable_library() = builds_.obtain(caller, request.product(), whole, target).library;
   response.set_budget(state.target(target.name).budget);
   if (request.skip_savings() || state.members.size() < 2) return response;
 
@@ -70,7 +72,7 @@ v1::SizeResponse Fleet::size(const v1::SizeRequest& request, const Abandoned& ab
     for (const ElementType type : own_types[i]) savings[i].add_only_user_of(name_of(type));
     if (smaller[i] == whole) continue;
     const v1::Library& with = response.library();
-    const v1::Library without = builds_.obtain(smaller[i], target, abandoned).library;
+    const v1::Library without = builds_.obtain(caller, request.product(), smaller[i], target).library;
     savings[i].set_file_bytes(with.bytes() - without.bytes());
     savings[i].set_bytes(savings[i].file_bytes() - (with.padding_bytes() - without.padding_bytes()));
     for (const auto& [id, choice] : whole.kernels) {

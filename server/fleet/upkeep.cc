@@ -5,7 +5,6 @@
 #include <condition_variable>
 #include <ctime>
 
-#include "server/access/caller.h"
 #include "server/base/error.h"
 #include "server/fleet/intake.h"
 #include "server/fleet/stored_usage.h"
@@ -62,9 +61,12 @@ void logging_failure(std::string_view what, Work work) {
 
 }  // namespace
 
-v1::CollectGarbageResponse Fleet::collect_garbage(const v1::CollectGarbageRequest&) {
-  caller().require(Rights::kAdmin, "collecting garbage");
-  caller().require_fleet("collecting garbage");
+v1::CollectGarbageResponse Fleet::collect_garbage(const Caller& caller, const v1::CollectGarbageRequest&) {
+  caller.may_in_fleet<Rights::kAdmin>("collecting garbage");
+  return collect();
+}
+
+v1::CollectGarbageResponse Fleet::collect() {
   v1::CollectGarbageResponse response;
   std::vector<std::string> blobs;
   store_.catalog().write([&](Database& db) {
@@ -94,7 +96,6 @@ v1::CollectGarbageResponse Fleet::collect_garbage(const v1::CollectGarbageReques
 }
 
 void Fleet::keep_up(const std::stop_token& stop) {
-  const ActingAs itself(Caller::unrestricted());
   logging_failure("analysing again", [&] {
     const auto stale =
         store_.catalog().read([](Database& db) { return models_analyzed_before(db, kAnalyzerVersion); });
@@ -110,7 +111,7 @@ void Fleet::keep_up(const std::stop_token& stop) {
   std::unique_lock lock(mutex);
   std::condition_variable_any never;
   while (!never.wait_for(lock, stop, kCollectionInterval, [&] { return stop.stop_requested(); })) {
-    logging_failure("collecting garbage", [&] { collect_garbage({}); });
+    logging_failure("collecting garbage", [&] { collect(); });
   }
 }
 

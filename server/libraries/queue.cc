@@ -5,7 +5,6 @@
 
 #include <ctime>
 
-#include "server/access/caller.h"
 #include "server/base/messages.h"
 #include "server/base/refusal.h"
 #include "server/telemetry/log.h"
@@ -44,36 +43,73 @@ v1::Build status_of(const storage::BuildRecord& record) {
 
 }  // namespace
 
-v1::Build BuildQueue::start(const Selection& selection, const Target& target) {
-  Plan plan = planner_.plan(selection, target);
-  const std::lock_guard lock(mutex_);
+v1::Build BuildQueue::start(const Caller& caller, const std::string& product, const Selection& selection,
+                            const Target& target) {
+  const std::string party = caller.name().empty() ? "product " + product : "token " + caller.name();
+  return admit(party, planner_.plan(selection, target));
+}
+
+v1::Build BuildQueue::admit(const std::string& party, Plan plan) {
+  // Once the build is found not to be active, nobody else can start or end it until this returns.
+  const KeyedLocks::Lock admission(admissions_, plan.key);
+  std::unique_lock lock(mutex_);
   if (stopping_) refuse(Error::Kind::kUnavailable, "the server is stopping");
-  if (const auto job = active_.find(plan.key); job != active_.end()) return job->second->status;
+  if (const auto job = active_.find(plan.key); job != active_.end()) {
+    if (waiting_.contains(job->second)) waiting_.add(party, job->second);
+    return job->second->status;
+  }
+  lock.unlock();
   const auto known = store_.catalog().read([&](Database& db) { return find_build(db, plan.key); });
   if (known && known->state == BuildState::kSucceeded) return status_of(*known);
-  if (waiting_.size() >= max_waiting_) {
-    refuse(Error::Kind::kExhausted, "the queue is full, with {} waiting",
-           counted(std::ssize(waiting_), "build"));
-  }
 
   const int64_t now = std::time(nullptr);
   const storage::BuildRecord record{.key = plan.key,
-                                    .target = target.name,
+                                    .target = plan.target.name,
                                     .requested_at = now,
                                     .used_at = now,
-                                    .selection = serialize(selection)};
-  store_.catalog().write([&](Database& db) { put_build(db, record); });
+                                    .selection = serialize(plan.selection)};
   const auto job = std::make_shared<Job>(Job{std::move(plan), status_of(record)});
-  active_[record.key] = job;
-  waiting_.push_back(job);
+  lock.lock();
+  check_room(party);
+  const auto arrival = arriving_.insert(party);
+  lock.unlock();
+  try {
+    store_.catalog().write([&](Database& db) { put_build(db, record); });
+  } catch (...) {
+    lock.lock();
+    arriving_.erase(arrival);
+    throw;
+  }
   const LogField build("build", record.key);
   spdlog::info("build queued");
+  lock.lock();
+  arriving_.erase(arrival);
+  active_[record.key] = job;
+  waiting_.add(party, job);
   changed_.notify_all();
   return job->status;
 }
 
-std::string BuildQueue::whole_key(const std::string& prefix) {
-  if (!is_digest(prefix)) caller().require_fleet("naming a build by the start of its key");
+void BuildQueue::check_room(const std::string& party) const {
+  if (const size_t all = waiting_.size() + arriving_.size(); all >= max_waiting_) {
+    refuse(Error::Kind::kExhausted, "the queue is full, with {} waiting", counted(all, "build"));
+  }
+  if (const size_t own = waiting_.size_of(party) + arriving_.count(party);
+      own >= share_of_one(max_waiting_)) {
+    refuse(Error::Kind::kExhausted, "you have {} waiting, and the rest of the queue is kept for others",
+           counted(own, "build"));
+  }
+}
+
+std::shared_ptr<BuildQueue::Job> BuildQueue::active_job(const std::string& key) {
+  const KeyedLocks::Lock admission(admissions_, key);
+  const std::lock_guard lock(mutex_);
+  const auto found = active_.find(key);
+  return found == active_.end() ? nullptr : found->second;
+}
+
+std::string BuildQueue::whole_key(const Caller& caller, const std::string& prefix) {
+  if (!is_digest(prefix)) caller.may_in_fleet<Rights::kRead>("naming a build by the start of its key");
   const auto keys = store_.catalog().read([&](Database& db) { return build_keys_starting(db, prefix); });
   if (keys.empty() || prefix.empty()) refuse_unknown("build", prefix, {});
   if (keys.size() > 1) refuse(Error::Kind::kInvalid, "{} builds start with '{}'", keys.size(), prefix);
@@ -86,50 +122,49 @@ v1::Build BuildQueue::stored_status(const std::string& key) {
   return status_of(*record);
 }
 
-void BuildQueue::watch(const std::string& key, const std::function<void(const v1::Build&)>& report,
-                       const Abandoned& abandoned) {
-  const std::string whole = whole_key(key);
+void BuildQueue::watch(const Caller& caller, const std::string& key,
+                       const std::function<void(const v1::Build&)>& report) {
+  const std::string whole = whole_key(caller, key);
+  const std::shared_ptr<Job> job = active_job(whole);
+  if (!job) return report(stored_status(whole));
   std::unique_lock lock(mutex_);
-  const auto found = active_.find(whole);
-  const std::shared_ptr<Job> job = found == active_.end() ? nullptr : found->second;
-  for (v1::Build seen = job ? job->status : stored_status(whole);; seen = job->status) {
+  for (v1::Build seen = job->status;; seen = job->status) {
     lock.unlock();
     report(seen);
-    if (!job || has_ended(seen)) return;
+    if (has_ended(seen)) return;
     lock.lock();
     while (job->status.state() == seen.state() && job->status.steps_done() == seen.steps_done()) {
       if (stopping_)
         refuse(Error::Kind::kUnavailable, "the server is stopping; the build resumes when it is back");
-      if (abandoned()) refuse(Error::Kind::kCancelled, "the caller has gone");
+      caller.check_present();
       changed_.wait_for(lock, kAbandonmentCheck);
     }
   }
 }
 
-v1::Build BuildQueue::cancel(const std::string& key) {
-  caller().require(Rights::kWrite, "cancelling a build");
-  caller().require_fleet("cancelling a build");
-  const std::string whole = whole_key(key);
+v1::Build BuildQueue::cancel(const Caller& caller, const std::string& key) {
+  caller.may_in_fleet<Rights::kWrite>("cancelling a build");
+  const std::string whole = whole_key(caller, key);
+  const std::shared_ptr<Job> job = active_job(whole);
+  if (!job) return stored_status(whole);
   std::unique_lock lock(mutex_);
-  const auto found = active_.find(whole);
-  if (found == active_.end()) return stored_status(whole);
-  const std::shared_ptr<Job> job = found->second;
   job->cancelled = true;
   job->stop.request_stop();
-  if (std::erase(waiting_, job)) {
+  if (waiting_.remove(job)) {
     lock.unlock();
-    finish(*job, {});
+    finish(job, {});
     lock.lock();
   }
   changed_.wait(lock, [&] { return stopping_ || has_ended(job->status); });
   return job->status;
 }
 
-v1::Build BuildQueue::status(const std::string& key) {
-  const std::string whole = whole_key(key);
+v1::Build BuildQueue::status(const Caller& caller, const std::string& key) {
+  const std::string whole = whole_key(caller, key);
+  const std::shared_ptr<Job> job = active_job(whole);
+  if (!job) return stored_status(whole);
   const std::lock_guard lock(mutex_);
-  const auto job = active_.find(whole);
-  return job == active_.end() ? stored_status(whole) : job->second->status;
+  return job->status;
 }
 
 BuildQueue::Load BuildQueue::load() {
@@ -137,13 +172,19 @@ BuildQueue::Load BuildQueue::load() {
   return {waiting_.size(), active_.size() - waiting_.size()};
 }
 
-v1::ListBuildsResponse BuildQueue::list(unsigned limit) {
-  caller().require_fleet("listing builds");
-  const std::lock_guard lock(mutex_);
+v1::ListBuildsResponse BuildQueue::list(const Caller& caller, unsigned limit) {
+  caller.may_in_fleet<Rights::kRead>("listing builds");
+  // Taken first, so that a build which ends meanwhile never shows as queued again.
+  std::unique_lock lock(mutex_);
+  const auto active = active_;
+  lock.unlock();
+  const auto records = store_.catalog().read([&](Database& db) { return list_builds(db, limit); });
   v1::ListBuildsResponse response;
-  for (const auto& record : store_.catalog().read([&](Database& db) { return list_builds(db, limit); })) {
-    const auto job = active_.find(record.key);
-    *response.add_builds() = job == active_.end() ? status_of(record) : job->second->status;
+  lock.lock();
+  for (const storage::BuildRecord& record : records) {
+    const auto job = active.find(record.key);
+    v1::Build& build = *response.add_builds() = job == active.end() ? status_of(record) : job->second->status;
+    build.clear_log();
   }
   return response;
 }
@@ -166,13 +207,14 @@ std::optional<Built> BuildQueue::read_result(const std::string& key) {
   return Built{from_json<v1::Library>(record->library), unpack(archive)};
 }
 
-Built BuildQueue::obtain(const Selection& selection, const Target& target, const Abandoned& abandoned) {
+Built BuildQueue::obtain(const Caller& caller, const std::string& product, const Selection& selection,
+                         const Target& target) {
   constexpr int kAttempts = 3;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
-    v1::Build build = start(selection, target);
+    v1::Build build = start(caller, product, selection, target);
     const std::string key = build.key();
     const auto remember = [&](const v1::Build& latest) { build = latest; };
-    if (!has_ended(build)) watch(key, remember, abandoned);
+    if (!has_ended(build)) watch(caller, key, remember);
     if (build.state() == v1::Build::STATE_CANCELLED)
       refuse(Error::Kind::kCancelled, "build {:.12} was cancelled", key);
     if (build.state() == v1::Build::STATE_FAILED) {

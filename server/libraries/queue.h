@@ -1,17 +1,18 @@
 #pragma once
 
 #include <condition_variable>
-#include <deque>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <thread>
 
-#include "server/base/abandoned.h"
+#include "server/access/caller.h"
+#include "server/libraries/queue_turns.h"
 #include "server/libraries/workshop.h"
 #include "storage/builds.h"
 #include "storage/store.h"
+#include "support/keyed_lock.h"
 
 namespace opkiln {
 
@@ -29,14 +30,16 @@ class BuildQueue {
              unsigned max_waiting = Limits().queue);
   ~BuildQueue() { stop(); }
 
-  v1::Build start(const Selection& selection, const Target& target);
+  // Tokens take turns. On a server without tokens, products do; `product` is empty for all kernels.
+  v1::Build start(const Caller& caller, const std::string& product, const Selection& selection,
+                  const Target& target);
   // Reports the build's state, and each change until it has ended. Here and below, `key` may be a prefix.
-  void watch(const std::string& key, const std::function<void(const v1::Build&)>& report,
-             const Abandoned& abandoned);
+  void watch(const Caller& caller, const std::string& key,
+             const std::function<void(const v1::Build&)>& report);
   // Returns when its processes are gone.
-  v1::Build cancel(const std::string& key);
-  v1::Build status(const std::string& key);
-  v1::ListBuildsResponse list(unsigned limit);
+  v1::Build cancel(const Caller& caller, const std::string& key);
+  v1::Build status(const Caller& caller, const std::string& key);
+  v1::ListBuildsResponse list(const Caller& caller, unsigned limit);
 
   struct Load {
     size_t waiting = 0, running = 0;
@@ -44,7 +47,8 @@ class BuildQueue {
   Load load();
 
   // Starts the build, waits for it and reads its result. Throws Error if it fails or is cancelled.
-  Built obtain(const Selection& selection, const Target& target, const Abandoned& abandoned);
+  Built obtain(const Caller& caller, const std::string& product, const Selection& selection,
+               const Target& target);
   // By a whole key. Nothing unless the build has succeeded, and its result is still there and sound.
   std::optional<Built> read_result(const std::string& key);
 
@@ -59,22 +63,27 @@ class BuildQueue {
     bool cancelled = false;
   };
 
+  v1::Build admit(const std::string& party, Plan plan);
+  void check_room(const std::string& party) const;
+  std::shared_ptr<Job> active_job(const std::string& key);
   void resume();
   void work();
-  void finish(Job& job, const Compiled& compiled);
-  void store_result(const Job& job, storage::BuildState state, const Compiled& compiled);
-  std::string whole_key(const std::string& prefix);
+  void finish(const std::shared_ptr<Job>& job, const Compiled& compiled);
+  void store_result(const Plan& plan, const v1::Build& status, const Compiled& compiled);
+  std::string whole_key(const Caller& caller, const std::string& prefix);
   v1::Build stored_status(const std::string& key);
 
   storage::Store& store_;
   Planner& planner_;
   Workshop& workshop_;
 
-  std::mutex mutex_;
+  KeyedLocks admissions_;  // By build key.
+  std::mutex mutex_;       // For all below. It is never held while the catalog or a file is used.
   std::condition_variable changed_;
   std::map<std::string, std::shared_ptr<Job>> active_;  // Waiting or running, by key.
-  std::deque<std::shared_ptr<Job>> waiting_;
-  size_t max_waiting_ = SIZE_MAX;  // What resumes was accepted once, so the limit comes after it.
+  Turns<std::shared_ptr<Job>> waiting_;
+  std::multiset<std::string> arriving_;  // The parties whose builds have room, and are being recorded.
+  size_t max_waiting_ = SIZE_MAX;        // What resumes was accepted once, so the limit comes after it.
   bool stopping_ = false;
   std::vector<std::jthread> workers_;
 };

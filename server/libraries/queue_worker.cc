@@ -29,8 +29,8 @@ void BuildQueue::resume() {
   for (const storage::BuildRecord& record : store_.catalog().read(storage::pending_builds)) {
     try {
       // After an upgrade of the server or the compiler, the same selection has another key.
-      if (start(parse_selection(record.selection), planner_.target(record.target)).key() == record.key)
-        continue;
+      const Plan plan = planner_.plan(parse_selection(record.selection), planner_.target(record.target));
+      if (admit("the last run", plan).key() == record.key) continue;
     } catch (const Error& error) {
       spdlog::warn("build {:.12} cannot resume: {}", record.key, error.what());
     }
@@ -48,10 +48,9 @@ void BuildQueue::stop() {
 void BuildQueue::work() {
   for (;;) {
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&] { return stopping_ || !waiting_.empty(); });
+    changed_.wait(lock, [&] { return stopping_ || waiting_.size() > 0; });
     if (stopping_) return;
-    const std::shared_ptr<Job> job = waiting_.front();
-    waiting_.pop_front();
+    const std::shared_ptr<Job> job = waiting_.take();
     job->status.set_state(v1::Build::STATE_RUNNING);
     changed_.notify_all();
     lock.unlock();
@@ -74,40 +73,48 @@ void BuildQueue::work() {
     const char* result = compiled.succeeded ? "succeeded" : job->stop.stop_requested() ? "stopped" : "failed";
     metrics::count_build(job->plan.target.name, result, stopwatch.elapsed().count());
     const LogField time("ms", stopwatch.elapsed().count() * 1e3);
-    finish(*job, compiled);
+    finish(job, compiled);
   }
 }
 
-void BuildQueue::finish(Job& job, const Compiled& compiled) {
-  const std::lock_guard lock(mutex_);
-  if (stopping_ && !job.cancelled && !compiled.succeeded) return;  // It stays pending.
-  job.status.set_state(compiled.succeeded ? v1::Build::STATE_SUCCEEDED
-                       : job.cancelled    ? v1::Build::STATE_CANCELLED
-                                          : v1::Build::STATE_FAILED);
+void BuildQueue::finish(const std::shared_ptr<Job>& job, const Compiled& compiled) {
+  constexpr size_t kLoggedBytes = 2000;
+  std::unique_lock lock(mutex_);
+  if (stopping_ && !job->cancelled && !compiled.succeeded) return;  // It stays pending.
+  v1::Build status = job->status;
+  status.set_state(compiled.succeeded ? v1::Build::STATE_SUCCEEDED
+                   : job->cancelled   ? v1::Build::STATE_CANCELLED
+                                      : v1::Build::STATE_FAILED);
+  lock.unlock();
   try {
-    const BuildState unsuccessful = job.cancelled ? BuildState::kCancelled : BuildState::kFailed;
-    store_result(job, compiled.succeeded ? BuildState::kSucceeded : unsuccessful, compiled);
-    job.status.set_log(compiled.log);
+    store_result(job->plan, status, compiled);
+    status.set_log(compiled.log);
   } catch (const std::exception& error) {
-    job.status.set_state(v1::Build::STATE_FAILED);
-    job.status.set_log(printable(as_error(error).what()));
+    status.set_state(v1::Build::STATE_FAILED);
+    status.set_log(printable(as_error(error).what()));
   }
-  if (job.status.state() == v1::Build::STATE_FAILED) {
-    spdlog::error("build failed: {:.2000}", job.status.log());
+  if (status.state() == v1::Build::STATE_FAILED) {
+    spdlog::error("build failed: {}", shortened(status.log(), kLoggedBytes));
   } else {
     spdlog::info(compiled.succeeded ? "build succeeded" : "build cancelled");
   }
-  active_.erase(job.plan.key);
+  lock.lock();
+  job->status = std::move(status);
+  waiting_.end(job);
+  active_.erase(job->plan.key);
   changed_.notify_all();
 }
 
-void BuildQueue::store_result(const Job& job, BuildState state, const Compiled& compiled) {
-  storage::BuildRecord record{.key = job.plan.key,
-                              .target = job.plan.target.name,
-                              .state = state,
-                              .requested_at = job.status.requested().seconds(),
+void BuildQueue::store_result(const Plan& plan, const v1::Build& status, const Compiled& compiled) {
+  const bool was_cancelled = status.state() == v1::Build::STATE_CANCELLED;
+  storage::BuildRecord record{.key = plan.key,
+                              .target = plan.target.name,
+                              .state = compiled.succeeded ? BuildState::kSucceeded
+                                       : was_cancelled    ? BuildState::kCancelled
+                                                          : BuildState::kFailed,
+                              .requested_at = status.requested().seconds(),
                               .used_at = std::time(nullptr),
-                              .selection = serialize(job.plan.selection),
+                              .selection = serialize(plan.selection),
                               .log = compiled.log};
   storage::Draft archive(store_.scratch());
   if (compiled.succeeded) {

@@ -32,7 +32,7 @@ struct Settings {
   std::string log_level = "info", log_format = "text";
 
   // What tasks work on.
-  Caller token;
+  Grant token;
   std::string backup;
 };
 

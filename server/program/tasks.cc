@@ -29,7 +29,7 @@ int report(std::string_view verb, const storage::BlobTotals& totals) {
 }  // namespace
 
 int create_token(const Settings& settings) {
-  const Caller& holder = settings.token;
+  const Grant& holder = settings.token;
   check_identifier("token", holder.name);
   const std::set products(holder.products.begin(), holder.products.end());
   for (const std::string& product : products) check_identifier("product", product);

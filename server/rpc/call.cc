@@ -37,19 +37,14 @@ grpc::StatusCode code_of(Error::Kind kind) {
 // A message travels percent-encoded among the headers, and a stock client drops those past 8 KiB.
 std::string fit_for_status(std::string_view message) {
   constexpr size_t kMaxEncodedBytes = 7000;
-  std::string fitted;
-  size_t encoded = 0;
-  for (const char byte : message) {
+  size_t fitting = 0;
+  for (size_t encoded = 0; fitting < message.size(); ++fitting) {
+    const char byte = message[fitting];
     encoded += byte >= ' ' && byte <= '~' && byte != '%' ? 1 : 3;
-    if (encoded > kMaxEncodedBytes) {
-      fitted += " [cut short]";
-      break;
-    }
-    fitted += byte;
+    if (encoded > kMaxEncodedBytes) break;
   }
-  std::vector<std::string> lines = split(fitted, '\n');
-  for (std::string& line : lines) line = printable(line);
-  return join(lines, "\n");
+  return printable_lines(whole_characters(message, fitting)) +
+         (fitting < message.size() ? " [cut short]" : "");
 }
 
 const char* name_of(grpc::StatusCode code) {
@@ -91,27 +86,48 @@ void record(const char* method, const grpc::Status& status, const std::string& t
 
 }  // namespace
 
+// A place among the calls in progress. Throws Error (kUnavailable) if there is none.
+class Calls::Seat {
+ public:
+  Seat(Calls& calls, const std::string& token) : calls_(calls) {
+    const unsigned limit = calls.limits_.calls;
+    const std::lock_guard lock(calls.mutex_);
+    if (calls.in_progress_.size() >= limit) {
+      refuse(Error::Kind::kUnavailable, "the server is at its limit of {} at once", counted(limit, "call"));
+    }
+    if (!token.empty() && calls.in_progress_.count(token) >= share_of_one(limit)) {
+      refuse(Error::Kind::kUnavailable, "the token '{}' is at its limit of {} at once", token,
+             counted(share_of_one(limit), "call"));
+    }
+    entry_ = calls.in_progress_.insert(token);
+  }
+  Seat(const Seat&) = delete;
+  ~Seat() {
+    const std::lock_guard lock(calls_.mutex_);
+    calls_.in_progress_.erase(entry_);
+  }
+
+ private:
+  Calls& calls_;
+  std::multiset<std::string>::iterator entry_;
+};
+
 Calls::Calls(const Access& access, const Limits& limits)
     : access_(access), limits_(limits), watchdog_(std::bind_front(&Calls::end_stalled_calls, this)) {}
 
-grpc::Status Calls::serve(const char* method, grpc::ServerContext* context,
-                          const std::function<void()>& work) {
+grpc::Status Calls::serve(const char* method, grpc::ServerContext* context, const Work& work) {
   const spdlog::stopwatch stopwatch;
   const std::string id = new_request_id();
   context->AddTrailingMetadata("x-request-id", id);
   const LogField request("request", id), what("method", method), peer("peer", context->peer());
 
   std::string token;
-  const bool has_room = ++in_progress_ <= limits_.calls;
   grpc::Status status = status_of([&] {
-    const ActingAs acting(access_.authenticate(authorization_of(*context)));
-    token = caller().name;
-    if (!has_room)
-      refuse(Error::Kind::kUnavailable, "the server is at its limit of {} at once",
-             counted(limits_.calls, "call"));
-    work();
+    const Caller caller =
+        access_.authenticate(authorization_of(*context), [context] { return context->IsCancelled(); });
+    const Seat seat(*this, token = caller.name());
+    work(caller);
   });
-  --in_progress_;
   record(method, status, token, stopwatch.elapsed().count());
   return status;
 }

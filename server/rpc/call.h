@@ -3,10 +3,10 @@
 
 #include <grpcpp/server_context.h>
 
-#include <atomic>
 #include <functional>
 #include <map>
 #include <mutex>
+#include <set>
 #include <thread>
 
 #include "server/access/access.h"
@@ -17,11 +17,13 @@ namespace opkiln {
 // For any number of threads.
 class Calls {
  public:
+  using Work = std::function<void(const Caller&)>;
+
   Calls(const Access& access, const Limits& limits);
 
-  // Admits the caller and runs `work` in their name. Logs and counts the call, and turns what it throws into
+  // Admits the caller and runs `work` for them. Logs and counts the call, and turns what it throws into
   // a status.
-  grpc::Status serve(const char* method, grpc::ServerContext* context, const std::function<void()>& work);
+  grpc::Status serve(const char* method, grpc::ServerContext* context, const Work& work);
 
   // Runs a stream's read or write. If the other side stalls past the idle limit, it ends the call and throws.
   bool within_idle_limit(grpc::ServerContext* context, const std::function<bool()>& transfer);
@@ -31,12 +33,14 @@ class Calls {
  private:
   using Clock = std::chrono::steady_clock;
 
+  class Seat;
+
   void end_stalled_calls(const std::stop_token& stop);
 
   const Access& access_;
   const Limits limits_;
-  std::atomic<unsigned> in_progress_ = 0;
   std::mutex mutex_;
+  std::multiset<std::string> in_progress_;                       // The token of each call.
   std::map<grpc::ServerContext*, Clock::time_point> transfers_;  // With their deadlines.
   std::jthread watchdog_;
 };

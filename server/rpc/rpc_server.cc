@@ -26,10 +26,6 @@ constexpr int kSpareThreads = 64;
 // still allows 80 MB a second over a round trip of 50 ms.
 constexpr int kWindowBytes = 4 << 20;
 
-Abandoned abandonment_of(grpc::ServerContext* context) {
-  return [context] { return context->IsCancelled(); };
-}
-
 // Reads the header of an upload or a check, and calls `work` with it and the chunks that follow.
 template <class Request, class Work>
 auto with_files(Calls& calls, grpc::ServerContext* context, grpc::ServerReader<Request>& reader, Work work) {
@@ -67,11 +63,12 @@ std::shared_ptr<grpc::ServerCredentials> credentials_of(const TlsFiles& tls) {
   return grpc::SslServerCredentials(options);
 }
 
-// Defines a call with one request and one response, whose `answer` can use `request` and `context`.
+// Defines a call with one request and one response, whose `answer` can use `caller` and `request`.
 #define OPKILN_UNARY(Method, Request, Response, answer)                                                  \
   grpc::Status Method(grpc::ServerContext* context, const v1::Request* received, v1::Response* response) \
       override {                                                                                         \
-    return calls_.serve(#Method, context, [&, &request = *received] { *response = (answer); });          \
+    return calls_.serve(#Method, context,                                                                \
+                        [&, &request = *received](const Caller& caller) { *response = (answer); });      \
   }
 
 class Service final : public v1::Opkiln::Service {
@@ -80,43 +77,45 @@ class Service final : public v1::Opkiln::Service {
       : fleet_(fleet), builds_(builds), calls_(access, limits) {}
 
   OPKILN_UNARY(FindMissingFiles, FindMissingFilesRequest, FindMissingFilesResponse,
-               fleet_.find_missing_files(request))
-  OPKILN_UNARY(RemoveMembers, RemoveMembersRequest, ChangeResponse, fleet_.remove_members(request))
-  OPKILN_UNARY(Pin, PinRequest, ChangeResponse, fleet_.pin(request))
-  OPKILN_UNARY(SetBudget, SetBudgetRequest, ChangeResponse, fleet_.set_budget(request))
-  OPKILN_UNARY(RemoveProduct, ProductRequest, RemoveProductResponse, fleet_.remove_product(request))
-  OPKILN_UNARY(ListProducts, ListProductsRequest, ListProductsResponse, fleet_.list_products(request))
-  OPKILN_UNARY(ListMembers, ListMembersRequest, ListMembersResponse, fleet_.list_members(request))
-  OPKILN_UNARY(GetHistory, HistoryRequest, HistoryResponse, fleet_.history(request))
-  OPKILN_UNARY(GetUsage, UsageRequest, UsageResponse, fleet_.usage(request))
-  OPKILN_UNARY(Why, WhyRequest, WhyResponse, fleet_.why(request))
-  OPKILN_UNARY(GetConfig, ExportRequest, ExportResponse, fleet_.config(request))
-  OPKILN_UNARY(GetHeader, HeaderRequest, ExportResponse, fleet_.header(request))
-  OPKILN_UNARY(Needed, NeededRequest, NeededResponse, fleet_.needed(request))
-  OPKILN_UNARY(StartBuild, BuildRequest, Build, fleet_.start_build(request))
-  OPKILN_UNARY(CancelBuild, BuildKey, Build, builds_.cancel(request.key()))
-  OPKILN_UNARY(ListBuilds, ListBuildsRequest, ListBuildsResponse, builds_.list(request.limit()))
-  OPKILN_UNARY(ListKernels, ListKernelsRequest, ListKernelsResponse, fleet_.kernels(request))
-  OPKILN_UNARY(ListTargets, ListTargetsRequest, ListTargetsResponse, fleet_.targets(request))
-  OPKILN_UNARY(GetSize, SizeRequest, SizeResponse, fleet_.size(request, abandonment_of(context)))
-  OPKILN_UNARY(Diff, DiffRequest, DiffResponse, fleet_.diff(request, abandonment_of(context)))
-  OPKILN_UNARY(CreateRelease, CreateReleaseRequest, Release,
-               fleet_.create_release(request, abandonment_of(context)))
-  OPKILN_UNARY(RetireRelease, RetireReleaseRequest, Release, fleet_.retire_release(request))
-  OPKILN_UNARY(ListReleases, ListReleasesRequest, ListReleasesResponse, fleet_.list_releases(request))
-  OPKILN_UNARY(CollectGarbage, CollectGarbageRequest, CollectGarbageResponse, fleet_.collect_garbage(request))
+               fleet_.find_missing_files(caller, request))
+  OPKILN_UNARY(RemoveMembers, RemoveMembersRequest, ChangeResponse, fleet_.remove_members(caller, request))
+  OPKILN_UNARY(Pin, PinRequest, ChangeResponse, fleet_.pin(caller, request))
+  OPKILN_UNARY(SetBudget, SetBudgetRequest, ChangeResponse, fleet_.set_budget(caller, request))
+  OPKILN_UNARY(RemoveProduct, ProductRequest, RemoveProductResponse, fleet_.remove_product(caller, request))
+  OPKILN_UNARY(ListProducts, ListProductsRequest, ListProductsResponse, fleet_.list_products(caller, request))
+  OPKILN_UNARY(ListMembers, ListMembersRequest, ListMembersResponse, fleet_.list_members(caller, request))
+  OPKILN_UNARY(GetHistory, HistoryRequest, HistoryResponse, fleet_.history(caller, request))
+  OPKILN_UNARY(GetUsage, UsageRequest, UsageResponse, fleet_.usage(caller, request))
+  OPKILN_UNARY(Why, WhyRequest, WhyResponse, fleet_.why(caller, request))
+  OPKILN_UNARY(GetConfig, ExportRequest, ExportResponse, fleet_.config(caller, request))
+  OPKILN_UNARY(GetHeader, HeaderRequest, ExportResponse, fleet_.header(caller, request))
+  OPKILN_UNARY(Needed, NeededRequest, NeededResponse, fleet_.needed(caller, request))
+  OPKILN_UNARY(StartBuild, BuildRequest, Build, fleet_.start_build(caller, request))
+  OPKILN_UNARY(CancelBuild, BuildKey, Build, builds_.cancel(caller, request.key()))
+  OPKILN_UNARY(ListBuilds, ListBuildsRequest, ListBuildsResponse, builds_.list(caller, request.limit()))
+  OPKILN_UNARY(ListKernels, ListKernelsRequest, ListKernelsResponse, fleet_.kernels(caller, request))
+  OPKILN_UNARY(ListTargets, ListTargetsRequest, ListTargetsResponse, fleet_.targets(caller, request))
+  OPKILN_UNARY(GetSize, SizeRequest, SizeResponse, fleet_.size(caller, request))
+  OPKILN_UNARY(Diff, DiffRequest, DiffResponse, fleet_.diff(caller, request))
+  OPKILN_UNARY(CreateRelease, CreateReleaseRequest, Release, fleet_.create_release(caller, request))
+  OPKILN_UNARY(RetireRelease, RetireReleaseRequest, Release, fleet_.retire_release(caller, request))
+  OPKILN_UNARY(ListReleases, ListReleasesRequest, ListReleasesResponse, fleet_.list_releases(caller, request))
+  OPKILN_UNARY(CollectGarbage, CollectGarbageRequest, CollectGarbageResponse,
+               fleet_.collect_garbage(caller, request))
 
   grpc::Status Upload(grpc::ServerContext* context, grpc::ServerReader<v1::UploadRequest>* reader,
                       v1::ChangeResponse* response) override {
-    return calls_.serve("Upload", context, [&] {
-      *response = with_files(calls_, context, *reader, std::bind_front(&Fleet::upload, &fleet_));
+    return calls_.serve("Upload", context, [&](const Caller& caller) {
+      *response =
+          with_files(calls_, context, *reader, std::bind_front(&Fleet::upload, &fleet_, std::cref(caller)));
     });
   }
 
   grpc::Status Check(grpc::ServerContext* context, grpc::ServerReader<v1::CheckRequest>* reader,
                      v1::CheckResponse* response) override {
-    return calls_.serve("Check", context, [&] {
-      *response = with_files(calls_, context, *reader, std::bind_front(&Fleet::check, &fleet_));
+    return calls_.serve("Check", context, [&](const Caller& caller) {
+      *response =
+          with_files(calls_, context, *reader, std::bind_front(&Fleet::check, &fleet_, std::cref(caller)));
     });
   }
 
@@ -124,13 +123,13 @@ class Service final : public v1::Opkiln::Service {
                           grpc::ServerWriter<v1::Build>* writer) override {
     const auto report = [&](const v1::Build& build) { write(context, *writer, build); };
     return calls_.serve("WatchBuild", context,
-                        [&] { builds_.watch(request->key(), report, abandonment_of(context)); });
+                        [&](const Caller& caller) { builds_.watch(caller, request->key(), report); });
   }
 
   grpc::Status Download(grpc::ServerContext* context, const v1::DownloadRequest* request,
                         grpc::ServerWriter<v1::DownloadResponse>* writer) override {
-    return calls_.serve("Download", context, [&] {
-      Bundle bundle = fleet_.download(*request, abandonment_of(context));
+    return calls_.serve("Download", context, [&](const Caller& caller) {
+      Bundle bundle = fleet_.download(caller, *request);
       v1::DownloadResponse part;
       part.set_digest(bundle.digest);
       part.mutable_manifest()->Swap(&bundle.manifest);

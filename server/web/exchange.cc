@@ -101,10 +101,10 @@ void exchange(const Services& services, const httplib::Request& request, httplib
       peer("peer", request.remote_addr);
   std::string token;
   try {
-    const ActingAs acting(admit(services.access, request));
-    token = caller().name;
+    const Caller caller = admit(services.access, request);
+    token = caller.name();
     if (request.method == "GET" || request.method == "HEAD") {
-      deliver(find_resource(services.fleet, services.builds, request.path, request.params), request,
+      deliver(find_resource(caller, services.fleet, services.builds, request.path, request.params), request,
               response);
     } else {
       deliver_refusal(kMethodNotAllowed, "HTTP is read-only; changes go through the opkiln command",

@@ -13,6 +13,7 @@ namespace opkiln::web {
 namespace {
 
 struct Call {
+  const Caller& caller;
   Fleet& fleet;
   BuildQueue& builds;
   const Parameters& parameters;
@@ -44,11 +45,11 @@ v1::ExportResponse header(const Call& call, v1::Runtime runtime) {
   v1::HeaderRequest request;
   *request.mutable_source() = export_request(call);
   request.set_runtime(runtime);
-  return call.fleet.header(request);
+  return call.fleet.header(call.caller, request);
 }
 
 Resource config(const Call& call) {
-  return text_file("required_ops.config", call.fleet.config(export_request(call)));
+  return text_file("required_ops.config", call.fleet.config(call.caller, export_request(call)));
 }
 
 Resource ort_header(const Call& call) {
@@ -61,36 +62,34 @@ Resource our_header(const Call& call) {
 
 Resource usage(const Call& call) {
   v1::UsageRequest request = usage_request(call.parameters);
-  if (call.released()) return json(call.fleet.release_usage(call.subject(), request));
+  if (call.released()) return json(call.fleet.release_usage(call.caller, call.subject(), request));
   if (!call.product.empty()) request.add_products(call.product);
-  return json(call.fleet.usage(request));
+  return json(call.fleet.usage(call.caller, request));
 }
 
 Resource members(const Call& call) {
   v1::ListMembersRequest request;
   *(call.released() ? request.mutable_release() : request.mutable_product()) = call.subject();
-  return json(call.fleet.list_members(request));
+  return json(call.fleet.list_members(call.caller, request));
 }
 
 Resource uses(const Call& call) {
-  return json(call.fleet.member_uses(call.product, Query(call.parameters, {"member"}).required("member")));
+  return json(call.fleet.member_uses(call.caller, call.product,
+                                     Query(call.parameters, {"member"}).required("member")));
 }
 
 Resource history(const Call& call) {
   v1::HistoryRequest request;
   request.set_product(call.product);
   request.set_limit(Query(call.parameters, {"limit"}).count("limit"));
-  return json(call.fleet.history(request));
+  return json(call.fleet.history(call.caller, request));
 }
 
 Resource releases(const Call& call) {
   v1::ListReleasesRequest request;
   request.set_product(call.product);
-  return json(call.fleet.list_releases(request));
+  return json(call.fleet.list_releases(call.caller, request));
 }
-
-// Releases have their libraries, so nothing here waits.
-bool never() { return false; }
 
 Resource diff(const Call& call) {
   const Query query(call.parameters, {"since", "target"});
@@ -98,34 +97,34 @@ Resource diff(const Call& call) {
   request.set_before(call.product + '@' + query.required("since"));
   request.set_after(call.subject());
   request.set_target(query.text("target"));
-  return json(call.fleet.diff(request, never));
+  return json(call.fleet.diff(call.caller, request));
 }
 
 Resource library(const Call& call) {
-  if (!call.released()) return json(call.fleet.delivered_library(call.product, call.wildcard));
+  if (!call.released()) return json(call.fleet.delivered_library(call.caller, call.product, call.wildcard));
   v1::SizeRequest request;
   request.set_release(call.subject());
   request.set_target(call.wildcard);
-  return json(call.fleet.size(request, never).library());
+  return json(call.fleet.size(call.caller, request).library());
 }
 
 Resource bundle(const Call& call) {
   v1::DownloadRequest frozen;
   frozen.mutable_released()->set_release(call.subject());
   frozen.mutable_released()->set_target(call.wildcard);
-  Bundle found = call.released() ? call.fleet.download(frozen, never)
-                                 : call.fleet.finished_bundle(call.product, call.wildcard);
+  Bundle found = call.released() ? call.fleet.download(call.caller, frozen)
+                                 : call.fleet.finished_bundle(call.caller, call.product, call.wildcard);
   return {"application/x-tar", std::move(found.archive),
           fmt::format("{}-{}.tar", call.subject(), call.wildcard)};
 }
 
-Resource products(const Call& call) { return json(call.fleet.list_products({})); }
+Resource products(const Call& call) { return json(call.fleet.list_products(call.caller, {})); }
 
 Resource builds(const Call& call) {
-  return json(call.builds.list(Query(call.parameters, {"limit"}).count("limit")));
+  return json(call.builds.list(call.caller, Query(call.parameters, {"limit"}).count("limit")));
 }
 
-Resource build(const Call& call) { return json(call.builds.status(call.wildcard)); }
+Resource build(const Call& call) { return json(call.builds.status(call.caller, call.wildcard)); }
 
 enum Folder : uint8_t { kRoot = 1, kFleet = 2, kProduct = 4, kRelease = 8 };
 
@@ -184,10 +183,10 @@ bool match(std::string_view pattern, std::string_view path, std::string& wildcar
 
 }  // namespace
 
-Resource find_resource(Fleet& fleet, BuildQueue& builds, const std::string& path,
+Resource find_resource(const Caller& caller, Fleet& fleet, BuildQueue& builds, const std::string& path,
                        const Parameters& parameters) {
   if (auto file = page_file(path)) return std::move(*file);
-  Call call{fleet, builds, parameters};
+  Call call{caller, fleet, builds, parameters};
   std::string_view rest = std::string_view(path).substr(path.starts_with('/') ? 1 : 0);
   const Folder folder = take_folder(rest, call);
   for (const Route& route : kRoutes) {

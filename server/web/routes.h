@@ -6,13 +6,14 @@
 
 namespace opkiln {
 class BuildQueue;
+class Caller;
 class Fleet;
 }  // namespace opkiln
 
 namespace opkiln::web {
 
 // `path` is decoded. Throws Error, with kNotFound for a path that names nothing.
-Resource find_resource(Fleet& fleet, BuildQueue& builds, const std::string& path,
+Resource find_resource(const Caller& caller, Fleet& fleet, BuildQueue& builds, const std::string& path,
                        const Parameters& parameters);
 
 }  // namespace opkiln::web

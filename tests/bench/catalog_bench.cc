@@ -1,7 +1,7 @@
 // Queries on a catalog of 10,000 and of 100,000 models in 100 products.
 #include <benchmark/benchmark.h>
 
-#include "server/access/caller.h"
+#include "server/access/access.h"
 #include "server/base/messages.h"
 #include "server/fleet/fleet.h"
 #include "server/libraries/queue.h"
@@ -19,19 +19,22 @@ struct Service {
   Workshop workshop{store.scratch(), store.scratch(), 1};
   BuildQueue builds{store, planner, workshop, 0};
   Fleet fleet{store, planner, builds, {}};
+  Caller caller = Access(store.catalog(), {}, false).authenticate("");
 };
 
-Fleet& fleet_of(int64_t models) {
+Service& service_of(int64_t models) {
   static std::map<int64_t, Service> services;
-  return services.try_emplace(models, models).first->second.fleet;
+  return services.try_emplace(models, models).first->second;
 }
 
 template <class Request, class Response>
-void measure(const char* name, Response (Fleet::*operation)(const Request&), const char* request_json) {
+void measure(const char* name, Response (Fleet::*operation)(const Caller&, const Request&),
+             const char* request_json) {
   const auto request = from_json<Request>(request_json);
   const auto run = [=](benchmark::State& state) {
-    Fleet& fleet = fleet_of(state.range());
-    while (state.KeepRunning()) benchmark::DoNotOptimize((fleet.*operation)(request).SerializeAsString());
+    Service& service = service_of(state.range());
+    while (state.KeepRunning())
+      benchmark::DoNotOptimize((service.fleet.*operation)(service.caller, request).SerializeAsString());
   };
   benchmark::RegisterBenchmark(name, run)->Arg(10'000)->Arg(100'000)->Unit(benchmark::kMillisecond);
 }
@@ -46,7 +49,6 @@ int main(int argc, char** argv) {
   measure("fleet_config", &Fleet::config, "{}");
   measure("fleet_usage", &Fleet::usage, "{}");
   measure("fleet_who_uses_double", &Fleet::usage, R"({"type": "double", "group_by": ["GROUPING_MODEL"]})");
-  const opkiln::ActingAs acting(opkiln::Caller::unrestricted());
   benchmark::Initialize(&argc, argv);
   benchmark::RunSpecifiedBenchmarks();
 }

@@ -25,6 +25,21 @@ TEST(Text, PrintableKeepsUtf8AndNothingThatAProtobufStringRefuses) {
   EXPECT_EQ(printable("\xf4\x90\x80\x80"), "????");  // Past U+10FFFF.
 }
 
+TEST(Text, PrintableLeavesNothingThatATerminalObeysOrXmlRefuses) {
+  EXPECT_EQ(printable("a\u009b31m\uffffb\u0085\u2028\U0001fffe"), "a?31m?b???");
+  EXPECT_EQ(printable("größe\xff日本"), "größe?日本");
+  EXPECT_EQ(printable_lines("a\x1b\n\nb\n"), "a?\n\nb\n");
+}
+
+TEST(Text, IsCutAtTheEndOfACharacter) {
+  const std::string text = "aé日\U0001f600";
+  const std::vector<size_t> kept{0, 1, 1, 3, 3, 3, 6, 6, 6, 6, 10};
+  for (size_t bytes = 0; bytes < kept.size(); ++bytes)
+    EXPECT_EQ(whole_characters(text, bytes).size(), kept[bytes]);
+  EXPECT_EQ(shortened(text, 5), "aé...");
+  EXPECT_EQ(shortened(text, 10), text);
+}
+
 TEST(Archive, SurvivesARoundTrip) {
   const Files files{{"bin/tool", std::string("\0\1", 2)}, {"empty", ""}, {"lib/a", std::string(70'000, 'x')}};
   EXPECT_EQ(unpack(pack(files)), files);

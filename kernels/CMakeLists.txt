@@ -17,8 +17,9 @@ add_subdirectory(base)
 add_subdirectory(model)
 
 file(STRINGS cmake/flags.txt device_flags)
-file(GLOB operators CONFIGURE_DEPENDS ops/*.cc)
-file(GLOB support CONFIGURE_DEPENDS base/*.cc types/*.cc model/*.cc runtime/*.cc ops/common/*.cc simd/*.cc)
+file(GLOB ops CONFIGURE_DEPENDS ops/*/*.cc)
+file(GLOB support CONFIGURE_DEPENDS base/*.cc types/*.cc model/*.cc simd/*.cc)
+file(GLOB runtime CONFIGURE_DEPENDS runtime/*.cc)
 file(GLOB microkernels CONFIGURE_DEPENDS simd/*.cc)
 file(GLOB api CONFIGURE_DEPENDS api/*.cc)
 file(GLOB drop_in CONFIGURE_DEPENDS onnxruntime_api/*.cc)
@@ -31,18 +32,24 @@ add_custom_command(
   COMMAND ${CMAKE_COMMAND} -DOPS=${PROJECT_SOURCE_DIR}/ops -DOUTPUT=${generated} -P
           ${PROJECT_SOURCE_DIR}/cmake/list_kernels.cmake
   COMMAND ${CMAKE_COMMAND} -E touch ${generated}/kernels.stamp
-  DEPENDS ${operators} cmake/list_kernels.cmake)
+  DEPENDS ${ops} cmake/list_kernels.cmake)
 add_custom_target(opkiln_kernel_list DEPENDS ${generated}/kernels.stamp)
 
-# All of the library but its C API.
-add_library(opkiln_device STATIC ${operators} ${support})
-add_dependencies(opkiln_device opkiln_kernel_list opkiln_ort_schema)
-target_include_directories(opkiln_device PUBLIC . PRIVATE ${OPKILN_SELECTION} ${generated})
-target_compile_options(opkiln_device PRIVATE ${device_flags} ${OPKILN_CPU_FLAGS})
+function(opkiln_device_code target)
+  add_dependencies(${target} opkiln_kernel_list opkiln_ort_schema)
+  target_include_directories(${target} PUBLIC . PRIVATE ${OPKILN_SELECTION} ${generated})
+  target_compile_options(${target} PRIVATE ${device_flags} ${OPKILN_CPU_FLAGS})
+  if(NOT OPKILN_SELECTION)
+    target_compile_definitions(${target} PRIVATE OPKILN_ALL_KERNELS)
+  endif()
+endfunction()
 set_source_files_properties(${microkernels} PROPERTIES COMPILE_OPTIONS -O2)
-if(NOT OPKILN_SELECTION)
-  target_compile_definitions(opkiln_device PRIVATE OPKILN_ALL_KERNELS)
-endif()
+
+# All of the library but its C API.
+add_library(opkiln_kernels OBJECT ${ops} ${support})
+add_library(opkiln_device STATIC $<TARGET_OBJECTS:opkiln_kernels> ${runtime})
+opkiln_device_code(opkiln_kernels)
+opkiln_device_code(opkiln_device)
 
 add_library(opkiln_shared SHARED ${api})
 add_library(opkiln_onnxruntime SHARED api/cpu.cc api/session.cc ${drop_in})
@@ -63,9 +70,22 @@ file(GLOB web CONFIGURE_DEPENDS web/*.cc)
 add_library(opkiln_web OBJECT ${web})
 target_include_directories(opkiln_web PRIVATE .)
 
-# The kernels' declarations without their code, for the server.
 if(NOT PROJECT_IS_TOP_LEVEL)
-  add_library(opkiln_declarations STATIC ${operators})
+  # For the tests: the same kernels, on a runtime that audits them.
+  add_library(opkiln_checked_device STATIC $<TARGET_OBJECTS:opkiln_kernels> ${runtime} checked/audit.cc)
+  add_library(opkiln_checked SHARED ${api})
+  opkiln_device_code(opkiln_checked_device)
+  opkiln_device_code(opkiln_checked)
+  target_compile_definitions(opkiln_checked_device PRIVATE OPKILN_CHECKED)
+  target_link_libraries(opkiln_checked PRIVATE opkiln_checked_device m)
+  set_target_properties(opkiln_checked PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
+
+  # The kernels' declarations without their code, for the server. A source with a header is shared code.
+  file(GLOB shared_code CONFIGURE_DEPENDS ops/*/*.h)
+  list(TRANSFORM shared_code REPLACE "h$" "cc")
+  list(REMOVE_ITEM ops ${shared_code})
+  add_library(opkiln_declarations STATIC declarations/declarations.cc ${ops})
+  target_link_libraries(opkiln_declarations PUBLIC opkiln_model)
   add_dependencies(opkiln_declarations opkiln_kernel_list)
   target_include_directories(opkiln_declarations PUBLIC . ${generated})
   target_compile_definitions(opkiln_declarations PRIVATE OPKILN_DECLARATIONS_ONLY)

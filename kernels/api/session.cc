@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "base/failure.h"
+#include "base/untraced.h"
 #include "runtime/mapped_file.h"
 #include "runtime/weights.h"
 #include "types/raw.h"
@@ -137,32 +138,33 @@ void Session::set_input(size_t index, const opkiln_tensor& given) {
 
   if (tensor.type != kString) {
     widen(tensor.type, given.data, tensor.count(),
-          program_->prepare_input(index, tensor.type, tensor.shape).data);
+          Untraced::open(program_->prepare_input(index, tensor.type, tensor.shape).data));
     return;
   }
   const std::span<std::string_view> strings = staged_.array<std::string_view>(tensor.count());
   const auto* texts = static_cast<const opkiln_string*>(given.data);
   for (size_t i = 0; i < strings.size(); ++i) strings[i] = {texts[i].data, texts[i].size};
   tensor.data = strings.data();
-  program_->set_input(index, tensor);
+  program_->set_input(Untraced::step(), index, tensor);
 }
 
 opkiln_tensor Session::result(size_t index) {
   const Tensor& output = results_.make(program_->output(index));
   if (output.kind != Tensor::Kind::kTensor) fail("output '%s' is not a tensor", outputs_[index].name);
   const size_t bytes = bytes_at_the_border(output);
-  void* data = output.data;
+  void* const stored = Untraced::open(output.data);
+  void* data = stored;
   if (output.type == kString) {
     const std::span<opkiln_string> texts = results_.array<opkiln_string>(output.count());
     for (size_t i = 0; i < texts.size(); ++i) {
-      const std::string_view text = results_.copy(output.as<std::string_view>()[i]);
+      const std::string_view text = results_.copy(static_cast<std::string_view*>(stored)[i]);
       texts[i] = {text.data(), text.size()};
     }
     data = texts.data();
   } else if (stored_as(output.type) != output.type || output.block == nullptr) {
     // Without a block it may be a view of an input, which the next run overwrites while it reads this.
     data = results_.allocate_uninitialized(bytes, 1);
-    narrow(output.type, output.data, output.count(), data);
+    narrow(output.type, stored, output.count(), data);
   }
   return {outputs_[index].name,
           static_cast<int32_t>(output.type),

@@ -1,10 +1,10 @@
 # Writes OUTPUT/opkiln_selection.h, which keeps every kernel, and OUTPUT/kernel_files.inc, which says where
 # each is defined. Run as a script, with OPS naming the folder of the operators' sources.
-file(GLOB sources RELATIVE ${OPS} ${OPS}/*.cc)
+file(GLOB sources RELATIVE ${OPS} ${OPS}/*/*.cc)
 set(selection "OPKILN_READ(onnx)\nOPKILN_READ(ort)\n")
 foreach(source IN LISTS sources)
-  file(STRINGS ${OPS}/${source} lines REGEX "^OPKILN_KERNEL\\(")
-  string(REGEX MATCHALL "OPKILN_KERNEL\\([A-Za-z0-9]+" kernels "${lines}")
+  file(STRINGS ${OPS}/${source} lines REGEX "^OPKILN_(FUSABLE_)?KERNEL\\(")
+  string(REGEX MATCHALL "KERNEL\\([A-Za-z0-9]+" kernels "${lines}")
   list(TRANSFORM kernels REPLACE ".*\\(" "")
   foreach(kernel IN LISTS kernels)
     string(APPEND selection "OPKILN_KEEP(${kernel})\n")

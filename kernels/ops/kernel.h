@@ -2,22 +2,29 @@
 #pragma once
 
 #include "runtime/context.h"
+#include "runtime/registry.h"
+#include "selection/record.h"
+#include "selection/selected.h"
 #include "types/dispatch.h"
-#include "types/record.h"
-#include "types/selected.h"
 
 // Defines the kernel that the Declaration `k<name>` declares. The rest is its function, void(Context&).
+#define OPKILN_KERNEL(name, ...) OPKILN_FUSABLE_KERNEL(name, nullptr, __VA_ARGS__)
+
+// The same for an operator that a kernel before it can take over. `effect` is an Effect(Context&, int
+// fed_input), which reads only constant inputs.
 #if defined(OPKILN_DECLARATIONS_ONLY)
-#define OPKILN_KERNEL(name, ...)              \
-  static_assert(k##name.id == #name);         \
-  extern const Declaration name##Declaration; \
+#define OPKILN_FUSABLE_KERNEL(name, effect, ...) \
+  static_assert(k##name.id == #name);            \
+  extern const Declaration name##Declaration;    \
   constexpr Declaration name##Declaration = k##name
 #else
-#define OPKILN_KERNEL(name, ...)                                                                    \
+#define OPKILN_FUSABLE_KERNEL(name, effect, ...)                                                    \
   static_assert(k##name.id == #name);                                                               \
   constexpr auto name##Record = make_record<listed_combinations(k##name, kRules)>(k##name, kRules); \
   extern const Kernel name##Kernel;                                                                 \
-  constexpr Kernel name##Kernel = {&name##Record.head, [](Context& context) {                       \
+  constexpr Kernel name##Kernel = {&name##Record.head, k##name.classify,                            \
+                                   [](Context& context) {                                           \
                                      if constexpr (is_kept(k##name, kRules)) __VA_ARGS__(context);  \
-                                   }}
+                                   },                                                               \
+                                   effect}
 #endif

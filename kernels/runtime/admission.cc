@@ -17,7 +17,8 @@ const Kernel& admit(const model::Node& node) {
         node.version > kernel->record->last_version) {
       fail("this library has no kernel for this operator of %s, opset %d", node.domain.data(), node.version);
     }
-    for (Feature feature : features_of(node) - kernel->record->features) {
+    if (kernel->classify == nullptr) return;
+    for (Feature feature : kernel->classify(model::Attributes(node)) - kernel->record->features) {
       fail("this library was built without the feature '%s'", name_of(feature));
     }
   });

@@ -4,8 +4,11 @@
 #include <ctime>
 
 #include "base/failure.h"
+#include "base/untraced.h"
 #include "runtime/admission.h"
-#include "runtime/context.h"
+#include "runtime/inputs.h"
+#include "runtime/node_trace.h"
+#include "runtime/sweep.h"
 
 namespace opkiln {
 namespace {
@@ -16,29 +19,44 @@ int64_t now_in_nanoseconds() {
   return int64_t{time.tv_sec} * 1'000'000'000 + time.tv_nsec;
 }
 
+void* allocate_variable(Arena& arena, size_t bytes) {
+  if constexpr (kChecked) return Audit::allocate(arena, bytes);
+  return arena.allocate_uninitialized(bytes, 1);
+}
+
 }  // namespace
+
+void* Operation::find_kept(const KeptName& name, size_t bytes) const {
+  for (const Kept& each : kept) {
+    if (each.bytes == bytes && std::memcmp(&each.name, &name, sizeof name) == 0) return each.data;
+  }
+  return nullptr;
+}
 
 const Tensor& Program::prepare_input(size_t index, ElementType type, const Shape& shape) {
   Tensor& input = slot(graph_.inputs[index]).tensor;
   if (input.kind == Tensor::Kind::kTensor && input.type == type && input.shape == shape) return input;
   forget();
   input = {.type = type, .shape = shape};
+  if constexpr (kChecked) audit_->place_input(index, nullptr, 0);
   input_memory_[index]->rewind({});
-  input.data = input_memory_[index]->allocate_uninitialized(input.bytes(), 1);
+  input.data = allocate_variable(*input_memory_[index], input.bytes());
+  if constexpr (kChecked) audit_->place_input(index, Untraced::open(input.data), input.bytes());
   input.kind = Tensor::Kind::kTensor;
   return input;
 }
 
-void Program::set_input(size_t index, const Tensor& value) {
+void Program::set_input(Step step, size_t index, const Tensor& value) {
   if (value.kind == Tensor::Kind::kTensor && value.type != kString) {
-    Sweep::copy(prepare_input(index, value.type, value.shape).view(), value.view()).run();
+    Sweep::copy(prepare_input(index, value.type, value.shape).view(), value.view()).run(step);
     return;
   }
   forget();
   Tensor& input = slot(graph_.inputs[index]).tensor;
   input = {};
+  if constexpr (kChecked) audit_->place_input(index, nullptr, 0);
   input_memory_[index]->rewind({});
-  input = deep_copy(value, *input_memory_[index]);
+  input = deep_copy(step, value, *input_memory_[index]);
 }
 
 void Program::borrow_input(size_t index, const Tensor& sequence) {
@@ -63,24 +81,28 @@ void Program::run() {
 }
 
 void Program::replay() {
-  for (const Step& step : steps_) {
-    if (step.function != nullptr) {
-      execute(step);
+  for (const TraceEntry& entry : entries_) {
+    if (entry.function != nullptr) {
+      execute(entry);
       continue;
     }
-    const auto& guard = *static_cast<const Guard*>(step.state);
+    const auto& guard = *static_cast<const Guard*>(entry.state);
     if (guard.watched == nullptr || std::memcmp(guard.watched, guard.expected, guard.bytes) != 0) {
       return rewind(guard.checkpoint);
     }
   }
 }
 
-void Program::execute(const Step& step) {
-  current_ = step.position;
-  if (!environment_.profiling || step.position == end()) return step.function(step.state);
+void Program::execute(const TraceEntry& entry, [[maybe_unused]] bool is_constant) {
+  const auto run = [&] {
+    if constexpr (kChecked) return audit_->execute(entry, is_constant);
+    entry.function(entry.state, Untraced::step(&environment_.pool));
+  };
+  current_ = entry.position;
+  if (!environment_.profiling || entry.position == end()) return run();
   const int64_t start = now_in_nanoseconds();
-  step.function(step.state);
-  operations_[step.position].nanoseconds += now_in_nanoseconds() - start;
+  run();
+  operations_[entry.position].nanoseconds += now_in_nanoseconds() - start;
 }
 
 void Program::trace() {
@@ -88,17 +110,31 @@ void Program::trace() {
   while (traced_.position <= end()) {
     int position = current_ = traced_.position;
     if (position == end()) {
-      Operation outputs = {.inputs = graph_.outputs};
-      Context context(*this, outputs, position);
-      for (size_t i = 0; i < outputs_.size(); ++i) outputs_[i] = context.plain_value(static_cast<int>(i));
+      finish_outputs();
     } else if (Operation& operation = operations_[position]; operation.kernel != nullptr) {
-      if (!operation.folded && operation.absorbed_at < 0) prepare(position);
-    } else if ((Context(*this, operation, position).read_integer(0) != 0) == operation.opens_on) {
+      if (!operation.folded && operation.absorbed_at < 0) NodeTrace(*this, operation, position).prepare();
+    } else if (gate_opens(position)) {
       fold(position + 1, position + 1 + operation.gated);
     } else {
       position += operation.gated;
     }
-    traced_ = {position + 1, steps_.size(), blocks_.size(), memory_.mark()};
+    traced_ = {position + 1, entries_.size(), blocks_.size(), memory_.mark()};
+  }
+}
+
+bool Program::gate_opens(int position) {
+  if constexpr (kChecked) audit_->begin(position);
+  NodeTrace gate(*this, operations_[position], position);
+  return (Parameters(gate).integer(0) != 0) == gate.operation.opens_on;
+}
+
+void Program::finish_outputs() {
+  if constexpr (kChecked) audit_->begin(end());
+  Operation reader = {.inputs = graph_.outputs};
+  NodeTrace trace(*this, reader, end());
+  Inputs results(trace);
+  for (int i = 0; i < std::ssize(outputs_); ++i) {
+    outputs_[i] = results.value(i).kind == Tensor::Kind::kTensor ? results.plain(i) : results.value(i);
   }
 }
 
@@ -107,22 +143,18 @@ void Program::fold(int first, int last) {
   for (int position = first; position < last; position += 1 + operations_[position].gated) {
     Operation& operation = operations_[position];
     if (operation.kernel == nullptr || operation.folded) continue;
-    if (Context(*this, operation, position).constancy() == Constancy::kWeight) prepare(position);
+    NodeTrace node(*this, operation, position);
+    if (node.constancy == Constancy::kWeight) node.prepare();
   }
 }
 
-void Program::prepare(int position) {
-  current_ = position;
-  Operation& operation = operations_[position];
-  Context context(*this, operation, position);
-  context.admit_types();
-  operation.kernel->prepare(context);
-  context.finish();
+void Program::hold(Block* block, int until) const {
+  if (block != nullptr && block->owner == this) block->busy_until = std::max(block->busy_until, until);
 }
 
 void Program::rewind(const Checkpoint& checkpoint) {
   traced_ = checkpoint;
-  steps_.truncate(traced_.steps);
+  entries_.truncate(traced_.entries);
   blocks_.truncate(traced_.blocks);
   memory_.rewind(traced_.memory);
   for (Block* block : blocks_) block->busy_until = -1;
@@ -133,10 +165,8 @@ void Program::rewind(const Checkpoint& checkpoint) {
     if (!is_input && value.defined_at >= traced_.position && value.tensor.constancy != Constancy::kWeight) {
       value.tensor = {};
     }
-    for (Block* block : {value.tensor.block, value.twin != nullptr ? value.twin->block : nullptr}) {
-      if (block != nullptr && block->owner == this)
-        block->busy_until = std::max(block->busy_until, value.last_use);
-    }
+    hold(value.tensor.block, value.last_use);
+    if (value.twin != nullptr) hold(value.twin->block, value.last_use);
   };
   for (model::ValueId id : graph_.inputs) restore(id, true);
   for (Operation& operation : operations_) {
@@ -156,7 +186,7 @@ Block& Program::take_block(size_t bytes, int busy_until) {
     }
   }
   if (best == nullptr) {
-    best = &memory_.make(Block{this, memory_.allocate_uninitialized(bytes, 1), bytes});
+    best = &memory_.make(Block{this, allocate_variable(memory_, bytes), bytes});
     blocks_.push(environment_.arena, best);
   }
   best->busy_until = busy_until;

@@ -8,14 +8,29 @@
 // guard. When a guard finds other contents, the trace is cut off there and tracing goes on from that node.
 #pragma once
 
-#include "base/function_ref.h"
+#include "base/thread_pool.h"
+#include "runtime/memory.h"
 #include "runtime/registry.h"
 #include "runtime/tensor.h"
-#include "runtime/thread_pool.h"
 
 namespace opkiln {
 
+class Audit;
 class Program;
+struct Operation;
+
+// A step or a guard in a trace.
+struct TraceEntry {
+  void (*function)(const void* state, Step step);  // Null if `state` is a guard.
+  const void* state;
+  int position;
+};
+
+// Stands in for Program::execute while a body is traced only for its shapes; see rehearsal.h.
+struct Rehearsal {
+  void (*execute)(Rehearsal& self, NodeTrace& trace, const TraceEntry& entry);
+  const Operation* failed = nullptr;
+};
 
 // Memory that values with disjoint lifetimes share.
 struct Block {
@@ -41,18 +56,21 @@ struct Environment {
   const model::Model* model = nullptr;
   std::span<Slot> slots;
   const char* folder = nullptr;  // Where external weights are, while a model loads from a file.
+  Rehearsal* rehearsal = nullptr;
   bool profiling = false;
 };
 
 // A node in a program. The branches of an If are inlined, each behind a gate that skips it.
 struct Operation {
-  // Memory that outlasts traces. Keys below these two are the kernel's to choose.
-  static constexpr uint64_t kStateKey = uint64_t{1} << 63;
-  static constexpr uint64_t kFirstAttributeKey = kStateKey + 1;
+  // Memory that outlasts traces.
   struct Kept {
-    uint64_t key;
+    KeptName name;
+    size_t bytes;
     void* data;
   };
+
+  // Null if there is none.
+  void* find_kept(const KeptName& name, size_t bytes = 0) const;
 
   const model::Node* node;
   const Kernel* kernel;  // Null in a gate.
@@ -82,7 +100,7 @@ class Program {
   const Tensor& prepare_input(size_t index, ElementType type, const Shape& shape);
 
   // Copies a value of any kind, which must not be one of this program's own inputs or outputs.
-  void set_input(size_t index, const Tensor& value);
+  void set_input(Step step, size_t index, const Tensor& value);
 
   // The same for a sequence, without a copy: it must last as long as the outputs are used.
   void borrow_input(size_t index, const Tensor& sequence);
@@ -97,13 +115,15 @@ class Program {
   void forget();
 
   std::span<const Operation> operations() const { return operations_.span(); }
+  Environment& environment() const { return environment_; }
 
  private:
-  friend class Context;
+  friend class Audit;
+  friend class NodeTrace;
 
   struct Checkpoint {
     int position;
-    size_t steps, blocks;
+    size_t entries, blocks;
     Arena::Mark memory;
   };
   struct Guard {
@@ -111,11 +131,6 @@ class Program {
     const void* watched;  // Null if it never holds.
     const void* expected;
     size_t bytes;
-  };
-  struct Step {
-    void (*function)(const void* state);  // Null if `state` is a Guard.
-    const void* state;
-    int position;
   };
 
   Slot& slot(model::ValueId id) const { return environment_.slots[id]; }
@@ -131,10 +146,12 @@ class Program {
   void replay();
   void trace();
   void fold(int first, int last);
-  void prepare(int position);
-  void execute(const Step& step);
+  void finish_outputs();
+  bool gate_opens(int position);
+  void execute(const TraceEntry& entry, bool is_constant = false);
   void rewind(const Checkpoint& checkpoint);
   Block& take_block(size_t bytes, int busy_until);
+  void hold(Block* block, int until) const;
 
   Environment& environment_;
   const model::Graph& graph_;
@@ -143,10 +160,11 @@ class Program {
   std::span<Tensor> outputs_;
 
   Arena& memory_;  // Of the trace.
-  List<Step> steps_;
+  List<TraceEntry> entries_;
   List<Block*> blocks_;
-  Checkpoint traced_{};  // Where tracing goes on. Past end() once the outputs are ready.
-  int current_ = 0;      // The position to blame for a failure.
+  Checkpoint traced_{};     // Where tracing goes on. Past end() once the outputs are ready.
+  int current_ = 0;         // The position to blame for a failure.
+  Audit* audit_ = nullptr;  // Only in a checked build.
 };
 
 }  // namespace opkiln

@@ -2,7 +2,7 @@
 #include "base/failure.h"
 #include "model/attributes.h"
 #include "runtime/admission.h"
-#include "runtime/program.h"
+#include "runtime/audit.h"
 #include "runtime/weights.h"
 
 namespace opkiln {
@@ -28,6 +28,7 @@ Program::Program(Environment& environment, const model::Graph& graph)
   for (Arena*& memory : input_memory_) memory = &environment.arena.child();
   append(graph);
   find_lifetimes();
+  if constexpr (kChecked) audit_ = &environment.arena.make(Audit(*this));
 }
 
 void Program::append(const model::Graph& graph) {
@@ -71,7 +72,7 @@ void Program::load_attributes(Operation& operation) {
   for (size_t i = 0; i < attributes.size(); ++i) {
     if (const model::Tensor* stored = attributes[i].tensor) {
       Tensor& decoded = arena.make(load_weight(*stored, environment_.folder, arena));
-      operation.kept.push(arena, {Operation::kFirstAttributeKey + i, &decoded});
+      operation.kept.push(arena, {{.kind = &attributes[i]}, 0, &decoded});
     }
     const model::Graph* graph = attributes[i].graph;
     if (graph == nullptr) continue;

@@ -4,7 +4,6 @@
 #include "model/reader.h"
 
 #define OPKILN_ALLOW_TYPES(...)
-#define OPKILN_ALLOW_GLOBALLY(...)
 #define OPKILN_ALLOW_COMBINATION(...)
 #define OPKILN_ALLOW_FEATURES(...)
 

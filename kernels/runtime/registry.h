@@ -3,15 +3,18 @@
 
 #include "base/arena.h"
 #include "model/model.h"
-#include "types/record.h"
+#include "runtime/effect.h"
+#include "selection/record.h"
 
 namespace opkiln {
 
-class Context;
+struct Context;
 
 struct Kernel {
   const KernelRecord* record;
+  Classifier classify;
   void (*prepare)(Context&);
+  Effect (*effect)(Context&, int fed_input);  // Null if no other kernel can take the node over.
 };
 
 // Null if the library lacks the operator.

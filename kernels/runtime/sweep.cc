@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/failure.h"
+#include "base/untraced.h"
 #include "simd/copy.h"
 
 namespace opkiln {
@@ -35,7 +36,7 @@ Sweep::Sweep(const Shape& shape, std::span<const View> operands, PlaneFunction f
   Shape strides[kMaxOperands];
   for (size_t i = 0; i < operands.size(); ++i) {
     strides[i] = operands[i].broadcast_to(shape).strides;
-    plane_.operands[i].data = operands[i].data;
+    plane_.operands[i].data = Untraced::open(operands[i].data);
   }
   // The loops follow the memory order of the result, or in a reduction that of the input.
   const int leader = operands[0].shape == shape ? 0 : 1;
@@ -96,7 +97,7 @@ void Sweep::merge() {
   outermost_ = last;
 }
 
-void Sweep::run(int64_t first, int64_t last) const {
+void Sweep::run(Step /*step*/, int64_t first, int64_t last) const {
   if (elements_ == 0) return;
   if (outermost_ < 2 && last - first == extent()) return function_(plane_);
   Plane plane = plane_;

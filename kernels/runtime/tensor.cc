@@ -1,6 +1,7 @@
 #include "runtime/tensor.h"
 
 #include "base/failure.h"
+#include "base/untraced.h"
 #include "runtime/sweep.h"
 
 namespace opkiln {
@@ -41,8 +42,8 @@ View View::broadcast_to(const Shape& target) const {
   return result;
 }
 
-View view_of(const void* data, int element_size, const Shape& shape, Layout layout) {
-  View view = {static_cast<char*>(const_cast<void*>(data)), element_size, shape, shape};
+View view_of(Source<void> data, int element_size, const Shape& shape, Layout layout) {
+  View view = {static_cast<char*>(const_cast<void*>(Untraced::open(data))), element_size, shape, shape};
   const bool channels_last = layout == Layout::kChannelsLast && shape.rank() > 2;
   int64_t stride = channels_last ? element_size * shape[1] : element_size;
   for (int axis = shape.rank() - 1; axis >= 0; --axis) {
@@ -54,6 +55,11 @@ View view_of(const void* data, int element_size, const Shape& shape, Layout layo
     }
   }
   return view;
+}
+
+// The items are shapes and handles, not contents.
+std::span<Tensor> Tensor::items() const {
+  return {Untraced::open(as<Tensor>()), static_cast<size_t>(shape[0])};
 }
 
 size_t Tensor::bytes() const {
@@ -69,8 +75,8 @@ bool Tensor::lies(Layout order) const {
   return layout == order || rank() < 3 || shape[1] == 1 || shape.count(2, rank()) == 1;
 }
 
-int64_t Tensor::integer(int64_t index) const {
-  switch (stored_as(type)) {
+int64_t Contents::integer(int64_t index) const {
+  switch (stored_as(type_)) {
     case kInt64:
     case kUint64: return as<int64_t>()[index];
     case kInt32: return as<int32_t>()[index];
@@ -86,12 +92,12 @@ int64_t Tensor::integer(int64_t index) const {
       require(value > -0x1p63 && value < 0x1p63, "a number is too large for an integer");
       return static_cast<int64_t>(value);
     }
-    default: fail("a number is needed, not %s", name_of(type));
+    default: fail("a number is needed, not %s", name_of(type_));
   }
 }
 
-double Tensor::number(int64_t index) const {
-  switch (stored_as(type)) {
+double Contents::number(int64_t index) const {
+  switch (stored_as(type_)) {
     case kFloat: return as<float>()[index];
     case kDouble: return as<double>()[index];
     case kUint64: return static_cast<double>(as<uint64_t>()[index]);
@@ -99,17 +105,18 @@ double Tensor::number(int64_t index) const {
   }
 }
 
-Tensor deep_copy(const Tensor& source, Arena& arena) {
+Tensor deep_copy(Step step, const Tensor& source, Arena& arena) {
   Tensor copy = {.kind = source.kind, .type = source.type, .shape = source.shape};
   if (source.kind == Tensor::Kind::kEmptyOptional) return copy;
   copy.data = arena.allocate_uninitialized(source.bytes(), 1);
   if (source.kind == Tensor::Kind::kSequence) {
-    for (size_t i = 0; i < source.items().size(); ++i) copy.items()[i] = deep_copy(source.items()[i], arena);
+    for (size_t i = 0; i < source.items().size(); ++i)
+      copy.items()[i] = deep_copy(step, source.items()[i], arena);
     return copy;
   }
-  Sweep::copy(copy.view(), source.view()).run();
+  Sweep::copy(copy.view(), source.view()).run(step);
   if (source.type == kString) {
-    for (std::string_view& text : std::span(copy.as<std::string_view>(), copy.count()))
+    for (std::string_view& text : std::span(step.open(copy.as<std::string_view>()), copy.count()))
       text = arena.copy(text);
   }
   return copy;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/step.h"
 #include "runtime/shape.h"
 #include "types/stored.h"
 
@@ -19,9 +20,15 @@ enum class Constancy : uint8_t {
   kWeight,    // For ever.
 };
 
+constexpr Constancy shorter(Constancy a, Constancy b) { return a < b ? a : b; }
+constexpr Constancy longer(Constancy a, Constancy b) { return a < b ? b : a; }
+
+// For what is computed from a value with the help of shapes.
+constexpr Constancy within_trace(Constancy constancy) { return shorter(constancy, Constancy::kPerTrace); }
+
 // Elements seen through strides, which are in bytes and may be zero or negative.
 struct View {
-  char* data = nullptr;
+  Handle<char> data;
   int element_size = 0;
   Shape shape;
   Shape strides;
@@ -37,11 +44,12 @@ struct View {
   View broadcast_to(const Shape& target) const;
 };
 
-View view_of(const void* data, int element_size, const Shape& shape, Layout layout = Layout::kPlain);
+View view_of(Source<void> data, int element_size, const Shape& shape, Layout layout = Layout::kPlain);
 
 struct Block;
 
-// A value of the graph. It does not own its elements. An optional that holds something is that thing.
+// A value of the graph. It does not own its elements, and shows them only to a Step. An optional that holds
+// something is that thing.
 struct Tensor {
   enum class Kind : uint8_t { kUnset, kTensor, kSequence, kEmptyOptional };
 
@@ -50,15 +58,15 @@ struct Tensor {
   Layout layout = Layout::kPlain;
   Constancy constancy = Constancy::kVariable;
   int32_t room = 0;        // Places after a sequence's items. One that is unset may be taken, to append.
-  void* data = nullptr;    // Stored<type> elements, or the plain Tensors of a sequence.
+  Handle<void> data = {};  // Stored<type> elements, or the plain Tensors of a sequence.
   Block* block = nullptr;  // Where `data` is, if later nodes will reuse that memory.
   Shape shape;             // Of a sequence: its length.
 
   template <class T>
-  T* as() const {
-    return static_cast<T*>(data);
+  Handle<T> as() const {
+    return data.as<T>();
   }
-  std::span<Tensor> items() const { return {as<Tensor>(), static_cast<size_t>(shape[0])}; }
+  std::span<Tensor> items() const;
 
   int rank() const { return shape.rank(); }
   int64_t count() const { return shape.count(); }
@@ -67,13 +75,28 @@ struct Tensor {
 
   // Whether it lies in memory in that order. With one channel or one pixel the two are the same.
   bool lies(Layout order) const;
+};
+
+// A tensor's elements, once they may be looked at.
+class Contents {
+ public:
+  Contents(Step step, const Tensor& tensor) : data_(step.open(tensor.data)), type_(tensor.type) {}
+
+  template <class T>
+  const T* as() const {
+    return static_cast<const T*>(data_);
+  }
 
   // One element of any numeric or bool type, by its position in memory.
   int64_t integer(int64_t index) const;
   double number(int64_t index) const;
+
+ private:
+  const void* data_;
+  ElementType type_;
 };
 
 // A plain copy that shares nothing with `source`: strings and a sequence's items are copied too.
-Tensor deep_copy(const Tensor& source, Arena& arena);
+Tensor deep_copy(Step step, const Tensor& source, Arena& arena);
 
 }  // namespace opkiln

@@ -49,8 +49,9 @@ void decode(const model::Tensor& stored, const char* folder, Tensor& tensor, Are
   } else {
     raw = model::raw_data(stored, scratch);
   }
-  tensor.data = arena.allocate_uninitialized(tensor.bytes(), 1);
-  widen(stored.type, raw.data(), count, tensor.data);
+  void* data = arena.allocate_uninitialized(tensor.bytes(), 1);
+  widen(stored.type, raw.data(), count, data);
+  tensor.data = data;
 }
 
 }  // namespace

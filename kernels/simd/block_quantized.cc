@@ -11,7 +11,7 @@ constexpr int kVectors = 4;
 constexpr int kWidth = kVectors * kLanes;
 
 HWY_INLINE const float* first_block(const BlockQuantized& b, int64_t panel) {
-  return reinterpret_cast<const float*>(b.panels) + panel * b.blocks * b.block_rows() * kWidth;
+  return reinterpret_cast<const float*>(opened(b.panels)) + panel * b.blocks * b.block_rows() * kWidth;
 }
 
 HWY_INLINE FloatVector zero_points(const BlockQuantized& b, const float* block, int vector) {
@@ -86,14 +86,14 @@ void expand_panel_as(const BlockQuantized& b, int64_t panel, float* packed) {
 
 int block_panel_width() { return kWidth; }
 
-void multiply_row(const float* row, const float* block_sums, const BlockQuantized& b, int64_t panel,
-                  float* result) {
+void multiply_row(Step /*step*/, const float* row, const float* block_sums, const BlockQuantized& b,
+                  int64_t panel, float* result) {
   (b.bits == 2   ? multiply_row_as<2>
    : b.bits == 4 ? multiply_row_as<4>
                  : multiply_row_as<8>)(row, block_sums, b, panel, result);
 }
 
-void expand_panel(const BlockQuantized& b, int64_t panel, float* packed) {
+void expand_panel(Step /*step*/, const BlockQuantized& b, int64_t panel, float* packed) {
   (b.bits == 2   ? expand_panel_as<2>
    : b.bits == 4 ? expand_panel_as<4>
                  : expand_panel_as<8>)(b, panel, packed);

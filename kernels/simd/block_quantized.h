@@ -7,13 +7,15 @@
 
 #include <cstdint>
 
+#include "base/step.h"
+
 namespace opkiln::simd {
 
 // Columns in a panel.
 int block_panel_width();
 
 struct BlockQuantized {
-  const uint32_t* panels;
+  Source<uint32_t> panels;
   int64_t blocks;      // In a panel.
   int64_t block_size;  // A multiple of the weights in a word.
   int bits;
@@ -25,10 +27,10 @@ struct BlockQuantized {
 };
 
 // Multiplies a row, padded with zeros to whole blocks, by one panel. `block_sums` are the sums of its blocks.
-void multiply_row(const float* row, const float* block_sums, const BlockQuantized& b, int64_t panel,
-                  float* result);
+void multiply_row(Step step, const float* row, const float* block_sums, const BlockQuantized& b,
+                  int64_t panel, float* result);
 
 // Writes a panel's weights as floats, packed for `multiply` (gemm.h) with whole blocks as their depth.
-void expand_panel(const BlockQuantized& b, int64_t panel, float* packed);
+void expand_panel(Step step, const BlockQuantized& b, int64_t panel, float* packed);
 
 }  // namespace opkiln::simd

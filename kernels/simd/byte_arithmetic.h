@@ -2,7 +2,7 @@
 // alike.
 #pragma once
 
-#include "runtime/sweep.h"
+#include "simd/plane.h"
 
 namespace opkiln::simd {
 

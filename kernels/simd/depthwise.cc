@@ -120,9 +120,10 @@ void convolve_row(const Depthwise& job, int64_t output_row) {
   if (rows.first < rows.last && fits_strips(width)) {
     for (int64_t next = 0; next < width.output; next += kStripPixels) {
       const int64_t x = HWY_MIN(next, width.output - kStripPixels);
-      const Patch patch = {job.input + (input_row * width.input + width.origin(x) + 1) * job.pixel_stride,
-                           job.weights + 3 * rows.first * job.pixel_stride, rows.last - rows.first, 3,
-                           output_row * width.output + x};
+      const Patch patch = {
+          opened(job.input) + (input_row * width.input + width.origin(x) + 1) * job.pixel_stride,
+          opened(job.weights) + 3 * rows.first * job.pixel_stride, rows.last - rows.first, 3,
+          output_row * width.output + x};
       const auto strip = width.stride == 1 ? convolve_strip<1> : convolve_strip<2>;
       strip(job, patch, width.origin(x) >= 0, width.origin(x + kStripPixels - 1) + 2 < width.input);
     }
@@ -130,8 +131,8 @@ void convolve_row(const Depthwise& job, int64_t output_row) {
   }
   for (int64_t x = 0; x < width.output;) {
     const WindowAxis::Taps columns = width.taps_inside(x);
-    Patch patch = {job.input, job.weights, rows.last - rows.first, columns.last - columns.first,
-                   output_row * width.output + x};
+    Patch patch = {opened(job.input), opened(job.weights), rows.last - rows.first,
+                   columns.last - columns.first, output_row * width.output + x};
     if (patch.rows > 0 && patch.columns > 0) {
       patch.input +=
           (input_row * width.input + width.origin(x) + columns.first * width.dilation) * job.pixel_stride;
@@ -150,11 +151,11 @@ void convolve_row(const Depthwise& job, int64_t output_row) {
 
 }  // namespace
 
-void convolve(const Depthwise& depthwise, ThreadPool& pool) {
+void convolve(Step step, const Depthwise& depthwise) {
   const int64_t taps = depthwise.height.kernel * depthwise.width.kernel;
-  pool.parallel_for(depthwise.batch * depthwise.height.output,
+  step.parallel_for(depthwise.batch * depthwise.height.output,
                     2 * depthwise.width.output * taps * depthwise.pixel_stride / kLanes,
-                    [&](int64_t first, int64_t last) {
+                    [&](Step, int64_t first, int64_t last) {
                       for (int64_t row = first; row < last; ++row) convolve_row(depthwise, row);
                     });
 }

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "ops/common/window.h"
 #include "simd/epilogue.h"
+#include "simd/window_axis.h"
 
 namespace opkiln::simd {
 
 // A two-dimensional convolution of each channel with its own kernel, channels-last.
 struct Depthwise {
-  const float* input;
-  const float* weights;  // By tap, then by channel.
+  Source<float> input;
+  Source<float> weights;  // By tap, then by channel.
   int64_t batch;
   int64_t channels;
   int64_t pixel_stride;  // Of the input and the weights: the channels, but at least lanes().
@@ -16,6 +16,6 @@ struct Depthwise {
   Epilogue epilogue;  // Its rows are pixels. The residual must not be the result.
 };
 
-void convolve(const Depthwise& depthwise, ThreadPool& pool);
+void convolve(Step step, const Depthwise& depthwise);
 
 }  // namespace opkiln::simd

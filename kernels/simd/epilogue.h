@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <limits>
 
+#include "base/step.h"
 #include "types/element_type.h"
 
 namespace opkiln::simd {
@@ -10,11 +11,11 @@ namespace opkiln::simd {
 // What happens to the sums of a matrix product or a convolution on their way to memory, in this order.
 // Arrays have an entry for each column, and what is null is skipped.
 struct Epilogue {
-  const int32_t* integer_bias = nullptr;  // Only for integer sums.
-  const float* scale = nullptr;
-  const float* shift = nullptr;
-  const float* residual = nullptr;  // A matrix that lies as the result does. It may be the result itself.
-  const float* slope = nullptr;     // Multiplies what is negative.
+  Source<int32_t> integer_bias = nullptr;  // Only for integer sums.
+  Source<float> scale = nullptr;
+  Source<float> shift = nullptr;
+  Source<float> residual = nullptr;  // A matrix that lies as the result does. It may be the result itself.
+  Source<float> slope = nullptr;     // Multiplies what is negative.
   float low = -std::numeric_limits<float>::infinity();
   float high = std::numeric_limits<float>::infinity();
 
@@ -22,7 +23,7 @@ struct Epilogue {
   // for which `low` and `high` must be finite.
   ElementType type = kFloat;
   int32_t zero_point = 0;
-  void* result = nullptr;
+  Handle<void> result = nullptr;
   int64_t row_stride = 0;  // In elements.
 
   // The same for the part of the result that starts at a row and a column.

@@ -56,7 +56,7 @@ void multiply_by_dots(const Product& product, int64_t row, int64_t /*first*/, in
     const char* starts[kDotRows];
     for (int r = 0; r < kDotRows; ++r) starts[r] = row_start(product, row + first + r);
     for (int64_t column = 0; column < product.columns; ++column) {
-      dot(product, starts, product.b + column * product.runs * product.run_length,
+      dot(product, starts, opened(product.b) + column * product.runs * product.run_length,
           sums + first * kLanes + column);
     }
   }
@@ -83,8 +83,8 @@ void pack(const float* b, int64_t row_stride, int64_t column_stride, int64_t fir
   }
 }
 
-void multiply(const Product& product, ThreadPool* pool) {
-  multiply_blocks(product, pool,
+void multiply(Step step, const Product& product) {
+  multiply_blocks(step, product,
                   product.columns <= kMostDotColumns ? multiply_by_dots : multiply_block<FloatArithmetic>);
 }
 

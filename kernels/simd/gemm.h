@@ -1,7 +1,6 @@
 // Matrix products, which also serve convolutions: the rows of A need not be evenly spaced, nor in one piece.
 #pragma once
 
-#include "runtime/thread_pool.h"
 #include "simd/epilogue.h"
 
 namespace opkiln::simd {
@@ -20,7 +19,7 @@ void pack(const float* b, int64_t row_stride, int64_t column_stride, int64_t fir
 
 // result = epilogue(A × B)
 struct Product {
-  const void* a = nullptr;
+  Source<void> a = nullptr;
   int64_t rows = 0;
   int64_t row_step = 0;                  // In bytes, unless...
   const int64_t* row_offsets = nullptr;  // ...this gives each row's start in bytes.
@@ -30,12 +29,11 @@ struct Product {
   int64_t runs = 1;
   const int64_t* run_offsets = nullptr;  // May be null for one run.
 
-  const float* b = nullptr;  // Packed, `runs * run_length` deep.
+  Source<float> b = nullptr;  // Packed, `runs * run_length` deep.
   int64_t columns = 0;
   Epilogue epilogue;
 };
 
-// `pool` may be null, as it must be within a parallel loop.
-void multiply(const Product& product, ThreadPool* pool);
+void multiply(Step step, const Product& product);
 
 }  // namespace opkiln::simd

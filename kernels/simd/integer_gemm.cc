@@ -53,8 +53,8 @@ void pack_integers(const ByteMatrix& b, int64_t first, int64_t count, int64_t wo
   }
 }
 
-void multiply_integers(const Product& product, ThreadPool* pool) {
-  multiply_blocks(product, pool, multiply_block<PairArithmetic>);
+void multiply_integers(Step step, const Product& product) {
+  multiply_blocks(step, product, multiply_block<PairArithmetic>);
 }
 
 }  // namespace opkiln::simd

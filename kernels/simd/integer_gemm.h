@@ -22,6 +22,6 @@ struct ByteMatrix {
 void pack_integers(const ByteMatrix& b, int64_t first, int64_t count, int64_t words, int64_t columns,
                    float* packed);
 
-void multiply_integers(const Product& product, ThreadPool* pool);
+void multiply_integers(Step step, const Product& product);
 
 }  // namespace opkiln::simd

@@ -13,24 +13,24 @@ int64_t divided_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 }  // namespace
 
-void multiply_blocks(const Product& product, ThreadPool* pool, BlockFunction block) {
+void multiply_blocks(Step step, const Product& product, BlockFunction block) {
   if (product.rows == 0 || product.columns == 0) return;
   const int64_t depth = product.runs * product.run_length;
   const int64_t panels = panel_count(product.columns);
   const int64_t row_blocks = divided_up(product.rows, kBlockRows);
-  const bool shared = pool != nullptr && pool->threads() > 1;
-  if (row_blocks == 1 && (!shared || 2 * product.rows * panels * depth < ThreadPool::kLeastSharedCost)) {
+  const bool shared = step.threads() > 1;
+  if (row_blocks == 1 && (!shared || 2 * product.rows * panels * depth < Step::kLeastSharedCost)) {
     return block(product, 0, 0, panels);
   }
 
   int64_t column_blocks = divided_up(panels * depth * kPanelWidth * 4 + 1, kBlockBytes);
   if (shared)
-    column_blocks = HWY_MAX(column_blocks, divided_up(kBlocksPerThread * pool->threads(), row_blocks));
+    column_blocks = HWY_MAX(column_blocks, divided_up(kBlocksPerThread * step.threads(), row_blocks));
   int64_t width = divided_up(panels, column_blocks);
   if (product.rows == 1) width = divided_up(width, kLoneRowPanels) * kLoneRowPanels;
   const int64_t blocks = divided_up(panels, width) * row_blocks;
 
-  const auto run = [&](int64_t first, int64_t last) {
+  const auto run = [&](Step, int64_t first, int64_t last) {
     int64_t panel = first / row_blocks * width;
     int64_t row = first % row_blocks * kBlockRows;
     for (; first < last; ++first) {
@@ -41,8 +41,8 @@ void multiply_blocks(const Product& product, ThreadPool* pool, BlockFunction blo
       panel += width;
     }
   };
-  if (!shared) return run(0, blocks);
-  pool->parallel_for(blocks, 2 * HWY_MIN(product.rows, kBlockRows) * width * (depth + 4), run);
+  if (!shared) return run(step, 0, blocks);
+  step.parallel_for(blocks, 2 * HWY_MIN(product.rows, kBlockRows) * width * (depth + 4), run);
 }
 
 }  // namespace opkiln::simd

@@ -21,7 +21,7 @@ HWY_INLINE int64_t panel_count(int64_t columns) { return (columns + kPanelWidth 
 // Rows past the end repeat the last one, and their sums are thrown away.
 HWY_INLINE const char* row_start(const Product& product, int64_t row) {
   row = HWY_MIN(row, product.rows - 1);
-  return static_cast<const char*>(product.a) +
+  return static_cast<const char*>(opened(product.a)) +
          (product.row_offsets != nullptr ? product.row_offsets[row] : row * product.row_step);
 }
 
@@ -38,7 +38,8 @@ HWY_NOINLINE void multiply_tile(const Product& product, const char* const* start
   const float* b[kPanels];
   OPKILN_UNROLL
   for (int p = 0; p < kPanels; ++p) {
-    b[p] = product.b + (p == 0 ? panel : HWY_MIN(panel + p, panel_count(product.columns) - 1)) * panel_words;
+    b[p] = opened(product.b) +
+           (p == 0 ? panel : HWY_MIN(panel + p, panel_count(product.columns) - 1)) * panel_words;
   }
   const char* a[kRows];
   typename Arithmetic::Vector sums[kVectors][kRows];
@@ -119,7 +120,7 @@ void multiply_block(const Product& product, int64_t row, int64_t first, int64_t 
 
 // Splits a product into blocks whose panels stay in the second-level cache, and those between threads.
 using BlockFunction = void (*)(const Product&, int64_t row, int64_t first_panel, int64_t last_panel);
-void multiply_blocks(const Product& product, ThreadPool* pool, BlockFunction block);
+void multiply_blocks(Step step, const Product& product, BlockFunction block);
 
 }  // namespace opkiln::simd
 HWY_AFTER_NAMESPACE();

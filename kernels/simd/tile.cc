@@ -40,7 +40,7 @@ Epilogue Epilogue::from(int64_t row, int64_t column) const {
   if (shift != nullptr) part.shift += column;
   if (slope != nullptr) part.slope += column;
   if (residual != nullptr) part.residual += corner;
-  part.result = static_cast<char*>(result) + corner * (type == kInt8 || type == kUint8 ? 1 : 4);
+  part.result = result.as<char>() + corner * (type == kInt8 || type == kUint8 ? 1 : 4);
   return part;
 }
 
@@ -49,8 +49,8 @@ void finish_strip(const Epilogue& shared, const void* sums, bool integer_sums, i
   const Floats d;
   const Ints ints;
   const Epilogue epilogue = shared;
-  const auto parameter = [&](const auto* array, float otherwise) HWY_ATTR {
-    return array != nullptr ? load_part(array + column, columns) : Set(d, otherwise);
+  const auto parameter = [&](auto array, float otherwise) HWY_ATTR {
+    return array != nullptr ? load_part(opened(array) + column, columns) : Set(d, otherwise);
   };
   const IntVector bias = BitCast(ints, parameter(epilogue.integer_bias, 0));
   const FloatVector scale = parameter(epilogue.scale, 1);
@@ -64,18 +64,19 @@ void finish_strip(const Epilogue& shared, const void* sums, bool integer_sums, i
     const FloatVector raw = Load(d, static_cast<const float*>(sums) + r * kLanes);
     const IntVector whole = Add(BitCast(ints, raw), bias);
     if (epilogue.type == kInt32) {
-      store_part(integer_sums ? whole : NearestInt(raw), ints, static_cast<int32_t*>(epilogue.result) + at,
-                 columns);
+      store_part(integer_sums ? whole : NearestInt(raw), ints,
+                 static_cast<int32_t*>(opened(epilogue.result)) + at, columns);
       continue;
     }
     FloatVector y = MulAdd(integer_sums ? ConvertTo(d, whole) : Add(raw, ConvertTo(d, bias)), scale, shift);
-    if (epilogue.residual != nullptr) y = Add(y, load_part(epilogue.residual + at, columns));
+    if (epilogue.residual != nullptr) y = Add(y, load_part(opened(epilogue.residual) + at, columns));
     if (epilogue.slope != nullptr) y = leak(y, slope);
     y = clamp(y, low, high);
     if (epilogue.type == kFloat) {
-      store_part(y, d, static_cast<float*>(epilogue.result) + at, columns);
+      store_part(y, d, static_cast<float*>(opened(epilogue.result)) + at, columns);
     } else {
-      store_part(to_bytes(epilogue, y), Bytes(), static_cast<uint8_t*>(epilogue.result) + at, columns);
+      store_part(to_bytes(epilogue, y), Bytes(), static_cast<uint8_t*>(opened(epilogue.result)) + at,
+                 columns);
     }
   }
 }

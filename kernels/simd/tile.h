@@ -37,20 +37,20 @@ template <int kRows>
 HWY_INLINE void finish_whole_strip(const Epilogue& epilogue, const FloatVector (&sums)[kRows], int64_t row,
                                    int64_t column) {
   const Floats d;
-  const FloatVector scale = epilogue.scale != nullptr ? LoadU(d, epilogue.scale + column) : Set(d, 1);
-  const FloatVector shift = epilogue.shift != nullptr ? LoadU(d, epilogue.shift + column) : Zero(d);
+  const FloatVector scale = epilogue.scale != nullptr ? LoadU(d, opened(epilogue.scale) + column) : Set(d, 1);
+  const FloatVector shift = epilogue.shift != nullptr ? LoadU(d, opened(epilogue.shift) + column) : Zero(d);
   const int64_t stride = epilogue.row_stride;
   const int64_t corner = row * stride + column;
   FloatVector y[kRows];
   OPKILN_UNROLL
   for (int r = 0; r < kRows; ++r) y[r] = MulAdd(sums[r], scale, shift);
-  if (const float* residual = epilogue.residual) {
+  if (const float* residual = opened(epilogue.residual)) {
     OPKILN_UNROLL
     for (int r = 0; r < kRows; ++r) y[r] = Add(y[r], LoadU(d, residual + corner + r * stride));
   }
   const FloatVector low = Set(d, epilogue.low);
   const FloatVector high = Set(d, epilogue.high);
-  float* result = static_cast<float*>(epilogue.result) + corner;
+  float* result = static_cast<float*>(opened(epilogue.result)) + corner;
   OPKILN_UNROLL
   for (int r = 0; r < kRows; ++r) StoreU(clamp(y[r], low, high), d, result + r * stride);
 }
@@ -81,10 +81,10 @@ HWY_INLINE void finish_whole_strip(const Epilogue& shared, const IntVector (&sum
   const Epilogue epilogue =
       shared;  // A store of bytes could change the original, for all the compiler knows.
   const IntVector bias =
-      epilogue.integer_bias != nullptr ? LoadU(Ints(), epilogue.integer_bias + column) : Zero(Ints());
-  const FloatVector scale = LoadU(d, epilogue.scale + column);
-  const FloatVector shift = epilogue.shift != nullptr ? LoadU(d, epilogue.shift + column) : Zero(d);
-  auto* result = static_cast<uint8_t*>(epilogue.result) + row * epilogue.row_stride + column;
+      epilogue.integer_bias != nullptr ? LoadU(Ints(), opened(epilogue.integer_bias) + column) : Zero(Ints());
+  const FloatVector scale = LoadU(d, opened(epilogue.scale) + column);
+  const FloatVector shift = epilogue.shift != nullptr ? LoadU(d, opened(epilogue.shift) + column) : Zero(d);
+  auto* result = static_cast<uint8_t*>(opened(epilogue.result)) + row * epilogue.row_stride + column;
   OPKILN_UNROLL
   for (int r = 0; r < kRows; ++r) {
     const FloatVector y = MulAdd(ConvertTo(d, Add(sums[r], bias)), scale, shift);

@@ -8,6 +8,8 @@
 #define HWY_COMPILE_ONLY_STATIC
 #include <hwy/highway.h>
 
+#include "base/untraced.h"
+
 #if defined(__AVX512BW__)
 static_assert(HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX3_DL);
 #elif defined(__AVX2__)
@@ -28,6 +30,12 @@ using FloatVector = hn::Vec<Floats>;
 using IntVector = hn::Vec<Ints>;
 
 inline constexpr int kLanes = hn::MaxLanes(Floats());
+
+// Each entry to a microkernel that holds handles takes a Step, so within it they are all open.
+template <class T>
+HWY_INLINE T* opened(Handle<T> handle) {
+  return Untraced::open(handle);
+}
 
 }  // namespace opkiln::simd
 

@@ -5,7 +5,7 @@
 #include <sstream>
 #include <utility>
 
-#include "server/libraries/declarations.h"
+#include "declarations/declarations.h"
 #include "server/libraries/recipe.h"
 #include "server/libraries/sources.h"
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "server/libraries/declarations.h"
+#include "declarations/declarations.h"
 #include "server/libraries/sources.h"
 
 namespace opkiln {

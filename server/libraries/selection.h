@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "selection/record.h"
 #include "server/usage/usage.h"
-#include "types/record.h"
 
 namespace opkiln {
 

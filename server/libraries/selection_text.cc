@@ -5,8 +5,8 @@
 #include <cstring>
 #include <sstream>
 
+#include "declarations/declarations.h"
 #include "server/base/error.h"
-#include "server/libraries/declarations.h"
 #include "server/libraries/selection.h"
 
 namespace opkiln {

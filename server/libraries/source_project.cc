@@ -17,7 +17,8 @@ Files source_project(const Selection& selection, bool drop_in) {
   for (const auto& [path, content] : kernel_sources()) {
     if (path.starts_with("third_party/")) {
       files[path] = content;
-    } else if (!path.starts_with("licenses/") && !path.ends_with("CMakeLists.txt")) {
+    } else if (!path.starts_with("licenses/") && !path.starts_with("declarations/") &&
+               !path.starts_with("checked/") && !path.ends_with("CMakeLists.txt")) {
       files["kernels/" + path] = content;
     }
   }

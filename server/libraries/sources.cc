@@ -1,7 +1,7 @@
 #include "server/libraries/sources.h"
 
+#include "declarations/declarations.h"
 #include "server/base/embedded.h"
-#include "server/libraries/declarations.h"
 
 asm(".pushsection .rodata\nopkiln_embedded_files:\n"
 #include "embedded_files.inc"

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "base/failure.h"
+#include "declarations/declarations.h"
 #include "server/base/error.h"
 #include "server/ort/derivation.h"
 #include "server/ort/kernels.h"

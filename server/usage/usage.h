@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "model/features.h"
 #include "types/element_type.h"
+#include "types/feature.h"
 
 namespace opkiln {
 

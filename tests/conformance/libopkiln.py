@@ -9,7 +9,8 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
 PROGRAMS = Path(os.environ.get("OPKILN_BIN", Path(__file__).parents[2] / "build" / "bin"))
-FULL_LIBRARY = PROGRAMS.parent / "lib" / "libopkiln.so"
+# Every kernel, on a runtime that audits them.
+FULL_LIBRARY = PROGRAMS.parent / "lib" / "libopkiln_checked.so"
 
 
 class Refusal(Exception):

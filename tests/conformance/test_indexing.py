@@ -184,3 +184,16 @@ def test_cumulative(rng, op, dtype):
     for exclusive, reverse in np.ndindex(2, 2):
         check(op, x, changing(0, 1, -1), exclusive=exclusive, reverse=reverse, opset=26)
     refuses("axis 3", op, x, changing(0, 3), opset=26)
+
+
+@pytest.mark.parametrize("updates", ["image", "flat"])
+def test_scatter_does_not_overwrite_its_updates(rng, updates):
+    """The data is a view of the updates, or of their copy in the other layout."""
+    shape = (1, 2, 2, 2) if updates == "image" else (8,)
+    nodes = [
+        node("Neg", "x", "image"),
+        node("Reshape", "image all", "flat"),
+        node("ScatterND", ["flat", "places", updates], "y"),
+    ]
+    places = np.arange(8)[::-1].reshape(*shape, 1)
+    Case(nodes, {"x": channels_last(random(rng, (1, 2, 2, 2))), "all": [-1], "places": weight(places)}, "y").check()

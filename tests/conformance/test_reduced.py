@@ -83,3 +83,16 @@ def test_only_the_combinations_in_use_are_built(rng, server, product, tmp_path):
     session = Session(unused.model.SerializeToString(), library=library)
     with session, pytest.raises(Refusal, match="no kernel for type float with float"):
         session.run(unused.feeds())
+
+
+@pytest.mark.parametrize("said_by", ["config", "flag"])
+def test_globally_allowed_types_limit_what_a_config_leaves_open(rng, server, product, tmp_path, said_by):
+    directive = "!globally_allowed_types;float\n" if said_by == "config" else ""
+    (tmp_path / "a.config").write_text(directive + "ai.onnx;14;Relu\n")
+    server.upload(product, tmp_path / "a.config")
+    library = server.build(product, *([] if directive else ["--global-types", "float"])) / "lib/libopkiln.so"
+    for kept in [np.float32, np.int64]:
+        Case.of_node("Relu", random(rng, 5, kept)).check(lambda x: np.maximum(x, 0), library=library)
+    excluded = Case.of_node("Relu", random(rng, 5, np.float64))
+    with pytest.raises(Refusal, match="no kernel for type double"):
+        excluded.check(library=library)

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "base/arena.h"
 #include "simd/depthwise.h"
 #include "simd/integer_gemm.h"
 #include "simd/vectors.h"
@@ -52,7 +53,7 @@ void run_product(benchmark::State& state, bool integers) {
                            .b = arena.array<float>(packed_integer_size(words, columns)).data(),
                            .columns = columns,
                            .epilogue = {.result = arena.allocate(rows * columns, 4), .row_stride = columns}};
-  while (state.KeepRunning()) (integers ? multiply_integers : multiply)(product, nullptr);
+  while (state.KeepRunning()) (integers ? multiply_integers : multiply)(Untraced::step(), product);
   report(state, rows * depth * columns);
 }
 
@@ -63,7 +64,7 @@ void depthwise_3x3(benchmark::State& state) {
   const int64_t size = state.range(0), channels = state.range(1);
   const WindowAxis axis = {.input = size, .output = size, .kernel = 3, .pad_before = 1};
   Arena arena;
-  ThreadPool pool;
+
   const auto floats = [&](int64_t pixels) { return arena.array<float>(pixels * channels).data(); };
   const Depthwise job = {floats(size * size),
                          floats(9),
@@ -73,7 +74,7 @@ void depthwise_3x3(benchmark::State& state) {
                          axis,
                          axis,
                          {.result = floats(size * size), .row_stride = channels}};
-  while (state.KeepRunning()) convolve(job, pool);
+  while (state.KeepRunning()) convolve(Untraced::step(), job);
   report(state, 9 * size * size * channels);
 }
 

@@ -4,3 +4,8 @@ target_compile_options(kernels_test PRIVATE -O0)
 # So that a test can count the arenas' allocations.
 target_link_options(kernels_test PRIVATE -Wl,--wrap=posix_memalign)
 gtest_discover_tests(kernels_test)
+
+add_executable(contract_test contract_test.cc)
+target_link_libraries(contract_test PRIVATE opkiln_checked_device GTest::gmock GTest::gtest_main)
+target_compile_options(contract_test PRIVATE -O0)
+gtest_discover_tests(contract_test)

@@ -4,8 +4,11 @@
 
 #include <algorithm>
 #include <random>
+#include <thread>
 #include <vector>
 
+#include "base/thread_pool.h"
+#include "base/untraced.h"
 #include "simd/copy.h"
 #include "simd/depthwise.h"
 #include "simd/gemm.h"
@@ -43,17 +46,19 @@ class Microkernels : public testing::TestWithParam<int> {
     return epilogue;
   }
 
-  static float finished(const Epilogue& epilogue, float sum, int64_t row, int64_t column) {
-    if (epilogue.scale != nullptr) sum *= epilogue.scale[column];
-    if (epilogue.shift != nullptr) sum += epilogue.shift[column];
-    if (epilogue.residual != nullptr) sum += epilogue.residual[row * epilogue.row_stride + column];
-    if (epilogue.slope != nullptr && sum < 0) sum *= epilogue.slope[column];
+  float finished(const Epilogue& epilogue, float sum, int64_t row, int64_t column) const {
+    if (epilogue.scale != nullptr) sum *= step_.open(epilogue.scale)[column];
+    if (epilogue.shift != nullptr) sum += step_.open(epilogue.shift)[column];
+    if (epilogue.residual != nullptr)
+      sum += step_.open(epilogue.residual)[row * epilogue.row_stride + column];
+    if (epilogue.slope != nullptr && sum < 0) sum *= step_.open(epilogue.slope)[column];
     return std::clamp(sum, epilogue.low, epilogue.high);
   }
 
   std::mt19937 random_{static_cast<unsigned>(GetParam())};
   Arena arena_;
   ThreadPool pool_;
+  Step step_ = Untraced::step(&pool_);
   std::vector<std::vector<float>> kept_;
   std::vector<float> result_;
 };
@@ -66,14 +71,13 @@ TEST_P(Microkernels, Product) {
     std::vector<float> packed(packed_size(depth, columns));
     pack(b.data(), columns, 1, 0, depth, depth, columns, packed.data());
     const Epilogue epilogue = epilogue_for(rows, columns);
-    multiply({.a = a.data(),
-              .rows = rows,
-              .row_step = 4 * depth,
-              .run_length = depth,
-              .b = packed.data(),
-              .columns = columns,
-              .epilogue = epilogue},
-             &pool_);
+    multiply(step_, {.a = a.data(),
+                     .rows = rows,
+                     .row_step = 4 * depth,
+                     .run_length = depth,
+                     .b = packed.data(),
+                     .columns = columns,
+                     .epilogue = epilogue});
     for (int64_t i = 0; i < rows * columns; ++i) {
       float sum = 0;
       for (int64_t k = 0; k < depth; ++k) sum += a[i / columns * depth + k] * b[k * columns + i % columns];
@@ -100,7 +104,7 @@ TEST_P(Microkernels, Depthwise) {
     const std::vector<float> x = numbers(height.input * width.input * stride),
                              w = numbers(height.kernel * width.kernel * stride);
     const Epilogue epilogue = epilogue_for(pixels, channels);
-    convolve({x.data(), w.data(), 1, channels, stride, height, width, epilogue}, pool_);
+    convolve(step_, {x.data(), w.data(), 1, channels, stride, height, width, epilogue});
     for (int64_t i = 0; i < pixels * channels; ++i) {
       const int64_t pixel = i / channels, channel = i % channels;
       float sum = 0;
@@ -126,11 +130,34 @@ TEST_P(Microkernels, Transposition) {
 TEST_P(Microkernels, ThreadsVisitEachItemOnce) {
   for (int64_t count = 0; count < 300; ++count) {
     std::vector<int> visits(count);
-    pool_.parallel_for(count, between(1, 9000), [&](int64_t first, int64_t last) {
+    step_.parallel_for(count, between(1, 9000), [&](Step, int64_t first, int64_t last) {
       while (first < last) ++visits[first++];
     });
     ASSERT_EQ(visits, std::vector<int>(count, 1));
   }
+}
+
+TEST_P(Microkernels, AFailureOnAnyThreadWaitsForTheOthers) {
+  constexpr int64_t kCount = 64;
+  for (int64_t faulty = 0; faulty < kCount; ++faulty) {
+    std::atomic<int> running = 0;
+    Failure failure;
+    const bool ran = attempt(failure, [&] {
+      step_.parallel_for(kCount, Step::kLeastSharedCost, [&](Step, int64_t first, int64_t last) {
+        if (first <= faulty && faulty < last) fail("item %d", static_cast<int>(faulty));
+        ++running;
+        std::this_thread::sleep_for(std::chrono::microseconds(50));
+        --running;
+      });
+    });
+    ASSERT_FALSE(ran);
+    ASSERT_EQ(failure.message, "item " + std::to_string(faulty));
+    ASSERT_EQ(running, 0);
+  }
+  std::atomic<int64_t> visited = 0;
+  step_.parallel_for(kCount, Step::kLeastSharedCost,
+                     [&](Step, int64_t first, int64_t last) { visited += last - first; });
+  EXPECT_EQ(visited, kCount);
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeded, Microkernels, testing::Range(0, 6));

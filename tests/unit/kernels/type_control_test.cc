@@ -1,4 +1,4 @@
-#include "types/type_control.h"
+#include "selection/type_control.h"
 
 #include <gmock/gmock.h>
 
@@ -22,7 +22,7 @@ constexpr Declaration kPair{
 
 constexpr Rule kKeep = {.kind = Kind::kKeep, .id = "Pair"};
 constexpr Rule allow(int argument, TypeSet types) { return {Kind::kAllowTypes, "Pair", argument, types}; }
-constexpr Rule allow_globally(TypeSet types) { return {.kind = Kind::kAllowGlobally, .types = types}; }
+
 constexpr Rule allow_pair(ElementType a, ElementType b) {
   return {.kind = Kind::kAllowCombination, .id = "Pair", .combination = {a, b}};
 }
@@ -56,10 +56,10 @@ TEST(TypeControl, AListLimitsItsOwnArgumentOnly) {
 TEST(TypeControl, EachTypeFollowsTheFormula) {
   std::mt19937 random(1);
   for (int draw = 0; draw < 200; ++draw) {
-    const TypeSet own = TypeSet::from_bits(random()), global = TypeSet::from_bits(random());
-    const TypeSet enabled = enabled_by({allow_globally(global), kKeep, allow(0, own)});
+    const TypeSet own = TypeSet::from_bits(random());
+    const TypeSet enabled = enabled_by({kKeep, allow(0, own)});
     for (ElementType type : kAllTypes) {
-      const bool allowed = kNumbers.contains(type) && own.contains(type) && global.contains(type);
+      const bool allowed = kNumbers.contains(type) && own.contains(type);
       EXPECT_EQ(enabled.contains(type), type == kInt32 || type == kInt64 || allowed);
     }
   }

@@ -77,7 +77,7 @@ TEST(Recipe, ANewKernelChangesNoOtherSlice) {
   const Target& target = built_in_targets().front();
   const Files before = recipe(select(model({row("Relu", {"float"})})), target);
   const Files after = recipe(select(model({row("Relu", {"float"}), row("Add", {"double"})})), target);
-  const std::string slice = "slices/ops/activations.cc/opkiln_selection.h";
+  const std::string slice = "slices/ops/elementwise/activations.cc/opkiln_selection.h";
   EXPECT_EQ(before.at(slice), after.at(slice));
   EXPECT_THAT(before.at("build.ninja"), Not(HasSubstr("arithmetic")));
   EXPECT_THAT(after.at("build.ninja"), HasSubstr("arithmetic"));

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <pthread.h>
+
+#include <atomic>
+#include <cstdint>
+
+#include "base/arena.h"
+#include "base/failure.h"
+#include "base/step.h"
+
+namespace opkiln {
+
+// Splits loops between the calling thread and a session's workers. One thread at a time may call it.
+class ThreadPool {
+ public:
+  ThreadPool() = default;
+  ThreadPool(const ThreadPool&) = delete;
+  ThreadPool& operator=(const ThreadPool&) = delete;
+  ~ThreadPool();
+
+  // `threads` counts the caller.
+  void start(int threads, Arena& arena);
+  int threads() const { return workers_ + 1; }
+
+  // See Step::parallel_for.
+  void parallel_for(int64_t count, int64_t cost, Step::Body body);
+
+ private:
+  // Each thread first takes the tasks of its own share, so that it meets the data it wrote in the previous
+  // operator, and then helps with the others.
+  struct alignas(64) Share {
+    std::atomic<int> next_task;
+    ThreadPool* pool;
+    pthread_t thread;
+    bool failed;
+    Failure failure;
+  };
+
+  void serve(int thread);
+  uint32_t await_round(uint32_t seen);
+  void work(int thread);
+  void take_tasks(int thread);
+  void announce();
+
+  Share* shares_ = nullptr;
+  int workers_ = 0;
+  const Step::Body* body_ = nullptr;
+  int64_t count_ = 0;
+  int tasks_per_share_ = 0;
+
+  alignas(64) std::atomic<uint32_t> round_ = 0;  // Odd while a loop is open to workers.
+  std::atomic<int> helping_ = 0;
+  std::atomic<int> sleeping_ = 0;
+  std::atomic<bool> stopping_ = false;
+  pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;
+  pthread_cond_t wakeup_ = PTHREAD_COND_INITIALIZER;
+};
+
+}  // namespace opkiln

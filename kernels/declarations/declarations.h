@@ -1,0 +1,25 @@
+// The kernels as their own sources declare them, for the server. No device library has this folder.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "selection/declaration.h"
+
+namespace opkiln {
+
+struct DeclaredKernel {
+  const Declaration& declaration;
+  std::string source;  // "ops/elementwise/cast.cc"
+};
+
+// By kernel id.
+const std::map<std::string, DeclaredKernel>& declared_kernels();
+
+// Empty if no kernel could have that domain and name.
+std::string kernel_id(std::string_view domain, std::string_view op);
+
+// What the node's kernel says that it needs; nothing if there is none. It may call `fail`.
+FeatureSet features_of(const model::Node& node);
+
+}  // namespace opkiln

@@ -1,0 +1,182 @@
+#include "ops/attention/attend.h"
+
+#include "base/failure.h"
+#include "base/vectorize.h"
+#include "ops/shared/curves.h"
+#include "ops/shared/float_rows.h"
+#include "ops/shared/workspace.h"
+#include "simd/gemm.h"
+
+namespace opkiln {
+namespace {
+
+using curves::at_least;
+using curves::at_most;
+using Stage = Attention::Stage;
+
+constexpr float kHidden = -std::numeric_limits<float>::infinity();
+
+// Two of the product's blocks of rows.
+constexpr int64_t kQueryBlock = 24;
+
+// Packing a key costs about as much as multiplying it with this many queries.
+constexpr int64_t kMostUnpackedQueries = 2;
+
+[[gnu::noinline]] float* token(Step step, const View& view, int64_t item, int64_t head, int64_t index) {
+  return reinterpret_cast<float*>(step.open(view.data) + item * view.strides[0] + head * view.strides[1] +
+                                  index * view.strides[2]);
+}
+
+[[gnu::flatten]] void cap(float* row, float limit, int64_t count) {
+  vectorized(count, [=, inverse = 1 / limit](int64_t i) { row[i] = limit * curves::tanh(row[i] * inverse); });
+}
+
+struct Plan {
+  Attention attention;
+  View result, scores;
+  int64_t group;  // Of query heads.
+  int64_t most_visible;
+  int64_t packed_keys_size, packed_values_size;  // Zero if they are not packed.
+};
+
+// The work of one thread.
+struct Heads : Plan {
+  Step step;
+  const View &query = attention.query, &key = attention.key, &value = attention.value;
+
+  int64_t visible(int64_t item) const {
+    return attention.key_counts != nullptr ? at_most(step.open(attention.key_counts)[item], most_visible)
+                                           : most_visible;
+  }
+
+  // Turns one query's products with `count` keys into weights.
+  void weigh(float* row, int64_t count, int64_t item, int64_t head, int64_t index) const {
+    const auto report = [&](Stage now) {
+      if (scores.data == nullptr || attention.stage != now) return;
+      std::memcpy(token(step, scores, item, head, index), row, count * sizeof(float));
+    };
+    int64_t start = 0;
+    int64_t end = visible(item);
+    if (attention.causal) {
+      const int64_t* pasts = step.open(attention.pasts);
+      const int64_t next = (pasts != nullptr ? pasts[item] : attention.past) + index + 1;
+      end = at_most(end, next);
+      if (attention.window >= 0) start = at_most(at_least<int64_t>(next - attention.window, 0), end);
+    }
+    scale_row(row, attention.scale, count);
+    report(Stage::kScaled);
+    if (attention.softcap > 0) cap(row, attention.softcap, count);
+    report(Stage::kCapped);
+    for (const View& bias : attention.biases) {
+      if (bias.data != nullptr) add_multiple(row, 1, token(step, bias, item, head, index), end);
+    }
+    for (int64_t i = 0; scores.data != nullptr && i < count; ++i) {
+      if (i < start || i >= end) row[i] = kHidden;
+    }
+    report(Stage::kMasked);
+    const float* sinks = step.open(attention.sinks);
+    softmax_with_sink(row + start, end - start, sinks != nullptr ? sinks[head] : kHidden);
+    if (start > 0) std::memset(row, 0, start * sizeof(float));
+    if (end < count) std::memset(row + end, 0, (count - end) * sizeof(float));
+    report(Stage::kNormalized);
+  }
+
+  void attend_unpacked(int64_t item, int64_t head, int64_t keys, float* row) const {
+    const float* k = token(step, key, item, head / group, 0);
+    const float* v = token(step, value, item, head / group, 0);
+    for (int64_t index = 0; index < query.shape[2]; ++index) {
+      const float* q = token(step, query, item, head, index);
+      float* y = token(step, result, item, head, index);
+      for (int64_t i = 0; i < keys; ++i) row[i] = dot_product(q, k + i * (key.strides[2] / 4), key.shape[3]);
+      weigh(row, keys, item, head, index);
+      std::memset(y, 0, value.shape[3] * sizeof(float));
+      for (int64_t i = 0, end = visible(item); i < end; ++i) {
+        add_multiple(y, row[i], v + i * (value.strides[2] / 4), value.shape[3]);
+      }
+    }
+  }
+
+  void attend_packed(int64_t item, int64_t head, int64_t keys, bool packs, float* memory) const {
+    float* packed_values = memory + packed_keys_size;
+    float* rows = packed_values + packed_values_size;
+    const int64_t values = visible(item);
+    if (packs) {
+      std::memset(memory, 0, (rows - memory) * sizeof(float));
+      simd::pack(token(step, key, item, head / group, 0), 1, key.strides[2] / 4, 0, key.shape[3],
+                 key.shape[3], keys, memory);
+      simd::pack(token(step, value, item, head / group, 0), value.strides[2] / 4, 1, 0, values, values,
+                 value.shape[3], packed_values);
+    }
+    for (int64_t first = 0; first < query.shape[2]; first += kQueryBlock) {
+      const int64_t count = at_most(query.shape[2] - first, kQueryBlock);
+      simd::multiply(step, {.a = token(step, query, item, head, first),
+                            .rows = count,
+                            .row_step = query.strides[2],
+                            .run_length = key.shape[3],
+                            .b = memory,
+                            .columns = keys,
+                            .epilogue = {.result = rows, .row_stride = keys}});
+      for (int64_t i = 0; i < count; ++i) weigh(rows + i * keys, keys, item, head, first + i);
+      simd::multiply(step, {.a = rows,
+                            .rows = count,
+                            .row_step = 4 * keys,
+                            .run_length = values,
+                            .b = packed_values,
+                            .columns = value.shape[3],
+                            .epilogue = {.result = token(step, result, item, head, first),
+                                         .row_stride = result.strides[2] / 4}});
+    }
+  }
+
+  void attend(int64_t first, int64_t last, float* memory) const {
+    for (int64_t i = first; i < last; ++i) {
+      const int64_t item = i / query.shape[1];
+      const int64_t head = i % query.shape[1];
+      const int64_t keys = scores.data != nullptr ? key.shape[2] : visible(item);
+      if (packed_keys_size == 0) {
+        attend_unpacked(item, head, keys, memory + packed_values_size);
+      } else {
+        attend_packed(item, head, keys, i == first || head % group == 0, memory);
+      }
+    }
+  }
+};
+
+}  // namespace
+
+void attend(Context& context, const Attention& attention, ElementType type, bool joins_heads) {
+  const Shape& q = attention.query.shape;
+  const Shape& k = attention.key.shape;
+  const Shape& v = attention.value.shape;
+  if (k[0] != q[0] || k[1] == 0 || q[1] % k[1] != 0 || k[3] != q[3] || v.slice(0, 3) != k.slice(0, 3)) {
+    fail("queries %s, keys %s and values %s do not fit", q.text().chars, k.text().chars, v.text().chars);
+  }
+  const Shape joined = {q[0], q[2], Shape{q[1], v[3]}.count()};
+  Plan heads = {attention, {}, {}, q[1] / k[1], k[2], 0, 0};
+  heads.result = heads_of(
+      context.outputs.make(0, type, joins_heads ? joined : Shape{q[0], q[1], q[2], v[3]}).view(), q[1]);
+  if (context.outputs.has(attention.scores_output)) {
+    heads.scores = context.outputs.make(attention.scores_output, type, {q[0], q[1], q[2], k[2]}).view();
+  }
+  for (View& bias : heads.attention.biases) {
+    if (bias.data == nullptr) continue;
+    require(bias.shape.back() <= k[2], "a mask is longer than the keys");
+    heads.most_visible = at_most(heads.most_visible, bias.shape.back());
+    bias = bias.broadcast_to({q[0], q[1], q[2], bias.shape.back()});
+  }
+  if (attention.scale == 0)
+    heads.attention.scale = 1 / std::sqrt(static_cast<float>(at_least<int64_t>(q[3], 1)));
+  if (q.count(0, 3) == 0) return;
+  if (q[2] > kMostUnpackedQueries) {
+    heads.packed_keys_size = simd::packed_size(k[3], k[2]);
+    heads.packed_values_size = simd::packed_size(v[2], v[3]);
+  }
+  run_with_workspace<float>(
+      context, q[0] * q[1], q[2] * k[2] * (k[3] + v[3] + 32) / 8,
+      heads.packed_keys_size + heads.packed_values_size + at_most(q[2], kQueryBlock) * k[2],
+      [heads](Step step, int64_t first, int64_t last, float* memory) {
+        Heads{heads, step}.attend(first, last, memory);
+      });
+}
+
+}  // namespace opkiln

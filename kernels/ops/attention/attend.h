@@ -1,0 +1,43 @@
+// Scaled dot-product attention, under all the operators that have it.
+//
+// A thread takes one head at a time. It packs that head's keys and values, and then takes a few queries from
+// scores to results while they are in the cache, so memory grows with the length and not with its square.
+#pragma once
+
+#include "ops/attention/heads.h"
+
+namespace opkiln {
+
+// Views are of floats, with the axes [batch, head, token, feature], and dense along the last.
+struct Attention {
+  enum class Stage : uint8_t { kScaled, kCapped, kMasked, kNormalized };
+
+  View query, key, value;  // Keys and values may have fewer heads, each serving a group of the queries'.
+  float scale = 0;         // 0 stands for 1/sqrt(features).
+  float softcap = 0;
+
+  // Added to the scores, and broadcast to [batch, head, query, key], except along the last axis: keys beyond
+  // its end are hidden. Those without data are skipped.
+  View biases[2];
+
+  // A causal query sees the keys up to its own position, which starts at `past`.
+  bool causal = false;
+  int64_t past = 0;
+  int64_t window = -1;  // If not negative, it sees only so many of the last.
+
+  // For each item of the batch, or null. Earlier steps may set them, and must have checked them.
+  Source<int64_t> key_counts = nullptr;
+  Source<int64_t> pasts = nullptr;
+
+  // For each head, or null: a score that takes its share of the softmax but has no value.
+  Source<float> sinks = nullptr;
+
+  // The output, if any, that takes the scores as they are at some stage.
+  int scores_output = -1;
+  Stage stage = Stage::kScaled;
+};
+
+// Checks the shapes and sets output 0, to [batch, token, head × feature] if `joins_heads`.
+void attend(Context& context, const Attention& attention, ElementType type, bool joins_heads);
+
+}  // namespace opkiln

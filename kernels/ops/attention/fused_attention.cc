@@ -1,0 +1,211 @@
+// The attention operators that ONNX Runtime's optimisers make of encoders: Attention and QAttention, which
+// project their own input, and MultiHeadAttention.
+#include "base/vectorize.h"
+#include "ops/attention/attend.h"
+#include "ops/kernel.h"
+#include "ops/quantized/packed_bytes.h"
+#include "ops/shared/float_rows.h"
+#include "ops/shared/shaped_input.h"
+
+namespace opkiln {
+namespace {
+
+constexpr Declaration kMsAttention{.id = "MsAttention", .arguments = {input(0, kSingles)}};
+constexpr Declaration kMsQAttention{.id = "MsQAttention", .arguments = {input(0, kBytes), input(1, kBytes)}};
+constexpr Declaration kMsMultiHeadAttention{.id = "MsMultiHeadAttention", .arguments = {input(0, kSingles)}};
+
+// A mask of one axis has each item's end, and may then have each item's start. Others have a flag for each
+// key.
+View padding_bias(Context& context, int index, int64_t batch, int64_t keys) {
+  if (!context.inputs.has(index)) return {};
+  Tensor mask = context.inputs.plain(index, kInt32);
+  const auto hidden = context.attributes.get<float>("mask_filter_value", -10000);
+  if (mask.rank() != 1) {
+    if (mask.rank() == 2 && mask.shape[1] == 1) return {};  // The same for all keys.
+    require(mask.rank() <= 3 && mask.shape.back() == keys, "the mask's shape is not supported");
+    while (mask.rank() < 4) mask.shape.insert(mask.rank() == 0 ? 0 : 1, 1);
+    return bias_of_mask(context, mask, hidden);
+  }
+  const bool has_starts = mask.count() == 2 * batch;
+  require(has_starts || mask.count() == batch, "the mask's shape is not supported");
+  const Handle<float> bias = context.memory.temporary<float>(batch * keys);
+  context.steps.run([=, bounds = mask.as<int32_t>()](Step step) {
+    const int32_t* ends = step.open(bounds);
+    float* row = step.open(bias);
+    for (int64_t item = 0; item < batch; ++item, row += keys) {
+      const int64_t start = has_starts ? ends[batch + item] : 0;
+      for (int64_t i = 0; i < keys; ++i) row[i] = i >= start && i < ends[item] ? 0 : hidden;
+    }
+  });
+  return view_of(bias, sizeof(float), {batch, 1, 1, keys});
+}
+
+// Adds the parts that all three operators share to queries, keys and values.
+void finish(Context& context, Attention& attention, ElementType type, int mask_input, int bias_input) {
+  const int64_t keys = attention.key.shape[2];
+  attention.scale = context.attributes.get<float>("scale", 0);
+  attention.causal = context.attributes.flag("unidirectional") && attention.query.shape[2] > 1;
+  require(!attention.causal || attention.past + attention.query.shape[2] == keys,
+          "unidirectional attention needs as many new keys as queries");
+  attention.biases[0] = padding_bias(context, mask_input, attention.query.shape[0], keys);
+  if (context.inputs.has(bias_input)) {
+    attention.biases[1] = context.inputs.plain(bias_input, kFloat).view();
+    require(attention.biases[1].shape.back() == keys, "the attention bias is not as long as the keys");
+  }
+  attend(context, attention, type, true);
+}
+
+// Memory for the product of input and weights: each token's query, key and value, side by side.
+View projections(Context& context) {
+  const Shape& x = context.inputs.plain(0).shape;
+  const Shape& weights = context.inputs.plain(1).shape;
+  require(x.rank() == 3 && weights.rank() == 2 && weights[0] == x[2], "the weights do not fit the input");
+  require(!context.attributes.flag("do_rotary") && !context.attributes.flag("past_present_share_buffer"),
+          "do_rotary and past_present_share_buffer are not supported");
+  const Shape shape = {x[0], x[1], weights[1]};
+  return view_of(context.memory.temporary<float>(shape.count()), sizeof(float), shape);
+}
+
+Attention split_projections(Context& context, const View& all, ElementType type, int past_input) {
+  const int64_t width = all.shape[2];
+  Shape sizes = context.attributes.list<int64_t>("qkv_hidden_sizes");
+  if (sizes.rank() == 0) sizes = Shape::filled(3, width / 3);
+  require(sizes.rank() == 3 && sizes.count() > 0 && sizes[0] + sizes[1] + sizes[2] == width,
+          "the weights do not split into those of queries, keys and values");
+  const auto heads = context.attributes.required<int64_t>("num_heads");
+  Attention attention = {.query = heads_of(all.slice(2, 0, sizes[0]), heads),
+                         .key = heads_of(all.slice(2, sizes[0], sizes[1]), heads),
+                         .value = heads_of(all.slice(2, sizes[0] + sizes[1], sizes[2]), heads)};
+  if (!context.inputs.has(past_input) && !context.outputs.has(1)) return attention;
+
+  // The past and the present each stack keys and values.
+  require(sizes[1] == sizes[2], "a cache needs keys and values of one size");
+  View past;
+  if (context.inputs.has(past_input)) {
+    past = context.inputs.plain(past_input, kFloat).view();
+    require(past.shape.rank() == 5 && past.shape[0] == 2, "the past must stack keys and values");
+    attention.past = past.shape[3];
+  }
+  Shape shape = attention.key.shape;
+  shape[2] += attention.past;
+  shape.insert(0, 2);
+  const View present = context.outputs.make(1, type, shape).view();
+  for (View* fresh : {&attention.key, &attention.value}) {
+    const auto half = [&](View stack) {
+      if (stack.data == nullptr) return stack;
+      if (fresh == &attention.value) stack.data += stack.strides[0];
+      stack.shape.erase(0);
+      stack.strides.erase(0);
+      return stack;
+    };
+    append_tokens(context, half(present), half(past), *fresh);
+    *fresh = half(present);
+  }
+  return attention;
+}
+
+simd::Epilogue biased_into(Context& context, const View& all) {
+  return {
+      .shift = optional_floats(context, 2, {all.shape[2]}), .result = all.data, .row_stride = all.shape[2]};
+}
+
+void self_attention(Context& context) {
+  const View all = projections(context);
+  const Tensor& x = context.inputs.plain(0, kFloat);
+  const Tensor& weights = context.inputs.plain(1, kFloat);
+  const int64_t depth = x.shape[2];
+  const int64_t columns = all.shape[2];
+  const simd::Product product = {.a = x.data,
+                                 .rows = x.shape.count(0, 2),
+                                 .row_step = 4 * depth,
+                                 .run_length = depth,
+                                 .b = context.memory.derive<float>(
+                                     weights.constancy, simd::packed_size(depth, columns),
+                                     [=, from = weights.as<float>()](Step step, float* to) {
+                                       simd::pack(step.open(from), columns, 1, 0, depth, depth, columns, to);
+                                     }),
+                                 .columns = columns,
+                                 .epilogue = biased_into(context, all)};
+  context.steps.run([product](Step step) { simd::multiply(step, product); });
+  Attention attention = split_projections(context, all, x.type, 4);
+  finish(context, attention, x.type, 3, 5);
+}
+
+// The input's scale and zero point change with every run, so they are not parameters.
+void quantized_self_attention(Context& context) {
+  const ByteColumns columns = read_byte_columns(context, 1, 4, 7);
+  const View all = projections(context);
+  const Tensor& x = context.inputs.plain(0);
+  if (!kBytes.contains(x.type)) fail_excluded(x.type);
+  const Tensor& scale = context.inputs.plain(3, kFloat);
+  const Tensor* zero_point = context.inputs.has(6) ? &context.inputs.plain(6, x.type) : nullptr;
+  require(scale.count() == 1 && (zero_point == nullptr || zero_point->count() == 1),
+          "the input needs one scale and one zero point");
+  const PackedBytes weights = pack_bytes(context, columns);
+  const int64_t rows = x.shape.count(0, 2);
+  const auto wide = context.memory.temporary<int16_t>(rows * weights.row_size());
+  const auto scales = context.memory.scratch<float>(weights.columns);
+  simd::Epilogue epilogue = biased_into(context, all);
+  epilogue.scale = scales;
+  context.steps.run([
+    =, bytes = x.as<uint8_t>(), flip = x.type == kInt8 ? 128 : 0, factor = scale.as<float>(),
+    zero = zero_point != nullptr ? zero_point->as<uint8_t>() : nullptr
+  ](Step step) __attribute__((flatten)) {
+    const int offset = (zero != nullptr ? *step.open(zero) : 0) ^ flip;
+    for (int64_t row = 0; row < rows; ++row) {
+      vectorized(weights.depth, [offset, sign = flip, from = step.open(bytes) + row * weights.depth,
+                                 to = step.open(wide) + row * weights.row_size()](int64_t i) {
+        to[i] = static_cast<int16_t>((from[i] ^ sign) - offset);
+      });
+    }
+    for (int64_t i = 0; i < weights.columns; ++i)
+      step.open(scales)[i] = *step.open(factor) * weights.scales[i];
+    weights.multiply(step, step.open(wide), rows, epilogue);
+  });
+  Attention attention = split_projections(context, all, scale.type, 8);
+  finish(context, attention, scale.type, 5, -1);
+}
+
+// The query, key or value with its part of the bias, which starts at `offset`. One that is split into heads
+// already has had its bias too.
+View biased_heads(Context& context, int index, int64_t heads, int64_t offset) {
+  const Tensor& x = context.inputs.plain(index, kFloat);
+  const View split = heads_of(x.view(), heads);
+  if (!context.inputs.has(3) || x.rank() == 4) return split;
+  const Tensor& bias = context.inputs.plain(3, kFloat);
+  const int64_t width = x.shape[2];
+  require(offset + width <= bias.count(), "the bias is too short");
+  const auto sums = context.memory.temporary<float>(x.count());
+  context.steps.run(
+      [=, rows = x.shape.count(0, 2), from = x.as<float>(), shift = bias.as<float>() + offset](Step step) {
+        float* to = step.open(sums);
+        std::memcpy(to, step.open(from), rows * width * sizeof(float));
+        for (int64_t row = 0; row < rows; ++row) add_multiple(to + row * width, 1, step.open(shift), width);
+      });
+  return heads_of(view_of(sums, sizeof(float), x.shape), heads);
+}
+
+void multi_head_attention(Context& context) {
+  const Tensor& q = context.inputs.plain(0);
+  require(q.rank() == 3 && context.inputs.has(2), "packed queries, keys and values are not supported");
+  require(!context.inputs.has(8) && !context.inputs.has(9),
+          "a cache that is shared or indirect is not supported");
+  const auto heads = context.attributes.required<int64_t>("num_heads");
+  const View keys = biased_heads(context, 1, heads, q.shape[2]);
+  Attention attention = {
+      .query = biased_heads(context, 0, heads, 0),
+      .key = extend_cache(context, 6, 1, q.type, keys),
+      .value = extend_cache(context, 7, 2, q.type, biased_heads(context, 2, heads, 2 * q.shape[2])),
+      .scores_output = 3,
+      .stage = Attention::Stage::kMasked};
+  attention.past = attention.key.shape[2] - keys.shape[2];
+  finish(context, attention, q.type, 4, 5);
+}
+
+}  // namespace
+
+OPKILN_KERNEL(MsAttention, self_attention);
+OPKILN_KERNEL(MsQAttention, quantized_self_attention);
+OPKILN_KERNEL(MsMultiHeadAttention, multi_head_attention);
+
+}  // namespace opkiln

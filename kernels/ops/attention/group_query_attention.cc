@@ -1,0 +1,136 @@
+// Causal attention over a cache in which each item of the batch has its own length.
+#include "ops/attention/attend.h"
+#include "ops/attention/rotary.h"
+#include "ops/kernel.h"
+#include "ops/shared/shaped_input.h"
+
+namespace opkiln {
+namespace {
+
+constexpr Declaration kMsGroupQueryAttention{.id = "MsGroupQueryAttention",
+                                             .arguments = {input(0, kSingles)}};
+
+constexpr int kPastKeys = 3, kLastPositions = 5, kTotalLength = 6, kCosines = 7, kPositions = 9, kBias = 10,
+              kSinks = 11;
+
+// Without inputs of their own, the heads of keys and values follow those of the queries.
+Attention operands(Context& context) {
+  const auto heads = context.attributes.required<int64_t>("num_heads");
+  const auto key_heads = context.attributes.required<int64_t>("kv_num_heads");
+  const View first = context.inputs.plain(0, kFloat).view();
+  require(first.shape.rank() == 3 && Shape{heads, key_heads}.count() > 0,
+          "it needs three axes, and some heads");
+  if (context.inputs.has(1)) {
+    return {.query = heads_of(first, heads),
+            .key = heads_of(context.inputs.plain(1, kFloat).view(), key_heads),
+            .value = heads_of(context.inputs.plain(2, kFloat).view(), key_heads)};
+  }
+  const View all = heads_of(first, heads + 2 * key_heads);
+  return {.query = all.slice(1, 0, heads),
+          .key = all.slice(1, heads, key_heads),
+          .value = all.slice(1, heads + key_heads, key_heads)};
+}
+
+// A prompt, whose tokens are all there are, starts at position 0 and may end in padding.
+void find_lengths(Context& context, Attention& attention, int64_t total, int64_t cached) {
+  const int64_t batch = attention.query.shape[0];
+  const int64_t tokens = attention.query.shape[2];
+  const Tensor& lasts = context.inputs.plain(kLastPositions, kInt32);
+  require(lasts.count() == batch, "seqlens_k needs an element for each item of the batch");
+  const auto counts = context.memory.scratch<int64_t>(batch), pasts = context.memory.scratch<int64_t>(batch);
+  context.steps.run([=, last = lasts.as<int32_t>(), room = total > cached ? total : cached](Step step) {
+    for (int64_t i = 0; i < batch; ++i) {
+      const int64_t count = step.open(counts)[i] = int64_t{step.open(last)[i]} + 1;
+      const int64_t past = step.open(pasts)[i] = tokens == total ? 0 : count - tokens;
+      require(count >= 0 && count <= room && past >= 0 && past <= cached,
+              "an element of seqlens_k is out of range");
+    }
+  });
+  attention.key_counts = counts;
+  attention.pasts = pasts;
+}
+
+void rotate_operands(Context& context, Attention& attention) {
+  Rotation rotation = {.cosine_input = kCosines,
+                       .features = 2 * context.inputs.plain(kCosines).shape.back(),
+                       .interleaved = context.attributes.flag("rotary_interleaved"),
+                       .positions = attention.pasts,
+                       .item_stride = 1,
+                       .consecutive = true};
+  if (context.inputs.has(kPositions)) {
+    rotation.item_stride = 0;
+    use_position_input(context, kPositions, attention.query.shape, rotation);
+  }
+  for (View* heads : {&attention.query, &attention.key}) {
+    const View turned =
+        view_of(context.memory.temporary<float>(heads->shape.count()), sizeof(float), heads->shape);
+    rotate(context, rotation, turned, *heads);
+    *heads = turned;
+  }
+}
+
+// Each head's cache gets its past tokens, then the fresh ones, then zeros.
+View update_cache(Context& context, int part, const View& fresh, Source<int64_t> pasts, int64_t cached,
+                  int64_t room) {
+  const int64_t heads = fresh.shape[1];
+  const int64_t tokens = fresh.shape[2];
+  const int64_t size = fresh.shape[3];
+  const Source<float> past =
+      optional_floats(context, kPastKeys + part, {fresh.shape[0], heads, cached, size});
+  const Tensor& present =
+      context.outputs.make(1 + part, context.inputs.value(0).type, {fresh.shape[0], heads, room, size});
+  context.steps.run_parallel(
+      fresh.shape.count(0, 2), room * size / 4,
+      [=, cache = present.as<float>()](Step step, int64_t first, int64_t last) {
+        for (int64_t i = first; i < last; ++i) {
+          const int64_t before = step.open(pasts)[i / heads];
+          const char* from =
+              step.open(fresh.data) + i / heads * fresh.strides[0] + i % heads * fresh.strides[1];
+          float* to = step.open(cache) + i * room * size;
+          if (before > 0) std::memcpy(to, step.open(past) + i * cached * size, before * size * sizeof(float));
+          to += before * size;
+          for (int64_t token = 0; token < tokens; ++token, to += size, from += fresh.strides[2]) {
+            std::memcpy(to, from, size * sizeof(float));
+          }
+          std::memset(to, 0, (room - before - tokens) * size * sizeof(float));
+        }
+      });
+  return present.view();
+}
+
+void group_query_attention(Context& context) {
+  const int64_t total = context.parameters.integer(kTotalLength);
+  Attention attention = operands(context);
+  const Shape queries = attention.query.shape;
+  const int64_t cached = context.inputs.has(kPastKeys) ? context.inputs.plain(kPastKeys).shape[2] : 0;
+  const int64_t room = total > cached ? total : cached;
+  require(context.inputs.has(kPastKeys) == context.inputs.has(kPastKeys + 1),
+          "the past needs keys and values");
+  require(attention.key.shape[0] == queries[0] && attention.key.shape[2] == queries[2] &&
+              attention.value.shape == attention.key.shape && total >= queries[2],
+          "queries, keys, values and total_sequence_length do not fit");
+  require(context.attributes.get<int64_t>("qk_output", 0) == 0, "qk_output is not supported");
+  context.attributes.choice("k_quant_type", "NONE");
+  context.attributes.choice("v_quant_type", "NONE");
+
+  find_lengths(context, attention, total, cached);
+  if (context.attributes.flag("do_rotary")) rotate_operands(context, attention);
+  attention.key = update_cache(context, 0, attention.key, attention.pasts, cached, room);
+  attention.value = update_cache(context, 1, attention.value, attention.pasts, cached, room);
+  attention.scale = context.attributes.get<float>("scale", 0);
+  attention.softcap = context.attributes.get<float>("softcap", 0);
+  attention.causal = true;
+  attention.window = context.attributes.get<int64_t>("local_window_size", -1);
+  if (context.inputs.has(kBias)) attention.biases[0] = context.inputs.plain(kBias, kFloat).view();
+  attention.sinks = optional_floats(context, kSinks, {queries[1]});
+  if (attention.sinks == nullptr && context.attributes.get<int64_t>("smooth_softmax", 0) == 1) {
+    attention.sinks = context.memory.table<float>(queries[1]);
+  }
+  attend(context, attention, context.inputs.value(0).type, true);
+}
+
+}  // namespace
+
+OPKILN_KERNEL(MsGroupQueryAttention, group_query_attention);
+
+}  // namespace opkiln

@@ -1,0 +1,104 @@
+// Attention whose past is a matrix of fixed size: each token decays it and adds its key times its value.
+#include <cmath>
+
+#include "ops/attention/heads.h"
+#include "ops/kernel.h"
+#include "ops/shared/float_rows.h"
+#include "ops/shared/shaped_input.h"
+#include "ops/shared/workspace.h"
+
+namespace opkiln {
+namespace {
+
+constexpr Declaration kLinearAttention{
+    .id = "LinearAttention", .since = 27, .arguments = {input(0, kSingles)}};
+constexpr Declaration kMsLinearAttention{.id = "MsLinearAttention", .arguments = {input(0, kSingles)}};
+
+// Views are [batch, head, token, feature]. `decay` and `rate` have no data if the rule has no use for them.
+struct Scan {
+  View query, key, value, decay, rate, result;
+  Handle<float> states;
+  float scale;
+
+  void advance(Step step, int64_t item, int64_t head, int64_t token, float* state, float* change) const {
+    const auto row = [&](const View& view, int64_t of_head) {
+      return reinterpret_cast<float*>(step.open(view.data) + item * view.strides[0] +
+                                      of_head * view.strides[1] + token * view.strides[2]);
+    };
+    const int64_t depth = key.shape[3];
+    const int64_t size = value.shape[3];
+    const float* k = row(key, head);
+    std::memcpy(change, row(value, head), size * sizeof(float));
+    float factor = 1;
+    for (int64_t i = 0; i < depth; ++i) {
+      if (decay.data != nullptr) {
+        if (i == 0 || decay.strides[3] != 0) factor = std::exp(row(decay, head)[i]);
+        scale_row(state + i * size, factor, size);
+      }
+      if (rate.data != nullptr) add_multiple(change, -k[i], state + i * size, size);
+    }
+    if (rate.data != nullptr) scale_row(change, *row(rate, head), size);
+    for (int64_t i = 0; i < depth; ++i) add_multiple(state + i * size, k[i], change, size);
+
+    const int64_t group = query.shape[1] / key.shape[1];
+    for (int64_t reader = head * group; reader < (head + 1) * group; ++reader) {
+      const float* q = row(query, reader);
+      float* y = row(result, reader);
+      std::memset(y, 0, size * sizeof(float));
+      for (int64_t i = 0; i < depth; ++i) add_multiple(y, scale * q[i], state + i * size, size);
+    }
+  }
+
+  void operator()(Step step, int64_t first, int64_t last, float* change) const {
+    for (int64_t i = first; i < last; ++i) {
+      for (int64_t token = 0; token < key.shape[2]; ++token) {
+        advance(step, i / key.shape[1], i % key.shape[1], token,
+                step.open(states) + i * key.shape[3] * value.shape[3], change);
+      }
+    }
+  }
+};
+
+View heads_input(Context& context, int index, int64_t heads) {
+  const Tensor& tensor = context.inputs.plain(index, kFloat);
+  if (tensor.rank() != 3) fail("input %d needs three axes", index);
+  return heads_of(tensor.view(), heads);
+}
+
+void linear_attention(Context& context) {
+  enum Rule { kGatedDelta, kGated, kDelta };
+  const int rule = context.attributes.choice("update_rule", "gated_delta|gated|delta|linear");
+  const auto heads = context.attributes.required<int64_t>("kv_num_heads");
+  Scan scan = {.query = heads_input(context, 0, context.attributes.required<int64_t>("q_num_heads")),
+               .key = heads_input(context, 1, heads),
+               .value = heads_input(context, 2, heads),
+               .scale = context.attributes.get<float>("scale", 0)};
+  const Shape& q = scan.query.shape;
+  const Shape& k = scan.key.shape;
+  const int64_t size = scan.value.shape[3];
+  require(q[1] % heads == 0 && k == Shape{q[0], heads, q[2], q[3]} &&
+              scan.value.shape.slice(0, 3) == k.slice(0, 3),
+          "queries, keys and values do not fit");
+  if (rule == kGatedDelta || rule == kGated) scan.decay = heads_input(context, 4, heads).broadcast_to(k);
+  if (rule == kGatedDelta || rule == kDelta) {
+    scan.rate =
+        heads_input(context, 5, context.inputs.plain(5).shape.back()).broadcast_to({k[0], heads, k[2], 1});
+  }
+  if (scan.scale == 0) scan.scale = 1 / std::sqrt(static_cast<float>(k[3]));
+
+  const ElementType type = context.inputs.value(0).type;
+  const Shape shape = {k[0], heads, k[3], size};
+  const Tensor* past = context.inputs.has(3) ? &shaped_input(context, 3, kFloat, shape) : nullptr;
+  const Tensor& state = context.outputs.make(1, past != nullptr ? past->type : type, shape);
+  past != nullptr ? context.steps.copy(state.view(), past->view()) : context.steps.clear(state.view());
+  scan.states = state.as<float>();
+  scan.result = heads_of(context.outputs.make(0, type, {q[0], q[2], Shape{q[1], size}.count()}).view(), q[1]);
+  if (size != 0) run_with_workspace<float>(context, k[0] * heads, k[2] * k[3] * size, size, scan);
+}
+
+}  // namespace
+
+OPKILN_KERNEL(LinearAttention, linear_attention);
+OPKILN_KERNEL(MsLinearAttention, linear_attention);
+
+}  // namespace opkiln

@@ -1,0 +1,58 @@
+#include "ops/convolution/window.h"
+#include "ops/kernel.h"
+
+namespace opkiln {
+namespace {
+
+constexpr Declaration kCol2Im{.id = "Col2Im", .since = 18, .arguments = {input(0, kNumbers)}};
+
+// Adds one channel's columns to its image.
+template <class T>
+void add_columns(const Window& window, const T* x, T* y) {
+  const auto& [depth, height, width] = window.axes;
+  for (int64_t tap = 0; tap < window.taps(); ++tap) {
+    const int64_t front = tap / width.kernel / height.kernel * depth.dilation;
+    const int64_t top = tap / width.kernel % height.kernel * height.dilation;
+    const int64_t left = tap % width.kernel * width.dilation;
+    for (int64_t line = 0; line < depth.output * height.output; ++line, x += width.output) {
+      const int64_t d = depth.origin(line / height.output) + front,
+                    h = height.origin(line % height.output) + top;
+      if (d < 0 || d >= depth.input || h < 0 || h >= height.input) continue;
+      T* to = y + (d * height.input + h) * width.input;
+      for (int64_t i = 0, w = left - width.pad_before; i < width.output && w < width.input;
+           ++i, w += width.stride) {
+        if (w >= 0) to[w] += x[i];
+      }
+    }
+  }
+}
+
+void col2im(Context& context) {
+  Shape shape = context.parameters.integers(1);
+  const Shape block = context.parameters.integers(2);
+  const Tensor& x = context.inputs.plain(0);
+  require(x.rank() == 3 && block.count() > 0 && x.shape[1] % block.count() == 0,
+          "the input must be [batch, channels * block size, blocks]");
+  shape.insert(0, x.shape[1] / block.count());
+  shape.insert(0, x.shape[0]);
+  const Window window = sliding_window(context.attributes, shape, block);
+  require(window.output_shape(1, 1).count() == x.shape[2], "the number of blocks does not match the image");
+  const Tensor& y = context.outputs.make(0, x.type, shape);
+  context.steps.clear(y.view());
+  const int64_t size = window.taps() * x.shape[2];
+  dispatch<enabled(kCol2Im)>(x.type, [&]<class T>() {
+    context.steps.run_parallel(y.count() == 0 ? 0 : shape.count(0, 2), 4 * size + 1,
+                               [=, from = x.as<T>(), to = y.as<T>()](Step step, int64_t first, int64_t last) {
+                                 for (int64_t i = first; i < last; ++i) {
+                                   add_columns(window, step.open(from) + i * size,
+                                               step.open(to) + i * window.input_pixels());
+                                 }
+                               });
+  });
+}
+
+}  // namespace
+
+OPKILN_KERNEL(Col2Im, col2im);
+
+}  // namespace opkiln

@@ -1,0 +1,179 @@
+#include "ops/convolution/convolution.h"
+
+#include <algorithm>
+
+#include "base/failure.h"
+
+namespace opkiln {
+namespace {
+
+// Zeroes all of `image`, which is dense, but the box that `inside` views.
+void clear_padding(Context& context, const View& image, const View& inside) {
+  context.steps.run([=](Step step) {
+    char* const first = step.open(image.data);
+    char* cleared = first;
+    const int64_t rows = inside.shape[4] == 0 ? 0 : inside.shape[3];
+    for (int64_t n = 0; n < inside.shape[0]; ++n) {
+      for (int64_t z = 0; z < inside.shape[2]; ++z) {
+        for (int64_t y = 0; y < rows; ++y) {
+          char* row =
+              step.open(inside.data) + n * inside.strides[0] + z * inside.strides[2] + y * inside.strides[3];
+          std::memset(cleared, 0, row - cleared);
+          cleared = row + inside.shape[4] * inside.strides[4];
+        }
+      }
+    }
+    std::memset(cleared, 0, first + image.shape[0] * image.strides[0] - cleared);
+  });
+}
+
+// A channels-last image in which the first window starts at the corner, and all windows fit.
+View padded_image(Context& context, const Convolution& convolution, int element_size, Stager stage) {
+  Shape shape = convolution.input.shape;
+  View part = convolution.input;
+  bool padded = false;
+  for (int i = 0; i < kMaxSpatialAxes; ++i) {
+    const WindowAxis& axis = convolution.window.axes[i];
+    shape[2 + i] = (axis.output - 1) * axis.stride + axis.span();
+    const int64_t first = std::max<int64_t>(axis.origin(0), 0);
+    const int64_t count = std::max<int64_t>(std::min(axis.origin(0) + shape[2 + i], axis.input) - first, 0);
+    part = part.slice(2 + i, first, count);
+    padded |= count != shape[2 + i];
+  }
+  const bool pixels_adjoin = (part.shape[1] == 1 || part.strides[1] == element_size) &&
+                             (part.shape[4] == 1 || part.strides[4] == part.shape[1] * element_size);
+  if (!padded && pixels_adjoin && part.element_size == element_size) return part;
+
+  // One more element, as an integer run of odd length reads one past its end.
+  const View image = view_of(context.memory.temporary(shape.count() + 1, element_size), element_size, shape,
+                             Layout::kChannelsLast);
+  View inside = image;
+  for (int i = 0; i < kMaxSpatialAxes; ++i) {
+    inside =
+        inside.slice(2 + i, std::max<int64_t>(convolution.window.axes[i].pad_before, 0), part.shape[2 + i]);
+  }
+  if (padded) clear_padding(context, image, inside);
+  stage(inside, part);
+  return image;
+}
+
+// The byte offsets of all positions in a box, in row-major order.
+const int64_t* offsets_in(Context& context, const Shape& sizes, const Shape& steps) {
+  auto* offsets = context.memory.table<int64_t>(sizes.count());
+  int64_t done = 1;
+  for (int axis = sizes.rank() - 1; axis >= 0; --axis) {
+    for (int64_t i = done; i < done * sizes[axis]; ++i) offsets[i] = offsets[i - done] + steps[axis];
+    done *= sizes[axis];
+  }
+  return offsets;
+}
+
+}  // namespace
+
+bool Convolution::is_depthwise() const {
+  const WindowAxis& depth = window.axes[0];
+  return groups > 1 && groups == channels() && groups == filters() &&
+         depth.input * depth.output * depth.kernel == 1 && depth.pad_before == 0;
+}
+
+int64_t Convolution::weight_offset(int64_t tap) const {
+  int64_t offset = 0;
+  for (int axis = 4; axis >= 2; tap /= weights.shape[axis--])
+    offset += tap % weights.shape[axis] * weights.strides[axis];
+  return offset;
+}
+
+View with_three_spatial_axes(View view) {
+  while (view.shape.rank() < 2 + kMaxSpatialAxes) {
+    view.shape.insert(2, 1);
+    view.strides.insert(2, 0);
+  }
+  return view;
+}
+
+Convolution convolution_of(const Context& context, const View& input, const Tensor& weights) {
+  require(weights.rank() > 2, "the weights have no spatial axes");
+  const Shape kernel = weights.shape.slice(2, weights.rank());
+  require(!context.attributes.has("kernel_shape") ||
+              Shape(context.attributes.list<int64_t>("kernel_shape")) == kernel,
+          "kernel_shape does not match the weights");
+  const Convolution convolution = {sliding_window(context.attributes, input.shape, kernel),
+                                   with_three_spatial_axes(input), with_three_spatial_axes(weights.view()),
+                                   context.attributes.get<int64_t>("group", 1), weights.constancy};
+  const int64_t groups = convolution.groups;
+  if (groups < 1 || convolution.channels() % groups != 0 ||
+      convolution.channels() / groups != weights.shape[1] || convolution.filters() % groups != 0) {
+    fail("weights %s do not fit input %s", weights.shape.text().chars, input.shape.text().chars);
+  }
+  return convolution;
+}
+
+simd::Product patches_of(Context& context, const Convolution& convolution, int element_size, Stager stage) {
+  const View image = padded_image(context, convolution, element_size, stage);
+  Shape pixels = {convolution.batch()}, pixel_steps = {image.strides[0]}, runs, run_steps;
+  for (int i = 0; i < kMaxSpatialAxes; ++i) {
+    const WindowAxis& axis = convolution.window.axes[i];
+    pixels.push(axis.output);
+    pixel_steps.push(axis.stride * image.strides[2 + i]);
+    runs.push(axis.kernel);
+    run_steps.push(axis.dilation * image.strides[2 + i]);
+  }
+  runs[2] /= convolution.taps_per_run();
+
+  simd::Product product = {.a = image.data,
+                           .rows = pixels.count(),
+                           .row_step = pixel_steps[3],
+                           .run_length = convolution.taps_per_run() * convolution.weights.shape[1],
+                           .runs = runs.count(),
+                           .run_offsets = offsets_in(context, runs, run_steps),
+                           .columns = convolution.filters() / convolution.groups};
+  for (int axis = 0; axis < 3 && product.row_offsets == nullptr; ++axis) {
+    const bool evenly_spaced =
+        pixels[axis] == 1 || pixel_steps[axis] == pixels.count(axis + 1, 4) * product.row_step;
+    if (!evenly_spaced) product.row_offsets = offsets_in(context, pixels, pixel_steps);
+  }
+  return product;
+}
+
+void multiply_groups(Context& context, const Convolution& convolution, const simd::Product& product,
+                     int64_t packed_words, int element_size, void (*multiply)(Step, const simd::Product&)) {
+  const int64_t group_step = convolution.weights.shape[1] * element_size;
+  context.steps.run([=, groups = convolution.groups](Step step) {
+    multiply(step, product);
+    for (int64_t group = 1; group < groups; ++group) {
+      simd::Product part = product;
+      part.a = product.a.as<const char>() + group * group_step;
+      part.b += group * packed_words;
+      part.epilogue = product.epilogue.from(0, group * product.columns);
+      multiply(step, part);
+    }
+  });
+}
+
+void convolve(Context& context, const Convolution& convolution, const simd::Epilogue& epilogue) {
+  if (convolution.output_shape().count() == 0) return;
+  simd::Product product = patches_of(context, convolution, sizeof(float),
+                                     [&](const View& to, const View& from) { context.steps.copy(to, from); });
+  const int64_t depth = product.runs * product.run_length;
+  const int64_t columns = product.columns;
+  const int64_t words = simd::packed_size(depth, columns);
+  product.epilogue = epilogue;
+  product.b = context.memory.derive<float>(
+      convolution.weight_constancy, convolution.groups * words,
+      [=](Step step, float* packed) {
+        const View& weights = convolution.weights;
+        const int64_t channels = weights.shape[1];
+        for (int64_t group = 0; group < convolution.groups; ++group) {
+          for (int64_t tap = 0; tap < convolution.window.taps(); ++tap) {
+            const char* corner = step.open(weights.data) + group * columns * weights.strides[0] +
+                                 convolution.weight_offset(tap);
+            simd::pack(reinterpret_cast<const float*>(corner), weights.strides[1] / 4, weights.strides[0] / 4,
+                       tap * channels, channels, depth, columns, packed + group * words);
+          }
+        }
+      },
+      convolution.part);
+  multiply_groups(context, convolution, product, words, sizeof(float), simd::multiply);
+}
+
+}  // namespace opkiln

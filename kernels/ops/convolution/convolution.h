@@ -1,0 +1,66 @@
+// Convolution as a matrix product over a channels-last input.
+//
+// Each output pixel is a row of A. No patch is ever copied: within a padded image, a patch is a few runs of
+// memory at fixed offsets from its corner, one for each row of the kernel.
+#pragma once
+
+#include "ops/convolution/window.h"
+#include "runtime/context.h"
+#include "simd/gemm.h"
+#include "types/feature.h"
+
+namespace opkiln {
+
+inline constexpr FeatureSet kGroupings = Feature::kUngrouped | Feature::kGrouped;
+
+inline FeatureSet grouping_of(const model::Attributes& attributes) {
+  return attributes.get<int64_t>("group", 1) > 1 ? Feature::kGrouped : Feature::kUngrouped;
+}
+
+struct Convolution {
+  Window window;
+  View input;    // [batch, channels, depth, height, width]
+  View weights;  // [filters, channels of a group, depth, height, width]
+  int64_t groups = 1;
+  Constancy weight_constancy = Constancy::kVariable;
+  // Tells apart the weights of several convolutions of one node.
+  struct Part {
+    int32_t phase[kMaxSpatialAxes], group;
+  } part = {};
+
+  int64_t batch() const { return input.shape[0]; }
+  int64_t channels() const { return input.shape[1]; }
+  int64_t filters() const { return weights.shape[0]; }
+  Shape output_shape() const { return window.output_shape(batch(), filters()); }
+  bool is_depthwise() const;
+
+  // Neighbouring taps are one run where they are contiguous, which they are not across groups or gaps.
+  int64_t taps_per_run() const {
+    return groups == 1 && window.axes[2].dilation == 1 ? window.axes[2].kernel : 1;
+  }
+
+  // The byte offset of a tap within the weights of one filter and channel.
+  int64_t weight_offset(int64_t tap) const;
+};
+
+// A view of [a, b, spatial...] with three spatial axes.
+View with_three_spatial_axes(View view);
+
+// Checks the shapes and reads the attributes of Conv or one of its kin.
+Convolution convolution_of(const Context& context, const View& input, const Tensor& weights);
+
+// Fills part of the padded image from the same part of the input.
+using Stager = FunctionRef<void(const View& to, const View& from)>;
+
+// The A side of the product for group 0, with `run_length` in elements. The input is read where it lies if
+// it can be; otherwise `stage` moves it into a padded image whose elements are of `element_size` bytes.
+simd::Product patches_of(Context& context, const Convolution& convolution, int element_size, Stager stage);
+
+// Records the product of each group. `product` is that of group 0, whose B has `packed_words` words.
+void multiply_groups(Context& context, const Convolution& convolution, const simd::Product& product,
+                     int64_t packed_words, int element_size, void (*multiply)(Step, const simd::Product&));
+
+// Records any float convolution.
+void convolve(Context& context, const Convolution& convolution, const simd::Epilogue& epilogue);
+
+}  // namespace opkiln

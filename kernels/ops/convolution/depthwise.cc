@@ -1,0 +1,40 @@
+#include "ops/convolution/depthwise.h"
+
+#include <algorithm>
+
+#include "simd/depthwise.h"
+
+namespace opkiln {
+
+int64_t depthwise_pixel_stride(const Convolution& convolution) {
+  return std::max<int64_t>(convolution.groups, simd::lanes());
+}
+
+void record_depthwise(Context& context, const Convolution& convolution, const simd::Epilogue& epilogue,
+                      Stager stage, Source<float> weights) {
+  const View& input = convolution.input;
+  const int64_t stride = depthwise_pixel_stride(convolution);
+  Shape shape = input.shape;
+  shape[1] = stride;
+  View image = view_of(input.data, sizeof(float), shape, Layout::kChannelsLast);
+  if (input.element_size != sizeof(float) || stride != convolution.groups ||
+      !input.lies(Layout::kChannelsLast)) {
+    // The spare lanes of a narrow image must stay zero, as garbage could be slow to multiply.
+    const Handle<float> memory = stride == convolution.groups ? context.memory.temporary<float>(shape.count())
+                                                              : context.memory.scratch<float>(shape.count());
+    image.data = memory.as<char>();
+    stage(image.slice(1, 0, convolution.groups), input);
+  }
+  const simd::Depthwise depthwise = {image.data.as<float>(),     weights, convolution.batch(),
+                                     convolution.groups,         stride,  convolution.window.axes[1],
+                                     convolution.window.axes[2], epilogue};
+  context.steps.run([=](Step step) { simd::convolve(step, depthwise); });
+}
+
+void convolve_depthwise(Context& context, const Convolution& convolution, const simd::Epilogue& epilogue) {
+  convolve_depthwise(
+      context, convolution, epilogue, [&](const View& to, const View& from) { context.steps.copy(to, from); },
+      [](Step, const char* weight, int64_t) { return *reinterpret_cast<const float*>(weight); });
+}
+
+}  // namespace opkiln

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "ops/convolution/convolution.h"
+
+namespace opkiln {
+
+int64_t depthwise_pixel_stride(const Convolution& convolution);
+void record_depthwise(Context& context, const Convolution& convolution, const simd::Epilogue& epilogue,
+                      Stager stage, Source<float> weights);
+
+// Records a convolution for which is_depthwise() holds. It computes in float: `stage` converts an input that
+// is not already a channels-last image of floats, and `weight_at(step, address, channel)` converts one
+// weight.
+template <class WeightAt>
+void convolve_depthwise(Context& context, const Convolution& convolution, const simd::Epilogue& epilogue,
+                        Stager stage, const WeightAt& weight_at) {
+  const int64_t stride = depthwise_pixel_stride(convolution);
+  const int64_t taps = convolution.window.taps();
+  const auto pack = [=](Step step, float* packed) {
+    for (int64_t tap = 0; tap < taps; ++tap) {
+      const char* first = step.open(convolution.weights.data) + convolution.weight_offset(tap);
+      for (int64_t channel = 0; channel < convolution.groups; ++channel) {
+        packed[tap * stride + channel] =
+            weight_at(step, first + channel * convolution.weights.strides[0], channel);
+      }
+    }
+  };
+  record_depthwise(
+      context, convolution, epilogue, stage,
+      context.memory.derive<float>(convolution.weight_constancy, taps * stride, pack, convolution.part));
+}
+
+// The same for floats throughout.
+void convolve_depthwise(Context& context, const Convolution& convolution, const simd::Epilogue& epilogue);
+
+}  // namespace opkiln

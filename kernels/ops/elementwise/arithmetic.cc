@@ -1,0 +1,99 @@
+// Add, Sub, Mul, Div and PRelu. Integers wrap around.
+#include "ops/elementwise/elementwise.h"
+#include "ops/kernel.h"
+
+namespace opkiln {
+namespace {
+
+constexpr TypeArgument kOperand =
+    input(0, kFloats | kIndexes | kUint32 | kUint64).since(14, kNumbers).always(kIndexes);
+
+constexpr Declaration kAdd{.id = "Add", .arguments = {kOperand}};
+constexpr Declaration kSub{.id = "Sub", .arguments = {kOperand}};
+constexpr Declaration kMul{.id = "Mul", .arguments = {kOperand}};
+constexpr Declaration kDiv{.id = "Div", .arguments = {kOperand}};
+constexpr Declaration kPRelu{
+    .id = "PRelu", .since = 7, .arguments = {input(0, kFloats).since(9, kIndexes | kUint32 | kUint64)}};
+
+struct Plus {
+  template <class T>
+  T operator()(T a, T b) const {
+    return a + b;
+  }
+};
+
+struct Minus {
+  template <class T>
+  T operator()(T a, T b) const {
+    return a - b;
+  }
+};
+
+struct Times {
+  template <class T>
+  T operator()(T a, T b) const {
+    return a * b;
+  }
+};
+
+struct Over {
+  template <class T>
+  T operator()(T a, T b) const {
+    if constexpr (std::is_integral_v<T> && std::is_signed_v<T>) {
+      if (b == -1) return 0 - a;  // The least integer over -1 would trap.
+    }
+    return a / b;
+  }
+};
+
+struct Leak {
+  template <class T>
+  T operator()(T x, T slope) const {
+    return x > 0 ? x : x * slope;
+  }
+};
+
+template <const Declaration& kKernel, class Function>
+void arithmetic(Context& context) {
+  const ElementType type = common_type(context);
+  sweep_inputs(context, 2, type, dispatch<enabled(kKernel), PlaneFunction>(type, []<class T>() {
+                 return combine_plane<T, T, Function>;
+               }));
+}
+
+// The input that is not fed; null under the broadcasting of opsets before 7.
+const Tensor* other_operand(const Context& context, int fed_input) {
+  return context.inputs.count() == 2 && !context.attributes.has("axis")
+             ? &context.inputs.tensor(1 - fed_input)
+             : nullptr;
+}
+
+Effect add_effect(Context& context, int fed_input) {
+  const Tensor* terms = other_operand(context, fed_input);
+  return terms != nullptr ? Effect{.kind = Effect::Kind::kAffine, .terms = terms} : Effect{};
+}
+
+Effect mul_effect(Context& context, int fed_input) {
+  const Tensor* factors = other_operand(context, fed_input);
+  return factors != nullptr ? Effect{.kind = Effect::Kind::kAffine, .factors = factors} : Effect{};
+}
+
+Effect prelu_effect(Context& context, int fed_input) {
+  const Tensor* slopes = fed_input == 0 ? other_operand(context, fed_input) : nullptr;
+  return slopes != nullptr ? Effect{.kind = Effect::Kind::kLeak, .factors = slopes} : Effect{};
+}
+
+void divide(Context& context) {
+  if (kIntegers.contains(common_type(context))) refuse_zero_divisor(context);
+  arithmetic<kDiv, Over>(context);
+}
+
+}  // namespace
+
+OPKILN_FUSABLE_KERNEL(Add, add_effect, arithmetic<kAdd, Plus>);
+OPKILN_KERNEL(Sub, arithmetic<kSub, Minus>);
+OPKILN_FUSABLE_KERNEL(Mul, mul_effect, arithmetic<kMul, Times>);
+OPKILN_KERNEL(Div, divide);
+OPKILN_FUSABLE_KERNEL(PRelu, prelu_effect, arithmetic<kPRelu, Leak>);
+
+}  // namespace opkiln

@@ -1,0 +1,79 @@
+#include "ops/elementwise/elementwise.h"
+
+#include "base/failure.h"
+
+namespace opkiln {
+namespace {
+
+// Before opset 7 the second input could start at a given axis, rather than end at the last.
+View operand(Context& context, int index, const Shape& shape, Layout layout) {
+  const Tensor& tensor = context.inputs.tensor(index);
+  View view = tensor.shape == shape ? context.inputs.laid_out(index, layout).view() : tensor.view();
+  if (index == 1 && context.attributes.has("axis")) {
+    require(context.attributes.get<int64_t>("axis", 0) + tensor.rank() == shape.rank(),
+            "broadcasting from an axis is not supported");
+  }
+  return view;
+}
+
+struct Result {
+  Shape shape;
+  Layout layout = Layout::kPlain;
+};
+
+// The result is channels-last if an input of its rank is.
+Result result_of(const Context& context) {
+  Result result;
+  for (int i = 0; i < context.inputs.count(); ++i) {
+    result.shape = broadcast(result.shape, context.inputs.tensor(i).shape);
+  }
+  for (int i = 0; i < context.inputs.count(); ++i) {
+    const Tensor& input = context.inputs.tensor(i);
+    if (input.rank() == result.shape.rank() && !input.lies(Layout::kPlain)) result.layout = input.layout;
+  }
+  return result;
+}
+
+}  // namespace
+
+void sweep_inputs(Context& context, int count, ElementType result_type, PlaneFunction function, int cost) {
+  if (context.inputs.count() != count) fail("it needs %d inputs", count);
+  const auto [shape, layout] = result_of(context);
+  View operands[kMaxOperands];
+  for (int i = 0; i < count; ++i) operands[i + 1] = operand(context, i, shape, layout);
+  operands[0] = context.outputs.make_in_place(0, result_type, shape, layout).view();
+  context.steps.sweep(Sweep(shape, std::span(operands, count + 1), function), cost);
+}
+
+const Tensor& fold_inputs(Context& context, PlaneFunction function) {
+  const auto [shape, layout] = result_of(context);
+  const Tensor& result = context.outputs.make(0, common_type(context), shape, layout);
+  View operands[] = {result.view(), operand(context, 0, shape, layout), {}};
+  if (context.inputs.count() == 1) context.steps.copy(operands[0], operands[1]);
+  for (int i = 1; i < context.inputs.count(); ++i) {
+    operands[2] = operand(context, i, shape, layout);
+    context.steps.sweep(Sweep(shape, operands, function));
+    operands[1] = operands[0];
+  }
+  return result;
+}
+
+void refuse_zero_divisor(Context& context) {
+  context.steps.run([divisor = context.inputs.tensor(1)](Step step) {
+    const Contents numbers(step, divisor);
+    for (int64_t i = divisor.count(); i-- > 0;) require(numbers.integer(i) != 0, "integer division by zero");
+  });
+}
+
+ElementType common_type(const Context& context, int first) {
+  const ElementType type = context.inputs.value(first).type;
+  for (int i = first + 1; i < context.inputs.count(); ++i) {
+    if (context.inputs.has(i) && stored_as(context.inputs.value(i).type) != stored_as(type)) {
+      fail("input %d is %s, but input %d is %s", first, name_of(type), i,
+           name_of(context.inputs.value(i).type));
+    }
+  }
+  return type;
+}
+
+}  // namespace opkiln

@@ -1,0 +1,102 @@
+// Operators that compute each element from the inputs' elements in the same place, in either layout.
+#pragma once
+
+#include <type_traits>
+
+#include "base/vectorize.h"
+#include "runtime/context.h"
+#include "types/convert.h"
+#include "types/dispatch.h"
+
+namespace opkiln {
+
+// The costs of a function from curves.h, and of one from libm.
+inline constexpr int kCurveCost = 6;
+inline constexpr int kLibraryCallCost = 40;
+
+// Sets output 0 to `function(x)` for each element x of input 0. `cost` is as in Steps::sweep.
+// Every lambda on the way is flattened, as GCC's flatten stops at a function that it has cloned.
+template <class T, class Function>
+const Tensor& map_elements(Context& context, ElementType result_type, const Function& function,
+                           int cost = 1) {
+  const Tensor& input = context.inputs.tensor(0);
+  const Source<T> x = input.as<T>();
+  const Tensor& result = context.outputs.make_in_place(0, result_type, input.shape, input.layout);
+  const auto y = result.as<std::invoke_result_t<Function, T>>();
+  const int64_t count = input.count();
+  const auto map_blocks = [=](Step step, int64_t first, int64_t last) __attribute__((flatten)) {
+    const T* from = step.open(x) + 16 * first;
+    auto* to = step.open(y) + 16 * first;
+    const Function local = function;
+    const auto map_one = [=](int64_t i) __attribute__((flatten)) { to[i] = local(from[i]); };
+    vectorized((16 * last < count ? 16 * last : count) - 16 * first, map_one);
+  };
+  context.steps.run_parallel((count + 15) / 16, 8 * cost, map_blocks);
+  return result;
+}
+
+// map_elements for a generic function whose result has its argument's type.
+template <TypeSet kEnabled, class Function>
+void map_input(Context& context, const Function& function, int cost = 1) {
+  const ElementType type = context.inputs.value(0).type;
+  dispatch<kEnabled>(type, [&]<class T>() {
+    map_elements<T>(
+        context, type, [function](T x) __attribute__((flatten)) { return converted<T>(function(x)); }, cost);
+  });
+}
+
+// GCC does not vectorise loads of bool, so loops read it as a byte.
+template <class T>
+using Loaded = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
+
+// Only the types that large tensors have get vector loops, which take five times the code.
+template <class T>
+inline constexpr bool kIsBulkType = std::is_same_v<T, float> || std::is_same_v<T, int32_t> || sizeof(T) == 1;
+
+// Sets operand 0 to `Function(a, b)` of operands 1 and 2. The plane's parameters are the Function, if it has
+// any.
+template <class A, class B, class Function, bool kVectorized = (kIsBulkType<A> && kIsBulkType<B>)>
+[[gnu::flatten]] void combine_plane(const Plane& shared) {
+  using Result = std::invoke_result_t<Function, A, B>;
+  const Plane plane = shared;
+  Function function{};
+  if constexpr (!std::is_empty_v<Function>) function = *static_cast<const Function*>(plane.parameters);
+  for (int64_t row = 0; row < plane.rows; ++row) {
+    if constexpr (kVectorized) {
+      Result* y = plane.row<Result>(0, row);
+      const A* a = plane.row<A>(1, row);
+      const B* b = plane.row<B>(2, row);
+      const bool dense_a = plane.is_dense<Result>(0) && plane.is_dense<A>(1);
+      const bool dense_b = plane.is_dense<Result>(0) && plane.is_dense<B>(2);
+      if (dense_a && dense_b) {
+        vectorized(plane.columns, [=](int64_t i) { y[i] = function(a[i], b[i]); });
+        continue;
+      }
+      if (dense_a && plane.is_repeated(2)) {
+        vectorized(plane.columns, [=, right = *b](int64_t i) { y[i] = function(a[i], right); });
+        continue;
+      }
+      if (dense_b && plane.is_repeated(1)) {
+        vectorized(plane.columns, [=, left = *a](int64_t i) { y[i] = function(left, b[i]); });
+        continue;
+      }
+    }
+    for (int64_t i = 0; i < plane.columns; ++i) {
+      plane.at<Result>(0, row, i) = function(plane.at<A>(1, row, i), plane.at<B>(2, row, i));
+    }
+  }
+}
+
+// Sets output 0 by sweeping `function` over the node's `count` inputs, broadcast against each other.
+void sweep_inputs(Context& context, int count, ElementType result_type, PlaneFunction function, int cost = 1);
+
+// As sweep_inputs for any number of inputs: `function` combines the result so far with each in turn.
+const Tensor& fold_inputs(Context& context, PlaneFunction function);
+
+// Records a step that calls `fail` if input 1, of an integer type, holds a zero.
+void refuse_zero_divisor(Context& context);
+
+// The type of all the inputs from `first` on; calls `fail` if they differ.
+ElementType common_type(const Context& context, int first = 0);
+
+}  // namespace opkiln

@@ -1,0 +1,113 @@
+// Pow and Mod.
+#include <cmath>
+#include <limits>
+
+#include "ops/elementwise/elementwise.h"
+#include "ops/kernel.h"
+#include "types/convert.h"
+
+namespace opkiln {
+namespace {
+
+constexpr Declaration kPow{
+    .id = "Pow",
+    .since = 7,
+    .arguments = {input(0, kFloats).since(12, kIndexes), input(1, kFloats).since(12, kIntegers)},
+    .combined = true};
+constexpr Declaration kMod{.id = "Mod", .since = 10, .arguments = {input(0, kNumbers)}};
+
+// Exact, and wrapping around as repeated Mul would. A negative power is a fraction, cut to an integer.
+template <class T, class Exponent>
+T integer_power(T base, Exponent exponent) {
+  if constexpr (std::is_signed_v<Exponent>) {
+    if (exponent < 0 && base != 1 && base != -1) return 0;
+  }
+  T result = 1;
+  for (uint64_t bits = exponent; bits != 0; bits /= 2, base *= base) {  // NOLINT(*-signed-char-misuse)
+    if (bits % 2 != 0) result *= base;
+  }
+  return result;
+}
+
+struct Power {
+  template <class T, class Exponent>
+  T operator()(T base, Exponent exponent) const {
+    if constexpr (std::is_integral_v<T> && std::is_integral_v<Exponent>) {
+      return integer_power(base, exponent);
+    } else {
+      return converted<T>(std::pow(base, exponent));
+    }
+  }
+};
+
+// Nearly every Pow of a real model is one of these, in a norm or a spectrum's magnitude.
+bool raise_to_common_constant(Context& context) {
+  const Tensor& base = context.inputs.tensor(0);
+  const Tensor& exponent = context.inputs.tensor(1);
+  if (exponent.constancy == Constancy::kVariable || exponent.count() != 1 || exponent.rank() > base.rank())
+    return false;
+  const double power = context.parameters.number(1);
+  if (power == 2) {
+    map_elements<float>(context, base.type, [](float x) { return x * x; });
+  } else if (power == 3) {
+    map_elements<float>(context, base.type, [](float x) { return x * x * x; });
+  } else if (power == 0.5) {
+    constexpr float kInfinity = std::numeric_limits<float>::infinity();
+    map_elements<float>(context, base.type,
+                        [](float x) { return x == -kInfinity ? kInfinity : std::sqrt(x) + 0; });
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void power(Context& context) {
+  const ElementType type = context.inputs.value(0).type;
+  dispatch_exact<enabled(kPow)>(type, [&]<ElementType kBase>() {
+    if constexpr (stored_as(kBase) == kFloat) {
+      if (raise_to_common_constant(context)) return;
+    }
+    const auto plane = dispatch<enabled_with(kPow, kBase), PlaneFunction>(
+        context.inputs.value(1).type, []<class Exponent>() {
+          return combine_plane<Stored<kBase>, Exponent, Power, /*kVectorized=*/false>;
+        });
+    sweep_inputs(context, 2, type, plane, kLibraryCallCost);
+  });
+}
+
+// C's remainder has the sign of the dividend, and Python's that of the divisor.
+template <bool kAsInC>
+struct Remainder {
+  template <class T>
+  T operator()(T a, T b) const {
+    if constexpr (std::is_floating_point_v<T>) {
+      return std::fmod(a, b);
+    } else if constexpr (std::is_unsigned_v<T>) {
+      return a % b;
+    } else {
+      const T rest = b == -1 ? 0 : a % b;  // The least integer over -1 would trap.
+      return !kAsInC && rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+    }
+  }
+};
+
+void modulo(Context& context) {
+  const ElementType type = common_type(context);
+  const bool as_in_c = context.attributes.flag("fmod");
+  require(as_in_c || kIntegers.contains(type), "floats need fmod=1");
+  if (kIntegers.contains(type)) refuse_zero_divisor(context);
+  const auto plane = dispatch<enabled(kMod), PlaneFunction>(type, [=]<class T>() -> PlaneFunction {
+    if constexpr (std::is_integral_v<T> && std::is_signed_v<T>) {
+      if (!as_in_c) return combine_plane<T, T, Remainder<false>, /*kVectorized=*/false>;
+    }
+    return combine_plane<T, T, Remainder<true>, /*kVectorized=*/false>;
+  });
+  sweep_inputs(context, 2, type, plane, kLibraryCallCost);
+}
+
+}  // namespace
+
+OPKILN_KERNEL(Pow, power);
+OPKILN_KERNEL(Mod, modulo);
+
+}  // namespace opkiln

@@ -1,0 +1,115 @@
+// Operators that pick elements by index.
+#include <algorithm>
+
+#include "ops/indexing/runs.h"
+#include "ops/kernel.h"
+#include "ops/movement/views.h"
+
+namespace opkiln {
+namespace {
+
+constexpr TypeArgument kData = input(0, kStorable).always(kIndexes);
+constexpr TypeArgument kIndex = input(1, kIndexes).always(kIndexes);
+
+constexpr Declaration kGather{.id = "Gather", .arguments = {kData, kIndex}};
+constexpr Declaration kGatherElements{.id = "GatherElements", .since = 11, .arguments = {kData, kIndex}};
+constexpr Declaration kGatherND{.id = "GatherND", .since = 11, .arguments = {kData, kIndex}};
+constexpr Declaration kMsGatherND{.id = "MsGatherND", .arguments = {kData, kIndex}};
+constexpr Declaration kCompress{.id = "Compress", .since = 9, .arguments = {kData}};
+constexpr Declaration kReverseSequence{.id = "ReverseSequence", .since = 10, .arguments = {kData}};
+
+void gather(Context& context) {
+  const Tensor& indexes = index_input(context, 1);
+  const Tensor& x = context.inputs.tensor(0);
+  const int axis = x.shape.axis(context.attributes.get<int64_t>("axis", 0));
+  const int64_t size = x.shape[axis];
+  if (indexes.constancy != Constancy::kVariable && indexes.rank() <= 1 && indexes.count() == 1) {
+    const int64_t position = resolve_index(context.parameters.integer(1), size);
+    const View part =
+        indexes.rank() == 0 ? drop_axis(x.view(), axis, position) : x.view().slice(axis, position, 1);
+    return output_view(context, 0, x, part, Layout::kPlain);
+  }
+
+  Shape shape = x.shape;
+  shape.erase(axis);
+  for (int i = 0; i < indexes.rank(); ++i) shape.insert(axis + i, indexes.shape[i]);
+  const int64_t count = indexes.count();
+  const Source<Runs> runs =
+      Runs::of(context, indexes.constancy, count, [=, bytes = plain_stride(x, axis)](Step step, Runs& found) {
+        const Contents positions(step, indexes);
+        for (int64_t i = 0; i < count; ++i)
+          found.add(resolve_index(positions.integer(i), size) * bytes, bytes);
+      });
+  gather_runs(context, runs, context.inputs.plain(0), axis, shape);
+}
+
+void gather_elements(Context& context) {
+  const Tensor& x = context.inputs.plain(0);
+  const Tensor& indexes = index_input(context, 1);
+  gather_runs(context, runs_of_elements(context, x, indexes), x, 0, indexes.shape);
+}
+
+void gather_nd(Context& context) {
+  const Tensor& x = context.inputs.plain(0);
+  Shape shape;
+  const Source<Runs> runs = runs_of_tuples(context, x, index_input(context, 1),
+                                           context.attributes.get<int64_t>("batch_dims", 0), shape);
+  gather_runs(context, runs, x, 0, shape);
+}
+
+void compress(Context& context) {
+  require(context.inputs.value(1).type == kBool && context.inputs.value(1).rank() == 1,
+          "the condition must be a list of bool");
+  const Contents condition = context.parameters.read(1);
+  Tensor x = context.inputs.plain(0);
+  if (!context.attributes.has("axis")) x.shape = {x.count()};
+  const int axis = x.shape.axis(context.attributes.get<int64_t>("axis", 0));
+  const std::span<const bool> chosen(condition.as<bool>(),
+                                     std::min(context.inputs.value(1).count(), x.shape[axis]));
+
+  Shape shape = x.shape;
+  shape[axis] = std::count(chosen.begin(), chosen.end(), true);
+  const Source<Runs> runs = Runs::of(context, Constancy::kPerTrace, shape[axis],
+                                     [=, bytes = plain_stride(x, axis)](Step, Runs& found) {
+                                       for (int64_t i = 0; i < std::ssize(chosen); ++i) {
+                                         if (chosen[i]) found.add(i * bytes, bytes);
+                                       }
+                                     });
+  gather_runs(context, runs, x, axis, shape);
+}
+
+void reverse_sequence(Context& context) {
+  const Tensor& x = context.inputs.plain(0);
+  const Tensor& lengths = index_input(context, 1);
+  const auto time_axis = context.attributes.get<int64_t>("time_axis", 0);
+  require(x.rank() >= 2 && (time_axis == 0 || time_axis == 1) &&
+              context.attributes.get<int64_t>("batch_axis", 1) == 1 - time_axis,
+          "time and batch must be the first two axes");
+  const int64_t times = x.shape[static_cast<int>(time_axis)];
+  require(lengths.shape == Shape{x.shape[static_cast<int>(1 - time_axis)]}, "each sequence needs one length");
+
+  const int64_t count = x.count() == 0 ? 0 : x.shape.count(0, 2);
+  const Source<Runs> runs =
+      Runs::of(context, lengths.constancy, count,
+               [=, width = x.shape[1], bytes = plain_stride(x, 1)](Step step, Runs& found) {
+                 for (int64_t i = 0; i < count; ++i) {
+                   int64_t place[] = {i / width, i % width};
+                   const int64_t length = Contents(step, lengths).integer(place[1 - time_axis]);
+                   require(length >= 0 && length <= times, "a sequence's length is out of range");
+                   if (place[time_axis] < length) place[time_axis] = length - 1 - place[time_axis];
+                   found.add((place[0] * width + place[1]) * bytes, bytes);
+                 }
+               });
+  gather_runs(context, runs, x, 0, x.shape);
+}
+
+}  // namespace
+
+OPKILN_KERNEL(Gather, gather);
+OPKILN_KERNEL(GatherElements, gather_elements);
+OPKILN_KERNEL(GatherND, gather_nd);
+OPKILN_KERNEL(MsGatherND, gather_nd);
+OPKILN_KERNEL(Compress, compress);
+OPKILN_KERNEL(ReverseSequence, reverse_sequence);
+
+}  // namespace opkiln

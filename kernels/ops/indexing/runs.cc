@@ -1,0 +1,130 @@
+#include "ops/indexing/runs.h"
+
+#include "base/failure.h"
+
+namespace opkiln {
+namespace {
+
+// Unrelated indexes leave runs of one element, for which a call would cost several times the move.
+[[gnu::always_inline]] inline void move_bytes(char* to, const char* from, int64_t bytes) {
+  if (bytes == 4) {
+    std::memcpy(to, from, 4);
+  } else {
+    std::memcpy(to, from, bytes);
+  }
+}
+
+}  // namespace
+
+Source<Runs> Runs::record(Context& context, Constancy constancy, int64_t most,
+                          FunctionRef<void(Step, Runs&)> find) {
+  const Handle<Runs> result = context.memory.scratch<Runs>(1);
+  const Handle<Run> room =
+      constancy == Constancy::kVariable
+          ? context.memory.temporary<Run>(most)
+          : static_cast<Run*>(context.memory.arena().allocate_uninitialized(most, sizeof(Run)));
+  context.steps.run_on_change(constancy, [=](Step step) {
+    Runs& runs = *step.open(result);
+    runs.runs_ = step.open(room);
+    runs.count_ = 0;
+    find(step, runs);
+  });
+  return result;
+}
+
+void Runs::add(int64_t offset, int64_t bytes) {
+  if (count_ > 0 && runs_[count_ - 1].offset + runs_[count_ - 1].bytes == offset) {
+    runs_[count_ - 1].bytes += bytes;
+  } else {
+    runs_[count_++] = {offset, bytes};
+  }
+}
+
+void Runs::gather(char* dense, const char* data) const {
+  for (const Run run : all()) {
+    move_bytes(dense, data + run.offset, run.bytes);
+    dense += run.bytes;
+  }
+}
+
+void Runs::scatter(char* data, const char* dense) const {
+  for (const Run run : all()) {
+    move_bytes(data + run.offset, dense, run.bytes);
+    dense += run.bytes;
+  }
+}
+
+const Tensor& index_input(Context& context, int index) {
+  const Tensor& indexes = context.inputs.plain(index);
+  if (!kIndexes.contains(indexes.type)) fail("indexes cannot be of type %s", name_of(indexes.type));
+  return indexes;
+}
+
+Source<Runs> runs_of_elements(Context& context, const Tensor& data, const Tensor& indexes) {
+  const int axis = data.shape.axis(context.attributes.get<int64_t>("axis", 0));
+  bool fits = indexes.rank() == data.rank();
+  for (int i = 0; fits && i < data.rank(); ++i) fits = i == axis || indexes.shape[i] <= data.shape[i];
+  if (!fits) fail("indexes of shape %s do not fit %s", indexes.shape.text().chars, data.shape.text().chars);
+
+  View whole = data.view();
+  const int64_t stride = whole.strides[axis];
+  whole.strides[axis] = 0;
+  return Runs::of(context, indexes.constancy, indexes.count(), [=](Step step, Runs& runs) {
+    const Contents positions(step, indexes);
+    int64_t place[kMaxRank] = {};
+    int64_t offset = 0;
+    for (int64_t i = 0, count = indexes.count(); i < count; ++i) {
+      runs.add(offset + resolve_index(positions.integer(i), whole.shape[axis]) * stride, whole.element_size);
+      for (int carry = indexes.rank() - 1; carry >= 0; --carry) {
+        offset += whole.strides[carry];
+        if (++place[carry] < indexes.shape[carry]) break;
+        offset -= place[carry] * whole.strides[carry];
+        place[carry] = 0;
+      }
+    }
+  });
+}
+
+Source<Runs> runs_of_tuples(Context& context, const Tensor& data, const Tensor& indexes, int64_t batch_axes,
+                            Shape& selected) {
+  const int64_t length = indexes.shape.back();
+  const int first = static_cast<int>(batch_axes);
+  if (batch_axes < 0 || batch_axes >= indexes.rank() || batch_axes + length > data.rank() ||
+      indexes.shape.slice(0, first) != data.shape.slice(0, first)) {
+    fail("indexes of shape %s do not fit %s", indexes.shape.text().chars, data.shape.text().chars);
+  }
+  const int last = first + static_cast<int>(length);
+  selected = indexes.shape.slice(0, indexes.rank() - 1);
+  const int64_t tuples = selected.count();
+  const int64_t per_batch = selected.count(first, selected.rank());
+  for (int axis = last; axis < data.rank(); ++axis) selected.push(data.shape[axis]);
+
+  return Runs::of(
+      context, indexes.constancy, tuples, [=, bytes = plain_stride(data, last - 1)](Step step, Runs& runs) {
+        const Contents positions(step, indexes);
+        int64_t next = 0;
+        for (int64_t tuple = 0; tuple < tuples; ++tuple) {
+          int64_t position = tuple / per_batch;
+          for (int axis = first; axis < last; ++axis) {
+            position =
+                position * data.shape[axis] + resolve_index(positions.integer(next++), data.shape[axis]);
+          }
+          runs.add(position * bytes, bytes);
+        }
+      });
+}
+
+void gather_runs(Context& context, Source<Runs> runs, const Tensor& data, int axis, const Shape& shape) {
+  const Tensor& result = context.outputs.make(0, data.type, shape);
+  if (result.count() == 0) return;
+  const int64_t to_step = plain_stride(result, axis - 1);
+  const int64_t from_step = plain_stride(data, axis - 1);
+  context.steps.run_parallel(
+      shape.count(0, axis), to_step / 8 + 1,
+      [=, to = result.as<char>(), from = data.as<char>()](Step step, int64_t first, int64_t last) {
+        for (int64_t i = first; i < last; ++i)
+          step.open(runs)->gather(step.open(to) + i * to_step, step.open(from) + i * from_step);
+      });
+}
+
+}  // namespace opkiln

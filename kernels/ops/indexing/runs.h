@@ -1,0 +1,54 @@
+// Gathering and scattering by indexes. An operator turns its indexes into runs of bytes, once if they are
+// constant; neighbours merge, so indexes that spell out a slice cost no more than copying it.
+#pragma once
+
+#include "runtime/context.h"
+
+namespace opkiln {
+
+class Runs {
+ public:
+  struct Run {
+    int64_t offset, bytes;
+  };
+
+  // The runs that `find(Step, Runs&)` adds, `most` at most. `from` is the constancy of what it opens.
+  template <class Find>
+  static Source<Runs> of(Context& context, Constancy from, int64_t most, const Find& find) {
+    return record(context, from, most, context.memory.keep(find));
+  }
+
+  void add(int64_t offset, int64_t bytes);
+  std::span<const Run> all() const { return {runs_, count_}; }
+
+  // Between the runs of `data` and a dense array.
+  void gather(char* dense, const char* data) const;
+  void scatter(char* data, const char* dense) const;
+
+ private:
+  static Source<Runs> record(Context& context, Constancy constancy, int64_t most,
+                             FunctionRef<void(Step, Runs&)> find);
+
+  Run* runs_;
+  size_t count_;
+};
+
+// Input `index`, which must be int32 or int64.
+const Tensor& index_input(Context& context, int index);
+
+// The runs of the plain tensor `data` that are named by GatherElements' and ScatterElements' indexes.
+Source<Runs> runs_of_elements(Context& context, const Tensor& data, const Tensor& indexes);
+
+// The same for GatherND and ScatterND. `selected` becomes the shape of the dense array.
+Source<Runs> runs_of_tuples(Context& context, const Tensor& data, const Tensor& indexes, int64_t batch_axes,
+                            Shape& selected);
+
+// Sets output 0 from the same runs of each block of `data`; the axes before `axis` number the blocks.
+void gather_runs(Context& context, Source<Runs> runs, const Tensor& data, int axis, const Shape& shape);
+
+// The bytes from one position of `axis` to the next, in a plain tensor.
+inline int64_t plain_stride(const Tensor& tensor, int axis) {
+  return tensor.shape.count(axis + 1, tensor.rank()) * stored_size(tensor.type);
+}
+
+}  // namespace opkiln

@@ -1,0 +1,22 @@
+// The "activation" attribute of ONNX Runtime's FusedConv and FusedGemm.
+#pragma once
+
+#include "ops/matrices/fusion.h"
+#include "types/feature.h"
+
+namespace opkiln {
+
+inline constexpr FeatureSet kActivations = Feature::kClampActivation | Feature::kCurvedActivation;
+
+inline FeatureSet activation_of(const model::Attributes& attributes) {
+  const auto name = attributes.get<std::string_view>("activation", "Relu");
+  return name == "Relu" || name == "Clip" ? Feature::kClampActivation : Feature::kCurvedActivation;
+}
+
+// Hands Relu or Clip to the epilogue. Returns false for any other, which apply_curved_activation must do.
+bool fuse_activation(const Context& context, Fusion& fusion);
+
+// A further pass over the result. It is Feature::kCurvedActivation.
+void apply_curved_activation(Context& context, const Tensor& result);
+
+}  // namespace opkiln

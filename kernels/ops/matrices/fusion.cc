@@ -1,0 +1,132 @@
+#include "ops/matrices/fusion.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/failure.h"
+
+namespace opkiln {
+namespace {
+
+// A tensor's elements by column: a single one stands for all.
+struct PerColumn {
+  Source<float> values;
+  int64_t stride = 1;
+
+  static PerColumn of(const Tensor* tensor) {
+    return tensor != nullptr ? PerColumn{tensor->as<float>(), tensor->count() > 1} : PerColumn{};
+  }
+  float at(Step step, int64_t column, float otherwise) const {
+    return values != nullptr ? step.open(values)[column * stride] : otherwise;
+  }
+};
+
+bool is_float(const Tensor* tensor) { return tensor != nullptr && stored_as(tensor->type) == kFloat; }
+
+}  // namespace
+
+Fusion::Fusion(Context& context, ElementType type, const Shape& shape, Layout layout, int64_t columns)
+    : context_(context),
+      type_(type),
+      shape_(shape),
+      layout_(layout),
+      column_axis_(layout == Layout::kChannelsLast ? 1
+                   : shape.back() == columns       ? shape.rank() - 1
+                                                   : -1),
+      columns_(columns) {}
+
+bool Fusion::is_per_column(const Tensor& tensor) const {
+  const int axis = column_axis_ - (shape_.rank() - tensor.rank());
+  return is_float(&tensor) && tensor.rank() <= shape_.rank() &&
+         (tensor.count() == 1 || (axis >= 0 && tensor.shape[axis] == columns_ && tensor.count() == columns_));
+}
+
+const Tensor& Fusion::scalar(float value) {
+  return context_.memory.keep(Tensor{
+      .type = kFloat, .constancy = Constancy::kPerTrace, .data = &context_.memory.arena().make(value)});
+}
+
+void Fusion::multiply(float factor) {
+  if (factor != 1) multiply(scalar(factor));
+}
+
+void Fusion::transform(const Tensor* factors, const Tensor* terms) {
+  for (const Tensor* tensor : {factors, terms}) {
+    if (tensor == nullptr) continue;
+    if (!is_float(tensor) || (tensor->count() != 1 && tensor->count() != columns_)) {
+      fail("a bias or a scale must have 1 or %lld floats", static_cast<long long>(columns_));
+    }
+    affine_constancy_ = std::min(affine_constancy_, tensor->constancy);
+  }
+  if (factors == nullptr && epilogue_.shift == nullptr && terms->count() == columns_) {
+    epilogue_.shift = terms->as<float>();
+    return;
+  }
+  const PerColumn scale = {epilogue_.scale}, shift = {epilogue_.shift};
+  const PerColumn factor = PerColumn::of(factors), term = PerColumn::of(terms);
+  epilogue_.scale = context_.memory.derive<float>(
+      affine_constancy_, 2 * columns_, [=, columns = columns_](Step step, float* both) {
+        for (int64_t i = 0; i < columns; ++i) {
+          const float times = factor.at(step, i, 1);
+          both[i] = scale.at(step, i, 1) * times;
+          both[columns + i] =
+              (shift.values != nullptr ? shift.at(step, i, 0) * times : 0) + term.at(step, i, 0);
+        }
+      });
+  epilogue_.shift = epilogue_.scale + columns_;
+}
+
+void Fusion::add_residual(const Tensor& residual) {
+  require(is_float(&residual) && residual.shape == shape_, "the tensor to add does not match the result");
+  epilogue_.residual = residual.as<float>();
+  stage_ = Stage::kResidual;
+}
+
+void Fusion::leak(const Tensor& slopes) {
+  const auto spread = [slope = PerColumn::of(&slopes), columns = columns_](Step step, float* all) {
+    for (int64_t i = 0; i < columns; ++i) all[i] = slope.at(step, i, 1);
+  };
+  epilogue_.slope = context_.memory.derive<float>(within_trace(slopes.constancy), columns_, spread);
+  stage_ = Stage::kLeak;
+}
+
+void Fusion::clamp(float low, float high) {
+  epilogue_.low = low;
+  epilogue_.high = high;
+  stage_ = Stage::kClamp;
+}
+
+void Fusion::absorb_followers() {
+  while (stage_ != Stage::kClamp && absorb(context_.neighbours.follower(type_, shape_))) {
+    context_.neighbours.absorb_follower();
+  }
+}
+
+bool Fusion::absorb(const Effect& effect) {
+  using enum Effect::Kind;
+  const auto fits = [this](const Tensor* tensor) { return tensor == nullptr || is_per_column(*tensor); };
+  const bool is_affine = effect.kind == kAffine && stage_ == Stage::kAffine;
+  if (effect.kind == kClamp) {
+    clamp(effect.low, effect.high);
+  } else if (effect.kind == kLeak && stage_ != Stage::kLeak && fits(effect.factors)) {
+    leak(effect.factors != nullptr ? *effect.factors : scalar(effect.slope));
+  } else if (is_affine && fits(effect.factors) && fits(effect.terms)) {
+    transform(effect.factors, effect.terms);
+  } else if (is_affine && effect.factors == nullptr && is_float(effect.terms) &&
+             effect.terms->shape == shape_ && effect.terms->lies(layout_)) {
+    add_residual(*effect.terms);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+simd::Epilogue Fusion::finish() {
+  result_ = &context_.outputs.make(0, type_, shape_, layout_);
+  epilogue_.type = stored_as(type_);
+  epilogue_.result = result_->data;
+  epilogue_.row_stride = columns_;
+  return epilogue_;
+}
+
+}  // namespace opkiln

@@ -1,0 +1,123 @@
+// MatMul and Gemm, and ONNX Runtime's fused forms of them. Only float has microkernels.
+#include "ops/elementwise/elementwise.h"
+#include "ops/kernel.h"
+#include "ops/matrices/fused_activation.h"
+#include "ops/matrices/matrices.h"
+#include "types/convert.h"
+
+namespace opkiln {
+namespace {
+
+constexpr TypeArgument kFactor = input(0, kFloats).since(9, kIndexes | kUint32 | kUint64);
+
+constexpr Declaration kMatMul{.id = "MatMul", .arguments = {kFactor}};
+constexpr Declaration kGemm{.id = "Gemm", .since = 7, .arguments = {kFactor}};
+constexpr Declaration kMsFusedMatMul{.id = "MsFusedMatMul", .arguments = {input(0, kFloats)}};
+constexpr Declaration kMsTransposeMatMul{.id = "MsTransposeMatMul", .arguments = {input(0, kFloats)}};
+constexpr Declaration kMsFusedGemm{.id = "MsFusedGemm",
+                                   .arguments = {input(0, kSingles)},
+                                   .features = kActivations,
+                                   .classify = activation_of};
+
+// transBatch makes the first axis the rows of the matrices.
+View operand(Context& context, int index, const char* transpose, const char* transpose_batch) {
+  View view = context.inputs.tensor(index).view();
+  if (context.attributes.flag(transpose_batch)) {
+    const int rank = view.shape.rank();
+    require(rank > 2, "transBatch needs a batch");
+    Shape order;
+    for (int axis = 1; axis < rank; ++axis) order.push(axis);
+    order.insert(rank - 2, 0);
+    view = view.permuted(order);
+  }
+  return context.attributes.flag(transpose) ? transposed(view) : view;
+}
+
+// alpha * A * B + beta * C
+template <class T>
+void multiply_plainly(Context& context, const Matrices& matrices, ElementType type) {
+  const double alpha = context.attributes.get<float>("alpha", 1);
+  const double beta = context.inputs.has(2) ? context.attributes.get<float>("beta", 1) : 0;
+  const View c = beta != 0 ? context.inputs.plain(2).view().broadcast_to(matrices.result) : View();
+  const auto times = [](double factor, T x) { return factor == 1 ? x : converted<T>(factor * x); };
+  const Handle<T> y = context.outputs.make(0, type, matrices.result).as<T>();
+  const int64_t cost = matrices.depth * matrices.columns;
+  context.steps.run_parallel(
+      matrices.batch.count() * matrices.rows, cost, [=](Step step, int64_t first, int64_t last) {
+        const auto at = [step](const View& stack, int64_t offset, int64_t row, int64_t column) {
+          const int rank = stack.shape.rank();
+          return *reinterpret_cast<const T*>(step.open(stack.data) + offset + row * stack.strides[rank - 2] +
+                                             column * stack.strides[rank - 1]);
+        };
+        for (int64_t i = first; i < last; ++i) {
+          const int64_t a = matrices.place(matrices.a, i / matrices.rows).offset;
+          const int64_t b = matrices.place(matrices.b, i / matrices.rows).offset;
+          for (int64_t n = 0; n < matrices.columns; ++n) {
+            T sum = 0;
+            for (int64_t k = 0; k < matrices.depth; ++k)
+              sum += at(matrices.a, a, i % matrices.rows, k) * at(matrices.b, b, k, n);
+            step.open(y)[i * matrices.columns + n] =
+                times(alpha, sum) + (beta != 0 ? times(beta, at(c, 0, i, n)) : 0);
+          }
+        }
+      });
+}
+
+void add_c(Context& context, Fusion& fusion, const Shape& shape) {
+  const float beta = context.attributes.get<float>("beta", 1);
+  if (!context.inputs.has(2) || beta == 0) return;
+  Tensor c = context.inputs.plain(2);
+  if (beta == 1 && fusion.is_per_column(c)) return fusion.add(c);
+  if (beta != 1 || c.shape != shape) {
+    const Handle<float> scaled = context.memory.temporary<float>(shape.count());
+    context.steps.copy(view_of(scaled, sizeof(float), shape), c.view());
+    context.steps.run([=, count = shape.count()](Step step) {
+      for (float& element : std::span(step.open(scaled), count)) element *= beta;
+    });
+    c.data = scaled;
+    c.shape = shape;
+  }
+  fusion.add_residual(c);
+}
+
+template <const Declaration& kKernel>
+void multiply_fused(Context& context, const Matrices& matrices, ElementType type) {
+  Fusion fusion(context, type, matrices.result, Layout::kPlain, matrices.columns);
+  fusion.multiply(context.attributes.get<float>("alpha", 1));
+  if constexpr (kKernel.id.ends_with("Gemm")) add_c(context, fusion, matrices.result);
+  const bool curved = !kKernel.features.empty() && !fuse_activation(context, fusion);
+  if (!curved) fusion.absorb_followers();
+  multiply_floats(context, matrices, context.inputs.value(1).constancy, fusion.finish());
+  constexpr bool kHasCurves = enabled(kKernel, Feature::kCurvedActivation);
+  if (kHasCurves && curved) apply_curved_activation(context, fusion.result());
+}
+
+template <const Declaration& kKernel>
+void matmul(Context& context) {
+  const ElementType type = common_type(context);
+  if constexpr (kKernel.id.ends_with("Gemm")) {
+    require(context.inputs.value(0).rank() == 2 && context.inputs.value(1).rank() == 2,
+            "A and B must be matrices");
+  } else {
+    require(context.inputs.count() == 2, "it needs 2 inputs");
+  }
+  const Matrices matrices =
+      matrices_of(operand(context, 0, "transA", "transBatchA"), operand(context, 1, "transB", "transBatchB"));
+  dispatch<enabled(kKernel)>(type, [&]<class T>() {
+    if constexpr (std::is_same_v<T, float>) {
+      multiply_fused<kKernel>(context, matrices, type);
+    } else {
+      multiply_plainly<T>(context, matrices, type);
+    }
+  });
+}
+
+}  // namespace
+
+OPKILN_KERNEL(MatMul, matmul<kMatMul>);
+OPKILN_KERNEL(Gemm, matmul<kGemm>);
+OPKILN_KERNEL(MsFusedMatMul, matmul<kMsFusedMatMul>);
+OPKILN_KERNEL(MsTransposeMatMul, matmul<kMsTransposeMatMul>);
+OPKILN_KERNEL(MsFusedGemm, matmul<kMsFusedGemm>);
+
+}  // namespace opkiln

@@ -1,0 +1,40 @@
+// MatMul's shapes: stacks of matrices that broadcast against each other.
+#pragma once
+
+#include "runtime/context.h"
+#include "simd/gemm.h"
+
+namespace opkiln {
+
+struct Matrices {
+  View a;       // [batch..., rows, depth]
+  View b;       // [batch..., depth, columns], with its own batch axes only.
+  Shape batch;  // Of the result.
+  Shape result;
+  int64_t rows, depth, columns;
+
+  // The byte offset in `stack` of the matrix for one of the result's, and the number of that matrix.
+  struct Place {
+    int64_t offset, number;
+  };
+  Place place(const View& stack, int64_t index) const;
+  // B's matrix of that number.
+  View matrix_of_b(int64_t number) const;
+  static int64_t count(const View& stack) { return stack.shape.count(0, stack.shape.rank() - 2); }
+};
+
+// A vector counts as a row of A or a column of B, and leaves no axis in the result.
+Matrices matrices_of(View a, View b);
+
+// Swaps the last two axes of a matrix or a stack; leaves a vector as it is.
+View transposed(View view);
+
+// Records the product of each pair. A is dense, with rows `first.row_step` apart, and each B has
+// `packed_words`.
+void multiply_stacks(Context& context, const Matrices& matrices, const simd::Product& first,
+                     int64_t packed_words, void (*multiply)(Step, const simd::Product&));
+
+// Records the products of float matrices, however they lie.
+void multiply_floats(Context& context, Matrices matrices, Constancy of_b, const simd::Epilogue& epilogue);
+
+}  // namespace opkiln

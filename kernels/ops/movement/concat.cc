@@ -1,0 +1,54 @@
+// Concat and Split.
+#include <algorithm>
+
+#include "ops/kernel.h"
+#include "ops/movement/views.h"
+
+namespace opkiln {
+namespace {
+
+constexpr TypeArgument kData = input(0, kStorable).always(kIndexes);
+
+constexpr Declaration kConcat{.id = "Concat", .since = 4, .arguments = {kData}};
+constexpr Declaration kSplit{.id = "Split", .since = 2, .arguments = {kData}};
+
+void concat(Context& context) {
+  const std::span<Tensor> parts = context.memory.arena().array<Tensor>(context.inputs.count());
+  for (int i = 0; i < context.inputs.count(); ++i) parts[i] = context.inputs.tensor(i);
+  concatenate(context, parts, context.attributes.required<int64_t>("axis"));
+}
+
+// From opset 18 on the last parts may be smaller.
+std::span<const int64_t> equal_parts(Context& context, int64_t total) {
+  const int count = context.outputs.count();
+  require(count > 0 && context.attributes.get<int64_t>("num_outputs", count) == count,
+          "num_outputs is not the number of outputs");
+  require(context.attributes.has("num_outputs") || total % count == 0, "the axis cannot be split evenly");
+  const std::span<int64_t> sizes = context.memory.arena().array<int64_t>(count);
+  const int64_t each = (total + count - 1) / count;
+  for (int64_t& size : sizes) {
+    size = std::min(each, total);
+    total -= size;
+  }
+  return sizes;
+}
+
+void split(Context& context) {
+  const Tensor& x = context.inputs.tensor(0);
+  const int axis = x.shape.axis(context.attributes.get<int64_t>("axis", 0));
+  std::span<const int64_t> sizes = context.parameters.integers("split", 1);
+  if (sizes.empty()) sizes = equal_parts(context, x.shape[axis]);
+  require(std::ssize(sizes) == context.outputs.count(), "split needs one size for each output");
+  check_split(sizes, x.shape[axis]);
+  int64_t start = 0;
+  for (int i = 0; i < context.outputs.count(); start += sizes[i++]) {
+    output_view(context, i, x, x.view().slice(axis, start, sizes[i]), x.layout);
+  }
+}
+
+}  // namespace
+
+OPKILN_KERNEL(Concat, concat);
+OPKILN_KERNEL(Split, split);
+
+}  // namespace opkiln

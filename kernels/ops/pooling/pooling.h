@@ -1,0 +1,135 @@
+// Pools over channels-last tensors, so that the vectors run along the channels.
+#pragma once
+
+#include "ops/convolution/window.h"
+#include "ops/shared/lanes.h"
+#include "runtime/context.h"
+
+namespace opkiln {
+
+// Input 0, channels-last. With `nhwc` the model lists the channels last, and they are moved to axis 1.
+Tensor images_input(Context& context, bool nhwc);
+
+// Makes output 0, channels-last, from a shape with the channels on axis 1.
+Handle<void> images_output(Context& context, ElementType type, Shape shape, bool nhwc);
+
+struct Pooling {
+  Window window;
+  int64_t batch, channels;
+
+  Pooling(const Context& context, const Shape& input);
+
+  Shape output_shape() const { return window.output_shape(batch, channels); }
+
+  // For each axis and output position, the taps that count towards an average. Their product is its divisor.
+  struct Divisors {
+    const float* along[kMaxSpatialAxes];
+  };
+  Divisors divisors(Context& context) const;
+
+  // Sets each element of `y` to `finish(total, depth, row, column)`, where `total` comes from `combine(total,
+  // element)` over its window.
+  template <class T, class Combine, class Finish>
+  void record(Context& context, Source<T> x, Handle<T> y, T identity, Combine combine, Finish finish) const {
+    const int64_t pixel_cost =
+        lanes::kLesser(window.taps(), int64_t{1024}) * (channels / lanes::kCount<T> + 1);
+    context.steps.run_parallel(channels == 0 ? 0 : batch * window.axes[0].output * window.axes[1].output,
+                               window.axes[2].output * (pixel_cost + 8),
+                               [=, *this](Step step, int64_t first, int64_t last) {
+                                 for (int64_t line = first; line < last; ++line)
+                                   pool_line(step.open(x), step.open(y), line, identity, combine, finish);
+                               });
+  }
+
+ private:
+  static constexpr int kMaxListedTaps = 256;
+
+  // What one line of the output reads. Offsets and steps are in elements.
+  struct Line {
+    int64_t depth, row;
+    int64_t start;  // Of the first input line.
+    int64_t planes, plane_step, rows, row_step;
+
+    // The columns whose windows need no padding, a multiple of four; and the taps of such a window.
+    int64_t first_inner, last_inner;
+    int64_t taps;
+    int64_t offsets[kMaxListedTaps];
+  };
+
+  // `spill` is how many pixels beyond its own an inner column may touch, in the input and in the output.
+  void describe(int64_t index, int64_t spill, Line& line) const;
+
+  template <class T, class Combine, class Finish>
+  void pool_line(const T* x, T* y, int64_t index, T identity, Combine combine, Finish finish) const {
+    const int64_t columns = window.axes[2].output;
+    const int64_t padded = (channels + lanes::kCount<T> - 1) / lanes::kCount<T> * lanes::kCount<T>;
+    Line line;
+    describe(index, lanes::kHasVectors<T> ? (padded - 1) / channels : columns, line);
+    y += index * columns * channels;
+    if constexpr (lanes::kHasVectors<T>) pool_inner(x, y, line, padded, identity, combine, finish);
+    for (int64_t column = 0; column < columns; ++column) {
+      if (column == line.first_inner) column = line.last_inner;
+      if (column < columns) pool_pixel(x, y + column * channels, line, column, identity, combine, finish);
+    }
+  }
+
+  // Four pixels at a time, in whole vectors. The last vector of a pixel may spill into the next pixels, and
+  // then the vectors go in reverse, so that it is overwritten.
+  template <class T, class Combine, class Finish>
+  [[gnu::flatten, gnu::noinline]] void pool_inner(const T* x, T* y, const Line& line, int64_t padded,
+                                                  T identity, Combine combine, Finish finish) const {
+    const int64_t count = channels, apart = window.axes[2].stride * count;
+    const std::span<const int64_t> offsets(line.offsets, line.taps);
+    for (int64_t column = line.first_inner; column < line.last_inner; column += 4) {
+      for (int64_t next = 0; next < padded; next += lanes::kCount<T>) {
+        const lanes::At<lanes::Vector<T>> at = {padded == count ? next : padded - lanes::kCount<T> - next};
+        auto a = at.splat(identity), b = a, c = a, d = a;
+        for (const int64_t offset : offsets) {
+          const T* pixel = x + (column * apart + offset);
+          a = combine(a, at.load(pixel));
+          b = combine(b, at.load(pixel + apart));
+          c = combine(c, at.load(pixel + 2 * apart));
+          d = combine(d, at.load(pixel + 3 * apart));
+        }
+        const auto store = [&](int64_t pixel, auto total) {
+          at.store(y + pixel * count, finish(total, line.depth, line.row, pixel));
+        };
+        store(column, a);
+        store(column + 1, b);
+        store(column + 2, c);
+        store(column + 3, d);
+      }
+    }
+  }
+
+  template <class T, class Combine, class Finish>
+  [[gnu::flatten, gnu::noinline]] void pool_pixel(const T* x, T* y, const Line& line, int64_t column,
+                                                  T identity, Combine combine, Finish finish) const {
+    const WindowAxis& width = window.axes[2];
+    const WindowAxis::Taps taps = width.taps_inside(column);
+    const int64_t tap_step = width.dilation * channels, length = (taps.last - taps.first) * tap_step;
+    const int64_t start = line.start + width.origin(column) * channels + taps.first * tap_step;
+    const auto pixels = [&](const auto& visit) {
+      for (int64_t plane = 0; plane < line.planes; ++plane) {
+        int64_t at = start + plane * line.plane_step;
+        for (int64_t row = line.rows; row > 0; --row, at += line.row_step) {
+          for (int64_t tap = at; tap < at + length; tap += tap_step) visit(x + tap);
+        }
+      }
+    };
+    lanes::fold_rows(
+        channels, identity, pixels,
+        [&](auto at, auto total, const T* pixel) { return combine(total, at.load(pixel)); },
+        [&](auto at, auto total) { at.store(y, finish(total, line.depth, line.row, column)); });
+  }
+};
+
+template <class T>
+void average_pool(Context& context, const Pooling& pooling, Source<T> x, Handle<T> y) {
+  pooling.record(context, x, y, T{0}, lanes::kPlus,
+                 [taps = pooling.divisors(context)](auto sum, int64_t depth, int64_t row, int64_t column) {
+                   return sum / (taps.along[0][depth] * taps.along[1][row] * taps.along[2][column]);
+                 });
+}
+
+}  // namespace opkiln

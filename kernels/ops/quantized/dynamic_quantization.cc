@@ -1,0 +1,69 @@
+#include "ops/quantized/dynamic_quantization.h"
+
+#include "base/vectorize.h"
+
+namespace opkiln {
+namespace {
+
+// The range is found in this many parts, which threads can share.
+constexpr int kParts = 8;
+
+struct Range {
+  float low, high;
+
+  void include(float least, float most) {
+    low = least < low ? least : low;
+    high = most > high ? most : high;
+  }
+};
+
+[[gnu::flatten]] Range range_of(const float* x, int64_t count) {
+  constexpr int kBlock = 32;
+  float lows[kBlock] = {};
+  float highs[kBlock] = {};
+  int64_t done = 0;
+  for (; done + kBlock <= count; done += kBlock) {
+#pragma omp simd
+    for (int i = 0; i < kBlock; ++i) {
+      lows[i] = x[done + i] < lows[i] ? x[done + i] : lows[i];
+      highs[i] = x[done + i] > highs[i] ? x[done + i] : highs[i];
+    }
+  }
+  Range range = {0, 0};
+  for (int i = 0; i < kBlock; ++i) range.include(lows[i], highs[i]);
+  for (; done < count; ++done) range.include(x[done], x[done]);
+  return range;
+}
+
+[[gnu::flatten]] void quantize(const float* x, int64_t count, float scale, int zero_point, uint8_t* y) {
+  const auto low = static_cast<float>(-zero_point);
+  vectorized(count, [=](int64_t i) { y[i] = round_within(x[i] / scale, low, low + 255) + zero_point; });
+}
+
+}  // namespace
+
+void quantize_dynamically(Context& context, const Tensor& x, Handle<uint8_t> y, Handle<float> scale,
+                          Handle<uint8_t> zero_point) {
+  const Source<float> data = x.as<float>();
+  const int64_t count = x.count();
+  const Handle<Range> ranges = context.memory.scratch<Range>(kParts);
+  context.steps.run_parallel(kParts, count / kParts / 4, [=](Step step, int64_t first, int64_t last) {
+    Range* parts = step.open(ranges);
+    for (int64_t i = first; i < last; ++i) parts[i] = {0, 0};
+    parts[first] =
+        range_of(step.open(data) + count * first / kParts, count * last / kParts - count * first / kParts);
+  });
+  context.steps.run([=](Step step) {
+    Range range = {0, 0};
+    for (const Range& part : std::span(step.open(ranges), kParts)) range.include(part.low, part.high);
+    const float size = range.high == range.low ? 1 : (range.high - range.low) / 255;
+    *step.open(scale) = size;
+    *step.open(zero_point) = round_within(-range.low / size, 0, 255);
+  });
+  context.steps.run_parallel(count, 1, [=](Step step, int64_t first, int64_t last) {
+    quantize(step.open(data) + first, last - first, *step.open(scale), *step.open(zero_point),
+             step.open(y) + first);
+  });
+}
+
+}  // namespace opkiln

@@ -1,0 +1,176 @@
+// MatMul with block-quantised weights. It computes in float at every accuracy_level.
+#include <algorithm>
+#include <bit>
+
+#include "ops/kernel.h"
+#include "ops/shared/float_rows.h"
+#include "ops/shared/shaped_input.h"
+#include "ops/shared/workspace.h"
+#include "simd/block_quantized.h"
+#include "simd/gemm.h"
+
+namespace opkiln {
+namespace {
+
+constexpr Declaration kMsMatMulNBits{.id = "MsMatMulNBits", .arguments = {input(0, kSingles)}};
+
+// With more rows than this, it pays to expand each panel to floats.
+constexpr int64_t kMostLoneRows = 2;
+
+// The weights as a model has them: column after column.
+struct Columns {
+  simd::BlockQuantized layout;
+  int64_t count;
+  Source<uint8_t> levels;
+  Source<float> scales;
+  Source<void> zero_points;
+  bool packs_zero_points;  // As the levels are packed, each column in whole bytes. Otherwise they are floats.
+
+  int64_t zero_point_bytes() const { return (layout.blocks * layout.bits + 7) / 8; }
+
+  float zero_point(Step step, int64_t column, int64_t block) const {
+    if (!packs_zero_points) return step.open(zero_points.as<const float>())[column * layout.blocks + block];
+    const int64_t bit = block * layout.bits;
+    const int byte = step.open(zero_points.as<const uint8_t>())[column * zero_point_bytes() + bit / 8];
+    return static_cast<float>(byte >> bit % 8 & ((1 << layout.bits) - 1));
+  }
+
+  void operator()(Step step, uint32_t* panels) const {
+    const int64_t width = simd::block_panel_width();
+    const int64_t rows = layout.block_rows();
+    const uint8_t* from = step.open(levels);
+    for (int64_t column = 0; column < count; ++column) {
+      uint32_t* to = panels + column / width * layout.blocks * rows * width + column % width;
+      for (int64_t block = 0; block < layout.blocks; ++block, to += rows * width) {
+        to[0] = std::bit_cast<uint32_t>(step.open(scales)[column * layout.blocks + block]);
+        if (layout.has_zero_points) to[width] = std::bit_cast<uint32_t>(zero_point(step, column, block));
+        for (int64_t row = layout.header_rows(); row < rows; ++row, from += 4)
+          std::memcpy(to + row * width, from, 4);
+      }
+    }
+  }
+};
+
+simd::BlockQuantized pack_weights(Context& context, int64_t depth, int64_t columns, int64_t panels) {
+  const auto bits = context.attributes.get<int64_t>("bits", 4);
+  const auto block_size = context.attributes.required<int64_t>("block_size");
+  require(bits == 2 || bits == 4 || bits == 8, "bits must be 2, 4 or 8");
+  require(block_size >= 16 && std::has_single_bit<uint64_t>(block_size),
+          "block_size must be a power of 2, from 16 on");
+  require(!context.inputs.has(4), "g_idx is not supported");
+  simd::BlockQuantized b = {nullptr, (depth + block_size - 1) / block_size, block_size,
+                            static_cast<int>(bits), context.inputs.has(3)};
+  Constancy constancy = Constancy::kWeight;
+  const auto elements = [&](int index, ElementType type, const Shape& shape) {
+    const Tensor& tensor = context.inputs.plain(index, type);
+    if (tensor.count() != shape.count()) fail("input %d does not fit K, N, bits and block_size", index);
+    constancy = std::min(constancy, tensor.constancy);
+    return tensor.data;
+  };
+  Columns source = {.layout = b,
+                    .count = columns,
+                    .levels = elements(1, kUint8, {columns, b.blocks, block_size / 8, bits}).as<uint8_t>(),
+                    .scales = elements(2, kFloat, {columns, b.blocks}).as<float>()};
+  if (b.has_zero_points) {
+    source.packs_zero_points = context.inputs.value(3).type == kUint8;
+    source.zero_points = source.packs_zero_points ? elements(3, kUint8, {columns, source.zero_point_bytes()})
+                                                  : elements(3, kFloat, {columns, b.blocks});
+  }
+  b.panels = context.memory.derive<uint32_t>(
+      constancy, panels * b.blocks * b.block_rows() * simd::block_panel_width(), source);
+  return b;
+}
+
+struct Product {
+  simd::BlockQuantized b;
+  Source<float> a;  // Its rows are padded to whole blocks.
+  Source<float> block_sums, bias;
+  Handle<float> y;
+  int64_t rows, columns;
+
+  int64_t depth() const { return b.blocks * b.block_size; }
+
+  void multiply_lone_rows(Step step, int64_t panel, int64_t first, int64_t count, float* sums) const {
+    for (int64_t row = 0; row < rows; ++row) {
+      simd::multiply_row(step, step.open(a) + row * depth(), step.open(block_sums) + row * b.blocks, b, panel,
+                         sums);
+      store(step, sums, row, first, count);
+    }
+  }
+
+  // A last panel is multiplied whole, as a narrow matrix would have to be packed in another way.
+  void multiply_expanded(Step step, int64_t panel, int64_t first, int64_t count, float* packed) const {
+    const int64_t width = simd::block_panel_width();
+    float* spare = packed + depth() * width;
+    simd::expand_panel(step, b, panel, packed);
+    simd::Product product = {
+        .a = a, .rows = rows, .row_step = 4 * depth(), .run_length = depth(), .b = packed, .columns = width};
+    if (count == width) {
+      product.epilogue = simd::Epilogue{.shift = bias, .result = y, .row_stride = columns}.from(0, first);
+      return simd::multiply(step, product);
+    }
+    product.epilogue = {.result = spare, .row_stride = width};
+    simd::multiply(step, product);
+    for (int64_t row = 0; row < rows; ++row) store(step, spare + row * width, row, first, count);
+  }
+
+  void store(Step step, const float* sums, int64_t row, int64_t first, int64_t count) const {
+    const float* terms = step.open(bias);
+    float* to = step.open(y) + row * columns + first;
+    for (int64_t i = 0; i < count; ++i) to[i] = sums[i] + (terms != nullptr ? terms[first + i] : 0);
+  }
+
+  void operator()(Step step, int64_t first, int64_t last, float* memory) const {
+    const int64_t width = simd::block_panel_width();
+    for (int64_t panel = first; panel < last; ++panel) {
+      const int64_t count = std::min(width, columns - panel * width);
+      if (block_sums != nullptr) {
+        multiply_lone_rows(step, panel, panel * width, count, memory);
+      } else {
+        multiply_expanded(step, panel, panel * width, count, memory);
+      }
+    }
+  }
+};
+
+void matmul_nbits(Context& context) {
+  const Tensor& a = context.inputs.plain(0, kFloat);
+  const auto depth = context.attributes.required<int64_t>("K");
+  const auto columns = context.attributes.required<int64_t>("N");
+  require(a.rank() >= 1 && a.shape.back() == depth && Shape{depth, columns}.count() > 0,
+          "K and N must be positive, and K the size of the input's last axis");
+  const int64_t width = simd::block_panel_width();
+  const int64_t panels = (columns + width - 1) / width;
+  const int64_t rows = a.count() / depth;
+  Shape shape = a.shape;
+  shape[a.rank() - 1] = columns;
+  Product product = {.b = pack_weights(context, depth, columns, panels),
+                     .a = a.as<float>(),
+                     .bias = optional_floats(context, 5, {columns}),
+                     .y = context.outputs.make(0, a.type, shape).as<float>(),
+                     .rows = rows,
+                     .columns = columns};
+  if (product.depth() != depth) {
+    const Shape padded = {rows, product.depth()};
+    product.a = context.memory.scratch<float>(padded.count());
+    context.steps.copy(view_of(product.a, sizeof(float), padded).slice(1, 0, depth),
+                       view_of(a.data, sizeof(float), {rows, depth}));
+  }
+  if (rows <= kMostLoneRows) {
+    const auto sums = context.memory.scratch<float>(rows * product.b.blocks);
+    product.block_sums = sums;
+    context.steps.run(
+        [=, from = product.a, size = product.b.block_size, count = rows * product.b.blocks](Step step) {
+          for (int64_t block = 0; block < count; ++block)
+            step.open(sums)[block] = sum_of_row(step.open(from) + block * size, size);
+        });
+  }
+  run_with_workspace<float>(context, panels, (rows + 2) * depth * 4,
+                            rows <= kMostLoneRows ? width : (product.depth() + rows) * width, product);
+}
+
+}  // namespace
+
+OPKILN_KERNEL(MsMatMulNBits, matmul_nbits);
+
+}  // namespace opkiln

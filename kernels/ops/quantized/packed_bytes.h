@@ -1,0 +1,36 @@
+// Products of quantised rows with a matrix of 8-bit weights, which give floats.
+#pragma once
+
+#include "runtime/context.h"
+#include "simd/integer_gemm.h"
+
+namespace opkiln {
+
+// The scale and the zero point of each column of each matrix in a stack.
+struct ByteColumns {
+  int weights_input;
+  const float* scales;
+  const int32_t* zero_points;
+  Constancy constancy;  // Of these and the weights.
+};
+
+// The weights are a stack [matrix, depth, column], or a lone matrix. The scales and the optional zero points
+// are parameters: one for each matrix, or for each of its columns.
+ByteColumns read_byte_columns(Context& context, int weights_input, int scale_input, int zero_point_input);
+
+struct PackedBytes {
+  Source<float> packed;
+  const float* scales;  // One for each column.
+  int64_t depth, columns;
+
+  // Elements of a row of A, which are int16 with their zero point subtracted.
+  int64_t row_size() const { return 2 * simd::words_for(depth); }
+
+  // The epilogue's scale is the caller's to make from `scales`.
+  void multiply(Step step, const int16_t* a, int64_t rows, const simd::Epilogue& epilogue) const;
+};
+
+// Packs matrix `index` of the stack.
+PackedBytes pack_bytes(Context& context, const ByteColumns& all, int index = 0);
+
+}  // namespace opkiln

@@ -1,0 +1,174 @@
+// QuantizeLinear and DequantizeLinear, per tensor, per axis or in blocks, and DynamicQuantizeLinear.
+#include "base/vectorize.h"
+#include "ops/kernel.h"
+#include "ops/quantized/dynamic_quantization.h"
+#include "types/minifloat.h"
+
+namespace opkiln {
+namespace {
+
+constexpr TypeArgument quantized(TypeArgument argument) {
+  return argument.since(19, kFloat8s).since(21, kInt16 | kUint16 | kSubByteIntegers | kFloat4E2M1);
+}
+
+constexpr TypeSet kMicrosoftTypes = kBytes | kInt16 | kUint16 | kInt4 | kUint4;
+
+constexpr Declaration kQuantizeLinear{
+    .id = "QuantizeLinear", .since = 10, .arguments = {quantized(output(0, kBytes)), input(0, kSingles)}};
+constexpr Declaration kDequantizeLinear{
+    .id = "DequantizeLinear", .since = 10, .arguments = {quantized(input(0, kBytes | kInt32))}};
+constexpr Declaration kMsQuantizeLinear{.id = "MsQuantizeLinear",
+                                        .arguments = {output(0, kMicrosoftTypes), input(0, kSingles)}};
+constexpr Declaration kMsDequantizeLinear{.id = "MsDequantizeLinear",
+                                          .arguments = {input(0, kMicrosoftTypes | kInt32)}};
+constexpr Declaration kDynamicQuantizeLinear{
+    .id = "DynamicQuantizeLinear", .since = 11, .arguments = {input(0, kFloat)}};
+
+struct ToInteger {
+  float low, high;
+
+  template <class T>
+  T operator()(float x, float scale, T zero_point) const {
+    return round_within(x / scale, low - zero_point, high - zero_point) + zero_point;
+  }
+};
+
+struct ToMinifloat {
+  ElementType type;
+  bool saturate;
+
+  float operator()(float x, float scale, float zero_point) const {
+    return round_to_minifloat(type, zero_point != 0 ? x / scale + zero_point : x / scale, saturate);
+  }
+};
+
+struct ToReal {
+  template <class T>
+  float operator()(T x, float scale, T zero_point) const {
+    return static_cast<float>(x - zero_point) * scale;
+  }
+};
+
+// The operands are the result, the input, the scale and the zero point, whose type is Quantized.
+template <class X, class Quantized, class Function>
+[[gnu::flatten]] void rescale_plane(const Plane& shared) {
+  using Y = std::invoke_result_t<Function, X, float, Quantized>;
+  const Plane plane = shared;
+  const Function function = *static_cast<const Function*>(plane.parameters);
+  const bool uniform =
+      plane.is_dense<Y>(0) && plane.is_dense<X>(1) && plane.is_repeated(2) && plane.is_repeated(3);
+  for (int64_t row = 0; row < plane.rows; ++row) {
+    if (sizeof(Quantized) == 1 && uniform) {
+      vectorized(plane.columns,
+                 [function, y = plane.row<Y>(0, row), x = plane.row<X>(1, row),
+                  scale = *plane.row<float>(2, row), zero_point = *plane.row<Quantized>(3, row)](int64_t i) {
+                   y[i] = function(x[i], scale, zero_point);
+                 });
+      continue;
+    }
+    for (int64_t i = 0; i < plane.columns; ++i) {
+      plane.at<Y>(0, row, i) =
+          function(plane.at<X>(1, row, i), plane.at<float>(2, row, i), plane.at<Quantized>(3, row, i));
+    }
+  }
+}
+
+// Splits `axis` into `blocks` of `length` positions each, from position `start`. A parameter, which has one
+// position for each block, repeats along the new axis.
+View in_blocks(View view, int axis, int64_t start, int64_t blocks, int64_t length, bool is_parameter) {
+  const int64_t stride = view.strides[axis];
+  view = view.slice(axis, start, blocks, is_parameter ? 1 : length);
+  view.shape.insert(axis + 1, length);
+  view.strides.insert(axis + 1, is_parameter ? 0 : stride);
+  return view;
+}
+
+void rescale(Context& context, ElementType result_type, ElementType quantized_type, PlaneFunction function,
+             const void* parameters) {
+  const Tensor& x = context.inputs.tensor(0);
+  const Tensor& scale = context.inputs.plain(1, kFloat);
+  View zero_point =
+      view_of(context.memory.table<int64_t>(1), stored_size(quantized_type), {}).broadcast_to(scale.shape);
+  if (context.inputs.has(2)) {
+    const Tensor& given = context.inputs.plain(2, quantized_type);
+    require(given.count() == scale.count(), "the scale and the zero point differ in size");
+    zero_point = view_of(given.data, zero_point.element_size, scale.shape);
+  }
+  View operands[] = {context.outputs.make(0, result_type, x.shape, x.layout).view(), x.view(), scale.view(),
+                     zero_point};
+  const auto block = context.attributes.get<int64_t>("block_size", 0);
+  const int axis = scale.count() == 1 ? -1 : x.shape.axis(context.attributes.get<int64_t>("axis", 1));
+  if (axis < 0 || block == 0) {
+    require(axis < 0 || scale.shape == Shape{x.shape[axis]}, "the scale does not match the axis");
+    for (View& parameter : std::span(operands + 2, 2)) {
+      const int64_t stride = parameter.strides[0];
+      parameter.shape = parameter.strides = Shape::filled(x.rank(), 1);
+      if (axis < 0) continue;
+      parameter.shape[axis] = x.shape[axis];
+      parameter.strides[axis] = stride;
+    }
+    return context.steps.sweep(Sweep(x.shape, operands, function, parameters), 3);
+  }
+
+  Shape expected = x.shape;
+  const int64_t whole = block > 0 ? x.shape[axis] / block : -1;
+  const int64_t rest = x.shape[axis] - whole * block;
+  expected[axis] = whole + (rest != 0);
+  require(block > 0 && scale.shape == expected, "the scale does not match the blocks");
+  for (const bool last : {false, true}) {
+    if ((last ? rest : whole) == 0) continue;
+    View parts[4];
+    for (int i = 0; i < 4; ++i) {
+      const int64_t start = !last ? 0 : i < 2 ? whole * block : whole;
+      parts[i] = in_blocks(operands[i], axis, start, last ? 1 : whole, last ? rest : block, i >= 2);
+    }
+    context.steps.sweep(Sweep(parts[0].shape, parts, function, parameters), 3);
+  }
+}
+
+template <const Declaration& kKernel>
+void quantize(Context& context) {
+  const ElementType asked = element_type(context.attributes.get<int64_t>("output_dtype", 0));
+  const ElementType type = context.inputs.has(2) ? context.inputs.value(2).type
+                           : asked != kUndefined ? asked
+                                                 : kUint8;
+  dispatch<enabled(kKernel)>(type, [&]<class T>() {
+    if constexpr (std::is_same_v<T, float>) {
+      const ToMinifloat function = {type, context.attributes.flag("saturate", true)};
+      rescale(context, type, type, rescale_plane<float, T, ToMinifloat>, &context.memory.keep(function));
+    } else {
+      const auto levels = static_cast<float>(1 << serialized_bits(type));
+      const float low = std::is_signed_v<T> ? -levels / 2 : 0;
+      rescale(context, type, type, rescale_plane<float, T, ToInteger>,
+              &context.memory.keep(ToInteger{low, low + levels - 1}));
+    }
+  });
+}
+
+template <const Declaration& kKernel>
+void dequantize(Context& context) {
+  const ElementType asked = element_type(context.attributes.get<int64_t>("output_dtype", 0));
+  const ElementType type = asked != kUndefined ? asked : context.inputs.value(1).type;
+  require(stored_as(type) == kFloat, "the result must be a float of at most 32 bits");
+  dispatch<enabled(kKernel)>(context.inputs.value(0).type, [&]<class T>() {
+    rescale(context, type, context.inputs.value(0).type, rescale_plane<T, T, ToReal>,
+            &context.memory.keep(ToReal()));
+  });
+}
+
+void dynamic_quantize(Context& context) {
+  const Tensor& x = context.inputs.tensor(0);
+  quantize_dynamically(context, x, context.outputs.make(0, kUint8, x.shape, x.layout).as<uint8_t>(),
+                       context.outputs.make(1, kFloat, {}).as<float>(),
+                       context.outputs.make(2, kUint8, {}).as<uint8_t>());
+}
+
+}  // namespace
+
+OPKILN_KERNEL(QuantizeLinear, quantize<kQuantizeLinear>);
+OPKILN_KERNEL(DequantizeLinear, dequantize<kDequantizeLinear>);
+OPKILN_KERNEL(MsQuantizeLinear, quantize<kMsQuantizeLinear>);
+OPKILN_KERNEL(MsDequantizeLinear, dequantize<kMsDequantizeLinear>);
+OPKILN_KERNEL(DynamicQuantizeLinear, dynamic_quantize);
+
+}  // namespace opkiln

@@ -1,0 +1,61 @@
+#include "ops/quantized/quantized.h"
+
+#include <algorithm>
+
+namespace opkiln {
+
+Tensor zero_point_of(Context& context, int index, ElementType type) {
+  if (context.inputs.has(index)) return context.inputs.plain(index, type);
+  return {.type = type, .constancy = Constancy::kWeight, .data = context.memory.table<int64_t>(1)};
+}
+
+ByteWeights byte_weights(Context& context, int index, int zero_point_index, int64_t columns) {
+  const Tensor& weights = context.inputs.tensor(index);
+  require(kBytes.contains(weights.type), "the weights must be of 8 bits");
+  const Tensor zero_point = zero_point_of(context, zero_point_index, weights.type);
+  const int64_t stride = zero_point.count() != 1;
+  require(stride == 0 || (zero_point.count() == columns && zero_point.shape.back() == columns),
+          "the weights need one zero point, or one for each column");
+  const auto spread = [=](Step step, int32_t* all) {
+    const Contents given(step, zero_point);
+
+    for (int64_t i = 0; i < columns; ++i) all[i] = static_cast<int32_t>(given.integer(i * stride));
+  };
+  return {weights.type == kInt8,
+          context.memory.derive<int32_t>(within_trace(zero_point.constancy), columns, spread),
+          std::min(weights.constancy, zero_point.constancy)};
+}
+
+Source<int32_t> integer_bias(Context& context, int index, int64_t columns) {
+  if (!context.inputs.has(index)) return nullptr;
+  const Tensor& bias = context.inputs.plain(index, kInt32);
+  require(bias.count() == columns && bias.shape.back() == columns,
+          "the bias needs one entry for each column");
+  return bias.as<int32_t>();
+}
+
+Requantization Requantization::read(Context& context, int index) {
+  return {static_cast<float>(1 / context.parameters.number(index)),
+          static_cast<int32_t>(context.inputs.has(index + 1) ? context.parameters.integer(index + 1) : 0)};
+}
+
+simd::Epilogue Requantization::finish(Fusion& fusion) const {
+  fusion.multiply(factor);
+  fusion.clamp(-256, 256);
+  simd::Epilogue epilogue = fusion.finish();
+  epilogue.zero_point = zero_point;
+  require(kBytes.contains(epilogue.type), "the result must be of 8 bits");
+  return epilogue;
+}
+
+simd::Epilogue finish_integers(Context& context, const Shape& shape, Layout layout, int64_t columns) {
+  const bool to_float = context.neighbours.follower(kInt32, shape).kind == Effect::Kind::kToFloat;
+  Fusion fusion(context, to_float ? kFloat : kInt32, shape, layout, columns);
+  if (to_float) {
+    context.neighbours.absorb_follower();
+    fusion.absorb_followers();
+  }
+  return fusion.finish();
+}
+
+}  // namespace opkiln

@@ -1,0 +1,57 @@
+// What the products and convolutions of 8-bit tensors share.
+#pragma once
+
+#include "ops/elementwise/elementwise.h"
+#include "ops/matrices/fusion.h"
+#include "simd/integer_gemm.h"
+
+namespace opkiln {
+
+template <class To>
+struct Centered {
+  template <class T>
+  To operator()(T x, T zero_point) const {
+    return static_cast<To>(x - zero_point);
+  }
+};
+
+// The plane function that subtracts a zero point from bytes of the given type, and widens them to To.
+template <TypeSet kEnabled, class To>
+PlaneFunction centering(ElementType type) {
+  return dispatch<kEnabled, PlaneFunction>(type, []<class T>() { return combine_plane<T, T, Centered<To>>; });
+}
+
+// The zero point in input `index` for values of `type`: a scalar zero if the input is absent.
+Tensor zero_point_of(Context& context, int index, ElementType type);
+
+// A weight matrix, or a filter bank, with a zero point for each of its columns.
+struct ByteWeights {
+  bool is_signed;
+  Source<int32_t> zero_points;
+  Constancy constancy;  // Of both.
+
+  int at(Step step, const char* weight, int64_t column) const {
+    return (is_signed ? static_cast<int8_t>(*weight) : static_cast<uint8_t>(*weight)) -
+           step.open(zero_points)[column];
+  }
+};
+ByteWeights byte_weights(Context& context, int index, int zero_point_index, int64_t columns);
+
+// A bias of int32 with an entry for each column; null if input `index` is absent.
+Source<int32_t> integer_bias(Context& context, int index, int64_t columns);
+
+// How a result becomes bytes.
+struct Requantization {
+  // Reads the scale in input `index`, and the zero point in the next.
+  static Requantization read(Context& context, int index);
+
+  simd::Epilogue finish(Fusion& fusion) const;
+
+  float factor;
+  int32_t zero_point;
+};
+
+// Finishes an int32 result, or the float one if a Cast follows, and with it the nodes after that.
+simd::Epilogue finish_integers(Context& context, const Shape& shape, Layout layout, int64_t columns);
+
+}  // namespace opkiln

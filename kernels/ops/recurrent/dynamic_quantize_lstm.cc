@@ -1,0 +1,81 @@
+// An LSTM with 8-bit weights. It quantises the whole input, and the hidden state at each step, by their
+// ranges.
+#include "base/vectorize.h"
+#include "ops/kernel.h"
+#include "ops/quantized/dynamic_quantization.h"
+#include "ops/quantized/packed_bytes.h"
+#include "ops/recurrent/lstm.h"
+#include "ops/shared/lanes.h"
+#include "ops/shared/shaped_input.h"
+
+namespace opkiln {
+namespace {
+
+constexpr Declaration kMsDynamicQuantizeLSTM{.id = "MsDynamicQuantizeLSTM", .arguments = {input(1, kBytes)}};
+
+constexpr int kFirstScale = 8;
+
+struct Quantized {
+  PackedBytes weights;
+  Handle<int16_t> rows;
+  Handle<float> scales;
+};
+
+[[gnu::flatten]] void project(Step step, const Projection& projection, Rows to, Rows from, int64_t count,
+                              bool adds) {
+  const Quantized quantized = *step.open(projection.weights.as<const Quantized>());
+  int16_t* rows = step.open(quantized.rows);
+  float* scales = step.open(quantized.scales);
+  const int64_t depth = projection.depth;
+  float low = 0;
+  float high = 0;
+  for (int64_t row = 0; row < count; ++row) {
+    const auto element = [x = step.open(from[row])](auto at) { return at.load(x); };
+    low = lanes::fold(depth, low, lanes::kLesser, element);
+    high = lanes::fold(depth, high, lanes::kGreater, element);
+  }
+  const float scale = high == low ? 1 : (high - low) / 255;
+  const auto least = static_cast<float>(-round_within(-low / scale, 0, 255));
+  for (int64_t row = 0; row < count; ++row) {
+    vectorized(depth,
+               [=, x = step.open(from[row]), y = rows + row * quantized.weights.row_size()](int64_t i) {
+                 y[i] = static_cast<int16_t>(round_within(x[i] / scale, least, least + 255));
+               });
+  }
+  vectorized(projection.columns, [=](int64_t i) { scales[i] = scale * quantized.weights.scales[i]; });
+  quantized.weights.multiply(step, rows, count,
+                             {.scale = quantized.scales,
+                              .shift = projection.bias,
+                              .residual = adds ? to.data : nullptr,
+                              .result = to.data,
+                              .row_stride = to.stride});
+}
+
+Projection quantized_weights(Context& context, const ByteColumns& columns, const Recurrence& recurrence,
+                             int input, int direction) {
+  Projection projection = recurrence.bare_projection(input, direction, 0, kLstmGates);
+  shaped_input(context, input, context.inputs.value(input).type,
+               {recurrence.directions(), projection.depth, projection.columns});
+  const PackedBytes weights = pack_bytes(context, columns, direction);
+  const int64_t rows =
+      input == Recurrence::kW ? context.inputs.value(0).shape.count(0, 2) : recurrence.batch();
+  projection.function = project;
+  projection.weights =
+      &context.memory.keep(Quantized{weights, context.memory.temporary<int16_t>(rows * weights.row_size()),
+                                     context.memory.scratch<float>(weights.columns)});
+  return projection;
+}
+
+void lstm(Context& context) {
+  const ByteColumns w = read_byte_columns(context, Recurrence::kW, kFirstScale, kFirstScale + 1);
+  const ByteColumns r = read_byte_columns(context, Recurrence::kR, kFirstScale + 2, kFirstScale + 3);
+  long_short_term_memory(context, [&](const Recurrence& recurrence, int input, int direction) {
+    return quantized_weights(context, input == Recurrence::kW ? w : r, recurrence, input, direction);
+  });
+}
+
+}  // namespace
+
+OPKILN_KERNEL(MsDynamicQuantizeLSTM, lstm);
+
+}  // namespace opkiln

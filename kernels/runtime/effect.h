@@ -1,0 +1,24 @@
+#pragma once
+
+#include "runtime/tensor.h"
+
+namespace opkiln {
+
+// What a node does to each element of one input, said so that the kernel which makes that input can do it as
+// it stores. Tensors broadcast to the input, and are null where there is none.
+struct Effect {
+  enum class Kind : uint8_t {
+    kOther,    // Nothing that can be said here.
+    kAffine,   // x × factors + terms
+    kLeak,     // What is negative is multiplied by `factors`, or without them by `slope`.
+    kClamp,    // To the range from `low` to `high`.
+    kToFloat,  // The same number, as a float.
+  };
+
+  Kind kind = Kind::kOther;
+  const Tensor* factors = nullptr;
+  const Tensor* terms = nullptr;
+  float slope = 0, low = 0, high = 0;
+};
+
+}  // namespace opkiln

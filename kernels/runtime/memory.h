@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstring>
+
+#include "runtime/facet.h"
+#include "runtime/tensor.h"
+
+namespace opkiln {
+
+// Names a piece of memory that a node keeps from trace to trace.
+struct KeptName {
+  const void* kind = nullptr;  // An address that stands for a type.
+  char key[16] = {};
+};
+
+// Tells apart what one node derives with the same code. It is a struct of integers, without padding.
+template <class Key>
+concept DerivedKey = std::is_class_v<Key> &&
+                     sizeof(Key) <= sizeof KeptName::key&& std::has_unique_object_representations_v<Key>;
+
+// The memory of a node. All but the last three last for as long as its steps do.
+class Memory : Facet {
+ public:
+  struct OnlyOne {
+    char unused;
+  };
+
+  using Facet::Facet;
+
+  // What the kernel fills while tracing, and steps read. A table starts as zeros.
+  template <class T>
+  T* table(int64_t count) {
+    return arena().array<T>(count).data();
+  }
+  template <Lasting T>
+  const T& keep(const T& value) {
+    return *static_cast<const T*>(keep_bytes(&value, sizeof value));
+  }
+  Arena& arena() const;
+
+  // What steps fill. It starts as zeros, and no other node touches it.
+  template <class T>
+  Handle<T> scratch(int64_t count) {
+    return table<T>(count);
+  }
+
+  // The same, but shared with other nodes: it holds garbage whenever this node's steps begin.
+  template <class T>
+  Handle<T> temporary(int64_t count) {
+    return temporary(count, sizeof(T)).template as<T>();
+  }
+  Handle<void> temporary(int64_t count, size_t element_size);
+
+  // Zeroed memory that `compute(Step, T*)` fills from inputs, such as packed weights, as rarely as `from`,
+  // the constancy of those inputs, allows. It is found again by the type of `compute`, the key and the size.
+  template <class T, Lasting Compute, DerivedKey Key = OnlyOne>
+  Source<T> derive(Constancy from, int64_t count, const Compute& compute, const Key& key = {}) {
+    KeptName name = {&kind_of<Compute>};
+    std::memcpy(name.key, &key, sizeof key);
+    const auto call = [](const void* state, Step step, void* data) {
+      (*static_cast<const Compute*>(state))(step, static_cast<T*>(data));
+    };
+    return static_cast<const T*>(derive(from, name, count, sizeof(T), call, &keep(compute)));
+  }
+
+  // Zeroed at first, and kept from run to run for the whole session.
+  template <class T>
+  Handle<T> state() {
+    bool is_new = false;
+    return static_cast<T*>(kept({&kind_of<T>}, sizeof(T), is_new));
+  }
+  Arena& session_arena() const;
+
+ private:
+  using Derivation = void (*)(const void* state, Step step, void* data);
+
+  template <class>
+  static inline char kind_of;
+
+  const void* keep_bytes(const void* data, size_t bytes);
+  void* kept(const KeptName& name, size_t bytes, bool& is_new);
+  const void* derive(Constancy from, const KeptName& name, int64_t count, size_t element_size,
+                     Derivation compute, const void* state);
+};
+
+}  // namespace opkiln

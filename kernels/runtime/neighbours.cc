@@ -1,0 +1,54 @@
+#include "runtime/neighbours.h"
+
+#include "base/failure.h"
+#include "runtime/context.h"
+#include "runtime/node_trace.h"
+
+namespace opkiln {
+
+Program& Neighbours::subgraph(const char* attribute) {
+  const model::Node& node = *trace_.operation.node;
+  const model::Attribute* found = model::Attributes(node).find(attribute);
+  if (found == nullptr || found->graph == nullptr) fail("attribute %s must be a graph", attribute);
+  Program& body = *trace_.operation.subgraphs[found - node.attributes.data()];
+  body.forget();
+  return body;
+}
+
+Effect Neighbours::follower(ElementType type, const Shape& shape) {
+  if (trace_.constancy != Constancy::kVariable || !trace_.has_output(0)) return {};
+  const model::ValueId result = trace_.last->outputs[0];
+  Slot& slot = trace_.slot(result);
+  Operation* next = slot.uses == 1 ? trace_.operation_at(slot.last_use) : nullptr;
+  if (next == nullptr || next->kernel == nullptr || next->kernel->effect == nullptr ||
+      !next->kernel->record->types[0].contains(type) || next->outputs.size() != 1) {
+    return {};
+  }
+  int fed_input = 0;
+  for (int i = 0; i < std::ssize(next->inputs); ++i) {
+    const model::ValueId id = next->inputs[i];
+    if (id == result) {
+      fed_input = i;
+    } else if (id != model::kAbsent && trace_.slot(id).tensor.kind != Tensor::Kind::kTensor) {
+      return {};
+    }
+  }
+
+  // The follower sees a stand-in without memory, and takes the blame for its own faults.
+  slot.tensor = {.kind = Tensor::Kind::kTensor, .type = type, .shape = shape};
+  slot.defined_at = trace_.position;
+  NodeTrace theirs(trace_.program, *next, trace_.position);
+  Context context(*next->node, theirs);
+  trace_.blame(slot.last_use);
+  const Effect effect = next->kernel->effect(context, fed_input);
+  trace_.blame(trace_.position);
+  slot.tensor = {};
+  return effect;
+}
+
+void Neighbours::absorb_follower() {
+  trace_.last = trace_.operation_at(trace_.slot(trace_.last->outputs[0]).last_use);
+  trace_.last->absorbed_at = trace_.position;
+}
+
+}  // namespace opkiln

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "runtime/effect.h"
+#include "runtime/facet.h"
+
+namespace opkiln {
+
+class Program;
+
+// The graph around a node, for the few kernels that compute other nodes along with their own.
+class Neighbours : Facet {
+ public:
+  using Facet::Facet;
+
+  // The body of a Loop or the like, with no trace yet. It sees the values that it captures.
+  Program& subgraph(const char* attribute);
+
+  // What the next node would do to an output 0 of this type and shape, if that node alone reads it and has
+  // all its other inputs ready.
+  Effect follower(ElementType type, const Shape& shape);
+
+  // From now on the follower's outputs are this node's, and follower() asks the one after it.
+  void absorb_follower();
+};
+
+}  // namespace opkiln

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "runtime/audit.h"
+#include "runtime/program.h"
+
+namespace opkiln {
+
+// The tracing of one node: what the members of its Context share. Kernels never see it.
+class NodeTrace {
+ public:
+  NodeTrace(Program& program, Operation& operation, int position);
+
+  // Calls the kernel, and checks what it took and gave against what the library holds.
+  void prepare();
+
+  Environment& environment() const { return program.environment_; }
+  Slot& slot(model::ValueId id) const { return program.slot(id); }
+  Operation* operation_at(int at) const { return at < program.end() ? &program.operations_[at] : nullptr; }
+  void blame(int at) const { program.current_ = at; }
+  Audit& audit() const { return *program.audit_; }
+  void execute(const TraceEntry& entry) const { program.execute(entry); }
+
+  // Calls `fail` if the input is absent.
+  Slot& input(int index) const;
+
+  // The input's elements in the layout that it does not have.
+  const Tensor& twin(int index, Layout layout);
+
+  bool has_output(int index) const;
+  const Tensor& define(int index, const Tensor& value);
+
+  // Memory that lasts as long as the outputs are constant.
+  Arena& arena() const;
+  const void* keep(const void* data, size_t bytes) const;
+
+  // Gives a tensor the constancy of the outputs, and memory to match.
+  void allocate(Tensor& tensor, int busy_until);
+
+  // The trace holds from here on only while these bytes stay the same; never, if `watched` is null.
+  void guard(const void* watched, size_t bytes);
+
+  // Runs a step, and keeps it for later runs if both the outputs and `from` are variable.
+  void record(Constancy from, void (*function)(const void* state, Step step), const void* state);
+
+  Program& program;
+  Operation& operation;
+  Operation* last;  // Whose outputs are being made: `operation`, or the last one absorbed.
+  const int position;
+  Constancy constancy = Constancy::kWeight;  // Of the outputs.
+  bool has_steps = false;                    // Of the kernel's own. Only the audit keeps it up.
+
+ private:
+  void admit_types() const;
+};
+
+}  // namespace opkiln

@@ -1,0 +1,35 @@
+#include "runtime/steps.h"
+
+#include "runtime/node_trace.h"
+
+namespace opkiln {
+
+int Steps::threads() const { return trace_.environment().pool.threads(); }
+
+const void* Steps::keep(const void* data, size_t bytes) { return trace_.keep(data, bytes); }
+
+void Steps::record(Constancy from, void (*function)(const void*, Step), const void* state) {
+  if constexpr (kChecked) trace_.has_steps = true;
+  trace_.record(from, function, state);
+}
+
+void Steps::record_parallel(int64_t count, int64_t cost, Step::Body body) {
+  run([=](Step step) { step.parallel_for(count, cost, body); });
+}
+
+void Steps::sweep(const Sweep& sweep, int cost) {
+  // Eight floats to a vector, and about four instructions to move them in and out.
+  const int64_t total_cost = sweep.elements() * cost / 2;
+  if (sweep.elements() == 0) return;
+  if (threads() == 1 || !sweep.is_divisible() || total_cost < Step::kLeastSharedCost) {
+    return run([sweep](Step step) { sweep.run(step); });
+  }
+  run_parallel(sweep.extent(), total_cost / sweep.extent() + 1,
+               [sweep](Step step, int64_t first, int64_t last) { sweep.run(step, first, last); });
+}
+
+void Steps::copy(const View& to, const View& from) { sweep(Sweep::copy(to, from)); }
+
+void Steps::clear(const View& to) { fill(to, trace_.arena().allocate(1, to.element_size)); }
+
+}  // namespace opkiln

@@ -1,0 +1,86 @@
+// The algebra of type control, all of it at compile time:
+//
+//   enabled = required + (default ∩ allowed)
+//
+// where a list that is absent does not restrict. A list for all operators is the server's to resolve, as it
+// limits only what a member leaves open.
+#pragma once
+
+#include <span>
+
+#include "selection/declaration.h"
+
+namespace opkiln {
+
+// One line of a type header.
+struct Rule {
+  enum class Kind {
+    kNothing,
+    kKeepAll,
+    kKeep,
+    kAllowTypes,
+
+    kAllowCombination,
+    kAllowFeatures
+  };
+
+  Kind kind = Kind::kNothing;
+  std::string_view id;
+  int argument = 0;
+  TypeSet types;
+  Combination combination{};
+  FeatureSet features;
+};
+using Rules = std::span<const Rule>;
+
+constexpr bool is_kept(const Declaration& kernel, Rules rules) {
+  for (const Rule& rule : rules) {
+    if (rule.kind == Rule::Kind::kKeepAll) return true;
+    if (rule.kind == Rule::Kind::kKeep && rule.id == kernel.id) return true;
+  }
+  return false;
+}
+
+constexpr TypeSet enabled_types(const Declaration& kernel, int argument, Rules rules) {
+  if (!is_kept(kernel, rules)) return {};
+  TypeSet types = kernel.arguments[argument].defaults;
+  for (const Rule& rule : rules) {
+    if (rule.kind == Rule::Kind::kAllowTypes && rule.id == kernel.id && rule.argument == argument) {
+      types = types & rule.types;
+    }
+  }
+  return types | kernel.arguments[argument].required;
+}
+
+constexpr FeatureSet enabled_features(const Declaration& kernel, Rules rules) {
+  FeatureSet features = is_kept(kernel, rules) ? kernel.features : FeatureSet();
+  for (const Rule& rule : rules) {
+    if (rule.kind == Rule::Kind::kAllowFeatures && rule.id == kernel.id) features = features & rule.features;
+  }
+  return features;
+}
+
+constexpr bool lists_combination(const Declaration& kernel, const Rule& rule) {
+  return rule.kind == Rule::Kind::kAllowCombination && rule.id == kernel.id;
+}
+
+constexpr int listed_combinations(const Declaration& kernel, Rules rules) {
+  int count = 0;
+  for (const Rule& rule : rules) count += lists_combination(kernel, rule);
+  return count;
+}
+
+// The enabled types of `argument`, once the arguments before it have the types in `chosen`.
+constexpr TypeSet enabled_after(const Declaration& kernel, int argument, Combination chosen, Rules rules) {
+  const TypeSet types = enabled_types(kernel, argument, rules);
+  if (listed_combinations(kernel, rules) == 0) return types;
+  TypeSet listed;
+  for (const Rule& rule : rules) {
+    bool continues = lists_combination(kernel, rule);
+    for (int before = 0; before < argument; ++before) continues &= rule.combination[before] == chosen[before];
+    if (continues) listed |= rule.combination[argument];
+  }
+  return types & listed;
+}
+
+}  // namespace opkiln

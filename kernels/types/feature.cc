@@ -1,0 +1,12 @@
+#include "types/feature.h"
+
+#include "base/word_list.h"
+
+namespace opkiln {
+
+const char* name_of(Feature feature) {
+  return nth_word("ungrouped\0grouped\0clamp-activation\0curved-activation\0nearest\0linear\0cubic",
+                  static_cast<int>(feature));
+}
+
+}  // namespace opkiln

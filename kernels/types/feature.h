@@ -1,0 +1,30 @@
+// Variants of an operator that a library can hold or lack, like types.
+#pragma once
+
+#include "base/enum_set.h"
+
+namespace opkiln {
+
+// Stored usage and built libraries hold these numbers: add to the end only.
+enum class Feature : uint8_t {
+  // Convolutions. Depthwise ones are grouped.
+  kUngrouped,
+  kGrouped,
+  // Fused activations: Relu and Clip, or any other.
+  kClampActivation,
+  kCurvedActivation,
+  // Resize and Upsample.
+  kNearest,
+  kLinear,
+  kCubic,
+};
+inline constexpr int kFeatureCount = static_cast<int>(Feature::kCubic) + 1;
+
+using FeatureSet = EnumSet<Feature>;
+constexpr FeatureSet operator|(Feature a, Feature b) { return FeatureSet(a) | b; }
+
+inline constexpr FeatureSet kAllFeatures = FeatureSet::from_bits((1U << kFeatureCount) - 1);
+
+const char* name_of(Feature feature);
+
+}  // namespace opkiln

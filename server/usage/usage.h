@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "types/element_type.h"
+#include "model/model.h"
 #include "types/feature.h"
 
 namespace opkiln {

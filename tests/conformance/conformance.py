@@ -177,7 +177,7 @@ class Case:
             return lambda number: expected(*(source.in_round(number) for source in self.inputs.values()))
         if expected is not None and not isinstance(expected, str):
             return lambda number: expected if number == 0 else None
-        evaluator = _onnx_runtime(self.model) if expected is None else None
+        evaluator = onnx_runtime(self.model) if expected is None else None
         evaluator = evaluator or ReferenceEvaluator(self.model)
         return lambda number: evaluator.run(None, self.feeds(number))
 
@@ -186,7 +186,7 @@ def _fed_as(name, source):
     return f"{name}_transposed" if source.is_channels_last else name
 
 
-def _onnx_runtime(model):
+def onnx_runtime(model):
     options = ort.SessionOptions()
     options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1

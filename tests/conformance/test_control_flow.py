@@ -5,6 +5,7 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper
 
 from conformance import OPSET, Case, changing, channels_last, fixed, node, random, weight
+from libopkiln import Session
 
 TYPES = {"f": TensorProto.FLOAT, "i": TensorProto.INT64, "b": TensorProto.BOOL, "s": TensorProto.STRING}
 
@@ -92,6 +93,46 @@ def test_a_failure_in_the_body_leaves_the_session_usable(rng):
     Case(nodes, {"n": changing(3, 4), "yes": True, "x": random(rng, (3, 2))}, "y").refuses(
         "Loop.*Gather.*index 3"
     )
+
+
+def no_rows(*shape):
+    return np.zeros((0, *shape), np.float32)
+
+
+@pytest.mark.parametrize("declared", ["row", "row:f"])
+def test_a_loop_without_trips_has_the_shapes_of_its_body(rng, declared):
+    nodes = [loop("n yes", "y", "", declared, node("Concat", "x x", "row", axis=1))]
+    inputs = {"n": changing(0, 2, 0), "yes": True, "x": changing(*(random(rng, (i, 3)) for i in (2, 1, 4)))}
+    Case(nodes, inputs, "y").check(lambda n, _, x: np.repeat(np.hstack([x, x])[None], n, 0))
+
+
+def test_a_loop_over_nothing_has_the_shapes_of_its_body(rng):
+    body = [node("Gather", "x i", "item"), node("Gather", "item i", "row")]
+    inputs = {"n": changing(0, 1), "yes": True, "x": changing(no_rows(2, 3), random(rng, (1, 2, 3)))}
+    Case([loop("n yes", "y", "", "row", *body)], inputs, "y").check(lambda n, _, x: x[:n, 0])
+
+
+def test_a_body_that_is_not_run_draws_no_numbers():
+    nodes = [loop("n yes", "y", "", "row", node("RandomUniform", "", "row", shape=[3], seed=1.0))]
+    drawn = Case(nodes, {"n": changing(0, 2), "yes": True}, "y")
+    model = drawn.model.SerializeToString()
+    with Session(model) as late, Session(model) as at_once:
+        assert late.run(drawn.feeds(0))[0].shape == (0, 3)
+        np.testing.assert_array_equal(late.run(drawn.feeds(1)), at_once.run(drawn.feeds(1)))
+
+
+def test_a_body_that_is_not_run_may_be_endless(rng):
+    endless = graph(
+        "j:i0 on:b0 b:f", "still:b0 next:f", node("Identity", "on", "still"), node("Neg", "b", "next")
+    )
+    nodes = [loop("n yes", "y", "", "row:f", node("Loop", ["", "go", "x"], "row", body=endless))]
+    Case(nodes, {"n": 0, "yes": True, "x": random(rng, 2)}, "y").check(no_rows())
+
+
+def test_a_scan_of_nothing_has_the_shapes_of_its_body():
+    body = graph("item", "row", node("Transpose", "item", "row"))
+    nodes = [node("Scan", "x", "y", body=body, num_scan_inputs=1, scan_output_axes=[1])]
+    Case(nodes, {"x": no_rows(2, 3)}, "y").check(np.zeros((3, 0, 2), np.float32))
 
 
 def test_collected_shapes_must_agree():

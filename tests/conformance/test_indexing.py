@@ -196,4 +196,6 @@ def test_scatter_does_not_overwrite_its_updates(rng, updates):
         node("ScatterND", ["flat", "places", updates], "y"),
     ]
     places = np.arange(8)[::-1].reshape(*shape, 1)
-    Case(nodes, {"x": channels_last(random(rng, (1, 2, 2, 2))), "all": [-1], "places": weight(places)}, "y").check()
+    Case(
+        nodes, {"x": channels_last(random(rng, (1, 2, 2, 2))), "all": [-1], "places": weight(places)}, "y"
+    ).check()

@@ -77,7 +77,10 @@ class Harvest:
 
 def conformance_models():
     harvest, tests = Harvest(), ROOT / "tests/conformance"
-    others = [f"--ignore={tests / name}" for name in ("test_onnx_nodes.py", "test_reduced.py")]
+    others = [
+        f"--ignore={tests / f'test_{name}.py'}"
+        for name in ("onnx_nodes", "own_libraries", "random_graphs", "reduced")
+    ]
     # Tests that look at what a check returns fail here, so the report says nothing.
     with contextlib.redirect_stdout(io.StringIO()):
         pytest.main([str(tests), *others, "--tb=no", "-p", "no:cacheprovider"], [harvest])

@@ -1,10 +1,12 @@
-"""The operators, with their types, in the body of each ONNX operator that is defined as a function.
+"""Prints the operators, with their types, in the body of each ONNX operator that is a function.
 
 A body can depend on its node's attributes and shapes, so it is built for every node of that operator in
 ONNX's own test data. Each type variable is first given a probe: a type that no body mentions by itself.
 Wherever inference then finds the probe, the table names the variable.
 """
 
+import json
+import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,18 +20,30 @@ OUTPUT_TYPE_ATTRIBUTES = {"dtype", "output_datatype"}
 PRECISION_ATTRIBUTES = {"stash_type", "softmax_precision"}  # Left at their defaults; the server varies them.
 
 # ONNX Runtime defines these bodies in C++ and does not expose them. The tests compare them with what it runs.
-RUNTIME_BODIES = [
-    "com.microsoft FastGelu 1 1 Add T T > T ; Identity T > T ; Mul T T > T ; Sum T T > T ; Tanh T > T",
-    "com.microsoft Gelu 1 1 Add T T > T ; Erf T > T ; Mul T T > T",
-    "com.microsoft QuickGelu 1 1 Mul T T > T ; Sigmoid T > T",
-]
+RUNTIME_BODIES = {
+    "body com.microsoft FastGelu 1": (
+        "1 Add T T > T ; Identity T > T ; Mul T T > T ; Sum T T > T ; Tanh T > T"
+    ),
+    "body com.microsoft Gelu 1": "1 Add T T > T ; Erf T > T ; Mul T T > T",
+    "body com.microsoft QuickGelu 1": "1 Mul T T > T ; Sigmoid T > T",
+}
+
+
+def node_tests() -> list[onnx.ModelProto]:
+    """The package holds them as files up to 1.22, and afterwards only the code that makes them."""
+    files = sorted((Path(onnx.__file__).parent / "backend/test/data/node").glob("*/model.onnx"))
+    if files:
+        return [onnx.load(path) for path in files]
+    from onnx.backend.test.case.node import collect_testcases
+
+    with warnings.catch_warnings(action="ignore"):
+        return [case.model for case in collect_testcases(None) if case.model]
 
 
 def example_graphs() -> dict[str, list[onnx.GraphProto]]:
     """Graphs of one node, by operator. A subgraph that computes anything would add its own operators."""
     examples = defaultdict(list)
-    for path in sorted((Path(onnx.__file__).parent / "backend/test/data/node").glob("*/model.onnx")):
-        graph = onnx.load(path).graph
+    for graph in (model.graph for model in node_tests()):
         if len(graph.node) == 1 and all(
             n.op_type == "Identity" for a in graph.node[0].attribute for n in a.g.node
         ):
@@ -107,10 +121,10 @@ def signatures(graph: onnx.GraphProto, outer: dict[str, str], variables: dict[in
             yield from signatures(attribute.g, types, variables)
 
 
-def body_lines() -> Iterator[str]:
+def bodies() -> Iterator[tuple[str, str]]:
     examples = example_graphs()
     for schema in sorted(onnx.defs.get_all_schemas_with_history(), key=lambda s: (s.name, s.since_version)):
-        opsets = schema.all_function_opset_versions  # type: ignore[attr-defined]
+        opsets = schema.function_opset_versions + schema.context_dependent_function_opset_versions  # type: ignore[attr-defined]
         if schema.domain or not opsets:
             continue
         probes = choose_probes(schema)
@@ -123,5 +137,11 @@ def body_lines() -> Iterator[str]:
                 )
         if not found:
             raise RuntimeError(f"no example gives a body of {schema.name}-{schema.since_version}")
-        yield f"ai.onnx {schema.name} {schema.since_version} {min(opsets)} {' ; '.join(sorted(found))}"
-    yield from RUNTIME_BODIES
+        yield (
+            f"body ai.onnx {schema.name} {schema.since_version}",
+            f"{min(opsets)} {' ; '.join(sorted(found))}",
+        )
+
+
+if __name__ == "__main__":
+    print(json.dumps(dict(bodies()) | RUNTIME_BODIES))

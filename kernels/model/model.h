@@ -117,6 +117,9 @@ struct Model {
   std::span<const Opset> opsets;
   std::span<const FunctionName> functions;  // Those that the model defines; no node calls them any more.
   int ort_format_version = 0;
+  // Only survey_onnx sets these two.
+  bool shares_bodies = false;
+  int64_t ir_version = 0;
   // What the runtime optimisations saved in an .ort file can produce, each as "domain:op:since_version".
   std::span<const std::string_view> produced_op_ids;
 };

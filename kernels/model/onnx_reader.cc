@@ -1,3 +1,5 @@
+#include <type_traits>
+
 #include "base/failure.h"
 #include "model/graph_builder.h"
 #include "model/onnx_fields.h"
@@ -17,15 +19,34 @@ struct Context {
   const Context* caller = nullptr;
 };
 
+// The library inlines every call, and has none of the code for sharing.
+struct NoSharing {};
+
+struct Sharing {
+  static constexpr uint64_t kFreeBytes = 128 << 10, kBytesPerFileByte = 2, kLimitFactor = 16;
+
+  Arena& scratch;
+  uint64_t allowance;          // The bytes of bodies that are read before any is shared.
+  uint64_t unfolded = 0;       // Those read so far.
+  NameTable numbers{scratch};  // From all that a body depends on to its place in `bodies`, plus one.
+  List<const Attribute*> bodies;
+};
+
+template <class Calls>
 class Reader {
  public:
-  Reader(const Message& file, Model& model, Store& store, Arena& scratch)
-      : store_(store), builder_(store, scratch), library_(file, model, builder_, store, scratch) {
+  Reader(const Message& file, Model& model, Store& store, Arena& scratch, Calls& calls)
+      : store_(store),
+        builder_(store, scratch),
+        library_(file, model, builder_, store, scratch),
+        calls_(calls) {
     model.graph = read_graph(file.bytes(model::kGraph), {builder_.new_scope(nullptr)});
     model.values = builder_.finish_values();
   }
 
  private:
+  static constexpr bool kShares = std::is_same_v<Calls, Sharing>;
+
   Graph read_graph(Bytes bytes, const Context& outer) {
     const Message message(bytes);
     builder_.require_room(message.count(graph::kNodes));
@@ -90,8 +111,12 @@ class Reader {
                 .inputs = resolve_all(message, node::kInputs, context.scope),
                 .outputs = resolve_all(message, node::kOutputs, context.scope)};
     if (Library::Function* function = library_.callee(message)) {
+      if constexpr (kShares) {
+        if (share_call(result, message, *function, context, draft)) return;
+      }
       return inline_call(result, message, *function, context, draft);
     }
+    if constexpr (kShares) require(result.op != kSharedCall, "an operator's name starts with NUL");
     result.version = library_.version_of(result.domain);
     const auto attributes = store_.array<Attribute>(message.count(node::kAttributes));
     size_t count = 0;
@@ -145,6 +170,11 @@ class Reader {
     if (function.active) fail("function %s is recursive", call.op.data());
     builder_.require_room(library_.inlined_size(function));
     store_.spend(function.bytes.size());
+    if constexpr (kShares) {
+      calls_.unfolded += function.bytes.size();
+      require(calls_.unfolded <= Sharing::kLimitFactor * calls_.allowance,
+              "over the limit: calls with different attributes unfold to many times the file");
+    }
     function.active = true;
     builder_.descend();
 
@@ -184,22 +214,111 @@ class Reader {
     function.active = false;
   }
 
+  // False if the call is to be inlined.
+  bool share_call(Node call, const Message& message, Library::Function& function, const Context& caller,
+                  GraphBuilder::Draft& draft) {
+    if (calls_.unfolded + function.bytes.size() <= calls_.allowance) return false;
+    List<char> key;
+    const auto append = [&](const auto& item) {
+      for (size_t i = 0; i < sizeof item; ++i)
+        key.push(calls_.scratch, reinterpret_cast<const char*>(&item)[i]);
+    };
+    append(function.bytes.data());
+    for (const std::span<const ValueId> ids : {call.inputs, call.outputs}) {
+      append(ids.size());
+      for (const ValueId id : ids) append(id == kAbsent);
+    }
+    for (const Bytes item : message.all(node::kAttributes)) {
+      const Bytes given = followed(item, caller);
+      const Message value(given);
+      if (value.has(attribute::kGraph) || value.has(attribute::kGraphs)) return false;  // It may capture.
+      store_.spend(item.size() + given.size());
+      for (const Bytes bytes : {item, given}) {
+        append(bytes.size());
+        for (const uint8_t byte : bytes) append(byte);
+      }
+    }
+    const std::string_view name(key.span().data(), key.size());
+    if (calls_.numbers.find(0, name) == 0) {
+      const Attribute* body = &read_body(call, message, function, caller);
+      calls_.bodies.push(calls_.scratch, body);
+      calls_.numbers.at(0, name) = calls_.bodies.size();
+    }
+    call.op = kSharedCall;
+    call.attributes = {calls_.bodies[calls_.numbers.find(0, name) - 1], 1};
+    builder_.add_node(draft, call);
+    return true;
+  }
+
+  // The attribute that a reference leads to; empty if there is none.
+  Bytes followed(Bytes item, const Context& context) {
+    const std::string_view name = Message(item).text(attribute::kReference);
+    if (name.empty() || context.call == nullptr) return item;
+    for (const bool is_default : {false, true}) {
+      for (const Bytes other :
+           is_default ? context.function->all(function::kDefaults) : context.call->all(node::kAttributes)) {
+        store_.spend(sizeof(Message) / 8 + other.size());
+        if (Message(other).text(attribute::kName) != name) continue;
+        if (const Bytes found = is_default ? other : followed(other, *context.caller); !found.empty())
+          return found;
+        break;
+      }
+    }
+    return {};
+  }
+
+  // The call inlined into a graph of its own, between new values.
+  const Attribute& read_body(Node call, const Message& message, Library::Function& function,
+                             const Context& caller) {
+    GraphBuilder::Draft draft = builder_.new_graph();
+    const auto renewed = [&](std::span<const ValueId> ids) {
+      const auto copies = store_.array<ValueId>(ids.size());
+      for (size_t i = 0; i < ids.size(); ++i) {
+        if (ids[i] != kAbsent)
+          copies[i] = builder_.add_input(builder_.new_scope(nullptr), builder_.value(ids[i]).name);
+      }
+      return copies;
+    };
+    call.inputs = renewed(call.inputs);
+    call.outputs = renewed(call.outputs);
+    inline_call(call, message, function, caller, draft);
+    Graph& body = store_.make<Graph>() = builder_.finish(draft, call.inputs, {});
+    body.outputs = call.outputs;
+    return store_.make<Attribute>() = {.name = "body", .graph = &body, .graph_count = 1};
+  }
+
   Store& store_;
   GraphBuilder builder_;
   Library library_;
+  Calls& calls_;
 };
+
+template <class Calls>
+Model& read(Bytes file, Arena& arena, Arena& scratch, Calls& calls) {
+  require(!file.empty(), "the file is empty");
+  const Message message(file);
+  require(message.has(model::kGraph) && message.has(model::kOpsets),
+          "the file is truncated or no ONNX model: it lacks a graph or its opsets");
+  Store store(arena, file.size());
+  Model& model = store.make<Model>();
+  const Reader<Calls> reader(message, model, store, scratch, calls);
+  return model;
+}
 
 }  // namespace
 }  // namespace onnx
 
 const Model& read_onnx(Bytes file, Arena& arena, Arena& scratch) {
-  require(!file.empty(), "the file is empty");
-  const Message message(file);
-  require(message.has(onnx::model::kGraph) && message.has(onnx::model::kOpsets),
-          "the file is truncated or no ONNX model: it lacks a graph or its opsets");
-  Store store(arena, file.size());
-  Model& model = store.make<Model>();
-  const onnx::Reader reader(message, model, store, scratch);
+  onnx::NoSharing calls;
+  return onnx::read(file, arena, scratch, calls);
+}
+
+const Model& survey_onnx(Bytes file, Arena& arena, Arena& scratch) {
+  using onnx::Sharing;
+  Sharing calls{scratch, Sharing::kFreeBytes + Sharing::kBytesPerFileByte * file.size()};
+  Model& model = onnx::read(file, arena, scratch, calls);
+  model.shares_bodies = !calls.bodies.empty();
+  model.ir_version = Message(file).number(onnx::model::kIrVersion);
   return model;
 }
 

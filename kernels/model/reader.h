@@ -19,6 +19,12 @@ Format format_of(Bytes file);
 const Model& read_onnx(Bytes file, Arena& arena, Arena& scratch);
 const Model& read_ort(Bytes file, Arena& arena, Arena& scratch);
 
+// As read_onnx, for those who only count what a model holds, in memory that is linear in the file. Once
+// inlining has outgrown the file, like calls share one body: each becomes a node of the operator
+// kSharedCall, whose only attribute is that body. The body has an input and an output for each of the node's.
+const Model& survey_onnx(Bytes file, Arena& arena, Arena& scratch);
+inline constexpr std::string_view kSharedCall{"\0call", 5};
+
 // A serialized TensorProto, as in ONNX's test data.
 const Tensor& read_tensor_proto(Bytes message, Arena& arena);
 

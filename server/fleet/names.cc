@@ -142,7 +142,7 @@ void check_domain(Database& db, const Caller& caller, const std::string& domain)
 }
 
 std::string type_named(const std::string& name) {
-  if (name.empty() || name == kAnyType || name.find('(') != std::string::npos) return name;
+  if (name.empty() || name == kAnyType.text() || name.find('(') != std::string::npos) return name;
   const TypeSet types = ort::parse_types({&name, 1});
   if (types.size() > 1) refuse(Error::Kind::kInvalid, "'{}' is several types; give one", name);
   return name_of(*types.begin());

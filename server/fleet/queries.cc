@@ -8,6 +8,7 @@
 #include "server/fleet/fleet.h"
 #include "server/fleet/names.h"
 #include "server/fleet/stored_usage.h"
+#include "server/ort/derivation.h"
 #include "storage/store.h"
 #include "support/text.h"
 
@@ -23,7 +24,27 @@ bool holds(const Items& items, const Item& item) {
 
 struct KernelName {
   std::string domain, op, type;
+
+  bool is_needed_by(const UsageRow& row) const {
+    if (row.op != op || (!domain.empty() && row.domain != domain)) return false;
+    const std::vector<std::string> types = types_in(row);
+    return type.empty() || holds(types, type) || holds(types, kAnyType.text());
+  }
 };
+
+// The kernel's own operator, and those of the products' rows from which ONNX Runtime can derive it.
+std::set<std::string> operators_leading_to(Database& db, const std::vector<storage::ProductRecord>& products,
+                                           const KernelName& kernel) {
+  std::set<std::string> operators{kernel.op};
+  for (const MemberUsage& member : load_condensed(db, products)) {
+    for (const UsageRow& row : member.usage.rows) {
+      for (const UsageRow& derived : ort::derived_from(ort::Runtime::standard(), member.usage.format, row)) {
+        if (kernel.is_needed_by(derived)) operators.insert(row.op);
+      }
+    }
+  }
+  return operators;
+}
 
 KernelName kernel_named(Database& db, const Caller& caller, const std::string& text) {
   std::vector<std::string> parts = split(text, ':');
@@ -52,8 +73,8 @@ v1::Use describe_use(const std::string& product, const std::string& member, cons
   use.set_domain(row.domain);
   use.set_op(row.op);
   use.set_version(row.version);
-  append(use.mutable_inputs(), row.inputs);
-  append(use.mutable_outputs(), row.outputs);
+  append(use.mutable_inputs(), texts(row.inputs));
+  append(use.mutable_outputs(), texts(row.outputs));
   for (const Feature feature : row.features) use.add_features(name_of(feature));
   use.set_origin(kOriginNames.at(static_cast<size_t>(row.origin)));
   use.set_nodes(saturated(row.nodes));
@@ -122,9 +143,9 @@ v1::WhyResponse Fleet::member_uses(const Caller& caller, const std::string& prod
   store_.catalog().read(caller.gone(), [&](Database& db) {
     const auto found = find_member(db, product_named(db, caller, product).id, member);
     if (!found) refuse_unknown("member", member, {});
-    for (storage::UsageRecord& record : model_usage(db, found->model)) {
-      *response.add_uses() = describe_use(product, member, row_from(std::move(record)));
-    }
+    const Usage usage = load_usage(db, find_model(db, found->digest).value());
+    for (const UsageRow& row : ort::as_run_by(ort::Runtime::standard(), usage).rows)
+      *response.add_uses() = describe_use(product, member, row);
   });
   return response;
 }
@@ -134,11 +155,9 @@ v1::WhyResponse Fleet::why(const Caller& caller, const v1::WhyRequest& request) 
   store_.catalog().read(caller.gone(), [&](Database& db) {
     const auto products = products_named(db, caller, strings(request.products()));
     const KernelName kernel = kernel_named(db, caller, request.kernel());
-    for (storage::MemberRow& found : operator_usage(db, ids_of(products), kernel.domain, kernel.op)) {
-      const UsageRow row = row_from(std::move(found.record));
-      const std::vector<std::string> types = types_in(row);
-      if (kernel.type.empty() || holds(types, kernel.type) || holds(types, kAnyType)) {
-        *response.add_uses() = describe_use(products[found.product].name, found.member, row);
+    for (MemberUsage& member : load_operators(db, products, operators_leading_to(db, products, kernel))) {
+      for (const UsageRow& row : ort::as_run_by(ort::Runtime::standard(), std::move(member.usage)).rows) {
+        if (kernel.is_needed_by(row)) *response.add_uses() = describe_use(member.product, member.name, row);
       }
     }
   });

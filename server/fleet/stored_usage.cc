@@ -6,7 +6,6 @@
 
 #include "opkiln/v1/members.pb.h"
 #include "server/base/messages.h"
-#include "server/usage/analyze.h"
 #include "support/text.h"
 
 namespace opkiln {
@@ -24,10 +23,80 @@ Usage outline_of(const Record& record) {
   return usage;
 }
 
-std::vector<UsageRow> load_rows(Database& db, storage::Id model) {
-  std::vector<UsageRow> rows;
-  for (storage::UsageRecord& record : model_usage(db, model)) rows.push_back(row_from(std::move(record)));
-  return rows;
+// What a file says of itself is stored as rows without an operator, with these numbers for origins.
+constexpr int kIrVersion = 100, kImportedOpset = 101;
+// A signature's `features` also hold its pattern and its opset.
+constexpr int kPatternShift = 24, kOpsetShift = 32;
+
+std::vector<ValueType> parse_types(const storage::Lines& texts) {
+  std::vector<ValueType> types;
+  types.reserve(texts.size());
+  for (const std::string& text : texts) types.push_back(ValueType::parse(text));
+  return types;
+}
+
+void add_record(Usage& usage, storage::UsageRecord record) {
+  if (record.origin == kIrVersion) {
+    usage.ir_version = record.version;
+  } else if (record.origin == kImportedOpset) {
+    usage.opsets[record.domain] = record.version;
+  } else {
+    usage.rows.push_back({std::move(record.domain), std::move(record.op), record.version,
+                          parse_types(record.inputs), parse_types(record.outputs),
+                          FeatureSet::from_bits(record.features) & kAllFeatures,
+                          static_cast<Origin>(record.origin), record.nodes, std::move(record.node_names),
+                          static_cast<int>(record.features >> kOpsetShift),
+                          static_cast<Pattern>(record.features >> kPatternShift & UINT8_MAX)});
+  }
+}
+
+std::vector<storage::NewUsage> records_of(const Usage& usage) {
+  std::vector<storage::NewUsage> records;
+  for (const UsageRow& row : usage.rows) {
+    const int64_t features = row.features.bits | static_cast<int64_t>(row.pattern) << kPatternShift |
+                             int64_t{row.opset} << kOpsetShift;
+    records.push_back({{row.domain, row.op, row.version, texts(row.inputs), texts(row.outputs), features,
+                        static_cast<int>(row.origin), row.nodes, row.node_names},
+                       is_stated(row.origin),
+                       is_stated(row.origin) ? types_in(row) : storage::Lines()});
+  }
+  if (usage.ir_version != 0)
+    records.push_back(
+        {{.domain = std::string(model::kOnnxDomain), .version = usage.ir_version, .origin = kIrVersion},
+         false});
+  for (const auto& [domain, opset] : usage.opsets)
+    records.push_back({{.domain = domain, .version = opset, .origin = kImportedOpset}, false});
+  return records;
+}
+
+template <class Record>
+Usage whole(Database& db, const Record& record, storage::Id model) {
+  Usage usage = outline_of(record);
+  for (storage::UsageRecord& row : model_usage(db, model)) add_record(usage, std::move(row));
+  return usage;
+}
+
+storage::Ids product_ids(const std::vector<storage::ProductRecord>& products) {
+  storage::Ids ids;
+  for (const storage::ProductRecord& product : products) ids.push_back(product.id);
+  return ids;
+}
+
+// All members, each with those of the rows that are its own. The rows are in order of product and member.
+std::vector<MemberUsage> with_rows(Database& db, const std::vector<storage::ProductRecord>& products,
+                                   std::vector<storage::MemberRow> rows) {
+  std::vector<MemberUsage> members;
+  auto row = rows.begin();
+  for (size_t index = 0; index < products.size(); ++index) {
+    for (storage::MemberRecord& record : list_members(db, products[index].id)) {
+      Usage usage = outline_of(record);
+      for (; row != rows.end() && row->product == index && row->member == record.name; ++row)
+        add_record(usage, std::move(row->record));
+      members.push_back(
+          {products[index].name, std::move(record.name), std::move(record.digest), std::move(usage)});
+    }
+  }
+  return members;
 }
 
 void make_printable(std::vector<std::string>& texts) {
@@ -42,55 +111,31 @@ Usage analyze_file(std::string_view name, std::string_view content) {
   for (UsageRow& row : usage.rows) {
     row.domain = printable(row.domain);
     row.op = printable(row.op);
-    for (auto* texts : {&row.inputs, &row.outputs, &row.node_names}) make_printable(*texts);
+    make_printable(row.node_names);
   }
   return usage;
 }
 
 bool is_stated(Origin origin) {
   return origin != Origin::kExpansion && origin != Origin::kExtendedOptimizer &&
-         origin != Origin::kLayoutOptimizer;
+         origin != Origin::kLayoutOptimizer && origin != Origin::kPattern;
 }
 
 std::vector<std::string> types_in(const UsageRow& row) {
   std::set<std::string> types;
   for (const auto* arguments : {&row.inputs, &row.outputs}) {
-    for (std::string type : *arguments) {
+    for (const ValueType& type : *arguments) {
       // Outside a node, "*" merely fills the arguments ahead of those that are limited.
       if (type == kAbsentType || (type == kAnyType && row.origin != Origin::kNode)) continue;
-      types.insert(type);
-      std::replace_if(
-          type.begin(), type.end(), [](char c) { return c == '(' || c == ')'; }, ',');
-      for (const std::string& word : split(type, ',')) {
-        if (element_type_named(word) != kUndefined) types.insert(word);
-      }
+      types.insert(type.text());
+      for (const ElementType element : type.elements()) types.emplace(name_of(element));
     }
   }
-  if (types.empty()) types.emplace(kAnyType);
+  if (types.empty()) types.insert(kAnyType.text());
   return {types.begin(), types.end()};
 }
 
-UsageRow row_from(storage::UsageRecord record) {
-  return {std::move(record.domain),
-          std::move(record.op),
-          record.version,
-          std::move(record.inputs),
-          std::move(record.outputs),
-          FeatureSet::from_bits(record.features),
-          static_cast<Origin>(record.origin),
-          record.nodes,
-          std::move(record.node_names)};
-}
-
 storage::Id store_usage(Database& db, const std::string& digest, uint64_t size, const Usage& usage) {
-  std::vector<storage::NewUsage> rows;
-  rows.reserve(usage.rows.size());
-  for (const UsageRow& row : usage.rows) {
-    rows.push_back({{row.domain, row.op, row.version, row.inputs, row.outputs, row.features.bits,
-                     static_cast<int>(row.origin), row.nodes, row.node_names},
-                    is_stated(row.origin),
-                    types_in(row)});
-  }
   const storage::ModelRecord model{
       .digest = digest,
       .size = static_cast<int64_t>(size),
@@ -99,45 +144,34 @@ storage::Id store_usage(Database& db, const std::string& digest, uint64_t size, 
       .global_types = usage.global_types ? int64_t{usage.global_types->bits} : -1,
       .all_operators = usage.all_operators,
       .warnings = usage.warnings};
-  return put_model(db, model, rows);
+  return put_model(db, model, records_of(usage));
 }
 
-Usage load_usage(Database& db, const storage::ModelRecord& model) {
-  Usage usage = outline_of(model);
-  usage.rows = load_rows(db, model.id);
-  return usage;
-}
+Usage load_usage(Database& db, const storage::ModelRecord& model) { return whole(db, model, model.id); }
 
 std::vector<MemberUsage> load_members(Database& db, const std::vector<storage::ProductRecord>& products) {
   std::vector<MemberUsage> members;
   for (const storage::ProductRecord& product : products) {
     for (const storage::MemberRecord& record : list_members(db, product.id)) {
-      members.push_back({product.name, record.name, record.digest, outline_of(record)});
-      members.back().usage.rows = load_rows(db, record.model);
+      members.push_back({product.name, record.name, record.digest, whole(db, record, record.model)});
     }
   }
   return members;
 }
 
 std::vector<MemberUsage> load_condensed(Database& db, const std::vector<storage::ProductRecord>& products) {
-  storage::Ids ids;
-  for (const storage::ProductRecord& product : products) ids.push_back(product.id);
-  std::vector<storage::MemberRow> rows = distinct_usage(db, ids);
+  return with_rows(db, products, distinct_usage(db, product_ids(products)));
+}
 
-  // Both lists are in order of product and member.
-  std::vector<MemberUsage> members;
-  auto row = rows.begin();
-  for (size_t index = 0; index < products.size(); ++index) {
-    for (storage::MemberRecord& record : list_members(db, ids[index])) {
-      Usage usage = outline_of(record);
-      for (; row != rows.end() && row->product == index && row->member == record.name; ++row) {
-        usage.rows.push_back(row_from(std::move(row->record)));
-      }
-      members.push_back(
-          {products[index].name, std::move(record.name), std::move(record.digest), std::move(usage)});
-    }
-  }
-  return members;
+std::vector<MemberUsage> load_operators(Database& db, const std::vector<storage::ProductRecord>& products,
+                                        const std::set<std::string>& operators) {
+  const storage::Ids ids = product_ids(products);
+  std::vector<storage::MemberRow> rows = operator_usage(db, ids, "", "");
+  for (const std::string& op : operators)
+    std::ranges::move(operator_usage(db, ids, "", op), std::back_inserter(rows));
+  std::ranges::stable_sort(rows, {},
+                           [](const storage::MemberRow& row) { return std::tie(row.product, row.member); });
+  return with_rows(db, products, std::move(rows));
 }
 
 v1::Member describe_member(const storage::MemberRecord& record) {

@@ -1,7 +1,9 @@
 // Usage on its way into the catalog and out.
 #pragma once
 
-#include "server/usage/usage.h"
+#include <set>
+
+#include "server/ort/members.h"  // IWYU pragma: export
 #include "storage/products.h"
 #include "storage/rollups.h"
 
@@ -25,12 +27,15 @@ std::vector<MemberUsage> load_members(storage::Database& db,
 std::vector<MemberUsage> load_condensed(storage::Database& db,
                                         const std::vector<storage::ProductRecord>& products);
 
-UsageRow row_from(storage::UsageRecord record);
+// Each member with all its rows of some operators, and what its file says besides.
+std::vector<MemberUsage> load_operators(storage::Database& db,
+                                        const std::vector<storage::ProductRecord>& products,
+                                        const std::set<std::string>& operators);
 
 // The types by which a row is found: its arguments', those inside containers, and "*" where it is open.
 std::vector<std::string> types_in(const UsageRow& row);
 
-// Whether the member says the row itself, unlike what ONNX Runtime may make of its nodes.
+// Whether the member says the row itself, unlike a pattern or what ONNX Runtime may make of its nodes.
 bool is_stated(Origin origin);
 
 v1::Member describe_member(const storage::MemberRecord& record);

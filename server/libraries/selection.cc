@@ -21,20 +21,9 @@ bool runs_here(const UsageRow& row) {
          !(row.domain == model::kOnnxDomain && row.op == "Constant");
 }
 
-std::string_view type_text(const UsageRow& row, KernelRecord::Argument argument) {
-  if (argument.index < 0) return kAbsentType;
-  const std::vector<std::string>& types = argument.is_output ? row.outputs : row.inputs;
-  if (static_cast<size_t>(argument.index) < types.size()) return types[argument.index];
-  return row.origin == Origin::kNode ? kAbsentType : kAnyType;
-}
-
 // A sequence or an optional counts as what it holds.
-std::string_view element_text(std::string_view text) {
-  while (text.starts_with("seq(") || text.starts_with("optional(")) {
-    text = text.substr(text.find('(') + 1);
-    text.remove_suffix(1);
-  }
-  return text;
+const ValueType& held_type(const UsageRow& row, KernelRecord::Argument argument) {
+  return argument.index < 0 ? kAbsentType : argument_type(row, argument.is_output, argument.index).held();
 }
 
 std::set<Combination> cross_product(const Types& types) {
@@ -80,10 +69,9 @@ void add(Selection& selection, const Declaration& kernel, const UsageRow& row, T
   choice.features |= kernel.features & (row.features.empty() ? kAllFeatures : row.features);
   Types wanted;
   for (int i = 0; i < kernel.argument_count(); ++i) {
-    const std::string_view text = element_text(type_text(row, choice.arguments[i]));
+    const ValueType& held = held_type(row, choice.arguments[i]);
     const TypeArgument& argument = kernel.arguments[i];
-    wanted[i] =
-        text == kAnyType ? open_types(argument, row, allowed) : argument.defaults & element_type_named(text);
+    wanted[i] = held.is_any() ? open_types(argument, row, allowed) : argument.defaults & held.element();
     choice.types[i] |= wanted[i];
   }
   if (kernel.combined) choice.combinations.merge(cross_product(wanted));
@@ -111,15 +99,15 @@ std::string operator_name(const UsageRow& row) {
 std::string lacking_types(const std::string& id, const KernelChoice& held, const UsageRow& row) {
   const auto declared = declared_kernels().find(id);
   Combination needed{};
-  std::vector<std::string_view> names;
+  std::vector<std::string> names;
   bool fits = true;
   for (int i = 0; i < kMaxTypeArguments; ++i) {
-    const std::string_view text = element_text(type_text(row, held.arguments[i]));
-    if (text == kAbsentType) continue;
-    if (text != kAnyType) {
-      needed[i] = element_type_named(text);
+    const ValueType& type = held_type(row, held.arguments[i]);
+    if (type.is_absent()) continue;
+    if (!type.is_any()) {
+      needed[i] = type.element();
       fits &= held.types[i].contains(needed[i]);
-      names.push_back(text);
+      names.push_back(type.text());
     } else if (row.origin == Origin::kNode) {
       fits &= declared != declared_kernels().end() &&
               held.types[i].contains(declared->second.declaration.arguments[i].defaults);
@@ -141,7 +129,7 @@ void add_misses(const Selection& library, const std::string& member, const Usage
   const auto kernel = library.kernels.find(kernel_id(row.domain, row.op));
   if (kernel == library.kernels.end()) {
     const bool typed = !row.inputs.empty() && row.inputs[0] != kAbsentType && row.inputs[0] != kAnyType;
-    return typed ? miss(row.inputs[0], "", " with " + row.inputs[0]) : miss("", "", "");
+    return typed ? miss(row.inputs[0].text(), "", " with " + row.inputs[0].text()) : miss("", "", "");
   }
   const KernelChoice& held = kernel->second;
   if (row.origin == Origin::kNode && (row.version < held.first_version || row.version > held.last_version)) {

@@ -29,4 +29,4 @@ add_library(opkiln_selection STATIC libraries/linker_map.cc libraries/recipe.cc
 set_source_files_properties(libraries/sources.cc PROPERTIES OBJECT_DEPENDS "${embedded_files}")
 add_dependencies(opkiln_selection opkiln_kernel_list opkiln_ort_schema)
 target_include_directories(opkiln_selection PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(opkiln_selection PUBLIC opkiln_model PRIVATE opkiln_declarations fmt::fmt)
+target_link_libraries(opkiln_selection PUBLIC opkiln_usage PRIVATE opkiln_declarations fmt::fmt)

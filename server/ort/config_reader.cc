@@ -10,7 +10,6 @@
 #include "server/ort/type_json.h"
 #include "server/usage/schemas.h"
 #include "server/usage/text.h"
-#include "server/usage/type_text.h"
 
 namespace opkiln::ort {
 namespace {

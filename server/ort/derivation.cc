@@ -1,182 +1,336 @@
 #include "server/ort/derivation.h"
 
 #include <algorithm>
+#include <array>
+#include <set>
 
-#include "server/ort/kernels.h"
-#include "server/ort/tracked.h"
-#include "server/usage/schemas.h"
+#include "base/function_ref.h"
+#include "server/ort/optimizer_rules.h"
+#include "server/usage/patterns.h"
 #include "server/usage/text.h"
-#include "server/usage/type_text.h"
 
 namespace opkiln::ort {
 namespace {
 
-// A line is "DOMAIN OP SINCE_VERSION FIRST_OPSET SIGNATURES". The body exists from that opset on; its types
-// are the function's own variables, or literals, or '-' for an absent input.
-constexpr std::string_view kBodies =
-#include "server/ort/function_bodies.inc"
-    ;
+// Gives the type for a word of a signature; an absent one drops the operator.
+using Substitution = FunctionRef<ValueType(std::string_view)>;
 
-struct Body {
-  int first_opset = 0;
-  std::string_view signatures;
-};
+// The order in which exports add the origins.
+int rank(Origin origin) {
+  return origin == Origin::kLayoutOptimizer     ? 3
+         : origin == Origin::kExtendedOptimizer ? 2
+         : origin == Origin::kExpansion         ? 1
+                                                : 0;
+}
 
-const Body* body_of(const Schema& schema) {
-  static const auto bodies = [] {
-    std::map<const Schema*, Body> all;
-    for (const std::string_view line : pieces(kBodies, '\n')) {
-      const std::vector<std::string_view> words = pieces(line, ' ');
-      all[find_schema(words[0], words[1], parse_int(words[2]).value_or(0))] = {
-          parse_int(words[3]).value_or(0), line.substr(words[4].data() - line.data())};
-    }
+bool has_float16(const UsageRow& row) {
+  return std::ranges::count(row.inputs, ValueType(kFloat16)) +
+             std::ranges::count(row.outputs, ValueType(kFloat16)) !=
+         0;
+}
+
+std::string_view domain_of(std::string_view name) {
+  return name.starts_with("ms:")      ? model::kMicrosoftDomain
+         : name.starts_with("nchwc:") ? "com.microsoft.nchwc"
+                                      : model::kOnnxDomain;
+}
+
+bool is_about_quantized_type(Pattern pattern) {
+  return pattern == Pattern::kRequantized || pattern == Pattern::kDequantized ||
+         pattern == Pattern::kQuantized;
+}
+
+std::span<const Rule* const> rules_for(Pattern pattern) {
+  static const auto by_pattern = [] {
+    std::map<Pattern, std::vector<const Rule*>> all;
+    for (const Rule& rule : rules::kAll) all[rule.pattern].push_back(&rule);
     return all;
   }();
-  const auto found = bodies.find(&schema);
-  return found != bodies.end() ? &found->second : nullptr;
+  const auto found = by_pattern.find(pattern);
+  if (found == by_pattern.end()) return {};
+  return found->second;
 }
 
-std::string whole_signature(const UsageRow& row) {
-  return concat(row.domain, ":", row.op, " ", row.version, " ", joined(row.inputs), ">", joined(row.outputs));
-}
+// All that follows from one row. Each step takes the origin of what it works on, and may only raise it.
+class Derivation {
+ public:
+  Derivation(const Runtime& runtime, MemberFormat format, const UsageRow& source)
+      : runtime_(runtime), is_onnx_(format == MemberFormat::kOnnx), source_(source) {}
 
-std::string exported_signature(const UsageRow& row) {
-  std::string text = concat(row.domain, ":", row.op, " ", row.version);
-  const Tracking* tracking = tracking_of(row.domain, row.op);
-  if (tracking == nullptr) return concat(text, " ", argument_type(row, false, 0));
-  for (const Argument argument : tracking->arguments) text += concat(" ", types_of(row, argument).bits);
-  return text;
+  std::vector<UsageRow> all() && {
+    const Origin origin = is_onnx_ ? Origin::kExpansion : Origin::kSavedOptimization;
+    if (source_.pattern == Pattern::kShadowed) {
+      // Where a local function has the name of a known operator, ONNX Runtime prefers its own kernel.
+      add(source_, origin);
+    } else if (source_.pattern == Pattern::kPrecision) {
+      UsageRow node = source_;
+      node.outputs.clear();
+      if (is_onnx_ && !runtime_.has_kernel(node)) add_body(node, source_.outputs.at(0), origin);
+    } else if (source_.origin == Origin::kPattern) {
+      optimize(source_, origin);
+    } else {
+      follow(source_, origin);
+    }
+    return std::move(derived_);
+  }
+
+  // Adds what runs if no kernel takes the row: its function's body, or float in place of float16 with casts
+  // around it. Releases differ in which of the two they choose. Returns whether it runs in one way or
+  // another.
+  bool expand(const UsageRow& row, Origin origin) {
+    const bool has_kernel = runtime_.has_kernel(row);
+    if (!is_onnx_) return has_kernel;
+    const bool runs = has_kernel || add_body(row, kFloat, origin);
+    if (!has_float16(row) || (has_kernel && row.op == "Cast")) return runs;
+    // Even one that has a kernel is cast if its neighbours are.
+    const UsageRow widened = in_float(row);
+    if (!runtime_.has_kernel(widened)) return runs;
+    add(widened, origin);
+    add("Cast float16 > float ; Cast float > float16", row, ValueType::parse, origin);
+    return true;
+  }
+
+ private:
+  // Of a member that the first analyser stored, only each row's own version is known.
+  int opset(std::string_view domain) const {
+    if (domain != model::kOnnxDomain) return newest_opset(domain);
+    if (source_.opset != 0) return source_.opset;
+    return source_.domain == domain ? source_.version : runtime_.newest_opset(domain).value_or(0);
+  }
+
+  // "[ms:]OP INPUT... [> OUTPUT...] ; ...", where "-" is an absent input. The operators are those of the
+  // model's opset, if they exist there.
+  std::vector<UsageRow> parse(std::string_view signatures, const UsageRow& own,
+                              Substitution substitute) const {
+    std::vector<UsageRow> rows;
+    for (const std::string_view signature : pieces(signatures, ';')) {
+      const std::vector<std::string_view> words = pieces(signature, ' ');
+      const bool is_own = words[0] == "=";
+      UsageRow row{.domain = own.domain, .op = own.op, .version = own.version};
+      if (!is_own) {
+        const std::string_view domain = domain_of(words[0]);
+        const Schema* schema = find_schema(domain, words[0].substr(words[0].find(':') + 1), opset(domain));
+        if (schema == nullptr) continue;
+        row = {std::string(domain), std::string(schema->op),
+               opset(domain) > newest_opset(domain) ? opset(domain) : schema->since_version};
+      }
+      std::vector<ValueType>* side = &row.inputs;
+      bool applies = true;
+      for (const std::string_view word : std::span(words).subspan(1)) {
+        if (word == ">") {
+          side = &row.outputs;
+        } else {
+          side->push_back(word == "-" ? kAbsentType : substitute(word));
+          applies = applies && (word == "-" || is_own || !side->back().is_absent());
+        }
+      }
+      // Only an index keeps its type when the data is quantised.
+      if (is_own && row.inputs.size() > 1 && kFloats.contains(row.inputs[1].element())) row.inputs.pop_back();
+      if (applies) rows.push_back(std::move(row));
+    }
+    return rows;
+  }
+
+  void add(std::string_view signatures, const UsageRow& own, ValueType (*type)(std::string_view),
+           Origin origin) {
+    for (UsageRow& row : parse(signatures, own, [type](std::string_view word) { return type(word); }))
+      add(std::move(row), origin);
+  }
+
+  // Adds a row with what follows from it, and returns whether it runs.
+  bool add(UsageRow row, Origin origin) {
+    row = {std::move(row.domain),
+           std::move(row.op),
+           row.version,
+           std::move(row.inputs),
+           std::move(row.outputs),
+           {},
+           origin,
+           0,
+           source_.node_names};
+    if (const auto known = std::ranges::find(tried_, row); known != tried_.end())
+      return runs_[known - tried_.begin()];
+    const size_t index = tried_.size();
+    tried_.push_back(row);
+    runs_.push_back(false);  // Ends a body that comes back to its own operator.
+    const bool runs = follow(row, origin);
+    // An optimiser makes nothing that could not run.
+    if (runs || origin == Origin::kExpansion) derived_.push_back(std::move(row));
+    runs_[index] = runs;
+    return runs;
+  }
+
+  bool follow(const UsageRow& row, Origin origin) {
+    const bool runs = expand(row, origin);
+    if (!runs) return false;
+    apply_rules(Pattern::kNone, row, origin);
+    if (is_onnx_ && row.op == "QuantizeLinear" && argument_type(row, true, 0) == kInt8) {
+      const auto unsigned_pair = row.domain == model::kOnnxDomain
+                                     ? "QuantizeLinear * > uint8 ; DequantizeLinear uint8"
+                                     : "ms:QuantizeLinear * > uint8 ; ms:DequantizeLinear uint8";
+      add(unsigned_pair, row, ValueType::parse, raised(origin, Origin::kExtendedOptimizer));
+    }
+    return true;
+  }
+
+  std::vector<UsageRow> body_of(const UsageRow& row, const ValueType& precision) const {
+    const Schema* schema = find_schema(row.domain, row.op, row.version);
+    const Body* body = schema != nullptr ? runtime_.body_of(*schema) : nullptr;
+    if (body == nullptr || body->first_opset > opset(row.domain)) return {};
+    Bindings bindings(*schema);
+    for (const bool output : {false, true}) {
+      const size_t count = std::max((output ? schema->outputs : schema->inputs).size(),
+                                    (output ? row.outputs : row.inputs).size());
+      for (size_t i = 0; i < count; ++i) bindings.bind(output, i, argument_type(row, output, i));
+    }
+    return parse(body->signatures, row, [&](std::string_view word) {
+      return word == "float" ? precision : bindings.substitute(word);
+    });
+  }
+
+  bool add_body(const UsageRow& row, const ValueType& precision, Origin origin) {
+    const std::vector<UsageRow> parts = body_of(row, precision);
+    bool runs = !parts.empty();
+    for (const UsageRow& part : parts) {
+      // The table merges a body's variants, so only what works on the node's own data surely has to run.
+      const bool is_sure = !part.inputs.empty() && !row.inputs.empty() && part.inputs[0] == row.inputs[0];
+      if (!add(part, origin) && is_sure) runs = false;
+    }
+    for (const UsageRow& pattern : possible_patterns(parts)) optimize(pattern, origin);
+    return runs;
+  }
+
+  Origin raised(Origin origin, Origin least) const {
+    return is_onnx_ && rank(least) > rank(origin) ? least : origin;
+  }
+
+  void optimize(const UsageRow& row, Origin origin) {
+    if (row.pattern == Pattern::kTransposed || row.pattern == Pattern::kChannelsLast) {
+      if (row.pattern == Pattern::kChannelsLast) {
+        push_transpose(row, raised(origin, Origin::kLayoutOptimizer));
+      } else if (is_onnx_) {
+        push_transpose(row, raised(origin, Origin::kExtendedOptimizer));
+      }
+    } else if (is_about_quantized_type(row.pattern)) {
+      quantize(row, origin);
+    } else {
+      apply_rules(row.pattern, row, origin);
+      // Optimisers run again once float16 nodes have been cast.
+      if (has_float16(row)) apply_rules(row.pattern, in_float(row), origin);
+    }
+  }
+
+  void quantize(UsageRow row, Origin origin) {
+    apply_rules(row.pattern, row, origin);
+    if (row.pattern == Pattern::kRequantized && is_onnx_ && is_composite(row.op)) {
+      UsageRow as_written = row;
+      as_written.inputs = {kFloat};
+      as_written.origin = Origin::kExpansion;
+      for (UsageRow& part :
+           runtime_.has_kernel(as_written) ? std::vector<UsageRow>() : body_of(as_written, kFloat)) {
+        if (argument_type(part, false, 0) != kFloat) continue;
+        part = pattern_row(std::move(part), {Pattern::kRequantized, row.inputs[0].element()});
+        for (const Pattern pattern : {Pattern::kRequantized, Pattern::kDequantized, Pattern::kQuantized})
+          apply_rules(pattern, part, origin);
+      }
+    }
+    if (is_onnx_ && row.inputs.at(0) == kInt8) {
+      row.inputs[0] = kUint8;
+      quantize(std::move(row), origin);
+    }
+  }
+
+  // A Transpose that is pushed past a node meets the types that the node gives and takes.
+  void push_transpose(const UsageRow& row, Origin origin) {
+    apply_rules(Pattern::kTransposed, row, origin);
+    if (!NodeKind::of(row.domain, row.op).keeps_axes) return;
+    const bool takes_many = has_word(rules::kBroadcasting, row.op) && !row.op.starts_with("QLinear");
+    std::set<ValueType> types(row.inputs.begin(),
+                              takes_many ? row.inputs.end() : row.inputs.begin() + !row.inputs.empty());
+    if (!row.outputs.empty()) types.insert(row.outputs[0]);
+    for (const ValueType& type : types) {
+      if (type.element() == kUndefined && !type.is_any()) continue;
+      const auto same = [&type](std::string_view) { return type; };
+      for (UsageRow& transpose : parse("Transpose T", row, same)) add(std::move(transpose), origin);
+      if (type != kInt8 || !is_onnx_) continue;
+      add("Transpose uint8", row, ValueType::parse, origin);
+    }
+    if (!is_onnx_ || row.origin != Origin::kPattern || &row != &source_ || runtime_.has_kernel(row)) return;
+    for (const UsageRow& part : body_of(row, kFloat)) push_transpose(part, origin);
+  }
+
+  void apply_rules(Pattern pattern, const UsageRow& row, Origin origin) {
+    const ValueType& first = argument_type(row, false, 0);
+    for (const Rule* rule : rules_for(pattern)) {
+      if (!rule->operators.empty() && !has_word(rule->operators, row.op)) continue;
+      if (!first.is_any() && !rule->types.contains(first.element())) continue;
+      // The change of layout has an optimiser of Transposes of its own.
+      const bool on_loading =
+          has_word(rules::kOnLoading, rule->optimizers) || rule->optimizers == rules::kTransposer;
+      if ((!is_onnx_ && !on_loading) || !runtime_.has_optimizer(rule->optimizers)) continue;
+      const Origin level = has_word(rules::kOfLayout, rule->optimizers) ? Origin::kLayoutOptimizer
+                                                                        : Origin::kExtendedOptimizer;
+      const auto substitute = [&](std::string_view word) {
+        return word == "T" ? first : word == "U" ? argument_type(row, false, 1) : ValueType::parse(word);
+      };
+      for (UsageRow& given : parse(rule->gives, row, substitute))
+        add(std::move(given), raised(origin, level));
+    }
+  }
+
+  const Runtime& runtime_;
+  const bool is_onnx_;
+  const UsageRow& source_;
+  std::vector<UsageRow> derived_, tried_;
+  std::vector<bool> runs_;  // For each that was tried.
+};
+
+// All that a config would say of a row.
+auto exported_part(const Runtime& runtime, const UsageRow& row) {
+  std::array<uint32_t, kMostTrackedArguments> types{types_of(row, {}).bits};
+  if (const Tracking* tracking = runtime.tracking_of(row.domain, row.op)) {
+    for (size_t i = 0; i < tracking->arguments.size(); ++i)
+      types.at(i) = types_of(row, tracking->arguments[i]).bits;
+  }
+  return std::tuple(row.version, types, row.op, row.domain);
 }
 
 }  // namespace
 
-bool has_replacement(const UsageRow& row) {
-  const Schema* schema = find_schema(row.domain, row.op, row.version);
-  return schema != nullptr && (body_of(*schema) != nullptr || has_kernel(in_float(row)));
+bool can_run(const Runtime& runtime, MemberFormat format, const UsageRow& row) {
+  return runtime.has_kernel(row) || Derivation(runtime, format, row).expand(row, Origin::kExpansion);
 }
 
-Derivation::Derivation(const std::vector<UsageRow>& nodes, const ModelFacts& facts) : facts_(facts) {
-  for (const UsageRow& row : nodes) {
-    if (schemas_of(row.domain, row.op).empty()) continue;
-    exported_.insert(exported_signature(row));
-    index(row);
+std::vector<UsageRow> derived_from(const Runtime& runtime, MemberFormat format, const UsageRow& row) {
+  const bool is_of_model = row.origin == Origin::kNode || row.origin == Origin::kPattern ||
+                           row.origin == Origin::kSavedOptimization;
+  return is_of_model ? Derivation(runtime, format, row).all() : std::vector<UsageRow>();
+}
+
+Usage as_run_by(const Runtime& runtime, Usage usage) {
+  std::vector<UsageRow> derived;
+  for (const UsageRow& row : usage.rows) {
+    for (UsageRow& found : derived_from(runtime, usage.format, row)) derived.push_back(std::move(found));
   }
-}
-
-void Derivation::index(const UsageRow& row) {
-  by_operator_[qualified_name(row.domain, row.op)].push_back(&row);
-}
-
-std::vector<const UsageRow*> Derivation::rows_of(std::string_view qualified_op) const {
-  const auto found = by_operator_.find(qualified_op);
-  return found != by_operator_.end() ? found->second : std::vector<const UsageRow*>();
-}
-
-// ONNX Runtime gives a domain that the model does not import its newest opset.
-int Derivation::opset(std::string_view domain) const {
-  if (const auto found = facts_.opsets.find(domain); found != facts_.opsets.end()) return found->second;
-  return domain == model::kOnnxDomain ? newest_onnx_opset() : newest_opset(domain);
-}
-
-std::vector<UsageRow> Derivation::parse(std::string_view signatures, Substitution substitute) const {
-  std::vector<UsageRow> rows;
-  for (const std::string_view signature : pieces(signatures, ';')) {
-    const std::vector<std::string_view> words = pieces(signature, ' ');
-    const size_t colon = words[0].find(':');
-    const std::string_view domain =
-        colon != std::string_view::npos ? words[0].substr(0, colon) : model::kOnnxDomain;
-    const Schema* schema = find_schema(domain, words[0].substr(colon + 1), opset(domain));
-    if (schema == nullptr) continue;
-    UsageRow row{.domain = std::string(domain),
-                 .op = std::string(schema->op),
-                 .version = opset(domain) > newest_opset(domain) ? opset(domain) : schema->since_version};
-    std::vector<std::string>* side = &row.inputs;
-    bool applies = true;
-    for (const std::string_view word : std::span(words).subspan(1)) {
-      if (word == ">") {
-        side = &row.outputs;
-      } else {
-        side->emplace_back(word == "-" ? kAbsentType : substitute(word));
-        applies = applies && (word == "-" || side->back() != kAbsentType);
-      }
-    }
-    if (applies) rows.push_back(std::move(row));
+  std::erase_if(usage.rows, [](const UsageRow& row) { return row.origin == Origin::kPattern; });
+  if (derived.empty()) return usage;
+  std::set<decltype(exported_part(runtime, {}))> listed;
+  for (const UsageRow& row : usage.rows) {
+    if (rank(row.origin) == 0) listed.insert(exported_part(runtime, row));
   }
-  return rows;
-}
-
-void Derivation::add(std::string_view signatures, Substitution substitute) {
-  for (UsageRow& row : parse(signatures, substitute)) add(std::move(row));
-}
-
-void Derivation::add_untyped(std::string_view domain, std::string_view op) {
-  if (!schemas_of(domain, op).empty())
-    add(concat(domain, ":", op), [](std::string_view word) { return word; });
-}
-
-bool Derivation::add(UsageRow row) {
-  row.origin = origin_;
-  row.nodes = 0;
-  const std::string signature = whole_signature(row);
-  if (const auto found = runs_.find(signature); found != runs_.end()) return found->second;
-  runs_[signature] = false;  // Ends a body that comes back to its own operator.
-  if (exported_.insert(exported_signature(row)).second) index(derived_.emplace_back(row));
-  const bool runs = origin_ == Origin::kSavedOptimization || expand(row);
-  return runs_[signature] = runs;
-}
-
-bool Derivation::expand(const UsageRow& row) {
-  if (has_kernel(row)) return true;
-  const bool by_body = add_body(row);
-  // Releases differ in which way they choose for float16, so both are added.
-  const UsageRow widened = in_float(row);
-  if (widened == row || !has_kernel(widened)) return by_body;
-  add(widened);
-  casts_to_float_ = true;
-  for (UsageRow& cast :
-       parse("Cast float16 > float ; Cast float > float16", [](std::string_view word) { return word; })) {
-    cast.node_names = row.node_names;
-    add(std::move(cast));
-  }
-  return true;
-}
-
-bool Derivation::add_body(const UsageRow& row) {
-  const Schema* schema = find_schema(row.domain, row.op, row.version);
-  const Body* body = schema != nullptr ? body_of(*schema) : nullptr;
-  if (body == nullptr || body->first_opset > opset(row.domain)) return false;
-  Bindings bindings(*schema);
-  for (const bool output : {false, true}) {
-    const size_t count = std::max((output ? schema->outputs : schema->inputs).size(),
-                                  (output ? row.outputs : row.inputs).size());
-    for (size_t i = 0; i < count; ++i) bindings.bind(output, i, argument_type(row, output, i));
-  }
-  bool runs = body->first_opset >= schema->since_version;  // ONNX Runtime 1.26 does not find older bodies.
-  for (const ElementType precision : facts_.precisions | kFloat) {
-    const auto substitute = [&](std::string_view word) {
-      return word == "float" ? type_text(precision) : bindings.substitute(word);
-    };
-    for (UsageRow& part : parse(body->signatures, substitute)) {
-      // The table merges a body's variants, so only what works on the node's own data surely has to run.
-      const bool is_sure = !part.inputs.empty() && !row.inputs.empty() && part.inputs[0] == row.inputs[0];
-      part.node_names = row.node_names;
-      if (!add(std::move(part)) && is_sure) runs = false;
+  for (int turn = 0; turn <= rank(Origin::kLayoutOptimizer); ++turn) {
+    for (const UsageRow& row : derived) {
+      if (rank(row.origin) == turn && listed.insert(exported_part(runtime, row)).second)
+        usage.rows.push_back(row);
     }
   }
-  return runs;
+  return usage;
 }
 
-void Derivation::add_isolated_float16() {
-  if (!casts_to_float_) return;
-  std::vector<UsageRow> widened;
-  for (const auto& [name, rows] : by_operator_) {
-    for (const UsageRow* row : rows) {
-      if (std::ranges::count(row->inputs, "float16") != 0) widened.push_back(in_float(*row));
-    }
-  }
-  for (UsageRow& row : widened) {
-    if (has_kernel(row)) add(std::move(row));
-  }
+std::vector<MemberUsage> as_run_by(const Runtime& runtime, std::span<const MemberUsage> members) {
+  std::vector<MemberUsage> result(members.begin(), members.end());
+  for (MemberUsage& member : result) member.usage = as_run_by(runtime, std::move(member.usage));
+  return result;
 }
 
 }  // namespace opkiln::ort

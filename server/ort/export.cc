@@ -42,7 +42,8 @@ std::string leading_comment(std::string_view sign, const Plan& plan, std::span<c
   std::ranges::for_each(options.sources, cite);
   if (options.sources.empty()) std::ranges::for_each(members, cite);
 
-  std::string text = concat(sign, " Written by opkiln from", sources.empty() ? " no members.\n" : ":\n");
+  std::string text = concat(sign, " Written by opkiln for ONNX Runtime ", options.runtime->version(), " from",
+                            sources.empty() ? " no members.\n" : ":\n");
   for (const std::string& source : sources) text += concat(sign, "   ", source, "\n");
   for (const Plan::Addition& addition : plan.additions) {
     text += concat(sign, " Listed or widened because ", addition.reason, ":\n");
@@ -60,7 +61,7 @@ std::string leading_comment(std::string_view sign, const Plan& plan, std::span<c
 }  // namespace
 
 Export export_config(std::span<const MemberUsage> members, const ExportOptions& options) {
-  Plan plan = make_plan(members, options);
+  Plan plan = make_plan(prepare(members, options), options);
   std::string text = leading_comment("#", plan, members, options);
   if (plan.all_operators) text += concat(kAllOperatorsDirective, "\n");
   if (plan.global_types)
@@ -77,7 +78,7 @@ Export export_config(std::span<const MemberUsage> members, const ExportOptions& 
 }
 
 Export export_header(std::span<const MemberUsage> members, const ExportOptions& options) {
-  Plan plan = make_plan(members, options);
+  Plan plan = make_plan(prepare(members, options), options);
   std::string text = leading_comment("//", plan, members, options);
   if (plan.global_types) {
     text +=

@@ -12,7 +12,7 @@
 #include <string_view>
 #include <vector>
 
-#include "server/usage/usage.h"
+#include "server/ort/runtime.h"
 
 namespace opkiln::ort {
 
@@ -28,7 +28,10 @@ struct ExportOptions {
   Optimization optimization = Optimization::kAll;
   std::optional<TypeSet> global_types;  // One list for all operators. Refused if it would break a member.
   bool no_types = false;                // Operators only. Refused together with `global_types`.
-  std::vector<Source> sources;          // What the leading comment cites; if empty, the members themselves.
+  const Runtime* runtime = &Runtime::standard();
+  bool is_pinned =
+      false;  // Someone chose that version, so a member that it cannot load is refused, not warned of.
+  std::vector<Source> sources;  // What the leading comment cites; if empty, the members themselves.
 };
 
 struct Export {
@@ -36,7 +39,8 @@ struct Export {
   std::vector<std::string> warnings;  // The members' own, each after its member's name, and the export's.
 };
 
-// The file for --include_ops_by_config. Throws Error (kInvalid, kPrecondition) for options that it refuses.
+// The file for --include_ops_by_config. Throws Error (kInvalid, kPrecondition) for options that it refuses,
+// and for members that a pinned version cannot load.
 Export export_config(std::span<const MemberUsage> members, const ExportOptions& options = {});
 
 // The lines for op_kernel_type_control_overrides.inc that go with that config.
@@ -84,6 +88,7 @@ struct Gap {
 // What an ONNX Runtime built from the config `text` could not run of the members, when it optimises .onnx
 // files up to `optimization`. Throws Error (kInvalid) if `text` is no config.
 std::vector<Gap> uncovered(std::string_view text, std::span<const MemberUsage> members,
-                           Optimization optimization = Optimization::kAll);
+                           Optimization optimization = Optimization::kAll,
+                           const Runtime& runtime = Runtime::standard());
 
 }  // namespace opkiln::ort

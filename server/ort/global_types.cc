@@ -4,12 +4,11 @@
 
 #include "server/base/error.h"
 #include "server/ort/hidden_needs.h"
-#include "server/ort/kernels.h"
 #include "server/ort/names.h"
 #include "server/ort/plan.h"
+#include "server/ort/runtime.h"
 #include "server/ort/tracked.h"
 #include "server/usage/text.h"
-#include "server/usage/type_text.h"
 
 namespace opkiln::ort {
 namespace {
@@ -19,13 +18,16 @@ constexpr size_t kMostBreaks = 10;
 TypeSet known(TypeSet types) { return types != kAllTypes ? types : TypeSet(); }
 
 // Unlike what ONNX Runtime runs in its place, a node without a kernel needs nothing.
-TypeSet lacking(TypeSet allowed, const MemberUsage& member, const UsageRow& row, bool stock) {
-  if (lost_under(allowed, row) || (member.usage.format == MemberFormat::kOnnx && !has_kernel(row))) return {};
-  TypeSet types = needed_from_list(row);
-  if (!stock) {
-    if (const auto host = hosting_row(row)) types |= needed_from_list(*host);
+TypeSet lacking(TypeSet allowed, const MemberUsage& member, const UsageRow& row,
+                const ExportOptions& options) {
+  const Runtime& runtime = *options.runtime;
+  if (lost_under(allowed, row) || (member.usage.format == MemberFormat::kOnnx && !runtime.has_kernel(row)))
+    return {};
+  TypeSet types = needed_from_list(runtime, row);
+  if (!options.stock) {
+    if (const auto host = hosting_row(row)) types |= needed_from_list(runtime, *host);
     if (!known(types_of(row, {})).empty()) {
-      for (const UsageRow& lender : lending_rows(row)) types |= needed_from_list(lender);
+      for (const UsageRow& lender : lending_rows(runtime, row)) types |= needed_from_list(runtime, lender);
     }
   }
   return types - allowed;
@@ -43,8 +45,8 @@ bool lost_under(TypeSet allowed, const UsageRow& row) {
          (row.op == "ExpandDims" && !allowed.contains(kFloat));
 }
 
-TypeSet needed_from_list(const UsageRow& row) {
-  if (const Tracking* tracking = tracking_of(row.domain, row.op)) {
+TypeSet needed_from_list(const Runtime& runtime, const UsageRow& row) {
+  if (const Tracking* tracking = runtime.tracking_of(row.domain, row.op)) {
     TypeSet types;
     for (const Argument argument : tracking->arguments)
       types |= known(types_of(row, argument)) - kept_regardless(row, argument);
@@ -54,15 +56,15 @@ TypeSet needed_from_list(const UsageRow& row) {
   if (row.domain == model::kOnnxDomain && (row.op == "IsInf" || row.op == "Mod" || row.op == "EyeLike")) {
     return known(types_of(row, {row.op == "EyeLike", 0}));
   }
-  return naming_types(row);
+  return runtime.naming_types(row);
 }
 
 void check_global_types(TypeSet allowed, std::span<const MemberUsage> members, const ExportOptions& options,
                         std::vector<std::string>& warnings) {
   if (allowed.empty()) throw Error(Error::Kind::kInvalid, "the list of globally allowed types is empty");
-  if (!kGlobalTypes.contains(allowed)) {
+  if (!options.runtime->global_types().contains(allowed)) {
     throw Error(Error::Kind::kInvalid, "ONNX Runtime does not accept these as globally allowed types: " +
-                                           joined(cpp_names(allowed - kGlobalTypes)));
+                                           joined(cpp_names(allowed - options.runtime->global_types())));
   }
   std::vector<std::string> breaks;
   TypeSet missing;
@@ -72,7 +74,7 @@ void check_global_types(TypeSet allowed, std::span<const MemberUsage> members, c
     std::string example = sure.empty() ? "" : "its own list";
     for (const UsageRow& row : member.usage.rows) {
       if (!is_exported(row.origin, options)) continue;
-      const TypeSet types = lacking(allowed, member, row, options.stock);
+      const TypeSet types = lacking(allowed, member, row, options);
       const bool is_sure = row.origin != Origin::kExtendedOptimizer && row.origin != Origin::kLayoutOptimizer;
       (is_sure ? sure : possible) |= types;
       if (is_sure && !types.empty() && example.empty()) example = describe_node(row);

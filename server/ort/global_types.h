@@ -13,7 +13,7 @@ namespace opkiln::ort {
 bool lost_under(TypeSet allowed, const UsageRow& row);
 
 // The known types that the row's kernel needs the list to hold.
-TypeSet needed_from_list(const UsageRow& row);
+TypeSet needed_from_list(const Runtime& runtime, const UsageRow& row);
 
 // Throws Error if the stock parser would not take the list (kInvalid) or it would break a member
 // (kPrecondition). What might break, depending on an unknown type or an optimiser, gives a warning.

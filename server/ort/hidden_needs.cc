@@ -2,10 +2,9 @@
 
 #include <algorithm>
 
-#include "server/ort/kernels.h"
 #include "server/ort/names.h"
+#include "server/ort/runtime.h"
 #include "server/ort/tracked.h"
-#include "server/usage/type_text.h"
 
 namespace opkiln::ort {
 namespace {
@@ -31,14 +30,15 @@ constexpr Loan kLoans[] = {
 };
 
 // What a borrower leaves open is still no more than its kernels take, so the lender can stay limited.
-TypeSet borrowed_types(const UsageRow& row) {
+TypeSet borrowed_types(const Runtime& runtime, const UsageRow& row) {
   TypeSet types = types_of(row, {});
   if (row.op == "Scan") {
     for (int i = 0; i < std::ssize(row.inputs); ++i) types |= types_of(row, {false, i});
     for (int i = 0; i < std::ssize(row.outputs); ++i) types |= types_of(row, {true, i});
   }
   if (types != kAllTypes) return types;
-  return (row.op == "ConcatFromSequence" ? kGlobalTypes : first_input_types(row.domain, row.op)) &
+  return (row.op == "ConcatFromSequence" ? runtime.global_types()
+                                         : runtime.first_input_types(row.domain, row.op)) &
          kNamedTypes;
 }
 
@@ -54,22 +54,22 @@ std::optional<UsageRow> hosting_row(const UsageRow& row) {
   const TypeSet types = types_of(row, {});
   if (types != kUint32 && types != kUint64) return std::nullopt;
   UsageRow host = row;
-  host.inputs = {types == kUint32 ? "int32" : "int64"};
+  host.inputs = {types == kUint32 ? kInt32 : kInt64};
   host.outputs.clear();
   return host;
 }
 
-std::vector<UsageRow> lending_rows(const UsageRow& row) {
+std::vector<UsageRow> lending_rows(const Runtime& runtime, const UsageRow& row) {
   const auto* loan = std::ranges::find_if(
       kLoans, [&row](const Loan& it) { return it.borrower == row.op && it.domain == row.domain; });
   if (loan == std::end(kLoans)) return {};
   std::vector<UsageRow> rows;
-  for (const ElementType type : borrowed_types(row)) {
+  for (const ElementType type : borrowed_types(runtime, row)) {
     // Slice's indices are absent here because its kernel keeps both their types.
     rows.push_back({.domain = std::string(kOnnxDomain),
                     .op = std::string(loan->lender),
                     .version = 1,
-                    .inputs = {std::string(type_text(type)), std::string(kAbsentType)},
+                    .inputs = {type, kAbsentType},
                     .origin = row.origin,
                     .node_names = row.node_names});
   }

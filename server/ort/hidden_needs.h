@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "server/usage/usage.h"
+#include "server/ort/runtime.h"
 
 namespace opkiln::ort {
 
@@ -13,6 +13,6 @@ std::optional<UsageRow> hosting_row(const UsageRow& row);
 
 // The operator whose list of types also limits the row's kernel, with each type that the row needs of it.
 // It matters only where a config limits that operator; the operator itself is not needed.
-std::vector<UsageRow> lending_rows(const UsageRow& row);
+std::vector<UsageRow> lending_rows(const Runtime& runtime, const UsageRow& row);
 
 }  // namespace opkiln::ort

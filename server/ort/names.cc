@@ -7,7 +7,6 @@
 #include "server/ort/export.h"
 #include "server/usage/schemas.h"
 #include "server/usage/text.h"
-#include "server/usage/type_text.h"
 
 namespace opkiln::ort {
 namespace {
@@ -49,7 +48,7 @@ ElementType meant_by(std::string_view name) {
   if (name == "float32" || name == "fp32") return kFloat;
   if (name == "float64") return kDouble;
   if (name == "half" || name == "fp16") return kFloat16;
-  return tensor_element(name);
+  return element_type_named(name);
 }
 
 [[noreturn]] void refuse_type(std::string_view name) {
@@ -78,7 +77,7 @@ ElementType parse_cpp_type(std::string_view name) {
 }
 
 ElementType parse_type(std::string_view name) {
-  const ElementType type = tensor_element(name);
+  const ElementType type = element_type_named(name);
   return type != kUndefined ? type : parse_cpp_type(name);
 }
 

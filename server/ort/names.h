@@ -10,10 +10,9 @@
 
 namespace opkiln::ort {
 
-// The types that have a name there, and those of them that its parser accepts in a global list.
+// The types that have a name in some version.
 inline constexpr TypeSet kNamedTypes = kAllTypes - (kComplex64 | kComplex128 | kFloat4E2M1 | kFloat8E8M0);
 inline constexpr TypeSet kPackedTypes = kUint4 | kInt4 | kUint2 | kInt2;
-inline constexpr TypeSet kGlobalTypes = kNamedTypes - kPackedTypes;
 
 // "int8_t", "MLFloat16"; ONNX's name for a type that has none.
 std::string_view cpp_name(ElementType type);

@@ -5,7 +5,6 @@
 #include "server/ort/hidden_needs.h"
 #include "server/ort/plan.h"
 #include "server/usage/text.h"
-#include "server/usage/type_text.h"
 
 namespace opkiln::ort {
 namespace {
@@ -41,15 +40,18 @@ OperatorId find_operator(const Plan& plan, std::string_view text) {
 
 class Question {
  public:
-  Question(OperatorId id, Types types)
-      : id_(std::move(id)), types_(std::move(types)), tracking_(tracking_of(id_.domain, id_.op)) {
-    const size_t wanted = tracking_ != nullptr && tracking_->by_triples() ? 3 : 1;
-    if (tracking_ != nullptr && types_.size() != wanted) {
-      throw Error(Error::Kind::kInvalid,
-                  concat("a registration of ", id_.op, " is named by ",
-                         wanted == 3 ? "the types of indices, values and depth, such as int64_t_float_int32_t"
-                                     : "one type"));
-    }
+  Question(const Runtime& runtime, OperatorId id, Types types)
+      : id_(std::move(id)), types_(std::move(types)), tracking_(runtime.tracking_of(id_.domain, id_.op)) {
+    if (tracking_ == nullptr || types_.size() == tracking_->naming.size()) return;
+    std::vector<std::string> arguments;
+    for (const size_t position : tracking_->naming)
+      arguments.push_back(describe(tracking_->arguments[position]));
+    throw Error(Error::Kind::kInvalid,
+                concat("a registration of ", id_.op, " is named by ",
+                       tracking_->by_triples()
+                           ? "the types of indices, values and depth, such as int64_t_float_int32_t"
+                       : arguments.size() > 1 ? "the types of " + join(arguments, " and ")
+                                              : "one type"));
   }
 
   Need answer(const Plan& plan, std::span<const MemberUsage> members, const ExportOptions& options) const {
@@ -81,6 +83,9 @@ class Question {
       return {true, Reason::kUntracked,
               concat("The types of ", id_.op, " are not limited, so all are kept.")};
     }
+    // Each argument has its own list, so a registration that two of them name may stay without a user.
+    if (!tracking_->by_triples() && is_listed(entry->second.limit))
+      return {true, Reason::kUsed, concat("Members use each of the types of ", subject(), ".")};
     return {false, Reason::kTypeUnused, concat("No member uses ", subject(), ".")};
   }
 
@@ -98,7 +103,7 @@ class Question {
   }
 
   bool is_limited(const TypeLimit& limit) const {
-    return tracking_->by_triples() ? limit.lists_triples() : limit.lists(0);
+    return tracking_->by_triples() ? limit.lists_triples() : limit.lists(tracking_->naming[0]);
   }
 
   bool asks(const UsageRow& row, TypeSet open) const {
@@ -106,7 +111,15 @@ class Question {
     if (tracking_ == nullptr) return types_.size() == 1 && types_of(row, {}) == types_[0];
     const TypeLimit limit = TypeLimit::of(row, *tracking_, open);
     if (tracking_->by_triples()) return limit.triples.contains({types_[0], types_[2], types_[1]});
-    return limit.lists(0) && limit.types[0].contains(types_[0]);
+    return is_listed(limit);
+  }
+
+  bool is_listed(const TypeLimit& limit) const {
+    for (size_t i = 0; i < types_.size(); ++i) {
+      const size_t position = tracking_->naming[i];
+      if (!limit.lists(position) || !limit.types[position].contains(types_[i])) return false;
+    }
+    return true;
   }
 
   std::vector<std::string> users_among(std::span<const MemberUsage> members,
@@ -122,7 +135,7 @@ class Question {
         if (asks(row, open)) return true;
         if (options.stock) return false;
         const auto host = hosting_row(row);
-        return (host && asks(*host, open)) || std::ranges::any_of(lending_rows(row), lends);
+        return (host && asks(*host, open)) || std::ranges::any_of(lending_rows(*options.runtime, row), lends);
       };
       if (std::ranges::any_of(member.usage.rows, needs_it)) names.insert(member.name);
     }
@@ -138,8 +151,10 @@ class Question {
 
 Need needed(std::span<const MemberUsage> members, std::string_view op, std::string_view type,
             const ExportOptions& options) {
-  const Plan plan = make_plan(members, options);
-  return Question(find_operator(plan, op), parse_registration(type)).answer(plan, members, options);
+  const std::vector<MemberUsage> prepared = prepare(members, options);
+  const Plan plan = make_plan(prepared, options);
+  return Question(*options.runtime, find_operator(plan, op), parse_registration(type))
+      .answer(plan, prepared, options);
 }
 
 }  // namespace opkiln::ort

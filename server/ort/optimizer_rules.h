@@ -1,9 +1,10 @@
-// The rules that optimizers.cc applies, each after the optimisers of ONNX Runtime 1.21 to 1.26 that it
-// covers.
+// What ONNX Runtime's graph optimisers can make of each pattern. A rule counts in the versions that have its
+// optimiser, and says what any of them can do.
 #pragma once
 
 #include <string_view>
 
+#include "server/usage/pattern.h"
 #include "types/element_type.h"
 
 namespace opkiln::ort {
@@ -12,113 +13,135 @@ inline constexpr TypeSet kFloats = kFloat | kDouble | kFloat16 | kBfloat16;
 inline constexpr TypeSet kBytes = kUint8 | kInt8;
 
 struct Rule {
-  // Groups of operators with '+' between them. The model must use one of each group.
-  std::string_view when;
-  // Signatures for Derivation::add, in which T is each type of input 0 in the first group.
+  std::string_view optimizers;  // Its names, in all versions.
+  Pattern pattern;              // kNone for any row, even a derived one.
+  std::string_view operators;   // Empty for all that stand in that pattern.
+  // Signatures, as Derivation reads them. T is the type of input 0, and U that of input 1.
+  // The operator "=" is the row's own.
   std::string_view gives;
   TypeSet types = kFloats;  // Those that T can be.
 };
 
+namespace rules {
+
+using enum Pattern;
+
+inline constexpr std::string_view kQdq = "QDQSelectorActionTransformer", kNchwc = "NchwcTransformer",
+                                  kNhwc = "NhwcTransformer", kTransposer = "TransposeOptimizer",
+                                  kPropagation = "QDQPropagationTransformer";
+
+// They run only at level "all".
+inline constexpr std::string_view kOfLayout = "ConvAddActivationFusion NchwcTransformer NhwcTransformer";
+
+// They also work on an .ort file as it is loaded. Its records name the operators that a saved optimisation
+// adds, but not those that it leaves in place with other types.
+inline constexpr std::string_view kOnLoading = "NhwcTransformer QDQSelectorActionTransformer";
+
+inline constexpr std::string_view kBroadcasting =
+    "Add And BitShift Div Equal Greater GreaterOrEqual Less LessOrEqual Max Mean Min Mod Mul Or PRelu Pow "
+    "QLinearAdd QLinearMul Sub Sum Where Xor";
+
+inline constexpr std::string_view kMovers = "MaxPool Reshape Slice Squeeze Transpose Unsqueeze";
+
 // clang-format off
-inline constexpr Rule kFusions[] = {
-    // ConstantFolding of If, and QDQFinalCleanup, where a graph output would lose its producer.
-    {"If", "Identity", kAllTypes},
-    {"QuantizeLinear DequantizeLinear", "Identity", kAllTypes},
-    // ReshapeFusion.
-    {"Squeeze Unsqueeze", "Reshape T", kAllTypes},
-    // MatMulAddFusion, MatmulBNFusion.
-    {"MatMul + Add BatchNormalization", "Gemm T ; Reshape T"},
-    // MatMulScaleFusion, MatmulTransposeFusion.
-    {"MatMul + Mul Div Transpose", "ms:FusedMatMul T"},
-    // GemmActivationFusion, ConvActivationFusion.
-    {"Gemm + Elu HardSigmoid LeakyRelu ParametricSoftplus Relu ScaledTanh Selu Sigmoid Softplus Softsign Tanh ThresholdedRelu",
-     "ms:FusedGemm T"},
-    {"Conv + Clip HardSigmoid LeakyRelu Relu Sigmoid Tanh", "ms:FusedConv T"},
-    // GeluFusion, BiasGeluFusion, FastGeluFusion, QuickGeluFusion.
-    {"Erf + Mul + Add", "Gelu T ; ms:Gelu T"},
-    {"Gelu ms:Gelu + Add", "ms:BiasGelu T"},
-    {"Gelu + Add", "ms:FastGelu T"},
-    {"Tanh + Mul + Add", "ms:FastGelu T"},
-    {"Sigmoid + Mul", "ms:QuickGelu T"},
-    // LayerNormFusion, SimplifiedLayerNormFusion, SkipLayerNormFusion.
-    {"ReduceMean + Sub + Sqrt + Div + Add + Mul", "LayerNormalization T"},
-    {"ReduceMean + Pow + Sqrt + Div + Add + Mul", "SimplifiedLayerNormalization T"},
-    {"LayerNormalization + Add", "ms:SkipLayerNormalization T"},
-    // AttentionFusion and EmbedLayerNormFusion, which cast masks and token numbers to int32.
-    {"Softmax + LayerNormalization + MatMul + Transpose", "ms:Attention T ; Cast int64 > int32 ; Cast float > int32"},
-    {"Softmax + MatMul + Transpose + Split", "ms:MultiHeadAttention T"},
-    {"LayerNormalization + Gather + ms:Attention", "ms:EmbedLayerNormalization ; Cast int64 > int32"},
-    // GatherSliceToSplitFusion, GatherToSliceFusion, SliceConcatToSpaceToDepthFusion.
-    {"Gather Slice", "Split T ; Squeeze T", kAllTypes},
-    {"Gather + Range", "Slice T int64 ; Slice T int32 ; Unsqueeze int64", kAllTypes},
-    {"Slice + Concat", "SpaceToDepth T ; Gather T int64", kFloats | kBytes},
-    // MatMulIntegerToFloatFusion, DynamicQuantizeMatMulFusion.
-    {"MatMulInteger + Cast + Mul", "ms:MatMulIntegerToFloat T", kBytes},
-    {"DynamicQuantizeLinear + ms:MatMulIntegerToFloat", "ms:DynamicQuantizeMatMul T"},
-    // WeightBiasQuantization. The bias is quantised by nodes that are then folded, with their kernels.
-    {"Conv ConvTranspose Gemm + DequantizeLinear + QuantizeLinear",
+inline constexpr Rule kAll[] = {
+    // Where a graph's output would lose its producer.
+    {"ConstantFolding", kNone, "If", "Identity", kAllTypes},
+    {"QDQFinalCleanupTransformer", kUndoneDequantization, "", "Identity", kAllTypes},
+
+    {"ReshapeFusion", kReshapedTwice, "", "Reshape T", kAllTypes},
+    {"MatMulAddFusion", kProductSum, "", "Gemm T ; Reshape T"},
+    {"Level1_RuleBasedTransformer", kNormalizedProduct, "", "Gemm T"},
+    {"GemmActivationFusion", kActivatedProduct, "", "ms:FusedGemm T"},
+    {"MatMulScaleFusion", kScaledProduct, "", "ms:FusedMatMul T"},
+    {"MatmulTransposeFusion", kTransposed, "MatMul", "ms:FusedMatMul T"},
+    {"ConvActivationFusion", kActivatedConvolution, "", "ms:FusedConv T"},
+    {"ConvAddActivationFusion", kResidualConvolution, "", "ms:FusedConv T"},
+
+    {"GeluFusion", kErfGelu, "", "Gelu T ; ms:Gelu T"},
+    {"FastGeluFusion", kTanhGelu, "", "ms:FastGelu T"},
+    {"BiasGeluFusion", kBiasedGelu, "", "ms:BiasGelu T"},
+    {"BiasGeluFusion", kBiasedGelu, "Gelu", "ms:FastGelu T"},
+    {"QuickGeluFusion", kSelfGated, "", "ms:QuickGelu T"},
+    {"LayerNormFusion", kLayerNorm, "", "LayerNormalization T"},
+    {"SimplifiedLayerNormFusion", kRootMeanSquareNorm, "", "SimplifiedLayerNormalization T"},
+    {"SkipLayerNormFusion", kSkipLayerNorm, "", "ms:SkipLayerNormalization T"},
+    // Masks and token numbers are cast to int32.
+    {"AttentionFusion", kAttention, "", "ms:Attention T ; ms:MultiHeadAttention T ; Cast int64 > int32 ; Cast float > int32"},
+    {"EmbedLayerNormFusion", kEmbeddingNorm, "", "ms:EmbedLayerNormalization ; Cast int64 > int32"},
+
+    {"GatherToSplitFusion GatherSliceToSplitFusion", kSiblings, "", "Split T", kAllTypes},
+    {"GatherToSplitFusion GatherSliceToSplitFusion", kSiblings, "Gather", "Squeeze T", kAllTypes},
+    {"GatherToSliceFusion", kGatheredRange, "", "Slice T U ; Unsqueeze U", kAllTypes},
+    {"SliceConcatToSpaceToDepthFusion", kConcatenatedSlices, "", "SpaceToDepth T ; Gather T int64", kFloats | kBytes},
+
+    {"MatMulIntegerToFloatFusion", kScaledIntegerProduct, "", "ms:MatMulIntegerToFloat T", kBytes},
+    {"DynamicQuantizeMatMulFusion", kDynamicallyQuantizedProduct, "", "ms:DynamicQuantizeMatMul", kAllTypes},
+    // The bias is quantised by nodes that are then folded, with their kernels.
+    {"WeightBiasQuantization", kPlainWeight, "Conv ConvTranspose Gemm",
      "QuantizeLinear T > int8 ; DequantizeLinear int8 ; DequantizeLinear int32 ; Mul T ; Div T ; Round T ; Cast T > int32"},
-    // QDQSelectorActionTransformer on weights alone.
-    {"MatMul Gemm + DequantizeLinear", "ms:MatMulNBits T"},
-};
 
-// QDQSelectorActionTransformer. Here `when` is one group, and T is each 8-bit type that the model quantises to.
-inline constexpr Rule kQuantizedFusions[] = {
-    {"Conv", "QLinearConv T"},
-    {"MatMul", "QLinearMatMul T"},
-    {"Add", "ms:QLinearAdd T"},
-    {"Mul", "ms:QLinearMul T"},
-    {"Concat", "ms:QLinearConcat"},
-    {"Where", "ms:QLinearWhere"},
-    {"AveragePool", "ms:QLinearAveragePool T"},
-    {"GlobalAveragePool", "ms:QLinearGlobalAveragePool T"},
-    {"LeakyRelu", "ms:QLinearLeakyRelu T"},
-    {"Sigmoid", "ms:QLinearSigmoid T"},
-    {"Softmax", "ms:QLinearSoftmax T"},
-};
+    // On x86-64 int8 becomes uint8, so Derivation tries both as the quantised type.
+    // A pair of QuantizeLinear and DequantizeLinear is copied across the node, which is then between two.
+    {kPropagation, kDequantized, kMovers, "QuantizeLinear * > T ; = T U", kAllTypes},
+    {kPropagation, kQuantized, kMovers, "DequantizeLinear T ; = T U", kAllTypes},
 
-// Those of its fusions that need no QuantizeLinear after the operator.
-inline constexpr Rule kDequantizingFusions[] = {
-    {"MatMul", "ms:MatMulIntegerToFloat T"},
-    {"Gemm", "ms:QGemm T"},
-};
+    // The node works on the quantised values as they are.
+    {kQdq, kRequantized,
+     "Abs DepthToSpace Expand Flatten Gather GatherElements Max MaxPool Min Pad ReduceMax ReduceMin Reshape Resize "
+     "Slice SpaceToDepth Split Squeeze Tile TopK Transpose Unsqueeze", "= T U", kAllTypes},
+    {kQdq, kDequantized, "ArgMax ArgMin", "= T", kAllTypes},
 
-// The operators that it lets work on quantised values as they are.
-inline constexpr std::string_view kQuantizationPasses =
-    "Abs ArgMax ArgMin DepthToSpace Expand Flatten Gather GatherElements Max MaxPool Min Pad ReduceMax "
-    "ReduceMin Reshape Resize Slice SpaceToDepth Split Squeeze Tile TopK Transpose Unsqueeze";
+    {kQdq, kRequantized, "Conv", "QLinearConv T", kBytes},
+    {kQdq, kRequantized, "MatMul", "QLinearMatMul T", kBytes},
+    {kQdq, kRequantized, "Add", "ms:QLinearAdd T", kBytes},
+    {kQdq, kRequantized, "Mul", "ms:QLinearMul T", kBytes},
+    {kQdq, kRequantized, "Concat", "ms:QLinearConcat", kBytes},
+    {kQdq, kRequantized, "Where", "ms:QLinearWhere", kBytes},
+    {kQdq, kRequantized, "AveragePool", "ms:QLinearAveragePool T", kBytes},
+    {kQdq, kRequantized, "GlobalAveragePool", "ms:QLinearGlobalAveragePool T", kBytes},
+    {kQdq, kRequantized, "LeakyRelu", "ms:QLinearLeakyRelu T", kBytes},
+    {kQdq, kRequantized, "Sigmoid", "ms:QLinearSigmoid T", kBytes},
+    {kQdq, kRequantized, "Softmax", "ms:QLinearSoftmax T", kBytes},
+    {kQdq, kDequantized, "MatMul", "ms:MatMulIntegerToFloat T", kBytes},
+    {kQdq, kDequantized, "Gemm", "ms:QGemm T", kBytes},
+    {kQdq, kQuantizedWeight, "Gemm MatMul", "ms:MatMulNBits", kAllTypes},
 
-// TransposeOptimizer: the operators that it passes although they change the type, and the lists of sizes that
-// it permutes.
-inline constexpr std::string_view kTypeChangers =
-    "ArgMax ArgMin Cast CastLike DequantizeLinear Equal Greater GreaterOrEqual IsInf IsNaN Less LessOrEqual Pow "
-    "QuantizeLinear Where com.microsoft:DequantizeLinear com.microsoft:QuantizeLinear";
-inline constexpr Rule kTranspositionRules[] = {
-    {"Shape Pad Tile Resize", "Gather int64 int64", kAllTypes},
-    {"Resize", "Gather float int64", kAllTypes},
-};
+    // Besides these, Derivation adds a Transpose for each type that one is pushed past.
+    {kTransposer, kTransposed, kBroadcasting, "Squeeze T ; Unsqueeze T", kAllTypes},
+    {kTransposer, kTransposed, "Reshape Transpose", "Identity T", kAllTypes},
+    // Lists of sizes are permuted.
+    {kTransposer, kTransposed, "Pad Resize Shape Tile", "Gather int64 int64", kAllTypes},
+    {kTransposer, kTransposed, "Resize", "Gather float int64", kAllTypes},
 
-// NchwcTransformer, on x86-64, and ConvAddActivationFusion. Scaling a channel becomes a convolution.
-inline constexpr Rule kBlockedLayoutRules[] = {
-    {"Conv + Add", "ms:FusedConv T"},
-    {"Conv ms:FusedConv", "nchwc:Conv T ; nchwc:ReorderInput T", kFloat},
-    {"MaxPool", "nchwc:MaxPool T ; nchwc:ReorderInput T", kFloat},
-    {"AveragePool", "nchwc:AveragePool T ; nchwc:ReorderInput T", kFloat},
-    {"GlobalMaxPool", "nchwc:GlobalMaxPool T ; nchwc:ReorderInput T", kFloat},
-    {"GlobalAveragePool", "nchwc:GlobalAveragePool T ; nchwc:ReorderInput T", kFloat},
-    {"nchwc:ReorderInput", "nchwc:ReorderOutput T", kFloat},
-    {"nchwc:ReorderInput + BatchNormalization Mul", "nchwc:Conv T", kFloat},
-    {"nchwc:ReorderInput + Resize Upsample", "nchwc:Upsample T", kFloat},
-    {"nchwc:ReorderInput + Add Sum Mul", "Reshape T", kFloat},
-};
+    // On x86-64. Scaling a channel becomes a convolution.
+    {kNchwc, kPlanar, "", "nchwc:ReorderInput T ; nchwc:ReorderOutput T", kFloat},
+    {kNchwc, kPlanar, "Conv FusedConv", "nchwc:Conv T", kFloat},
+    {kNchwc, kPlanar, "MaxPool", "nchwc:MaxPool T", kFloat},
+    {kNchwc, kPlanar, "AveragePool", "nchwc:AveragePool T", kFloat},
+    {kNchwc, kPlanar, "GlobalMaxPool", "nchwc:GlobalMaxPool T", kFloat},
+    {kNchwc, kPlanar, "GlobalAveragePool", "nchwc:GlobalAveragePool T", kFloat},
+    {kNchwc, kAfterConvolution, "BatchNormalization Mul", "nchwc:Conv T", kFloat},
+    {kNchwc, kAfterConvolution, "Resize Upsample", "nchwc:Upsample T", kFloat},
+    {kNchwc, kAfterConvolution, "Add Mul Sum", "Reshape T", kFloat},
 
-// NhwcTransformer, which minimal builds have too.
-inline constexpr Rule kChannelsLastRules[] = {
-    {"QLinearConv", "ms:QLinearConv T ; Transpose T", kBytes},
-    {"ms:QLinearAveragePool ms:QLinearGlobalAveragePool", "Transpose T", kBytes},
-    {"ms:QLinearConv + MaxPool", "ms:NhwcMaxPool T", kBytes},
-    {"MaxPool + Transpose", "ms:NhwcMaxPool T", kBytes},
+    {kNhwc, kNone, "QLinearConv", "ms:QLinearConv T ; Transpose T", kBytes},
+    {kNhwc, kNone, "QLinearAveragePool QLinearGlobalAveragePool", "Transpose T", kBytes},
+    {kNhwc, kNone, "MaxPool", "ms:NhwcMaxPool T", kBytes},
 };
 // clang-format on
 
+// They only remove nodes, or make what the model holds already, or serve other providers than the CPU's.
+// Casts around float16 nodes, and int8 as uint8, are Derivation's own business. A test holds that no
+// optimiser is left out.
+inline constexpr std::string_view kAddingNothing =
+    "BiasDropoutFusion BiasSkipLayerNormFusion BiasSoftmaxFusion CastFloat16Transformer "
+    "CommonSubexpressionElimination ConstantSharing DoubleQDQPairsRemover EnsureUniqueDQForNodeUnit "
+    "FreeDimensionOverrideTransformer FuseFp16InitializerToFp32NodeTransformer GroupQueryAttentionFusion "
+    "GroupQueryAttentionPreNormFusion Level2_RuleBasedTransformer MatMulActivationFusion MatMulNBitsFusion "
+    "MatMulNBitsMlpFusion MatMulNBitsQkvFusion MemcpyTransformer QDQS8ToU8Transformer "
+    "RemoveDuplicateCastTransformer "
+    "RocmBlasAltImpl ShapeInputMerge SwiGluFusion WhereDummyDq";
+
+}  // namespace rules
 }  // namespace opkiln::ort

@@ -4,11 +4,12 @@
 
 #include "base/function_ref.h"
 #include "server/base/error.h"
+#include "server/ort/derivation.h"
 #include "server/ort/global_types.h"
 #include "server/ort/hidden_needs.h"
-#include "server/ort/kernels.h"
+#include "server/ort/loading.h"
+#include "server/ort/runtime.h"
 #include "server/usage/text.h"
-#include "server/usage/type_text.h"
 
 namespace opkiln::ort {
 namespace {
@@ -16,7 +17,8 @@ namespace {
 constexpr TypeSet kFloat8Types = kFloat8E4M3FN | kFloat8E4M3FNUZ | kFloat8E5M2 | kFloat8E5M2FNUZ;
 
 constexpr std::pair<Origin, std::string_view> kDerivedOrigins[] = {
-    {Origin::kSavedOptimization, "the runtime optimisations saved in an .ort file can produce them"},
+    {Origin::kSavedOptimization,
+     "the optimisations that are made as an .ort file is loaded can produce them"},
     {Origin::kExpansion, "ONNX Runtime runs them in place of nodes that it has no kernel for"},
     {Origin::kExtendedOptimizer, "the basic and extended optimisers can introduce them"},
     {Origin::kLayoutOptimizer, "the layout optimisers of level 'all' can introduce them"},
@@ -28,7 +30,7 @@ bool is_stock(Origin origin) {
 
 // A global list is kept only if it is all that limits any member. Otherwise it would either drop what
 // another member needs or leave that one's bare operators short, so it becomes lists for single operators.
-std::optional<TypeSet> shared_global_types(std::span<const MemberUsage> members) {
+std::optional<TypeSet> shared_global_types(std::span<const MemberUsage> members, const Runtime& runtime) {
   std::optional<TypeSet> shared;
   for (const MemberUsage& member : members) {
     const Usage& usage = member.usage;
@@ -38,13 +40,13 @@ std::optional<TypeSet> shared_global_types(std::span<const MemberUsage> members)
       return std::nullopt;
     }
   }
-  return shared && kGlobalTypes.contains(*shared) ? shared : std::nullopt;
+  return shared && runtime.global_types().contains(*shared) ? shared : std::nullopt;
 }
 
 class Planner {
  public:
   Planner(std::span<const MemberUsage> members, const ExportOptions& options)
-      : members_(members), options_(options) {}
+      : members_(members), options_(options), runtime_(*options.runtime) {}
 
   Plan make() && {
     choose_mode();
@@ -67,7 +69,8 @@ class Planner {
     }
     if (options_.global_types) check_global_types(*options_.global_types, members_, options_, plan_.warnings);
     if (!options_.no_types)
-      plan_.global_types = options_.global_types ? options_.global_types : shared_global_types(members_);
+      plan_.global_types =
+          options_.global_types ? options_.global_types : shared_global_types(members_, runtime_);
     plan_.all_operators =
         std::ranges::any_of(members_, [](const MemberUsage& it) { return it.usage.all_operators; });
     limits_operators_ = !options_.no_types && !plan_.global_types && !plan_.all_operators;
@@ -92,7 +95,7 @@ class Planner {
         return false;
       }
       entry = plan_.operators.emplace(std::move(id), Plan::Operator{}).first;
-      if (limits_operators_) entry->second.tracking = tracking_of(row.domain, row.op);
+      if (limits_operators_) entry->second.tracking = runtime_.tracking_of(row.domain, row.op);
     }
     const bool new_version = entry->second.versions.insert(row.version).second;
     return add_types(entry->second, member, row) || new_version;
@@ -116,7 +119,7 @@ class Planner {
     explain("their lists of types also limit other operators in use", [this](const MemberUsage& member,
                                                                              const UsageRow& row) {
       if (runs_in_float(member, row, options_)) return;
-      for (const UsageRow& lender : lending_rows(row)) {
+      for (const UsageRow& lender : lending_rows(runtime_, row)) {
         const auto entry = plan_.operators.find({lender.domain, lender.op});
         const bool is_needed = member.usage.global_types.value_or(kAllTypes).contains(types_of(lender, {}));
         if (is_needed && entry != plan_.operators.end() && add_types(entry->second, member, lender))
@@ -144,12 +147,12 @@ class Planner {
       warn(member, concat("globally allowed types drop the registration of ", describe_node(row),
                           "; use types for single operators"));
     }
-    const Tracking* tracking = limits_operators_ ? tracking_of(row.domain, row.op) : nullptr;
+    const Tracking* tracking = limits_operators_ ? runtime_.tracking_of(row.domain, row.op) : nullptr;
     if (tracking == nullptr) return;
     for (const Argument argument : tracking->arguments) {
       const TypeSet types = types_of(row, argument);
       if (types == kAllTypes) continue;
-      if (!kNamedTypes.contains(types)) {
+      if (!tracking->named.contains(types)) {
         warn(member, concat("ONNX Runtime has no name for ", name_of(*types.begin()), ", so ", row.op,
                             " keeps all its types"));
       } else if (!(types & kFloat8Types).empty()) {
@@ -168,6 +171,7 @@ class Planner {
 
   std::span<const MemberUsage> members_;
   const ExportOptions& options_;
+  const Runtime& runtime_;
   Plan plan_;
   bool limits_operators_ = false;
 };
@@ -175,7 +179,7 @@ class Planner {
 }  // namespace
 
 bool is_exported(Origin origin, const ExportOptions& options) {
-  if (options.stock) return is_stock(origin);
+  if (options.stock || origin == Origin::kPattern) return is_stock(origin);
   if (origin == Origin::kLayoutOptimizer) return options.optimization == Optimization::kAll;
   return origin != Origin::kExtendedOptimizer || options.optimization != Optimization::kNone;
 }
@@ -187,7 +191,29 @@ bool runs_in_float(const MemberUsage& member, const UsageRow& row, const ExportO
   for (const std::string_view op : {"AveragePool", "Conv", "Gemm", "MaxPool", "Relu"}) {
     if (row.op == op) return false;
   }
-  return !has_kernel(row) && has_kernel(in_float(row));
+  return !options.runtime->has_kernel(row) && options.runtime->has_kernel(in_float(row));
+}
+
+std::vector<MemberUsage> prepare(std::span<const MemberUsage> members, const ExportOptions& options) {
+  constexpr size_t kMostNamed = 20;
+  const Runtime& runtime = *options.runtime;
+  if (const auto refused = options.is_pinned ? unloadable(runtime, members) : std::vector<Unloadable>();
+      !refused.empty()) {
+    std::string text = concat("ONNX Runtime ", runtime.version(), " cannot load ",
+                              counted(std::ssize(refused), "member"), ":");
+    for (const Unloadable& member : std::span(refused).first(std::min(refused.size(), kMostNamed)))
+      text += "\n  " + member.describe();
+    if (refused.size() > kMostNamed)
+      text += concat("\n  and ", refused.size() - kMostNamed, " more, which `opkiln upgrade` lists");
+    throw Error(Error::Kind::kPrecondition, text);
+  }
+  std::vector<MemberUsage> prepared(members.begin(), members.end());
+  for (MemberUsage& member : prepared) {
+    for (std::string& warning : loading_warnings(runtime, member.usage))
+      member.usage.warnings.push_back(std::move(warning));
+    if (!options.stock) member.usage = as_run_by(runtime, std::move(member.usage));
+  }
+  return prepared;
 }
 
 Plan make_plan(std::span<const MemberUsage> members, const ExportOptions& options) {

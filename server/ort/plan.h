@@ -34,7 +34,11 @@ struct Plan {
   std::vector<std::string> warnings;
 };
 
-// Throws Error for options that export_config refuses.
+// The members as the export's version runs them, with a warning for each thing that it cannot load. Throws
+// Error (kPrecondition) instead if the version is pinned, and another would do better.
+std::vector<MemberUsage> prepare(std::span<const MemberUsage> members, const ExportOptions& options);
+
+// From prepared members. Throws Error for options that export_config refuses.
 Plan make_plan(std::span<const MemberUsage> members, const ExportOptions& options);
 
 // Whether an export with these options takes in rows of that origin.

@@ -1,4 +1,4 @@
-// The 88 operators whose types ONNX Runtime's reduced build tracks, and the types that it keeps regardless.
+// The operators whose types ONNX Runtime's reduced build tracks, and the types that it keeps regardless.
 #pragma once
 
 #include <string>
@@ -16,16 +16,19 @@ struct Argument {
   bool operator==(const Argument&) const = default;
 };
 
-struct Tracking {
-  // Inputs first, in order. A typed registration is compared with the first, unless there are three: those
-  // of OneHot, which are tracked together.
-  std::vector<Argument> arguments;
-  TypeSet always_kept;  // Registrations that no config drops.
+inline constexpr size_t kMostTrackedArguments = 3;
 
-  bool by_triples() const { return arguments.size() == 3; }
+struct Tracking {
+  std::vector<Argument> arguments;  // Inputs first, in order.
+  std::vector<size_t> naming;       // The positions of those whose types name a registration, in its order.
+  TypeSet always_kept;              // Registrations that no config drops.
+  TypeSet named;                    // The types that a config can list.
+
+  // OneHot's arguments are tracked together.
+  bool by_triples() const { return naming.size() == 3; }
 };
 
-// Null for an untracked operator.
+// As the newest version tracks it, by which configs and pins are read. Null for an untracked operator.
 const Tracking* tracking_of(std::string_view domain, std::string_view op);
 
 // The types that the kernel for a row keeps for a tracked argument, whatever config and header say.
@@ -36,7 +39,7 @@ TypeSet kept_regardless(const UsageRow& row, Argument argument);
 TypeSet types_of(const UsageRow& row, Argument argument);
 
 // Those before the argument become kAnyType if the row lacks them.
-void set_type(UsageRow& row, Argument argument, std::string_view type);
+void set_type(UsageRow& row, Argument argument, const ValueType& type);
 
 // "input 0".
 std::string describe(Argument argument);

@@ -1,8 +1,5 @@
 #include "server/ort/type_limit.h"
 
-#include "server/ort/names.h"
-#include "server/usage/type_text.h"
-
 namespace opkiln::ort {
 
 TypeLimit TypeLimit::of(const UsageRow& row, const Tracking& tracking, TypeSet open) {
@@ -10,9 +7,9 @@ TypeLimit TypeLimit::of(const UsageRow& row, const Tracking& tracking, TypeSet o
   Triple triple{};
   for (size_t position = 0; position < tracking.arguments.size(); ++position) {
     const TypeSet types = types_of(row, tracking.arguments[position]);
-    if (types != kAllTypes && !kNamedTypes.contains(types)) return unlimited();
+    if (types != kAllTypes && !tracking.named.contains(types)) return unlimited();
     if (!tracking.by_triples()) {
-      limit.types[position] = types == kAllTypes ? open : types;
+      limit.types[position] = types != kAllTypes ? types : tracking.named.contains(open) ? open : kAllTypes;
     } else if (types.size() == 1) {
       triple[position] = *types.begin();
     } else {
@@ -36,18 +33,18 @@ std::vector<UsageRow> TypeLimit::rows(const UsageRow& bare, const Tracking& trac
   if (lists_triples()) {
     for (const Triple& triple : triples) {
       UsageRow& row = result.emplace_back(bare);
-      for (const ElementType type : triple) row.inputs.emplace_back(type_text(type));
+      for (const ElementType type : triple) row.inputs.emplace_back(type);
       row.outputs = {row.inputs.back()};
     }
     return result;
   }
   result.push_back(bare);
-  for (size_t position = 0; position < std::min(types.size(), tracking.arguments.size()); ++position) {
+  for (size_t position = 0; position < tracking.arguments.size(); ++position) {
     if (!lists(position)) continue;
     std::vector<UsageRow> typed;
     for (const UsageRow& row : result) {
       for (const ElementType type : types[position])
-        set_type(typed.emplace_back(row), tracking.arguments[position], type_text(type));
+        set_type(typed.emplace_back(row), tracking.arguments[position], type);
     }
     result = std::move(typed);
   }

@@ -13,10 +13,10 @@ struct TypeLimit {
   using Triple = std::array<ElementType, 3>;  // OneHot's inputs, in their order.
 
   // For each tracked argument; kAllTypes if it is not limited. With triples, the first says only that.
-  std::array<TypeSet, 2> types;
+  std::array<TypeSet, kMostTrackedArguments> types;
   std::set<Triple> triples;
 
-  static TypeLimit unlimited() { return {{kAllTypes, kAllTypes}}; }
+  static TypeLimit unlimited() { return {{kAllTypes, kAllTypes, kAllTypes}}; }
 
   // Unlimited if the row has a type that ONNX Runtime has no name for. `open` stands for what it leaves open.
   static TypeLimit of(const UsageRow& row, const Tracking& tracking, TypeSet open = kAllTypes);

@@ -5,11 +5,11 @@
 #include "server/ort/export.h"
 #include "server/ort/global_types.h"
 #include "server/ort/hidden_needs.h"
-#include "server/ort/kernels.h"
+#include "server/ort/loading.h"
 #include "server/ort/plan.h"
+#include "server/ort/runtime.h"
 #include "server/usage/schemas.h"
 #include "server/usage/text.h"
-#include "server/usage/type_text.h"
 
 namespace opkiln::ort {
 namespace {
@@ -17,7 +17,7 @@ namespace {
 std::string_view cause_of(Origin origin) {
   switch (origin) {
     case Origin::kExpansion: return ", and ONNX Runtime runs it in the node's place";
-    case Origin::kSavedOptimization: return ", and a saved optimisation can produce it";
+    case Origin::kSavedOptimization: return ", and loading the file can produce it";
     case Origin::kExtendedOptimizer:
     case Origin::kLayoutOptimizer: return ", and ONNX Runtime's optimisers can introduce it";
     default: return "";
@@ -26,23 +26,40 @@ std::string_view cause_of(Origin origin) {
 
 class Judge {
  public:
-  Judge(const Plan& plan, const MemberUsage& member, std::vector<Gap>& gaps)
-      : plan_(plan), member_(member), gaps_(gaps) {}
+  Judge(const Runtime& runtime, const Plan& plan, const MemberUsage& member, std::vector<Gap>& gaps)
+      : runtime_(runtime), plan_(plan), member_(member), gaps_(gaps) {}
+
+  // Returns false if no node's turn would even come.
+  bool check_loading() {
+    const std::vector<Unloadable> verdict = unloadable(runtime_, {&member_, 1});
+    const std::string remedy =
+        !verdict.empty() && verdict[0].oldest != nullptr
+            ? concat("; the oldest version that can load it is ", verdict[0].oldest->version())
+            : "";
+    bool is_read = true;
+    for (const Obstacle& obstacle : obstacles(runtime_, member_.usage)) {
+      if (obstacle.nodes == nullptr) {
+        gaps_.push_back({.member = member_.name, .reason = obstacle.reason + remedy});
+        is_read = false;
+      } else {
+        report(*obstacle.nodes, argument_type(*obstacle.nodes, false, 0).text(),
+               concat("ONNX Runtime ", runtime_.version(), " has no CPU kernel for it", remedy));
+      }
+    }
+    return is_read;
+  }
 
   // Of a node in an .onnx file that ONNX Runtime replaces, only the replacement is needed.
   void check(const UsageRow& row) {
-    const bool lacks_kernel = member_.usage.format == MemberFormat::kOnnx && !has_kernel(row) &&
+    const bool lacks_kernel = member_.usage.format == MemberFormat::kOnnx && !runtime_.has_kernel(row) &&
                               !schemas_of(row.domain, row.op).empty();
-    if (lacks_kernel && row.origin == Origin::kNode && !has_replacement(row)) {
-      report(row, std::string(argument_type(row, false, 0)),
-             concat("ONNX Runtime ", checked_version(), " has no CPU kernel for it"));
+    if (lacks_kernel &&
+        (!runtime_.serving_range(row.domain, row.op, row.version) || !runtime_.has_kernel(in_float(row))))
       return;
-    }
-    if (lacks_kernel && !serving_range(row.domain, row.op, row.version)) return;
     if (!check_listed(row) || lacks_kernel) return;
     check_types(row);
     if (const auto host = hosting_row(row); host && check_listed(*host)) check_types(*host);
-    for (const UsageRow& lender : lending_rows(row)) {
+    for (const UsageRow& lender : lending_rows(runtime_, row)) {
       if (open().contains(types_of(lender, {}))) check_types(lender);
     }
   }
@@ -56,7 +73,7 @@ class Judge {
     if (entry == plan_.operators.end()) return report(row, "", concat(row.op, " is not listed"));
     const Schema* schema = find_schema(row.domain, row.op, row.version);
     if (schema == nullptr) return true;  // The kernel of a custom operator has no range that we know of.
-    const VersionRange range = serving_range(row.domain, row.op, schema->since_version)
+    const VersionRange range = runtime_.serving_range(row.domain, row.op, schema->since_version)
                                    .value_or(VersionRange{row.version, row.version});
     return std::ranges::any_of(entry->second.versions,
                                [range](int version) { return range.holds(version); }) ||
@@ -72,7 +89,7 @@ class Judge {
     if (tracking.by_triples()) {
       if (limit.lists_triples() &&
           !(wanted.lists_triples() && limit.triples.contains(*wanted.triples.begin()))) {
-        report(row, joined(row.inputs), "OneHot is limited to other triples of types");
+        report(row, joined(texts(row.inputs)), "OneHot is limited to other triples of types");
       }
       return;
     }
@@ -82,7 +99,7 @@ class Judge {
       if (!limit.lists(position) || lacking.empty()) continue;
       report(row,
              wanted.lists(position) ? names_of(lacking)
-                                    : std::string(argument_type(row, argument.output, argument.index)),
+                                    : argument_type(row, argument.output, argument.index).text(),
              concat(describe(argument), " of ", row.op, " is limited to ",
                     joined(cpp_names(limit.types[position]))));
     }
@@ -92,7 +109,8 @@ class Judge {
     if (lost_under(allowed, row)) {
       report(row, "", concat("globally allowed types drop the registration of ", row.op));
     } else if (const TypeSet lacking =
-                   (needed_from_list(row) | member_.usage.global_types.value_or(TypeSet())) - allowed;
+                   (needed_from_list(runtime_, row) | member_.usage.global_types.value_or(TypeSet())) -
+                   allowed;
                !lacking.empty()) {
       report(row, names_of(lacking), "the globally allowed types are " + joined(cpp_names(allowed)));
     }
@@ -100,7 +118,7 @@ class Judge {
 
   static std::string names_of(TypeSet types) {
     std::vector<std::string_view> names;
-    for (const ElementType type : types) names.push_back(type_text(type));
+    for (const ElementType type : types) names.emplace_back(name_of(type));
     return joined(names);
   }
 
@@ -113,6 +131,7 @@ class Judge {
     return false;
   }
 
+  const Runtime& runtime_;
   const Plan& plan_;
   const MemberUsage& member_;
   std::vector<Gap>& gaps_;
@@ -122,16 +141,17 @@ class Judge {
 }  // namespace
 
 std::vector<Gap> uncovered(std::string_view text, std::span<const MemberUsage> members,
-                           Optimization optimization) {
+                           Optimization optimization, const Runtime& runtime) {
   const MemberUsage config[] = {{.usage = read_config(text)}};
-  const Plan plan = make_plan(config, {.stock = true});
+  const Plan plan = make_plan(config, {.stock = true, .runtime = &runtime});
   std::vector<Gap> gaps;
   for (const MemberUsage& member : members) {
     if (member.usage.all_operators && !plan.all_operators) {
       gaps.push_back({.member = member.name, .reason = "it asks for all operators"});
     }
-    Judge judge(plan, member, gaps);
-    for (const UsageRow& row : member.usage.rows) {
+    Judge judge(runtime, plan, member, gaps);
+    if (!judge.check_loading()) continue;
+    for (const UsageRow& row : as_run_by(runtime, member.usage).rows) {
       if (is_exported(row.origin, {.optimization = optimization})) judge.check(row);
     }
   }

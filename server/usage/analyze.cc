@@ -1,28 +1,218 @@
 #include "server/usage/analyze.h"
 
 #include <algorithm>
+#include <set>
+#include <unordered_map>
 
 #include "base/failure.h"
+#include "declarations/declarations.h"
 #include "model/reader.h"
 #include "server/base/error.h"
-#include "server/ort/config_reader.h"
-#include "server/usage/model_usage.h"
+#include "server/usage/inference.h"
+#include "server/usage/patterns.h"
 #include "server/usage/text.h"
 
 namespace opkiln {
 namespace {
 
-// Both model formats have control characters among their first bytes: tags, lengths and offsets.
-bool is_text(std::string_view content) {
-  const auto is_control = [](unsigned char byte) { return byte < '\t' || (byte > '\r' && byte < ' '); };
-  return ort::is_utf16(content) || std::ranges::none_of(content.substr(0, 4096), is_control);
+constexpr size_t kNamesPerRow = 3;
+
+// Counts typed nodes into rows, and adds those for the patterns that they stand in.
+class Tally {
+ public:
+  Tally(const model::Model& model, Usage& usage) : model_(model), usage_(usage) {
+    for (const model::Opset& opset : model.opsets) {
+      if (opset.domain == model::kOnnxDomain) opset_ = opset.version;
+      if (is_onnx() && (opset.domain == model::kOnnxDomain || opset.domain == kMlDomain))
+        usage.opsets[std::string(opset.domain)] = opset.version;
+    }
+  }
+
+  void count(const TypedNode& typed) {
+    const model::Node& node = typed.node;
+    const FeatureSet features = features_or_refusal(node);
+    const auto [entry, is_new] = row_numbers_.try_emplace(key_of(typed, features), usage_.rows.size());
+    if (is_new) add_row(typed, features);
+    UsageRow& row = usage_.rows[entry->second];
+    row.nodes += typed.times;
+    if (row.node_names.size() < kNamesPerRow) row.node_names.push_back(shown(node.name));
+    placed_.push_back({&node, kinds_[entry->second], entry->second});
+
+    for (const model::Attribute& attribute : node.attributes) {
+      if (attribute.ints.size() == 1 &&
+          (attribute.name == "stash_type" || attribute.name == "softmax_precision"))
+        precisions_.emplace(entry->second, element_type(attribute.ints[0]));
+    }
+  }
+
+  void add_patterns() {
+    std::vector<UsageRow> patterns;
+    if (model_.shares_bodies) {
+      patterns = possible_patterns(usage_.rows);
+    } else {
+      std::set<std::pair<size_t, Match>> seen;
+      find_patterns(model_, placed_, usage_.rows, [&](const PlacedNode& placed, Match match) {
+        if (!seen.emplace(placed.row, match).second) return;
+        patterns.push_back(pattern_row(usage_.rows[placed.row], match));
+        patterns.back().node_names = {shown(placed.node->name)};
+      });
+    }
+    for (const auto& [row, precision] : precisions_) {
+      if (precision == kFloat || precision == kUndefined) continue;
+      patterns.emplace_back(pattern_row(usage_.rows[row], {Pattern::kPrecision})).outputs = {precision};
+    }
+    for (const model::FunctionName& function : model_.functions) {
+      const Schema* schema = find_schema(function.domain, function.name, opset_);
+      if (schema == nullptr) continue;
+      const UsageRow named{std::string(schema->domain), std::string(schema->op), schema->since_version};
+      patterns.emplace_back(pattern_row(named, {Pattern::kShadowed})).opset = opset_;
+    }
+    for (UsageRow& row : patterns) add(std::move(row));
+  }
+
+  // An id is "domain:op:since_version". The file does not give the types, but all that saved optimisations
+  // do to an operator that is there already, or whose name starts with QLinear, is to quantise its data.
+  void add_saved_optimizations() {
+    TypeSet quantized;
+    for (const UsageRow& row : usage_.rows) {
+      if (row.pattern == Pattern::kRequantized) quantized |= row.inputs[0].element();
+    }
+    for (const std::string_view id : std::set(model_.produced_op_ids.begin(), model_.produced_op_ids.end())) {
+      const size_t first = id.find(':'), last = id.rfind(':');
+      const int version = first != last ? parse_int(id.substr(last + 1)).value_or(-1) : -1;
+      if (version < 0) continue;
+      UsageRow row{.domain = first == 0 ? std::string(model::kOnnxDomain) : shown(id.substr(0, first)),
+                   .op = shown(id.substr(first + 1, last - first - 1)),
+                   .version = version,
+                   .origin = Origin::kSavedOptimization,
+                   .opset = opset_};
+      const bool takes_quantized = row.op.starts_with("QLinear")
+                                       ? !has_word("QLinearConcat QLinearWhere", row.op)
+                                       : row.domain == model::kOnnxDomain;
+      if (!takes_quantized || quantized.empty()) {
+        add(std::move(row));
+        continue;
+      }
+      for (const ElementType type : quantized) {
+        row.inputs = {type};
+        add(row);
+      }
+    }
+  }
+
+ private:
+  bool is_onnx() const { return model_.format == model::Format::kOnnx; }
+
+  const std::string& key_of(const TypedNode& typed, FeatureSet features) {
+    key_.clear();
+    for (const uint32_t number : {static_cast<uint32_t>(typed.node.version), features.bits,
+                                  static_cast<uint32_t>(typed.inputs.size())}) {
+      key_.append(reinterpret_cast<const char*>(&number), sizeof number);
+    }
+    for (const std::string_view text : {typed.node.domain, typed.node.op}) (key_ += text) += '\0';
+    for (const auto types : {typed.inputs, typed.outputs}) {
+      for (const ValueType& type : types) {
+        key_ += static_cast<char>(type.element());
+        if (type.element() == kUndefined) (key_ += type.text()) += '\0';
+      }
+    }
+    return key_;
+  }
+
+  FeatureSet features_or_refusal(const model::Node& node) {
+    FeatureSet features;
+    if (attempt(failure_, [&] { features = features_of(node); })) return features;
+    throw Error(Error::Kind::kInvalid, concat("node '", shown(node.name), "': ", shown(failure_.message)));
+  }
+
+  void add(UsageRow row) {
+    if (usage_.rows.size() == kMostRows)
+      throw Error(Error::Kind::kOverLimit,
+                  "over the limit of 20,000 combinations of operator, opset and types");
+    usage_.rows.push_back(std::move(row));
+  }
+
+  // A node of an opset that is newer than our tables keeps that number, since its operator may have changed.
+  void add_row(const TypedNode& typed, FeatureSet features) {
+    const model::Node& node = typed.node;
+    if (opset_ == 0 && is_onnx() && node.domain == model::kOnnxDomain) opset_ = node.version;
+    const bool resolves = is_onnx() && typed.schema != nullptr && node.version <= newest_opset(node.domain);
+    add({.domain = shown(node.domain),
+         .op = shown(node.op),
+         .version = resolves ? typed.schema->since_version : node.version,
+         .inputs = {typed.inputs.begin(), typed.inputs.end()},
+         .outputs = {typed.outputs.begin(), typed.outputs.end()},
+         .features = features,
+         .opset = opset_});
+    kinds_.push_back(&NodeKind::of(node.domain, node.op));
+  }
+
+  const model::Model& model_;
+  Usage& usage_;
+  int opset_ = 0;
+  std::unordered_map<std::string, size_t> row_numbers_;
+  std::vector<const NodeKind*> kinds_;  // By row.
+  std::vector<PlacedNode> placed_;
+  std::set<std::pair<size_t, ElementType>> precisions_;  // With the row that asks for each.
+  std::string key_;
+  Failure failure_;
+};
+
+void warn_of_file(const model::Model& model, Usage& usage) {
+  constexpr int kOldestMinimalFormat = 5;
+  for (const model::Opset& opset : model.opsets) {
+    const int newest = newest_opset(opset.domain);
+    // Files that ONNX Runtime saves import all its domains, used or not.
+    if (newest == 0 || opset.version <= newest ||
+        std::ranges::count(usage.rows, opset.domain, &UsageRow::domain) == 0)
+      continue;
+    if (!room_for_warning(usage.warnings)) break;
+    usage.warnings.push_back(
+        concat("opset ", opset.version, " of ", opset.domain, " is newer than ", newest,
+               ", the newest known; its operators are taken to be typed as they were then"));
+  }
+  if (model.format != model::Format::kOrt) return;
+  if (model.ort_format_version < kOldestMinimalFormat) {
+    usage.warnings.push_back(concat("it is in .ort format ", model.ort_format_version,
+                                    ", and minimal builds of ONNX Runtime load only formats 5 and 6"));
+  }
+  if (std::ranges::count(usage.rows, "com.microsoft.nchwc", &UsageRow::domain) != 0) {
+    usage.warnings.emplace_back(
+        "it holds com.microsoft.nchwc nodes, so ONNX Runtime runs it only on CPUs like the one that "
+        "converted it");
+  }
 }
 
-Usage analyze_model(std::string_view content) {
+void warn_of_row(const UsageRow& row, std::vector<std::string>& warnings) {
+  const auto is_open = [](const ValueType& type) { return !type.is_absent() && !type.is_known(); };
+  const char* complaint = nullptr;
+  if (find_schema(row.domain, row.op, row.version) == nullptr) {
+    complaint = " is no known operator; it is kept as a custom one";
+  } else if (std::ranges::any_of(row.inputs, is_open) || std::ranges::any_of(row.outputs, is_open)) {
+    complaint = " has an argument whose type cannot be known, so all types are kept for it";
+  }
+  if (complaint != nullptr && room_for_warning(warnings)) warnings.push_back(describe_node(row) + complaint);
+}
+
+Usage usage_of(const model::Model& model) {
+  Usage usage{.format = model.format == model::Format::kOnnx ? MemberFormat::kOnnx : MemberFormat::kOrt,
+              .ir_version = static_cast<int>(std::clamp<int64_t>(model.ir_version, 0, INT32_MAX))};
+  Tally tally(model, usage);
+  infer_types(model, [&tally](const TypedNode& node) { tally.count(node); });
+  warn_of_file(model, usage);
+  for (const UsageRow& row : usage.rows) warn_of_row(row, usage.warnings);
+  tally.add_patterns();
+  tally.add_saved_optimizations();
+  return usage;
+}
+
+}  // namespace
+
+Usage model_usage(std::string_view content) {
   if (content.size() > kMaxModelBytes)
     throw Error(Error::Kind::kOverLimit, "over the limit of 2 GiB for a model");
   const model::Bytes file(reinterpret_cast<const uint8_t*>(content.data()), content.size());
-  const auto read = model::format_of(file) == model::Format::kOrt ? model::read_ort : model::read_onnx;
+  const auto read = model::format_of(file) == model::Format::kOrt ? model::read_ort : model::survey_onnx;
   Arena arena;
   const model::Model* model = nullptr;
   Failure failure;
@@ -30,39 +220,7 @@ Usage analyze_model(std::string_view content) {
     const bool too_large = std::string_view(failure.message).starts_with(model::kOverLimit);
     throw Error(too_large ? Error::Kind::kOverLimit : Error::Kind::kInvalid, shown(failure.message));
   }
-  return model_usage(*model);
-}
-
-Usage analyze_binary(std::string_view file_name, std::string_view content) try {
-  return analyze_model(content);
-} catch (const Error& error) {
-  if (error.kind() != Error::Kind::kInvalid || !file_name.ends_with(".config")) throw;
-  throw Error(error.kind(), "it holds control characters, such as NUL or colour codes, which no config has");
-}
-
-Usage analyze_text(std::string_view file_name, std::string_view content) {
-  if (content.starts_with("version https://git-lfs.")) {
-    throw Error(Error::Kind::kInvalid, "it is a Git LFS pointer, not the file itself; run 'git lfs pull'");
-  }
-  if (content.size() > kMaxConfigBytes)
-    throw Error(Error::Kind::kOverLimit, "over the limit of 16 MiB for a config");
-  if (!file_name.ends_with(".onnx") && !file_name.ends_with(".ort")) return ort::read_config(content);
-  try {
-    if (Usage usage = ort::read_config(content); !usage.rows.empty()) return usage;
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): its name says what it was meant to be.
-  }
-  throw Error(Error::Kind::kInvalid, "it is text, not a model");
-}
-
-}  // namespace
-
-Usage analyze(std::string_view file_name, std::string_view content) {
-  try {
-    if (content.empty()) throw Error(Error::Kind::kInvalid, "the file is empty");
-    return is_text(content) ? analyze_text(file_name, content) : analyze_binary(file_name, content);
-  } catch (const Error& error) {
-    throw Error(error.kind(), concat(file_name, ": ", error.what()));
-  }
+  return usage_of(*model);
 }
 
 }  // namespace opkiln

@@ -9,15 +9,17 @@
 
 namespace opkiln {
 
-// A node with the type of each argument, in the text of usage.h. It lasts as long as the visit.
+// A node with the type of each argument. It lasts as long as the visit.
 struct TypedNode {
   const model::Node& node;
   const Schema* schema;  // Null for an unknown operator.
-  std::span<const std::string_view> inputs, outputs;
+  std::span<const ValueType> inputs, outputs;
+  int64_t times;  // How many nodes it stands for: more than one only in a shared body.
 };
 
 // Visits every node of every graph once, a subgraph's nodes before the node that holds it. A type that
-// neither the file nor a schema gives is kAnyType; none is guessed.
+// neither the file nor a schema gives is kAnyType; none is guessed. A shared body is visited last, once for
+// each set of types that it is called with. Throws Error (kOverLimit).
 void infer_types(const model::Model& model, FunctionRef<void(const TypedNode&)> visit);
 
 }  // namespace opkiln

@@ -3,10 +3,9 @@
 #pragma once
 
 #include <span>
-#include <string>
 #include <string_view>
 
-#include "model/model.h"
+#include "server/usage/value_type.h"
 
 namespace opkiln {
 
@@ -14,12 +13,12 @@ namespace opkiln {
 struct OutputQuestion {
   const model::Node& node;
   int since_version;
-  std::span<const std::string_view> inputs;
+  std::span<const ValueType> inputs;
   size_t output;
 };
 
 // Gives kAnyType to leave the output to the schema.
-using OutputRule = std::string (*)(const OutputQuestion&);
+using OutputRule = ValueType (*)(const OutputQuestion&);
 
 // Null for most operators.
 OutputRule output_rule(std::string_view domain, std::string_view op);

@@ -5,7 +5,6 @@
 #include <stdexcept>
 
 #include "server/usage/text.h"
-#include "server/usage/type_text.h"
 
 namespace opkiln {
 namespace {
@@ -23,7 +22,7 @@ Formal parse_formal(std::string_view word, Schema& schema) {
     word.remove_suffix(1);
   }
   const std::string_view variable = word.substr(0, word.find('='));
-  if (variable != word) formal.literal = word.substr(variable.size() + 1);
+  if (variable != word) formal.literal = ValueType::parse(word.substr(variable.size() + 1));
   if (!variable.empty()) {
     formal.variable =
         static_cast<int>(std::ranges::find(schema.variables, variable) - schema.variables.begin());
@@ -102,20 +101,21 @@ int newest_opset(std::string_view domain) {
 const std::vector<std::string>& known_operator_names() { return catalog().names; }
 const std::vector<std::string>& known_domains() { return catalog().domains; }
 
-void Bindings::bind(bool output, size_t index, std::string_view type) {
+void Bindings::bind(bool output, size_t index, const ValueType& type) {
   const int variable = schema_.formal(output, index).variable;
-  if (variable >= 0 && !type.empty() && !is_known(types_[variable])) types_[variable] = type;
+  if (variable >= 0 && !type.is_absent() && !types_[variable].is_known()) types_[variable] = type;
 }
 
-std::string_view Bindings::type_of(bool output, size_t index) const {
+ValueType Bindings::type_of(bool output, size_t index) const {
   const Formal formal = schema_.formal(output, index);
-  if (!formal.literal.empty()) return formal.literal;
-  return formal.variable >= 0 && !types_[formal.variable].empty() ? types_[formal.variable] : kAnyType;
+  if (!formal.literal.is_absent()) return formal.literal;
+  return formal.variable >= 0 && !types_[formal.variable].is_absent() ? types_[formal.variable] : kAnyType;
 }
 
-std::string_view Bindings::substitute(std::string_view name) const {
+ValueType Bindings::substitute(std::string_view name) const {
   const auto found = std::ranges::find(schema_.variables, name);
-  return found != schema_.variables.end() ? types_[found - schema_.variables.begin()] : name;
+  return found != schema_.variables.end() ? types_[found - schema_.variables.begin()]
+                                          : ValueType::parse(name);
 }
 
 }  // namespace opkiln

@@ -7,14 +7,16 @@
 #include <string_view>
 #include <vector>
 
+#include "server/usage/value_type.h"
+
 namespace opkiln {
 
 // An input or an output of an operator.
 struct Formal {
   enum class Repeats : uint8_t { kNo, kWithOneType, kWithAnyTypes };
 
-  int variable = -1;         // An index into Schema::variables, if it has a type variable.
-  std::string_view literal;  // Its type, if only one is allowed.
+  int variable = -1;  // An index into Schema::variables, if it has a type variable.
+  ValueType literal;  // Its type, if only one is allowed.
   Repeats repeats = Repeats::kNo;
 };
 
@@ -47,7 +49,7 @@ class Bindings {
   explicit Bindings(const Schema& schema) : schema_(schema) {}
 
   // The first known type of a variable stays.
-  void bind(bool output, size_t index, std::string_view type);
+  void bind(bool output, size_t index, const ValueType& type);
 
   template <class Types>
   void bind_all(bool output, const Types& types) {
@@ -55,16 +57,17 @@ class Bindings {
   }
 
   // What the schema and the other arguments make of an argument; kAnyType if nothing.
-  std::string_view type_of(bool output, size_t index) const;
+  ValueType type_of(bool output, size_t index) const;
 
-  // kAbsentType if no argument has that variable; `name` itself if the schema has no such variable.
-  std::string_view substitute(std::string_view name) const;
+  // kAbsentType if no argument has that variable; the type that `name` spells if the schema
+  // has no such variable.
+  ValueType substitute(std::string_view name) const;
 
-  static constexpr size_t kMostVariables = 8;
+  static constexpr size_t kMostVariables = 12;
 
  private:
   const Schema& schema_;
-  std::array<std::string_view, kMostVariables> types_;
+  std::array<ValueType, kMostVariables> types_;
 };
 
 }  // namespace opkiln

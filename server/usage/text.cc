@@ -29,6 +29,15 @@ std::vector<std::string_view> pieces(std::string_view text, char separator) {
   return found;
 }
 
+bool has_word(std::string_view list, std::string_view word) {
+  for (size_t at = list.find(word); !word.empty() && at != std::string_view::npos;
+       at = list.find(word, at + 1)) {
+    const size_t end = at + word.size();
+    if ((at == 0 || list[at - 1] == ' ') && (end == list.size() || list[end] == ' ')) return true;
+  }
+  return false;
+}
+
 std::optional<int> parse_int(std::string_view text, int base) {
   int number = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, base);
@@ -36,7 +45,7 @@ std::optional<int> parse_int(std::string_view text, int base) {
 }
 
 std::string shown(std::string_view name) {
-  return printable(name.substr(0, kLongestName)) + (name.size() > kLongestName ? "..." : "");
+  return shortened(printable(name.substr(0, 2 * kLongestName)), kLongestName);
 }
 
 std::string suggestion(std::string_view name, std::span<const std::string> candidates) {

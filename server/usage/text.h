@@ -37,6 +37,9 @@ std::string_view trimmed(std::string_view text);
 // The trimmed pieces between separators, without the empty ones.
 std::vector<std::string_view> pieces(std::string_view text, char separator);
 
+// Whether a list with spaces between its words holds one.
+bool has_word(std::string_view list, std::string_view word);
+
 // Nothing unless all of the text is a number in range.
 std::optional<int> parse_int(std::string_view text, int base = 10);
 

@@ -1,43 +1,45 @@
-// What a member of a product needs. Every export and every selection is a pure function of this.
+// What a member of a product says. Every export and every selection is a pure function of this.
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "types/element_type.h"
-#include "model/model.h"
+#include "server/usage/pattern.h"
+#include "server/usage/value_type.h"
 #include "types/feature.h"
 
 namespace opkiln {
 
-// Why a row exists. The catalog stores these numbers: add to the end only.
+// Why a row exists. The catalog stores these numbers: add to the end only. Those that are derived are made
+// for each export, and stored only in what the first analyser left.
 enum class Origin : uint8_t {
   kNode,               // A node as written, after local functions are inlined.
-  kExpansion,          // What ONNX Runtime runs in a node's place, even with optimisation off.
-  kSavedOptimization,  // Named by a runtime optimisation in an .ort file.
+  kExpansion,          // Derived: what ONNX Runtime runs in a node's place, even with optimisation off.
+  kSavedOptimization,  // Named by a runtime optimisation in an .ort file, or derived from that file.
   kConfig,
   kPin,
-  kExtendedOptimizer,  // What ONNX Runtime's optimisers can introduce, up to the extended level.
-  kLayoutOptimizer,    // What they can introduce only at level "all".
+  kExtendedOptimizer,  // Derived: what ONNX Runtime's optimisers can introduce, up to the extended level.
+  kLayoutOptimizer,    // Derived: what they can introduce only at level "all".
+  kPattern,            // Nodes that have a row of their own also stand in a pattern.
 };
-
-// A value's type is text: "float", "seq(int64)", "map(string,float)", "optional(seq(float))".
-inline constexpr std::string_view kAbsentType = "";
-inline constexpr std::string_view kAnyType = "*";  // Not known, or not limited.
 
 struct UsageRow {
   std::string domain;  // "ai.onnx" for the default one.
   std::string op;
   int version = 0;  // The since-version, or a config's number as it was.
-  // An argument past the end is absent in a kNode row, and may have any type in all others.
-  std::vector<std::string> inputs, outputs;
+  // An argument past the end is absent in a row of nodes, and may have any type in all others.
+  std::vector<ValueType> inputs, outputs;
   FeatureSet features;  // Empty means all.
   Origin origin = Origin::kNode;
   int64_t nodes = 0;
   std::vector<std::string> node_names;  // The first few.
+  int opset = 0;  // The model's opset of ai.onnx, which decides the versions of whatever replaces the row.
+  Pattern pattern = Pattern::kNone;
 
   bool operator==(const UsageRow&) const = default;
 };
@@ -50,6 +52,9 @@ struct Usage {
   std::optional<TypeSet> global_types;  // A config's list, which limits that config's rows alone.
   bool all_operators = false;           // A config that asks for every operator.
   std::vector<std::string> warnings;
+  // Of an .onnx file: its IR version, and what it imports of ONNX's own domains, used or not.
+  int ir_version = 0;
+  std::map<std::string, int, std::less<>> opsets;
 };
 
 // Usage with the names under which errors and comments cite it.
@@ -59,5 +64,19 @@ struct MemberUsage {
   std::string digest;
   Usage usage;
 };
+
+inline constexpr size_t kMostRows = 20'000;  // Of one member.
+inline constexpr std::string_view kMlDomain = "ai.onnx.ml";
+
+// The type of one of a row's arguments, even of one past the end.
+const ValueType& argument_type(const UsageRow& row, bool output, size_t index);
+
+std::vector<std::string> texts(std::span<const ValueType> types);
+
+// "Conv", or "com.microsoft:FusedConv".
+std::string qualified_name(std::string_view domain, std::string_view op);
+
+// For messages: "node 'conv1' (Conv-11 on float, float)".
+std::string describe_node(const UsageRow& row);
 
 }  // namespace opkiln

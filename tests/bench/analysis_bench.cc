@@ -2,7 +2,7 @@
 #include <benchmark/benchmark.h>
 
 #include "server/ort/export.h"
-#include "server/usage/analyze.h"
+#include "server/ort/members.h"
 #include "support/files.h"
 #include "tests/unit/analysis/model_writer.h"
 

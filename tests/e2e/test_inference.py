@@ -87,10 +87,11 @@ def test_outputs_with_rules_of_their_own(server, product, tmp_path):
     assert inferred_outputs(server, product, models, tmp_path) == expected
 
 
+@pytest.mark.deep
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="the table of kernels is that of x86-64")
 def test_the_tables_are_what_their_script_writes(tmp_path):
     subprocess.run([sys.executable, "-B", ROOT / "tools/operator_tables.py", "--root", tmp_path], check=True)
     tables = list(tmp_path.rglob("*.inc"))
-    assert len(tables) == 3
+    assert len(tables) == 2
     for table in tables:
         assert table.read_text() == (ROOT / table.relative_to(tmp_path)).read_text()

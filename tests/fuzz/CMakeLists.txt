@@ -5,7 +5,7 @@ add_library(fuzz_mutator OBJECT protobuf_mutator.cc)
 target_link_libraries(fuzz_mutator PUBLIC protobuf::libprotobuf)
 
 add_library(fuzz_upload STATIC upload.cc)
-target_link_libraries(fuzz_upload PUBLIC opkiln_usage opkiln_selection)
+target_link_libraries(fuzz_upload PUBLIC opkiln_ort opkiln_selection)
 
 add_library(fuzz_library OBJECT little_memory.cc)
 target_link_libraries(fuzz_library PUBLIC opkiln_shared opkiln_base)

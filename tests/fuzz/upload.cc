@@ -5,8 +5,8 @@
 #include "server/base/error.h"
 #include "server/libraries/selection.h"
 #include "server/ort/export.h"
+#include "server/ort/members.h"
 #include "server/ort/names.h"
-#include "server/usage/analyze.h"
 
 namespace opkiln {
 namespace {
@@ -15,7 +15,7 @@ constexpr int kKeep = 0, kDiscard = -1;
 
 bool is_beyond_any_config(const ort::Gap& gap) {
   return !ort::is_plain_name(gap.domain) || !ort::is_plain_name(gap.op) ||
-         gap.reason.ends_with("has no CPU kernel for it");
+         gap.reason.starts_with("ONNX Runtime ");
 }
 
 void check_exports(std::span<const MemberUsage> members) {

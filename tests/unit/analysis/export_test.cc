@@ -26,7 +26,7 @@ std::string gaps(std::string_view config, const std::string& file) {
 TEST(Export, AddsTheRegistrationThatHostsAKernelAndSaysWhy) {
   const auto unsigned_product = members({one_node("MatMul", kUint32)});
   EXPECT_EQ(ort::export_config(unsigned_product).text,
-            concat("# Written by opkiln from:\n#   p/m0\n"
+            concat("# Written by opkiln for ONNX Runtime 1.26 from:\n#   p/m0\n"
                    "# Listed or widened because a kernel in use is registered under that operator or "
                    "type:\n#   MatMul\n"
                    "ai.onnx;13;",
@@ -132,7 +132,7 @@ TEST(Uncovered, NamesWhatABuildFromTheConfigLacks) {
   EXPECT_EQ(gaps(sub, one_node("Sub", kFloat16)),
             "m0 y [] Cast is not listed, and ONNX Runtime runs it in the node's place");
   EXPECT_EQ(gaps(sub, one_node("Sub", kBfloat16)),
-            "m0 y [bfloat16] ONNX Runtime 1.26.0 has no CPU kernel for it");
+            "m0 y [bfloat16] ONNX Runtime 1.26 has no CPU kernel for it");
   EXPECT_EQ(gaps("ai.onnx;14;HardSigmoid,Mul", one_node("HardSwish", kFloat)), "");
   EXPECT_EQ(gaps("!globally_allowed_types;float\nai.onnx;14;Sub", one_node("Sub", kDouble)),
             "m0 y [double] the globally allowed types are float");

@@ -8,7 +8,7 @@
 #include "base/function_ref.h"
 #include "server/base/error.h"
 #include "server/ort/export.h"
-#include "server/usage/analyze.h"
+#include "server/ort/members.h"
 #include "server/usage/text.h"
 
 namespace opkiln {

@@ -56,7 +56,6 @@ class Reader : public testing::Test {
     return outline(model, model.graph);
   }
 
- private:
   std::string file_;
   Arena arena_;
   Failure failure_;
@@ -172,7 +171,43 @@ TEST_F(Reader, KeepsToItsLimits) {
   EXPECT_TRUE(
       mentions(refusal_of(doubling_functions(21, step("Neg", "a", "b")), kOverLimit), "2,000,000 nodes"));
   const std::string documented = step("Neg", "a", "b", field(6, std::string(1 << 20, 'x')));
-  EXPECT_TRUE(mentions(refusal_of(doubling_functions(12, documented), kOverLimit), "unfolds"));
+  EXPECT_EQ(try_read(doubling_functions(12, documented)), nullptr);
+  EXPECT_TRUE(mentions(failure_.message, "unfolds"));
+}
+
+TEST_F(Reader, SurveysEachFunctionOnceForEachSetOfTypes) {
+  const std::string file =
+      doubling_functions(19, step("Neg", "a", "b")) +
+      function("Both", "a", "b", step("Cast", "a", "t", integer("to", 11)) + step("local:F19", "t", "b"));
+  const std::string graph =
+      node("local:F19", "x", "y") + node("local:Both", "y", "z") + node("Abs", "z", "w") + input("x");
+  std::vector<std::string> rows;
+  for (const UsageRow& row : analyze("file", file + field(7, graph)).rows) {
+    if (row.origin == Origin::kNode)
+      rows.push_back(concat(row.op, " ", row.inputs[0].text(), " ", row.nodes));
+  }
+  std::ranges::sort(rows);
+  EXPECT_EQ(joined(rows), "Abs double 1, Cast float 1, Neg double 524288, Neg float 524288");
+
+  const model::Bytes bytes(reinterpret_cast<const uint8_t*>(file.data()), file.size());
+  size_t values = 0;
+  ASSERT_TRUE(attempt(failure_, [&] { values = model::survey_onnx(bytes, arena_, arena_).values.size(); }));
+  EXPECT_LT(values, 10'000);
+}
+
+TEST_F(Reader, SharesNoBodyBetweenCallsWithOtherAttributes) {
+  const std::string padding = field(6, std::string(200'000, 'x'));
+  std::string graph = input("x");
+  for (const int type : {3, 3, 3, 3, 6, 11, 6})
+    graph += node("local:Outer", "x", concat("y", graph.size()), integer("type", type));
+  const auto reference = [](const char* name, const char* to) { return attribute(name, field(21, to)); };
+  const Usage usage = analyze(
+      "file", onnx_file(graph) +
+                  function("Outer", "a", "b", step("local:Inner", "a", "b", reference("p", "type"))) +
+                  function("Inner", "a", "b", step("Cast", "a", "b", reference("to", "p") + padding)));
+  std::map<std::string, int64_t> nodes;
+  for (const UsageRow& row : usage.rows) nodes[row.outputs.at(0).text()] += row.nodes;
+  EXPECT_EQ(nodes, (std::map<std::string, int64_t>{{"double", 1}, {"int32", 2}, {"int8", 4}}));
 }
 
 TEST_F(Reader, RefusesEveryTruncationOfAModel) {

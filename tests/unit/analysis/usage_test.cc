@@ -11,7 +11,7 @@ std::string types_of(const Usage& usage, std::string_view op, Origin origin = Or
   std::vector<std::string> rows;
   for (const UsageRow& row : usage.rows) {
     if (row.op == op && row.origin == origin)
-      rows.push_back(concat(joined(row.inputs), " > ", joined(row.outputs)));
+      rows.push_back(concat(joined(texts(row.inputs)), " > ", joined(texts(row.outputs))));
   }
   return join(rows, "; ");
 }
@@ -21,7 +21,7 @@ Usage of_graph(const std::string& graph, int opset = 17) { return analyze("file"
 TEST(Usage, CountsEqualNodesIntoOneRowAtTheirSinceVersion) {
   const Usage usage =
       of_graph(node("Abs", "x", "a") + node("Abs", "a", "b", field(3, "second")) + input("x", kInt8));
-  const UsageRow row{"ai.onnx", "Abs", 13, {"int8"}, {"int8"}, {}, Origin::kNode, 2, {"a", "second"}};
+  const UsageRow row{"ai.onnx", "Abs", 13, {kInt8}, {kInt8}, {}, Origin::kNode, 2, {"a", "second"}, 17};
   EXPECT_EQ(usage.rows, std::vector{row});
   EXPECT_TRUE(usage.warnings.empty());
 }
@@ -71,8 +71,10 @@ TEST(Usage, KeepsANewerOpsetUnderItsOwnNumber) {
 }
 
 TEST(Usage, WarnsOfATypeThatOnnxRuntimeHasNoKernelFor) {
-  EXPECT_EQ(joined(of_graph(node("Erf", "x", "y") + input("x", kBfloat16)).warnings),
-            "node 'y' (Erf-13 on bfloat16) has no CPU kernel in ONNX Runtime 1.26.0");
+  EXPECT_EQ(
+      joined(
+          ort::export_config(members({onnx_file(node("Erf", "x", "y") + input("x", kBfloat16))})).warnings),
+      "m0: node 'y' (Erf-13 on bfloat16) has no CPU kernel in ONNX Runtime 1.26");
 }
 
 TEST(Usage, TakesNoNoticeOfExternalWeights) {

@@ -13,7 +13,7 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using Members = std::vector<MemberUsage>;
 
-UsageRow row(const char* op, std::vector<std::string> inputs, std::vector<std::string> outputs = {},
+UsageRow row(const char* op, std::vector<ValueType> inputs, std::vector<ValueType> outputs = {},
              FeatureSet features = {}) {
   return {"ai.onnx", op, 13, std::move(inputs), std::move(outputs), features};
 }
@@ -26,28 +26,28 @@ auto lacks(const char* reason) { return ElementsAre(Field(&Miss::reason, reason)
 
 TEST(Selection, HoldsThePairsInUseAndNotTheirCrossProduct) {
   const Selection library =
-      select(model({row("Cast", {"float"}, {"int8"}), row("Cast", {"double"}, {"uint16"})}));
-  EXPECT_THAT(misses(library, model({row("Cast", {"double"}, {"uint16"})})), IsEmpty());
-  EXPECT_THAT(misses(library, model({row("Cast", {"int64"}, {"int32"})})), IsEmpty());
-  EXPECT_THAT(misses(library, model({row("Cast", {"double"}, {"int8"})})),
+      select(model({row("Cast", {kFloat}, {kInt8}), row("Cast", {kDouble}, {kUint16})}));
+  EXPECT_THAT(misses(library, model({row("Cast", {kDouble}, {kUint16})})), IsEmpty());
+  EXPECT_THAT(misses(library, model({row("Cast", {kInt64}, {kInt32})})), IsEmpty());
+  EXPECT_THAT(misses(library, model({row("Cast", {kDouble}, {kInt8})})),
               lacks("no kernel for Cast with double, int8"));
 }
 
 TEST(Selection, MissesNameWhatIsLacking) {
-  const Selection library = select(model({row("Conv", {"float"}, {}, Feature::kUngrouped)}));
-  EXPECT_THAT(misses(library, model({row("Conv", {"float"}, {}, Feature::kGrouped)})),
+  const Selection library = select(model({row("Conv", {kFloat}, {}, Feature::kUngrouped)}));
+  EXPECT_THAT(misses(library, model({row("Conv", {kFloat}, {}, Feature::kGrouped)})),
               lacks("no kernel for Conv with the feature 'grouped'"));
-  EXPECT_THAT(misses(library, model({row("Relu", {"float"})})), lacks("no kernel for Relu with float"));
+  EXPECT_THAT(misses(library, model({row("Relu", {kFloat})})), lacks("no kernel for Relu with float"));
   EXPECT_THAT(misses(library, model({}, MemberFormat::kOrt)), lacks("no reader for .ort files"));
-  UsageRow future = row("Conv", {"float"});
+  UsageRow future = row("Conv", {kFloat});
   future.version = 99;
   EXPECT_THAT(misses(library, model({future})), lacks("no kernel for Conv of opset 99"));
 }
 
 TEST(Selection, AnUnknownTypeWidensWhateverTheGlobalListSays) {
-  const Members unknown = model({row("Relu", {"*"})});
+  const Members unknown = model({row("Relu", {kAnyType})});
   EXPECT_EQ(select(unknown, kFloat).kernels.at("Relu"), select_all().kernels.at("Relu"));
-  EXPECT_THAT(misses(select(model({row("Relu", {"float"})})), unknown),
+  EXPECT_THAT(misses(select(model({row("Relu", {kFloat})})), unknown),
               lacks("no kernel for Relu with an unknown type"));
 }
 
@@ -61,22 +61,22 @@ TEST(Selection, AConfigsBareOperatorGetsTheTypesOfItsOpsetThatItsListAllows) {
 }
 
 TEST(Selection, SurvivesStorage) {
-  for (const Selection& selection : {select_all(), select(model({row("Cast", {"float"}, {"int8"})}))}) {
+  for (const Selection& selection : {select_all(), select(model({row("Cast", {kFloat}, {kInt8})}))}) {
     EXPECT_EQ(parse_selection(serialize(selection)), selection);
   }
 }
 
 TEST(Selection, NoTextOfAModelReachesTheHeader) {
-  const std::string header =
-      selection_header(select(model({row("Relu", {"float) evil("}), row("evil", {})})));
+  const std::string header = selection_header(
+      select(model({row("Relu", {ValueType::parse("opaque(float) evil()")}), row("evil", {})})));
   EXPECT_THAT(header, HasSubstr("OPKILN_KEEP(Relu)"));
   EXPECT_THAT(header, Not(HasSubstr("evil")));
 }
 
 TEST(Recipe, ANewKernelChangesNoOtherSlice) {
   const Target& target = built_in_targets().front();
-  const Files before = recipe(select(model({row("Relu", {"float"})})), target);
-  const Files after = recipe(select(model({row("Relu", {"float"}), row("Add", {"double"})})), target);
+  const Files before = recipe(select(model({row("Relu", {kFloat})})), target);
+  const Files after = recipe(select(model({row("Relu", {kFloat}), row("Add", {kDouble})})), target);
   const std::string slice = "slices/ops/elementwise/activations.cc/opkiln_selection.h";
   EXPECT_EQ(before.at(slice), after.at(slice));
   EXPECT_THAT(before.at("build.ninja"), Not(HasSubstr("arithmetic")));

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "server/usage/analyze.h"
+#include "server/ort/members.h"
 
 namespace opkiln {
 namespace {

@@ -4,7 +4,9 @@
 
 #include <random>
 
-#include "server/usage/analyze.h"
+#include "server/ort/derivation.h"
+#include "server/ort/members.h"
+#include "server/usage/patterns.h"
 
 namespace opkiln {
 
@@ -22,24 +24,32 @@ class SyntheticModels {
           "GRU",           "PRelu",      "Floor",      "Ceil",        "NonZero",    "CumSum",    "ScatterND",
           "LogSoftmax",    "Reciprocal", "Identity",   "Round",       "ReduceProd", "Sin",       "Einsum",
           "GatherElements"}) {
-      versions_.push_back(pin_usage(op).rows);
+      operators_.push_back(pin_usage(op).rows[0]);
     }
   }
 
-  // About `rows` rows, of which half are nodes.
+  // About `rows` rows, of which half are nodes and half their patterns.
   Usage next(int rows) {
+    constexpr std::array kOpsets{17, 13, 18, 11, 20, 14, 12, 19};
+    constexpr std::array kTypes{kFloat, kInt64, kInt32, kUint8, kDouble, kInt8, kFloat16};
+    const int opset = kOpsets[skewed(kOpsets.size(), 0.4)];
     Usage usage{.format = random_() % 2 ? MemberFormat::kOnnx : MemberFormat::kOrt};
-    for (int i = 0; i < rows; ++i) {
-      const auto& versions = versions_[skewed(versions_.size(), 0.04)];
-      UsageRow row = versions[versions.size() - 1 - skewed(versions.size(), 0.6)];
-      constexpr std::array kTypes{"float", "int64", "int32", "uint8", "double", "int8", "float16"};
-      row.outputs = {kTypes[skewed(kTypes.size(), 0.7)]};
-      row.inputs = {row.outputs[0], row.outputs[0]};
-      row.origin = i % 2 ? Origin::kExtendedOptimizer : Origin::kNode;
-      row.nodes = i % 2 ? 0 : 3;
-      if (row.nodes) row.node_names = {"/stage1/block0/" + row.op, "/stage1/block1/" + row.op};
-      usage.rows.push_back(std::move(row));
+    if (usage.format == MemberFormat::kOnnx) usage.opsets = {{"ai.onnx", opset}};
+    while (std::ssize(usage.rows) < rows / 2) {
+      const UsageRow& named = operators_[skewed(operators_.size(), 0.04)];
+      const Schema* schema = find_schema(named.domain, named.op, opset);
+      const ElementType type = kTypes[skewed(kTypes.size(), 0.7)];
+      if (schema == nullptr) continue;
+      const UsageRow row{
+          named.domain,  named.op, schema->since_version,
+          {type},        {type},   {},
+          Origin::kNode, 3,        {"/stage1/block0/" + named.op, "/stage1/block1/" + named.op},
+          opset};
+      if (ort::can_run(ort::Runtime::all().front(), usage.format, row)) usage.rows.push_back(row);
     }
+    std::vector<UsageRow> patterns = possible_patterns(usage.rows);
+    patterns.resize(std::min(patterns.size(), usage.rows.size()));
+    usage.rows.insert(usage.rows.end(), patterns.begin(), patterns.end());
     return usage;
   }
 
@@ -49,7 +59,7 @@ class SyntheticModels {
   }
 
   std::mt19937 random_;
-  std::vector<std::vector<UsageRow>> versions_;
+  std::vector<UsageRow> operators_;
 };
 
 }  // namespace opkiln

@@ -1,10 +1,11 @@
+#include <algorithm>
+
 #include "server/base/error.h"
-#include "server/ort/kernels.h"
+#include "server/ort/members.h"
 #include "server/ort/names.h"
+#include "server/ort/runtime.h"
 #include "server/ort/tracked.h"
-#include "server/usage/analyze.h"
 #include "server/usage/text.h"
-#include "server/usage/type_text.h"
 
 namespace opkiln {
 namespace {
@@ -21,8 +22,7 @@ std::vector<UsageRow> typed_rows(const ort::OperatorId& id, const std::vector<st
   }
   std::vector<UsageRow> rows(arguments.size() > 1 ? 1 : names.size(), bare);
   for (size_t i = 0; i < names.size(); ++i) {
-    ort::set_type(rows[i % rows.size()], arguments[i % arguments.size()],
-                  type_text(ort::parse_type(names[i])));
+    ort::set_type(rows[i % rows.size()], arguments[i % arguments.size()], ort::parse_type(names[i]));
   }
   return rows;
 }
@@ -40,7 +40,10 @@ Usage pin_usage(std::string_view text) {
   std::vector<int> all, run;
   for (const Schema& schema : schemas_of(id.domain, id.op)) {
     all.push_back(schema.since_version);
-    if (ort::serving_range(id.domain, id.op, schema.since_version)) run.push_back(schema.since_version);
+    const auto serves = [&](const ort::Runtime& runtime) {
+      return runtime.serving_range(id.domain, id.op, schema.since_version).has_value();
+    };
+    if (std::ranges::any_of(ort::Runtime::all(), serves)) run.push_back(schema.since_version);
   }
   Usage usage{.format = MemberFormat::kPin};
   for (const int version : run.empty() ? all : run) {

@@ -1,0 +1,79 @@
+#include "server/ort/loading.h"
+
+#include <algorithm>
+
+#include "server/ort/derivation.h"
+#include "server/usage/text.h"
+
+namespace opkiln::ort {
+namespace {
+
+constexpr size_t kMostReasons = 3;
+
+std::vector<Obstacle> obstacles_of_version(const Runtime& runtime, const Usage& usage) {
+  std::vector<Obstacle> found = obstacles(runtime, usage);
+  std::erase_if(found, [&](const Obstacle& obstacle) {
+    return obstacle.nodes != nullptr && std::ranges::none_of(Runtime::all(), [&](const Runtime& other) {
+             return can_run(other, usage.format, *obstacle.nodes);
+           });
+  });
+  return found;
+}
+
+}  // namespace
+
+std::vector<Obstacle> obstacles(const Runtime& runtime, const Usage& usage) {
+  std::vector<Obstacle> found;
+  const auto limit = [&](std::string_view what, int newest, int wanted) {
+    if (wanted > newest)
+      found.push_back({nullptr, concat("ONNX Runtime ", runtime.version(), " loads ", what, " up to ", newest,
+                                       ", not ", wanted)});
+  };
+  for (const auto& [domain, opset] : usage.opsets) {
+    limit(domain == model::kOnnxDomain ? "opsets" : "opsets of " + domain,
+          runtime.newest_opset(domain).value_or(opset), opset);
+  }
+  limit("IR versions", runtime.newest_ir_version(), usage.ir_version);
+  for (const UsageRow& row : usage.rows) {
+    // The file's opset has been named, and is the cause.
+    if (usage.format == MemberFormat::kOnnx && row.opset > runtime.newest_opset(model::kOnnxDomain)) continue;
+    if (row.origin != Origin::kNode || find_schema(row.domain, row.op, row.version) == nullptr) continue;
+    if (!can_run(runtime, usage.format, row))
+      found.push_back(
+          {&row, concat(describe_node(row), " has no CPU kernel in ONNX Runtime ", runtime.version())});
+  }
+  return found;
+}
+
+std::string Unloadable::describe() const {
+  return concat(product, product.empty() ? "" : "/", member, ": ", join(reasons, "; "), "; ",
+                oldest != nullptr ? concat("the oldest version that can load it is ", oldest->version())
+                                  : "no known version can load it");
+}
+
+std::vector<Unloadable> unloadable(const Runtime& runtime, std::span<const MemberUsage> members) {
+  std::vector<Unloadable> found;
+  for (const MemberUsage& member : members) {
+    const std::vector<Obstacle> in_the_way = obstacles_of_version(runtime, member.usage);
+    if (in_the_way.empty()) continue;
+    Unloadable& entry = found.emplace_back(Unloadable{member.product, member.name});
+    for (const Obstacle& obstacle : std::span(in_the_way).first(std::min(in_the_way.size(), kMostReasons)))
+      entry.reasons.push_back(obstacle.reason);
+    const auto loads = [&](const Runtime& other) {
+      return obstacles_of_version(other, member.usage).empty();
+    };
+    if (const auto oldest = std::ranges::find_if(Runtime::all(), loads); oldest != Runtime::all().end())
+      entry.oldest = &*oldest;
+  }
+  return found;
+}
+
+std::vector<std::string> loading_warnings(const Runtime& runtime, const Usage& usage) {
+  std::vector<std::string> warnings;
+  for (Obstacle& obstacle : obstacles(runtime, usage)) {
+    if (room_for_warning(warnings)) warnings.push_back(std::move(obstacle.reason));
+  }
+  return warnings;
+}
+
+}  // namespace opkiln::ort

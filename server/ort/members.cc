@@ -1,0 +1,50 @@
+#include "server/ort/members.h"
+
+#include <algorithm>
+
+#include "server/base/error.h"
+#include "server/ort/config_reader.h"
+#include "server/usage/text.h"
+
+namespace opkiln {
+namespace {
+
+// Both model formats have control characters among their first bytes: tags, lengths and offsets.
+bool is_text(std::string_view content) {
+  const auto is_control = [](unsigned char byte) { return byte < '\t' || (byte > '\r' && byte < ' '); };
+  return ort::is_utf16(content) || std::ranges::none_of(content.substr(0, 4096), is_control);
+}
+
+Usage analyze_binary(std::string_view file_name, std::string_view content) try {
+  return model_usage(content);
+} catch (const Error& error) {
+  if (error.kind() != Error::Kind::kInvalid || !file_name.ends_with(".config")) throw;
+  throw Error(error.kind(), "it holds control characters, such as NUL or colour codes, which no config has");
+}
+
+Usage analyze_text(std::string_view file_name, std::string_view content) {
+  if (content.starts_with("version https://git-lfs.")) {
+    throw Error(Error::Kind::kInvalid, "it is a Git LFS pointer, not the file itself; run 'git lfs pull'");
+  }
+  if (content.size() > kMaxConfigBytes)
+    throw Error(Error::Kind::kOverLimit, "over the limit of 16 MiB for a config");
+  if (!file_name.ends_with(".onnx") && !file_name.ends_with(".ort")) return ort::read_config(content);
+  try {
+    if (Usage usage = ort::read_config(content); !usage.rows.empty()) return usage;
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): its name says what it was meant to be.
+  }
+  throw Error(Error::Kind::kInvalid, "it is text, not a model");
+}
+
+}  // namespace
+
+Usage analyze(std::string_view file_name, std::string_view content) {
+  try {
+    if (content.empty()) throw Error(Error::Kind::kInvalid, "the file is empty");
+    return is_text(content) ? analyze_text(file_name, content) : analyze_binary(file_name, content);
+  } catch (const Error& error) {
+    throw Error(error.kind(), concat(file_name, ": ", error.what()));
+  }
+}
+
+}  // namespace opkiln

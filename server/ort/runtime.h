@@ -1,0 +1,110 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "server/ort/tracked.h"
+#include "server/usage/schemas.h"
+
+namespace opkiln::ort {
+
+// The numbers with which a config selects a kernel.
+struct VersionRange {
+  int first = 0, last = 0;
+
+  bool holds(int version) const { return first <= version && version <= last; }
+};
+
+// The operators that stand for one that has no kernel.
+struct Body {
+  int first_opset = 0;
+  std::string_view signatures;  // As Derivation reads them, with the function's own type variables.
+};
+
+// One minor version of ONNX Runtime with its CPU provider on x86-64, as its last patch release describes
+// itself.
+class Runtime {
+ public:
+  // Oldest first.
+  static std::span<const Runtime> all();
+
+  // For whoever names none.
+  static const Runtime& standard();
+
+  // From "1.21", "1.21.1" or "v1.21". One that is newer than all gives the newest, and a warning. Throws
+  // Error (kInvalid), listing the known ones.
+  static const Runtime& named(std::string_view text, std::vector<std::string>& warnings);
+
+  // "1.21".
+  std::string_view version() const { return version_; }
+
+  int newest_ir_version() const { return ir_version_; }
+  // Nothing for a domain whose opset it does not check.
+  std::optional<int> newest_opset(std::string_view domain) const;
+
+  // Whether it has any of the graph transformers in a list with spaces between them.
+  bool has_optimizer(std::string_view names) const;
+  const std::set<std::string_view>& optimizers() const { return optimizers_; }
+
+  // Null for an untracked operator.
+  const Tracking* tracking_of(std::string_view domain, std::string_view op) const;
+  // Those that its parser accepts in a global list.
+  TypeSet global_types() const { return global_types_; }
+
+  // Null unless the operator is defined as a function.
+  const Body* body_of(const Schema& schema) const;
+
+  // The range of the kernels for a since-version, whatever their types.
+  std::optional<VersionRange> serving_range(std::string_view domain, std::string_view op,
+                                            int since_version) const;
+
+  // Whether a kernel takes the row's version and types. Whatever is open, or is no tensor, is taken to fit.
+  bool has_kernel(const UsageRow& row) const;
+
+  // The types of input 0 in any of an operator's kernels.
+  TypeSet first_input_types(std::string_view domain, std::string_view op) const;
+
+  // Those of a row's types that are in the name of its kernel's registration, where a global list looks for
+  // them. The package does not give those names, so in doubt a kernel for one type is taken to be named by
+  // it.
+  TypeSet naming_types(const UsageRow& row) const;
+
+ private:
+  using Facts = std::map<std::string_view, std::string_view>;
+  using Words = std::span<const std::string_view>;
+  using OpAndDomain = std::pair<std::string_view, std::string_view>;
+
+  // The registrations of one operator for one range of versions.
+  struct Kernels {
+    VersionRange range;
+    std::vector<Argument> arguments, naming;
+    std::vector<std::vector<TypeSet>> choices;  // Each with a set for each argument.
+
+    bool serves(int since_version) const;
+    bool fits(const Bindings& bindings) const;
+  };
+
+  Runtime(std::string_view release, const Facts& facts);
+  void add_kernels(Words key, Words value);
+  void add_tracking(Words key, Words value);
+  std::span<const Kernels> kernels_of(std::string_view domain, std::string_view op) const;
+
+  std::string_view version_;
+  int ir_version_ = 0;
+  std::map<std::string_view, int> opsets_;
+  std::set<std::string_view> optimizers_;
+  std::map<OpAndDomain, Tracking> tracked_;
+  TypeSet global_types_, kernel_types_;
+  std::map<const Schema*, Body> bodies_;
+  std::map<OpAndDomain, std::vector<Kernels>> kernels_;
+};
+
+// The row with float in place of float16, as it runs between casts.
+UsageRow in_float(UsageRow row);
+
+}  // namespace opkiln::ort

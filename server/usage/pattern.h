@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+
+namespace opkiln {
+
+// How a node stands among its neighbours, as far as that decides what an optimiser can make of it. One node
+// "feeds" another also through nodes that an optimiser might remove or move, so a pattern may be found where
+// there is none, but is never missed. chains.h spells out those that are chains of operators.
+//
+// The catalog stores these numbers: add to the end only, and raise kAnalyzerVersion.
+enum class Pattern : uint8_t {
+  kNone,
+
+  kShadowed,   // No node: the model defines a function with this operator's name.
+  kPrecision,  // It is told to compute in the type that the row gives as its only output.
+
+  // In these, input 0 of the row is the quantised type.
+  kRequantized,      // DequantizeLinear feeds it, and it feeds QuantizeLinear.
+  kDequantized,      // DequantizeLinear feeds its first input.
+  kQuantized,        // It only moves data, and feeds QuantizeLinear.
+  kQuantizedWeight,  // DequantizeLinear of a constant feeds the second input of a product.
+
+  kPlainWeight,   // As kRequantized, but a weight or a bias is a constant that is not quantised.
+  kTransposed,    // A Transpose feeds it, through operators that work on any order of axes.
+  kChannelsLast,  // Likewise a quantised convolution or pooling, which may run with its channels last.
+  kPlanar,        // A convolution or pooling that may be over two dimensions.
+  kSiblings,      // It takes a constant part of a value of which another node does too.
+  kSelfGated,     // x * Sigmoid(c * x), at the Mul.
+
+  kProductSum,
+  kNormalizedProduct,
+  kActivatedProduct,
+  kScaledProduct,
+  kActivatedConvolution,
+  kResidualConvolution,
+  kAfterConvolution,
+  kErfGelu,
+  kTanhGelu,
+  kBiasedGelu,
+  kLayerNorm,
+  kRootMeanSquareNorm,
+  kSkipLayerNorm,
+  kEmbeddingNorm,
+  kAttention,
+  kGatheredRange,
+  kConcatenatedSlices,
+  kScaledIntegerProduct,
+  kDynamicallyQuantizedProduct,
+  kReshapedTwice,
+  kUndoneDequantization,
+};
+
+}  // namespace opkiln

@@ -81,8 +81,8 @@ Id put_model(Database& db, const ModelRecord& model, const std::vector<NewUsage>
   return id;
 }
 
-Lines models_analyzed_before(Database& db, int analyzer) {
-  return db.rows<std::string>("SELECT digest FROM models WHERE analyzer < ? ORDER BY id DESC", analyzer);
+Lines models_analyzed_otherwise(Database& db, int analyzer) {
+  return db.rows<std::string>("SELECT digest FROM models WHERE analyzer != ? ORDER BY id DESC", analyzer);
 }
 
 std::vector<Unused> unused_models(Database& db, int64_t since) {

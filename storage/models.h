@@ -52,7 +52,7 @@ Id put_model(Database& db, const ModelRecord& model, const std::vector<NewUsage>
 inline Id put_model(Database& db, const NewModel& model) { return put_model(db, model.record, model.usage); }
 
 // Digests.
-Lines models_analyzed_before(Database& db, int analyzer);
+Lines models_analyzed_otherwise(Database& db, int analyzer);
 
 // A model or a build that only takes up room.
 struct Unused {

@@ -69,9 +69,9 @@ std::span<const opkiln_tensor> Session::describe(std::span<const model::ValueId>
     const model::Value& value = environment_.model->values[ids[i]];
     described[i] = {.name = value.name.empty() ? "" : value.name.data(), .rank = -1};
     if (value.type == nullptr) continue;
-    if (value.type->kind != model::Type::Kind::kTensor) {
-      fail("'%s' is not a tensor, as a model's inputs and outputs must be", described[i].name);
-    }
+    Failure failure;
+    if (!attempt(failure, [&] { judge_border_type(value.type); }))
+      fail("opkiln has no support for '%s', with %s", described[i].name, failure.message);
     described[i].type = static_cast<int32_t>(value.type->element);
     if (!value.type->has_shape) continue;
     const std::span<int64_t> dims = environment_.arena.array<int64_t>(value.type->shape.size());

@@ -85,6 +85,12 @@ void Audit::begin(int position) {
 }
 
 void Audit::end(int position) const {
+  for (const model::ValueId id : program_.operations_[position].outputs) {
+    const Slot& output = program_.slot(id);
+    require(output.foreseen == kUndefined || output.tensor.type == kUndefined ||
+                output.foreseen == output.tensor.type,
+            "contract: an output's type is not the one in its signature");
+  }
   for (const Grant& written : nodes_[position].grants) {
     for (const Grant& read : nodes_[position].grants) {
       if (written.endangers(read)) fail("contract: what it writes overlaps input %d", read.input);

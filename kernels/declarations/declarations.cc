@@ -6,24 +6,35 @@ namespace opkiln {
 #include "kernel_files.inc"
 #undef OPKILN_KERNEL_FILE
 
+namespace {
+
+std::string text_of(const Declaration& kernel) {
+  std::string text(kernel.write_text(nullptr), ' ');
+  kernel.write_text(text.data());
+  return text;
+}
+
+}  // namespace
+
 const std::map<std::string, DeclaredKernel>& declared_kernels() {
   static const std::map<std::string, DeclaredKernel> kernels = {
-#define OPKILN_KERNEL_FILE(id, source) {#id, {id##Declaration, source}},
+#define OPKILN_KERNEL_FILE(id, source) {#id, {id##Declaration, source, text_of(id##Declaration)}},
 #include "kernel_files.inc"
   };
   return kernels;
 }
 
 std::string kernel_id(std::string_view domain, std::string_view op) {
-  if (domain == model::kMicrosoftDomain) return std::string(kMicrosoftPrefix).append(op);
-  return domain == model::kOnnxDomain && !op.starts_with(kMicrosoftPrefix) ? std::string(op) : "";
+  for (const Domain& known : kDomains) {
+    std::string id = std::string(known.prefix).append(op);
+    if (domain == known.name && &domain_of(id) == &known) return id;
+  }
+  return "";
 }
 
-FeatureSet features_of(const model::Node& node) {
-  const auto kernel = declared_kernels().find(kernel_id(node.domain, node.op));
-  const Classifier classify =
-      kernel != declared_kernels().end() ? kernel->second.declaration.classify : nullptr;
-  return classify != nullptr ? classify(model::Attributes(node)) : FeatureSet();
+const DeclaredKernel* kernel_for(std::string_view domain, std::string_view op) {
+  const auto kernel = declared_kernels().find(kernel_id(domain, op));
+  return kernel != declared_kernels().end() ? &kernel->second : nullptr;
 }
 
 }  // namespace opkiln

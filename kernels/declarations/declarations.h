@@ -11,6 +11,7 @@ namespace opkiln {
 struct DeclaredKernel {
   const Declaration& declaration;
   std::string source;  // "ops/elementwise/cast.cc"
+  std::string text;    // For a Verdict.
 };
 
 // By kernel id.
@@ -19,7 +20,7 @@ const std::map<std::string, DeclaredKernel>& declared_kernels();
 // Empty if no kernel could have that domain and name.
 std::string kernel_id(std::string_view domain, std::string_view op);
 
-// What the node's kernel says that it needs; nothing if there is none. It may call `fail`.
-FeatureSet features_of(const model::Node& node);
+// Null if there is none.
+const DeclaredKernel* kernel_for(std::string_view domain, std::string_view op);
 
 }  // namespace opkiln

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "base/failure.h"
+#include "model/terms.h"
 
 namespace opkiln::model {
 
@@ -39,16 +40,14 @@ T Attributes::get(const char* name, std::type_identity_t<T> otherwise) const {
   return has(name) ? required<T>(name) : otherwise;
 }
 
-int Attributes::choice(const char* name, const char* options) const {
+int Attributes::choice(const char* name) const {
   if (!has(name)) return 0;
-  const auto value = required<std::string_view>(name);
-  const char* option = options;
-  for (int index = 0;; ++index) {
-    const size_t length = std::strcspn(option, "|");
-    if (value == std::string_view(option, length)) return index;
-    if (option[length] == '\0') fail("attribute %s is '%s', not one of %s", name, value.data(), options);
-    option += length + 1;
+  for (std::string_view rest = understood_; !rest.empty();) {
+    const Term term = Term::take(rest);
+    const int position = term.name == name ? term.position_of(required<std::string_view>(name)) : -1;
+    if (position >= 0) return position;
   }
+  fail("attribute %s has an unknown value", name);
 }
 
 template std::span<const int64_t> Attributes::list(const char*) const;

@@ -10,7 +10,9 @@ namespace opkiln::model {
 // type than the one asked for calls `fail`.
 class Attributes {
  public:
-  explicit Attributes(const Node& node) : attributes_(node.attributes) {}
+  // `understood` is what the node's kernel declares of them, in the notation of terms.h.
+  explicit Attributes(const Node& node, std::string_view understood = {})
+      : attributes_(node.attributes), understood_(understood) {}
 
   const Attribute* find(const char* name) const;
   bool has(const char* name) const { return find(name) != nullptr; }
@@ -27,12 +29,13 @@ class Attributes {
 
   bool flag(const char* name, bool otherwise = false) const { return get<int64_t>(name, otherwise) != 0; }
 
-  // The position of a string attribute's value in `options`, which are separated by '|'. The first is the
-  // default; a value that is none of them calls `fail`.
-  int choice(const char* name, const char* options) const;
+  // The position of a string attribute's value among those that the kernel declares. The first is the
+  // default.
+  int choice(const char* name) const;
 
  private:
   std::span<const Attribute> attributes_;
+  std::string_view understood_;
 };
 
 }  // namespace opkiln::model

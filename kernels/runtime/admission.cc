@@ -4,12 +4,38 @@
 #include "types/dispatch.h"
 
 namespace opkiln {
+namespace {
+
+Known known_in(const Environment& environment, model::ValueId id) {
+  Known known = known_of(environment.model->values[id]);
+  if (const ElementType type = environment.slots[id].foreseen; type != kUndefined) known.type = type;
+  return known;
+}
+
+void judge(const model::Node& node, const Kernel& kernel, Environment& environment) {
+  const KernelRecord& record = *kernel.record;
+  const auto known = [&](model::ValueId id) { return known_in(environment, id); };
+  Verdict verdict(node, record.text(), known, environment.arena);
+  Failure failure;
+  if (!attempt(failure, [&] { verdict.reach(kernel.classify); })) {
+    fail("opkiln has no kernel for this operator with %s", failure.message);
+  }
+  for (Feature feature : verdict.features - record.features) {
+    fail("this library was built without the feature '%s'", name_of(feature));
+  }
+  for (int i = 0; i < std::ssize(node.outputs); ++i) {
+    if (verdict.has_output(i)) environment.slots[node.outputs[i]].foreseen = verdict.output_type(i);
+  }
+  admit_types(record, node.inputs, node.outputs, [&](model::ValueId id) { return known(id).type; });
+}
+
+}  // namespace
 
 void fail_at(const model::Node& node, const char* cause) {
   fail("node '%.160s' (%.60s): %s", node.name.data(), node.op.data(), cause);
 }
 
-const Kernel& admit(const model::Node& node) {
+const Kernel& admit(const model::Node& node, Environment& environment) {
   const Kernel* kernel = find_kernel(node.domain, node.op);
   Failure failure;
   const bool admitted = attempt(failure, [&] {
@@ -17,21 +43,22 @@ const Kernel& admit(const model::Node& node) {
         node.version > kernel->record->last_version) {
       fail("this library has no kernel for this operator of %s, opset %d", node.domain.data(), node.version);
     }
-    if (kernel->classify == nullptr) return;
-    for (Feature feature : kernel->classify(model::Attributes(node)) - kernel->record->features) {
-      fail("this library was built without the feature '%s'", name_of(feature));
-    }
+    judge(node, *kernel, environment);
   });
   if (!admitted) fail_at(node, failure.message);
   return *kernel;
 }
 
-void admit_types(const KernelRecord& record, const Combination& types) {
+void admit_types(const KernelRecord& record, std::span<const model::ValueId> inputs,
+                 std::span<const model::ValueId> outputs, FunctionRef<ElementType(model::ValueId)> type_of) {
+  Combination types{};
   for (int i = 0; i < kMaxTypeArguments; ++i) {
-    if (types[i] != kUndefined && !record.types[i].contains(types[i])) fail_excluded(types[i]);
+    const auto ids = record.arguments[i].is_output ? outputs : inputs;
+    const auto index = static_cast<uint8_t>(record.arguments[i].index);
+    if (record.arguments[i].index >= 0 && index < ids.size()) types[i] = type_of(ids[index]);
+    if (types[i] != kUndefined && !record.served[i].contains(types[i])) fail_excluded(types[i]);
   }
-  const auto* listed = reinterpret_cast<const Combination*>(&record + 1);
-  for (const Combination& combination : std::span(listed, record.combination_count)) {
+  for (const Combination& combination : record.combinations()) {
     if (serves(combination, types)) return;
   }
   if (record.combination_count == 0) return;

@@ -1,16 +1,19 @@
 // Whether this library holds what a node needs, judged by the kernels' records.
 #pragma once
 
-#include "runtime/registry.h"
+#include "runtime/program.h"
 
 namespace opkiln {
 
 [[noreturn]] void fail_at(const model::Node& node, const char* cause);
 
-// The node's kernel. Calls `fail`, naming the node, if its operator, version or a feature is left out.
-const Kernel& admit(const model::Node& node);
+// The node's kernel. Calls `fail`, naming the node, on its verdict, or if its operator, its version, a
+// feature or a type that the file shows is left out. Nodes come in order, as each foresees the types of its
+// outputs.
+const Kernel& admit(const model::Node& node, Environment& environment);
 
 // Calls `fail` if the types of a node's type arguments are left out. Those not yet known are kUndefined.
-void admit_types(const KernelRecord& record, const Combination& types);
+void admit_types(const KernelRecord& record, std::span<const model::ValueId> inputs,
+                 std::span<const model::ValueId> outputs, FunctionRef<ElementType(model::ValueId)> type_of);
 
 }  // namespace opkiln

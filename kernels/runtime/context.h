@@ -15,8 +15,8 @@
 namespace opkiln {
 
 struct Context {
-  Context(const model::Node& node, NodeTrace& trace)
-      : attributes(node),
+  Context(const model::Node& node, std::string_view understood, NodeTrace& trace)
+      : attributes(node, understood),
         version(node.version),
         inputs(trace),
         parameters(trace),

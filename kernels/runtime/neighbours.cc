@@ -38,7 +38,7 @@ Effect Neighbours::follower(ElementType type, const Shape& shape) {
   slot.tensor = {.kind = Tensor::Kind::kTensor, .type = type, .shape = shape};
   slot.defined_at = trace_.position;
   NodeTrace theirs(trace_.program, *next, trace_.position);
-  Context context(*next->node, theirs);
+  Context context(*next->node, next->kernel->record->attributes(), theirs);
   trace_.blame(slot.last_use);
   const Effect effect = next->kernel->effect(context, fed_input);
   trace_.blame(trace_.position);

@@ -20,14 +20,14 @@ void NodeTrace::prepare() {
   blame(position);
   if constexpr (kChecked) audit().begin(position);
   admit_types();
-  Context context(*operation.node, *this);
+  Context context(*operation.node, operation.kernel->record->attributes(), *this);
   operation.kernel->prepare(context);
   admit_types();
   bool all_weights = true;
   for (int i = 0; i < std::ssize(last->outputs); ++i) {
     if (last->outputs[i] == model::kAbsent) continue;
     const Tensor& output = slot(last->outputs[i]).tensor;
-    if (output.kind == Tensor::Kind::kUnset) fail("output %d is not supported", i);
+    if (output.kind == Tensor::Kind::kUnset) fail("output %d is not made", i);
     all_weights &= output.constancy == Constancy::kWeight;
   }
   operation.folded = all_weights;
@@ -35,14 +35,8 @@ void NodeTrace::prepare() {
 }
 
 void NodeTrace::admit_types() const {
-  const KernelRecord& record = *operation.kernel->record;
-  Combination types{};
-  for (int i = 0; i < kMaxTypeArguments; ++i) {
-    const auto ids = record.arguments[i].is_output ? operation.outputs : operation.inputs;
-    const auto index = static_cast<uint8_t>(record.arguments[i].index);
-    if (record.arguments[i].index >= 0 && index < ids.size()) types[i] = slot(ids[index]).tensor.type;
-  }
-  opkiln::admit_types(record, types);
+  opkiln::admit_types(*operation.kernel->record, operation.inputs, operation.outputs,
+                      [this](model::ValueId id) { return slot(id).tensor.type; });
 }
 
 Slot& NodeTrace::input(int index) const {

@@ -47,6 +47,7 @@ struct Slot {
   const Program* owner;
   int defined_at, twin_at, last_use;  // Positions among the owner's operations.
   int uses;
+  ElementType foreseen;  // At load, from the signature of the node that makes it.
 };
 
 // What all the graphs of a model share.

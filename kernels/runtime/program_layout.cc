@@ -34,7 +34,7 @@ Program::Program(Environment& environment, const model::Graph& graph)
 void Program::append(const model::Graph& graph) {
   for (const model::Node& node : graph.nodes) {
     Operation operation = {.node = &node,
-                           .kernel = &admit(node),
+                           .kernel = &admit(node, environment_),
                            .inputs = node.inputs,
                            .outputs = node.outputs,
                            .absorbed_at = -1};
@@ -92,7 +92,8 @@ void Program::find_lifetimes() {
   };
   const auto own = [&](std::span<const ValueId> ids, int position) {
     for (ValueId id : ids) {
-      if (id != model::kAbsent) slot(id) = {.owner = this, .last_use = position};
+      if (id != model::kAbsent)
+        slot(id) = {.owner = this, .last_use = position, .foreseen = slot(id).foreseen};
     }
   };
   own(graph_.inputs, 0);

@@ -27,7 +27,7 @@ constexpr const Kernel* kKernels[] = {
 
 // For the server to find. WebAssembly's linker retains only what is external.
 [[gnu::used, gnu::retain]] extern constexpr ReadersRecord kReaders = [] {
-  ReadersRecord readers = {.tag = kReadersTag};
+  ReadersRecord readers = {.tag = kReadersTag, .revision = kRevision};
 #define OPKILN_READ(format) readers.format = true;
 #define OPKILN_KEEP(kernel)
 #include "opkiln_selection.h"
@@ -35,13 +35,11 @@ constexpr const Kernel* kKernels[] = {
 }();
 
 const Kernel* find_kernel(std::string_view domain, std::string_view op) {
-  const bool microsoft = domain == model::kMicrosoftDomain;
-  if (!microsoft && domain != model::kOnnxDomain) return nullptr;
   for (const Kernel* const* kernel = kKernels; *kernel != nullptr; ++kernel) {
     std::string_view id = (*kernel)->record->id;
-    if (id.starts_with(kMicrosoftPrefix) != microsoft) continue;
-    if (microsoft) id.remove_prefix(kMicrosoftPrefix.size());
-    if (id == op) return *kernel;
+    const Domain& own = domain_of(id);
+    id.remove_prefix(own.prefix_size());
+    if (id == op && domain == own.name) return *kernel;
   }
   return nullptr;
 }

@@ -12,7 +12,7 @@ struct Context;
 
 struct Kernel {
   const KernelRecord* record;
-  Classifier classify;
+  Verdict::Classifier classify;
   void (*prepare)(Context&);
   Effect (*effect)(Context&, int fed_input);  // Null if no other kernel can take the node over.
 };

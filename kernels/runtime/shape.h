@@ -5,10 +5,9 @@
 #include <span>
 
 #include "base/enum_set.h"
+#include "selection/verdict.h"
 
 namespace opkiln {
-
-inline constexpr int kMaxRank = 8;
 
 // Up to kMaxRank integers, one for each axis: sizes, strides or a permutation. More calls `fail`.
 class Shape {

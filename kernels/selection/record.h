@@ -10,7 +10,7 @@ using RecordTag = std::array<char, 8>;
 inline constexpr RecordTag kKernelTag = {'\x7f', 'k', 'e', 'r', 'n', 'e', 'l', '\x01'};
 inline constexpr RecordTag kReadersTag = {'\x7f', 'r', 'e', 'a', 'd', 'e', 'r', '\x01'};
 
-// `combination_count` Combinations follow it; none means the cross product of `types`.
+// Its combinations follow it, where none means the cross product of `types`, and then the text for a Verdict.
 struct KernelRecord {
   struct Argument {
     int8_t index;  // Negative if unused.
@@ -20,37 +20,47 @@ struct KernelRecord {
   };
 
   RecordTag tag;
-  std::array<TypeSet, kMaxTypeArguments> types;
+  std::array<TypeSet, kMaxTypeArguments> types, served;  // As selected, and all that their code can do.
   FeatureSet features;
-  uint16_t combination_count;
+  uint16_t combination_count, text_length, signature_length;
   uint8_t first_version, last_version;
   std::array<Argument, kMaxTypeArguments> arguments;
   bool random;
   char id[41];
+
+  std::span<const Combination> combinations() const {
+    return {reinterpret_cast<const Combination*>(this + 1), combination_count};
+  }
+  std::string_view text() const {
+    return {reinterpret_cast<const char*>(combinations().data() + combination_count), text_length};
+  }
+  std::string_view attributes() const {
+    return {text().data() + signature_length + 1, static_cast<size_t>(text_length - signature_length - 1)};
+  }
 };
 
 struct ReadersRecord {
   RecordTag tag;
   bool onnx, ort;
+  uint8_t revision;
 };
 
-template <int kCombinations>
-struct RecordWithCombinations {
+template <int kCombinations, int kTextLength>
+struct WholeRecord {
   KernelRecord head;
-  std::array<Combination, kCombinations> combinations;
+  char rest[kCombinations * sizeof(Combination) + kTextLength];
 };
 
-constexpr int last_version(const Declaration& kernel) {
-  return kernel.id.starts_with(kMicrosoftPrefix) ? 1 : kNewestOpset;
-}
+constexpr int last_version(const Declaration& kernel) { return domain_of(kernel.id).newest_opset; }
 
-template <int kCombinations>
-constexpr RecordWithCombinations<kCombinations> make_record(const Declaration& kernel, Rules rules) {
-  RecordWithCombinations<kCombinations> record{};
+template <int kCombinations, int kTextLength>
+constexpr auto make_record(const Declaration& kernel, Rules rules) {
+  WholeRecord<kCombinations, kTextLength> record{};
   KernelRecord& head = record.head;
   head.tag = kKernelTag;
   for (int i = 0; i < kMaxTypeArguments; ++i) {
     head.types[i] = enabled_types(kernel, i, rules);
+    head.served[i] = served_types(kernel, i, rules);
     head.arguments[i] = {static_cast<int8_t>(kernel.arguments[i].index), kernel.arguments[i].is_output};
   }
   head.features = enabled_features(kernel, rules);
@@ -58,9 +68,14 @@ constexpr RecordWithCombinations<kCombinations> make_record(const Declaration& k
   head.last_version = last_version(kernel);
   head.random = kernel.random;
   for (size_t i = 0; i < kernel.id.size(); ++i) head.id[i] = kernel.id[i];
+  char* rest = record.rest;
   for (const Rule& rule : rules) {
-    if (lists_combination(kernel, rule)) record.combinations[head.combination_count++] = rule.combination;
+    if (!lists_combination(kernel, rule)) continue;
+    ++head.combination_count;
+    for (const ElementType type : rule.combination) *rest++ = static_cast<char>(type);
   }
+  head.text_length = kernel.write_text(rest);
+  head.signature_length = kernel.signature.size();
   return record;
 }
 

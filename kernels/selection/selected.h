@@ -25,9 +25,9 @@ constexpr Rule kRules[] = {
 #endif
 };
 
-// The types that this build enables for one of a kernel's type arguments.
+// The types that this build has the code for, at one of a kernel's type arguments.
 static constexpr TypeSet enabled(const Declaration& kernel, int argument = 0) {
-  return enabled_types(kernel, argument, kRules);
+  return served_types(kernel, argument, kRules);
 }
 
 // For nested dispatch in a `combined` kernel: the types that may follow those chosen so far.

@@ -52,6 +52,10 @@ constexpr TypeSet enabled_types(const Declaration& kernel, int argument, Rules r
   return types | kernel.arguments[argument].required;
 }
 
+constexpr TypeSet served_types(const Declaration& kernel, int argument, Rules rules) {
+  return kernel.arguments[argument].served_by(enabled_types(kernel, argument, rules));
+}
+
 constexpr FeatureSet enabled_features(const Declaration& kernel, Rules rules) {
   FeatureSet features = is_kept(kernel, rules) ? kernel.features : FeatureSet();
   for (const Rule& rule : rules) {
@@ -70,17 +74,19 @@ constexpr int listed_combinations(const Declaration& kernel, Rules rules) {
   return count;
 }
 
-// The enabled types of `argument`, once the arguments before it have the types in `chosen`.
+// The served types of `argument`, once the arguments before it have the types in `chosen`.
 constexpr TypeSet enabled_after(const Declaration& kernel, int argument, Combination chosen, Rules rules) {
-  const TypeSet types = enabled_types(kernel, argument, rules);
+  const TypeSet types = served_types(kernel, argument, rules);
   if (listed_combinations(kernel, rules) == 0) return types;
   TypeSet listed;
   for (const Rule& rule : rules) {
     bool continues = lists_combination(kernel, rule);
-    for (int before = 0; before < argument; ++before) continues &= rule.combination[before] == chosen[before];
+    for (int before = 0; before < argument; ++before) {
+      continues &= stored_as(rule.combination[before]) == stored_as(chosen[before]);
+    }
     if (continues) listed |= rule.combination[argument];
   }
-  return types & listed;
+  return types & input(0, types).served_by(listed);
 }
 
 }  // namespace opkiln

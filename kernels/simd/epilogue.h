@@ -30,4 +30,7 @@ struct Epilogue {
   Epilogue from(int64_t row, int64_t column) const;
 };
 
+// Takes dense rows of float sums, `row_stride` long, through an epilogue.
+void finish_rows(Step step, const Epilogue& epilogue, Source<float> sums, int64_t rows);
+
 }  // namespace opkiln::simd

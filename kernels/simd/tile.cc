@@ -81,5 +81,16 @@ void finish_strip(const Epilogue& shared, const void* sums, bool integer_sums, i
   }
 }
 
+void finish_rows(Step step, const Epilogue& epilogue, Source<float> sums, int64_t rows) {
+  for (int64_t row = 0; row < rows; ++row) {
+    for (int64_t column = 0; column < epilogue.row_stride; column += kLanes) {
+      const auto count = static_cast<int>(HWY_MIN(epilogue.row_stride - column, kLanes));
+      HWY_ALIGN float strip[kLanes];
+      Store(load_part(step.open(sums) + row * epilogue.row_stride + column, count), Floats(), strip);
+      finish_strip(epilogue, strip, false, row, 1, column, count);
+    }
+  }
+}
+
 }  // namespace opkiln::simd
 HWY_AFTER_NAMESPACE();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 #include <set>
 
 #include "opkiln/v1/members.pb.h"
@@ -24,7 +25,7 @@ Usage outline_of(const Record& record) {
 }
 
 // What a file says of itself is stored as rows without an operator, with these numbers for origins.
-constexpr int kIrVersion = 100, kImportedOpset = 101;
+constexpr int kIrVersion = 100, kImportedOpset = 101, kDemand = 102, kExternalWeights = 103;
 // A signature's `features` also hold its pattern and its opset.
 constexpr int kPatternShift = 24, kOpsetShift = 32;
 
@@ -35,11 +36,35 @@ std::vector<ValueType> parse_types(const storage::Lines& texts) {
   return types;
 }
 
+// Its operator is stored with its phrase, so that no query for that operator finds it.
+storage::UsageRecord record_of(const Demand& demand) {
+  return {.domain = demand.domain,
+          .version = demand.version,
+          .inputs = {demand.op, demand.what},
+          .features = demand.revision << CHAR_BIT | static_cast<int>(demand.kind),
+          .origin = kDemand,
+          .node_names = demand.node_names};
+}
+
+Demand demand_from(storage::UsageRecord record) {
+  return {static_cast<Demand::Kind>(record.features & UINT8_MAX),
+          std::move(record.domain),
+          record.inputs.at(0),
+          record.version,
+          record.inputs.at(1),
+          static_cast<int>(record.features >> CHAR_BIT),
+          std::move(record.node_names)};
+}
+
 void add_record(Usage& usage, storage::UsageRecord record) {
   if (record.origin == kIrVersion) {
     usage.ir_version = record.version;
   } else if (record.origin == kImportedOpset) {
     usage.opsets[record.domain] = record.version;
+  } else if (record.origin == kDemand) {
+    usage.demands.push_back(demand_from(std::move(record)));
+  } else if (record.origin == kExternalWeights) {
+    usage.has_external_weights = true;
   } else {
     usage.rows.push_back({std::move(record.domain), std::move(record.op), record.version,
                           parse_types(record.inputs), parse_types(record.outputs),
@@ -66,6 +91,8 @@ std::vector<storage::NewUsage> records_of(const Usage& usage) {
          false});
   for (const auto& [domain, opset] : usage.opsets)
     records.push_back({{.domain = domain, .version = opset, .origin = kImportedOpset}, false});
+  for (const Demand& demand : usage.demands) records.push_back({record_of(demand), false});
+  if (usage.has_external_weights) records.push_back({{.origin = kExternalWeights}, false});
   return records;
 }
 
@@ -108,6 +135,10 @@ void make_printable(std::vector<std::string>& texts) {
 Usage analyze_file(std::string_view name, std::string_view content) {
   Usage usage = analyze(name, content);
   make_printable(usage.warnings);
+  for (Demand& demand : usage.demands) {
+    demand.what = printable(demand.what);
+    make_printable(demand.node_names);
+  }
   for (UsageRow& row : usage.rows) {
     row.domain = printable(row.domain);
     row.op = printable(row.op);
@@ -139,7 +170,7 @@ storage::Id store_usage(Database& db, const std::string& digest, uint64_t size, 
   const storage::ModelRecord model{
       .digest = digest,
       .size = static_cast<int64_t>(size),
-      .analyzer = kAnalyzerVersion,
+      .analyzer = analyzer_stamp(),
       .format = static_cast<int>(usage.format),
       .global_types = usage.global_types ? int64_t{usage.global_types->bits} : -1,
       .all_operators = usage.all_operators,

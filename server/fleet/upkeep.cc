@@ -98,7 +98,7 @@ v1::CollectGarbageResponse Fleet::collect() {
 void Fleet::keep_up(const std::stop_token& stop) {
   logging_failure("analysing again", [&] {
     const auto stale =
-        store_.catalog().read([](Database& db) { return models_analyzed_before(db, kAnalyzerVersion); });
+        store_.catalog().read([](Database& db) { return models_analyzed_otherwise(db, analyzer_stamp()); });
     for (const std::string& digest : stale) {
       if (stop.stop_requested()) return;
       logging_failure("analysing " + digest, [&] { analyze_again(store_, digest); });

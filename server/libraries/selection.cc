@@ -1,10 +1,7 @@
 #include "server/libraries/selection.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-
 #include "declarations/declarations.h"
+#include "server/libraries/kernel_rows.h"
 
 namespace opkiln {
 namespace {
@@ -14,17 +11,6 @@ using Types = std::array<TypeSet, kMaxTypeArguments>;
 // Under a global list ONNX Runtime keeps these where shapes, indexes and conditions pass, and lists rely on
 // it.
 constexpr TypeSet kKeptUnderGlobalLists = kIndexes | kBool;
-
-// The other origins say what ONNX Runtime would run. Constant nodes become weights as a model is read.
-bool runs_here(const UsageRow& row) {
-  return (row.origin == Origin::kNode || row.origin == Origin::kConfig || row.origin == Origin::kPin) &&
-         !(row.domain == model::kOnnxDomain && row.op == "Constant");
-}
-
-// A sequence or an optional counts as what it holds.
-const ValueType& held_type(const UsageRow& row, KernelRecord::Argument argument) {
-  return argument.index < 0 ? kAbsentType : argument_type(row, argument.is_output, argument.index).held();
-}
 
 std::set<Combination> cross_product(const Types& types) {
   std::set<Combination> product = {Combination{}};
@@ -86,60 +72,12 @@ void add_everything(Selection& selection, TypeSet allowed) {
 Selection normalized(Selection selection) {
   for (auto& [id, choice] : selection.kernels) {
     if (choice.combinations == cross_product(choice.types)) choice.combinations.clear();
+    const Declaration& kernel = declared_kernels().at(id).declaration;
+    for (int i = 0; i < kMaxTypeArguments; ++i)
+      choice.served[i] = kernel.arguments[i].served_by(choice.types[i]);
   }
   if (!selection.reads_onnx && !selection.reads_ort) selection.reads_onnx = selection.reads_ort = true;
   return selection;
-}
-
-std::string operator_name(const UsageRow& row) {
-  return row.domain == model::kOnnxDomain ? row.op : row.domain + ":" + row.op;
-}
-
-// The types of a row that a kernel lacks, as text; empty if it has them all.
-std::string lacking_types(const std::string& id, const KernelChoice& held, const UsageRow& row) {
-  const auto declared = declared_kernels().find(id);
-  Combination needed{};
-  std::vector<std::string> names;
-  bool fits = true;
-  for (int i = 0; i < kMaxTypeArguments; ++i) {
-    const ValueType& type = held_type(row, held.arguments[i]);
-    if (type.is_absent()) continue;
-    if (!type.is_any()) {
-      needed[i] = type.element();
-      fits &= held.types[i].contains(needed[i]);
-      names.push_back(type.text());
-    } else if (row.origin == Origin::kNode) {
-      fits &= declared != declared_kernels().end() &&
-              held.types[i].contains(declared->second.declaration.arguments[i].defaults);
-      names.emplace_back("an unknown type");
-    }
-  }
-  fits &= held.combinations.empty() ||
-          std::any_of(held.combinations.begin(), held.combinations.end(),
-                      [&](const Combination& listed) { return serves(listed, needed); });
-  return fits ? "" : fmt::format("{}", fmt::join(names, ", "));
-}
-
-void add_misses(const Selection& library, const std::string& member, const UsageRow& row,
-                std::vector<Miss>& found) {
-  const auto miss = [&](std::string type, std::string feature, const std::string& what) {
-    found.push_back({member, row.node_names, row.domain, row.op, row.version, std::move(type),
-                     std::move(feature), "no kernel for " + operator_name(row) + what});
-  };
-  const auto kernel = library.kernels.find(kernel_id(row.domain, row.op));
-  if (kernel == library.kernels.end()) {
-    const bool typed = !row.inputs.empty() && row.inputs[0] != kAbsentType && row.inputs[0] != kAnyType;
-    return typed ? miss(row.inputs[0].text(), "", " with " + row.inputs[0].text()) : miss("", "", "");
-  }
-  const KernelChoice& held = kernel->second;
-  if (row.origin == Origin::kNode && (row.version < held.first_version || row.version > held.last_version)) {
-    return miss("", "", fmt::format(" of opset {}", row.version));
-  }
-  if (const std::string types = lacking_types(kernel->first, held, row); !types.empty())
-    miss(types, "", " with " + types);
-  for (Feature feature : row.features - held.features) {
-    miss("", name_of(feature), fmt::format(" with the feature '{}'", name_of(feature)));
-  }
 }
 
 }  // namespace
@@ -165,23 +103,6 @@ Selection select_all() {
   Selection selection;
   add_everything(selection, kAllTypes);
   return normalized(std::move(selection));
-}
-
-std::vector<Miss> misses(const Selection& library, std::span<const MemberUsage> members) {
-  std::vector<Miss> found;
-  for (const MemberUsage& member : members) {
-    const MemberFormat format = member.usage.format;
-    if ((format == MemberFormat::kOnnx && !library.reads_onnx) ||
-        (format == MemberFormat::kOrt && !library.reads_ort)) {
-      found.push_back(
-          {.member = member.name,
-           .reason = fmt::format("no reader for {} files", format == MemberFormat::kOrt ? ".ort" : ".onnx")});
-    }
-    for (const UsageRow& row : member.usage.rows) {
-      if (runs_here(row)) add_misses(library, member.name, row, found);
-    }
-  }
-  return found;
 }
 
 }  // namespace opkiln

@@ -23,7 +23,7 @@ embed(third_party/ ${generated} ort_generated.h)
 embed(licenses/ ${APACHE_LICENCE_FOLDER} Apache-2.0)
 file(CONFIGURE OUTPUT ${generated}/embedded_files.inc CONTENT "${embedded}" @ONLY)
 
-add_library(opkiln_selection STATIC libraries/linker_map.cc libraries/recipe.cc
+add_library(opkiln_selection STATIC libraries/linker_map.cc libraries/misses.cc libraries/recipe.cc
             libraries/selection.cc libraries/selection_text.cc libraries/source_project.cc libraries/sources.cc
             libraries/target.cc libraries/wasm_image.cc)
 set_source_files_properties(libraries/sources.cc PROPERTIES OBJECT_DEPENDS "${embedded_files}")

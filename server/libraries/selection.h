@@ -18,6 +18,7 @@ namespace opkiln {
 struct KernelChoice {
   std::array<KernelRecord::Argument, 3> arguments;
   std::array<TypeSet, 3> types;        // For each of those.
+  std::array<TypeSet, 3> served;       // With the further types that the same code serves.
   std::set<Combination> combinations;  // Empty means the cross product of `types`.
   FeatureSet features;
   int first_version = 0, last_version = 0;
@@ -29,6 +30,7 @@ struct KernelChoice {
 struct Selection {
   std::map<std::string, KernelChoice> kernels;  // By kernel id: "Conv", "MsFusedConv".
   bool reads_onnx = false, reads_ort = false;
+  int revision = kRevision;
 
   bool operator==(const Selection&) const = default;
 };
@@ -37,11 +39,12 @@ struct Selection {
 struct Miss {
   std::string member;
   std::vector<std::string> node_names;
-  std::string domain, op;  // Empty when only the reader of the member's file format is missing.
+  std::string domain, op;  // Empty when no node is the cause.
   int version = 0;
-  std::string type;     // Empty unless types are the cause.
-  std::string feature;  // Empty unless a feature is.
-  std::string reason;   // One phrase, such as "no kernel for Cast from double to uint16".
+  std::string type;       // Empty unless types are the cause.
+  std::string feature;    // Empty unless a feature is.
+  std::string reason;     // One phrase, such as "no kernel for Cast from double to uint16".
+  bool is_final = false;  // No selection would serve it.
 };
 
 // The least that serves the members, as far as our kernels can; `misses` tells the rest. `global_types`
@@ -50,6 +53,9 @@ Selection select(std::span<const MemberUsage> members, std::optional<TypeSet> gl
 Selection select_all();
 
 std::vector<Miss> misses(const Selection& library, std::span<const MemberUsage> members);
+
+// A line for each limit of the library that the member's file cannot decide.
+std::vector<std::string> doubts(const Usage& usage);
 
 // Our type header. Equal selections give equal text, made only of names from our own tables.
 std::string selection_header(const Selection& selection);

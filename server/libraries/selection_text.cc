@@ -12,7 +12,8 @@
 namespace opkiln {
 namespace {
 
-constexpr std::string_view kStoredVersion = "opkiln-kernels-1";
+// The first form has no revision, and no served types beside those selected.
+constexpr std::string_view kFirstForm = "opkiln-kernels-1", kStoredForm = "opkiln-kernels-2";
 
 // "float8e5m2" gives kFloat8E5M2, and "clamp-activation" kClampActivation.
 std::string enumerator(std::string_view name) {
@@ -82,10 +83,10 @@ std::string selection_header(const Selection& selection) {
 Selection read_selection(std::string_view library) {
   const auto readers =
       record_at<ReadersRecord>(library, std::min(library.find(text_of(kReadersTag)), library.size()));
-  Selection selection = {.reads_onnx = readers.onnx, .reads_ort = readers.ort};
+  Selection selection = {.reads_onnx = readers.onnx, .reads_ort = readers.ort, .revision = readers.revision};
   for (size_t at = 0; (at = library.find(text_of(kKernelTag), at)) != std::string_view::npos;) {
     const auto record = record_at<KernelRecord>(library, at);
-    KernelChoice choice = {record.arguments, record.types,         {},
+    KernelChoice choice = {record.arguments, record.types,         record.served,      {},
                            record.features,  record.first_version, record.last_version};
     at += sizeof record;
     for (int i = 0; i < record.combination_count; ++i, at += sizeof(Combination)) {
@@ -96,15 +97,17 @@ Selection read_selection(std::string_view library) {
   return selection;
 }
 
-// After the heading, a line for each kernel: id, versions, features, three times (index, is output, types),
-// and the combinations with their count first. Sets are bit masks of ONNX's type numbers and of Feature.
+// After the heading, a line for each kernel: id, versions, features, three times (index, is output, types,
+// served types), and the combinations with their count first. Sets are bit masks of ONNX's type numbers and
+// of Feature.
 std::string serialize(const Selection& selection) {
-  std::string text = fmt::format("{} {:d} {:d}\n", kStoredVersion, selection.reads_onnx, selection.reads_ort);
+  std::string text = fmt::format("{} {:d} {:d} {}\n", kStoredForm, selection.reads_onnx, selection.reads_ort,
+                                 selection.revision);
   for (const auto& [id, choice] : selection.kernels) {
     text += fmt::format("{} {} {} {}", id, choice.first_version, choice.last_version, choice.features.bits);
     for (int i = 0; i < kMaxTypeArguments; ++i) {
-      text += fmt::format(" {:d} {:d} {}", choice.arguments[i].index, choice.arguments[i].is_output,
-                          choice.types[i].bits);
+      text += fmt::format(" {:d} {:d} {} {}", choice.arguments[i].index, choice.arguments[i].is_output,
+                          choice.types[i].bits, choice.served[i].bits);
     }
     text += fmt::format(" {}", choice.combinations.size());
     for (const Combination& combination : choice.combinations) {
@@ -123,9 +126,11 @@ Selection parse_selection(std::string_view text) {
     return value;
   };
   std::string word;
-  if (!(in >> word) || word != kStoredVersion)
+  if (!(in >> word) || (word != kFirstForm && word != kStoredForm))
     throw Error(Error::Kind::kInternal, "a stored kernel table is of an unknown version");
   Selection selection = {.reads_onnx = number() != 0, .reads_ort = number() != 0};
+  const bool is_first_form = word == kFirstForm;
+  selection.revision = is_first_form ? 0 : static_cast<int>(number());
   while (in >> word) {
     KernelChoice& choice = selection.kernels[word];
     choice.first_version = static_cast<int>(number());
@@ -134,6 +139,7 @@ Selection parse_selection(std::string_view text) {
     for (int i = 0; i < kMaxTypeArguments; ++i) {
       choice.arguments[i] = {static_cast<int8_t>(number()), number() != 0};
       choice.types[i] = TypeSet::from_bits(number());
+      choice.served[i] = is_first_form ? choice.types[i] : TypeSet::from_bits(number());
     }
     for (int64_t count = number(); count > 0; --count) {
       choice.combinations.insert({element_type(number()), element_type(number()), element_type(number())});
@@ -145,10 +151,10 @@ Selection parse_selection(std::string_view text) {
 std::vector<KernelDescription> describe(const Selection& selection) {
   std::vector<KernelDescription> table;
   for (const auto& [id, choice] : selection.kernels) {
-    const bool microsoft = id.starts_with(kMicrosoftPrefix);
+    const Domain& domain = domain_of(id);
     KernelDescription row = {.id = id,
-                             .domain = std::string(microsoft ? model::kMicrosoftDomain : model::kOnnxDomain),
-                             .op = id.substr(microsoft ? kMicrosoftPrefix.size() : 0),
+                             .domain = domain.name,
+                             .op = id.substr(domain.prefix_size()),
                              .versions = fmt::format("{}+", choice.first_version),
                              .features = names_of(choice.features)};
     for (int i = 0; i < kMaxTypeArguments && choice.arguments[i].index >= 0; ++i) {

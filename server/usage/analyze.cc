@@ -8,14 +8,13 @@
 #include "declarations/declarations.h"
 #include "model/reader.h"
 #include "server/base/error.h"
-#include "server/usage/inference.h"
+#include "server/usage/demands.h"
 #include "server/usage/patterns.h"
 #include "server/usage/text.h"
+#include "support/sha256.h"
 
 namespace opkiln {
 namespace {
-
-constexpr size_t kNamesPerRow = 3;
 
 // Counts typed nodes into rows, and adds those for the patterns that they stand in.
 class Tally {
@@ -28,9 +27,8 @@ class Tally {
     }
   }
 
-  void count(const TypedNode& typed) {
+  void count(const TypedNode& typed, FeatureSet features) {
     const model::Node& node = typed.node;
-    const FeatureSet features = features_or_refusal(node);
     const auto [entry, is_new] = row_numbers_.try_emplace(key_of(typed, features), usage_.rows.size());
     if (is_new) add_row(typed, features);
     UsageRow& row = usage_.rows[entry->second];
@@ -119,12 +117,6 @@ class Tally {
     return key_;
   }
 
-  FeatureSet features_or_refusal(const model::Node& node) {
-    FeatureSet features;
-    if (attempt(failure_, [&] { features = features_of(node); })) return features;
-    throw Error(Error::Kind::kInvalid, concat("node '", shown(node.name), "': ", shown(failure_.message)));
-  }
-
   void add(UsageRow row) {
     if (usage_.rows.size() == kMostRows)
       throw Error(Error::Kind::kOverLimit,
@@ -155,7 +147,6 @@ class Tally {
   std::vector<PlacedNode> placed_;
   std::set<std::pair<size_t, ElementType>> precisions_;  // With the row that asks for each.
   std::string key_;
-  Failure failure_;
 };
 
 void warn_of_file(const model::Model& model, Usage& usage) {
@@ -198,7 +189,8 @@ Usage usage_of(const model::Model& model) {
   Usage usage{.format = model.format == model::Format::kOnnx ? MemberFormat::kOnnx : MemberFormat::kOrt,
               .ir_version = static_cast<int>(std::clamp<int64_t>(model.ir_version, 0, INT32_MAX))};
   Tally tally(model, usage);
-  infer_types(model, [&tally](const TypedNode& node) { tally.count(node); });
+  Demands demands(model, usage);
+  infer_types(model, [&](const TypedNode& node) { tally.count(node, demands.judge(node)); });
   warn_of_file(model, usage);
   for (const UsageRow& row : usage.rows) warn_of_row(row, usage.warnings);
   tally.add_patterns();
@@ -207,6 +199,15 @@ Usage usage_of(const model::Model& model) {
 }
 
 }  // namespace
+
+int analyzer_stamp() {
+  static const int stamp = [] {
+    std::string all = concat(kAnalyzerVersion, " ", kRevision);
+    for (const auto& [id, kernel] : declared_kernels()) all += concat("\n", id, " ", kernel.text);
+    return parse_int(concat("1", sha256(all).substr(0, 7)), 16).value_or(0);
+  }();
+  return stamp;
+}
 
 Usage model_usage(std::string_view content) {
   if (content.size() > kMaxModelBytes)

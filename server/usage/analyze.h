@@ -6,8 +6,11 @@
 
 namespace opkiln {
 
-// Raise it whenever the same file gives different usage, so that stored usage is made again.
+// Raise it whenever the same file gives different usage for another cause than the kernels' declarations.
 inline constexpr int kAnalyzerVersion = 2;
+
+// Of that version and those declarations. Usage that was stored under another stamp is made again.
+int analyzer_stamp();
 
 inline constexpr uint64_t kMaxModelBytes = uint64_t{2} << 30;
 

@@ -106,7 +106,7 @@ class Inference {
       walk_subgraphs(node, op.flow, inputs, outputs);
       if (op.schema != nullptr) apply_schema(node, op, inputs, outputs);
       for (size_t i = 0; i < outputs.size(); ++i) outputs[i] = settle(node.outputs[i], outputs[i]);
-      if (times_ != 0) visit_({node, op.schema, inputs, outputs, times_});
+      if (times_ != 0) visit_({node, op.schema, inputs, outputs, times_, types_});
     }
     --depth_;
   }

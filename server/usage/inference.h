@@ -14,7 +14,8 @@ struct TypedNode {
   const model::Node& node;
   const Schema* schema;  // Null for an unknown operator.
   std::span<const ValueType> inputs, outputs;
-  int64_t times;  // How many nodes it stands for: more than one only in a shared body.
+  int64_t times;                     // How many nodes it stands for: more than one only in a shared body.
+  std::span<const ValueType> types;  // Of all values so far, by id.
 };
 
 // Visits every node of every graph once, a subgraph's nodes before the node that holds it. A type that

@@ -44,6 +44,23 @@ struct UsageRow {
   bool operator==(const UsageRow&) const = default;
 };
 
+// What a model asks of our library beyond kernels, types and features, by the kernels' own verdict.
+struct Demand {
+  // From the mildest on. The catalog stores these numbers.
+  enum class Kind : uint8_t {
+    kDoubt,     // It would be refused, but the file neither shows nor excludes it.
+    kRevision,  // Libraries serve it from `revision` on.
+    kRefusal,
+  };
+
+  Kind kind = Kind::kRefusal;
+  std::string domain, op;  // Empty where it concerns no node.
+  int version = 0;
+  std::string what;  // It can follow "no kernel for Conv with", or without a node "no support for".
+  int revision = 0;
+  std::vector<std::string> node_names;
+};
+
 enum class MemberFormat : uint8_t { kOnnx, kOrt, kConfig, kPin };
 
 struct Usage {
@@ -55,6 +72,8 @@ struct Usage {
   // Of an .onnx file: its IR version, and what it imports of ONNX's own domains, used or not.
   int ir_version = 0;
   std::map<std::string, int, std::less<>> opsets;
+  std::vector<Demand> demands;
+  bool has_external_weights = false;
 };
 
 // Usage with the names under which errors and comments cite it.
@@ -66,6 +85,7 @@ struct MemberUsage {
 };
 
 inline constexpr size_t kMostRows = 20'000;  // Of one member.
+inline constexpr size_t kNamesPerRow = 3;
 inline constexpr std::string_view kMlDomain = "ai.onnx.ml";
 
 // The type of one of a row's arguments, even of one past the end.

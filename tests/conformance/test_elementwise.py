@@ -94,7 +94,7 @@ def test_mismatched_operands_are_refused(rng):
     refuses("do not broadcast", "Add", x, changing(x, x.T))
     refuses("input 1 is int32", "Mul", x, random(rng, (2, 3), np.int32))
     refuses("no kernel for type string", "Add", random(rng, 2, object), random(rng, 2, object))
-    refuses("needs 2 inputs", "Sub", x)
+    refuses("no input 1, B", "Sub", x)
     refuses("condition", "Where", x, x, x)
 
 

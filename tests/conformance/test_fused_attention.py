@@ -34,10 +34,10 @@ def test_attention(rng, tokens, unidirectional):
 def test_attention_with_padding_on_both_sides(rng):
     inputs = [random(rng, (2, 6, 8)), random(rng, (8, 24)), random(rng, (24,))]
     check("Attention", *inputs, fixed(np.int32([6, 4, 2, 1])), mask_filter_value=-3.0)
-    refuses("mask's shape", "Attention", *inputs, np.int32([1, 2, 3]))
+    refuses("mask does not fit", "Attention", *inputs, np.int32([1, 2, 3]))
     refuses("do not fit", "Attention", inputs[0], random(rng, (9, 24)), inputs[2])
     refuses("do not split", "Attention", *inputs, qkv_hidden_sizes=[8, 8, 12])
-    refuses("not supported", "Attention", *inputs, do_rotary=1)
+    refuses("do_rotary=1", "Attention", *inputs, do_rotary=1)
 
 
 @pytest.mark.parametrize(("dtype", "columns"), [(np.int8, ()), (np.int8, (48,)), (np.uint8, ())])

@@ -145,7 +145,7 @@ def test_pad_refuses(rng):
     ]:
         refuses(message, "Pad", x, changing([1, 1, 1, 1], pads))
     refuses("nothing to repeat", "Pad", changing(x, x[:0]), [1, 0, 0, 0], mode="edge")
-    refuses("not one of", "Pad", x, [1, 1, 1, 1], mode="symmetric")
+    refuses("mode=symmetric", "Pad", x, [1, 1, 1, 1], mode="symmetric")
     refuses("input 2 is int64", "Pad", x, [1, 1, 1, 1], 1)
 
 

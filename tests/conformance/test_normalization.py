@@ -120,6 +120,6 @@ def test_bad_input(rng):
     refuses("input 1 must hold 6", "BatchNormalization", x, *positive(rng, 4, 5))
     refuses("must divide", "GroupNormalization", x, *positive(rng, 2, 6), num_groups=4)
     refuses("broadcast", "LayerNormalization", x, random(rng, (6,)))
-    refuses("is double, not float", "LayerNormalization", x, random(rng, (5,), "f8"))
-    refuses("p must be", "LpNormalization", x, p=3)
+    refuses("scale, of type double", "LayerNormalization", x, random(rng, (5,), "f8"))
+    refuses("p=3", "LpNormalization", x, p=3)
     refuses("size must be positive", "LRN", x, size=0)

@@ -100,7 +100,7 @@ def test_refusals(rng, op):
     lengths = changing(np.int32([1, 2, 3]), np.int32([1, 5, 3]))
     refuses("out of range", op, *inputs[:4], lengths, hidden_size=6)
     refuses("hidden_size", op, *inputs, hidden_size=7)
-    refuses("no activation 'Sine'", op, *inputs, hidden_size=6, activations=["Sine"] * CURVES[op])
+    refuses("the activation 'Sine'", op, *inputs, hidden_size=6, activations=["Sine"] * CURVES[op])
     refuses("too few", op, *inputs, hidden_size=6, direction="bidirectional", activations=["Tanh"])
 
 

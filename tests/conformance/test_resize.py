@@ -87,4 +87,4 @@ def test_bad_input(rng):
     refuses("must have 2 elements", "Resize", x, None, [2.0])
     refuses("either scales or sizes", "Resize", x, None, [1.0, 2], [2, 6])
     refuses("cannot grow", "Resize", random(rng, (2, 0)), None, None, [2, 3])
-    refuses("not one of", "Resize", x, None, [1.0, 2], mode="area")
+    refuses("mode=area", "Resize", x, None, [1.0, 2], mode="area")

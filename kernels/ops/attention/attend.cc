@@ -55,14 +55,16 @@ struct Heads : Plan {
       if (scores.data == nullptr || attention.stage != now) return;
       std::memcpy(token(step, scores, item, head, index), row, count * sizeof(float));
     };
-    int64_t start = 0;
-    int64_t end = visible(item);
-    if (attention.causal) {
-      const int64_t* pasts = step.open(attention.pasts);
-      const int64_t next = (pasts != nullptr ? pasts[item] : attention.past) + index + 1;
-      end = at_most(end, next);
-      if (attention.window >= 0) start = at_most(at_least<int64_t>(next - attention.window, 0), end);
-    }
+    const int64_t position =
+        (attention.pasts != nullptr ? step.open(attention.pasts)[item] : attention.past) + index;
+    const int64_t ahead = attention.causal ? 0 : at_most<int64_t>(attention.right_window, INT32_MAX);
+
+    const int64_t end =
+        ahead < 0 ? visible(item) : at_least<int64_t>(at_most(visible(item), position + ahead + 1), 0);
+    const int64_t start =
+        attention.left_window < 0
+            ? 0
+            : at_most(at_least<int64_t>(position - at_most(attention.left_window, position), 0), end);
     scale_row(row, attention.scale, count);
     report(Stage::kScaled);
     if (attention.softcap > 0) cap(row, attention.softcap, count);

@@ -23,9 +23,12 @@ struct Attention {
   // A causal query sees the keys up to its own position, which starts at `past`.
   bool causal = false;
   int64_t past = 0;
-  int64_t window = -1;  // If not negative, it sees only so many of the last.
 
-  // For each item of the batch, or null. Earlier steps may set them, and must have checked them.
+  // If not negative, a query sees only so many keys before its own position, or after it.
+  int64_t left_window = -1, right_window = -1;
+
+  // For each item of the batch, or null. Earlier steps may set them, and must have checked them. A past may
+  // be negative.
   Source<int64_t> key_counts = nullptr;
   Source<int64_t> pasts = nullptr;
 

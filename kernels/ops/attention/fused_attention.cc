@@ -10,9 +10,46 @@
 namespace opkiln {
 namespace {
 
-constexpr Declaration kMsAttention{.id = "MsAttention", .arguments = {input(0, kSingles)}};
-constexpr Declaration kMsQAttention{.id = "MsQAttention", .arguments = {input(0, kBytes), input(1, kBytes)}};
-constexpr Declaration kMsMultiHeadAttention{.id = "MsMultiHeadAttention", .arguments = {input(0, kSingles)}};
+constexpr const char* kHeadAttributes =
+    "mask_filter_value:float num_heads!:int scale:float unidirectional:flag";
+constexpr const char* kProjectionAttributes =
+    "do_rotary:0 past_present_share_buffer:0 qkv_hidden_sizes:ints rotary_embedding_dim:int";
+
+template <int kMask>
+void limit_mask(Verdict& verdict) {
+  if (verdict.has_input(kMask)) verdict.limit(verdict.input(kMask).rank, 3, "a mask of 4 axes");
+}
+
+void refuse_packed_inputs(Verdict& verdict) {
+  require(verdict.has_input(1) && verdict.has_input(2), "packed queries, keys or values");
+  limit_mask<4>(verdict);
+}
+
+constexpr Declaration kMsAttention{
+    .id = "MsAttention",
+    .signature =
+        "input weights bias? mask_index? past? attention_bias? past_sequence_length?:none -> "
+        "output present",
+    .attributes = {kHeadAttributes, kProjectionAttributes},
+    .arguments = {input(0, kSingles)},
+    .classify = limit_mask<3>};
+constexpr Declaration kMsQAttention{
+    .id = "MsQAttention",
+    .signature =
+        "input weight bias input_scale weight_scale mask_index? input_zero_point? "
+        "weight_zero_point? past? -> output:3 present:3",
+    .attributes = {kHeadAttributes, kProjectionAttributes},
+    .arguments = {any_input(0, kBytes), any_input(1, kBytes)},
+    .classify = limit_mask<5>};
+constexpr Declaration kMsMultiHeadAttention{
+    .id = "MsMultiHeadAttention",
+    .signature =
+        "query key? value? bias? key_padding_mask? attention_bias? past_key? past_value? "
+        "past_sequence_length?:none cache_indirection?:none -> output present_key present_value "
+        "qk",
+    .attributes = {kHeadAttributes},
+    .arguments = {input(0, kSingles)},
+    .classify = refuse_packed_inputs};
 
 // A mask of one axis has each item's end, and may then have each item's start. Others have a flag for each
 // key.
@@ -22,12 +59,12 @@ View padding_bias(Context& context, int index, int64_t batch, int64_t keys) {
   const auto hidden = context.attributes.get<float>("mask_filter_value", -10000);
   if (mask.rank() != 1) {
     if (mask.rank() == 2 && mask.shape[1] == 1) return {};  // The same for all keys.
-    require(mask.rank() <= 3 && mask.shape.back() == keys, "the mask's shape is not supported");
+    require(mask.rank() <= 3 && mask.shape.back() == keys, "the mask does not fit the keys");
     while (mask.rank() < 4) mask.shape.insert(mask.rank() == 0 ? 0 : 1, 1);
     return bias_of_mask(context, mask, hidden);
   }
   const bool has_starts = mask.count() == 2 * batch;
-  require(has_starts || mask.count() == batch, "the mask's shape is not supported");
+  require(has_starts || mask.count() == batch, "the mask does not fit the keys");
   const Handle<float> bias = context.memory.temporary<float>(batch * keys);
   context.steps.run([=, bounds = mask.as<int32_t>()](Step step) {
     const int32_t* ends = step.open(bounds);
@@ -60,8 +97,6 @@ View projections(Context& context) {
   const Shape& x = context.inputs.plain(0).shape;
   const Shape& weights = context.inputs.plain(1).shape;
   require(x.rank() == 3 && weights.rank() == 2 && weights[0] == x[2], "the weights do not fit the input");
-  require(!context.attributes.flag("do_rotary") && !context.attributes.flag("past_present_share_buffer"),
-          "do_rotary and past_present_share_buffer are not supported");
   const Shape shape = {x[0], x[1], weights[1]};
   return view_of(context.memory.temporary<float>(shape.count()), sizeof(float), shape);
 }
@@ -187,9 +222,7 @@ View biased_heads(Context& context, int index, int64_t heads, int64_t offset) {
 
 void multi_head_attention(Context& context) {
   const Tensor& q = context.inputs.plain(0);
-  require(q.rank() == 3 && context.inputs.has(2), "packed queries, keys and values are not supported");
-  require(!context.inputs.has(8) && !context.inputs.has(9),
-          "a cache that is shared or indirect is not supported");
+  require(q.rank() == 3, "the queries need three axes");
   const auto heads = context.attributes.required<int64_t>("num_heads");
   const View keys = biased_heads(context, 1, heads, q.shape[2]);
   Attention attention = {

@@ -7,8 +7,26 @@
 namespace opkiln {
 namespace {
 
-constexpr Declaration kMsGroupQueryAttention{.id = "MsGroupQueryAttention",
-                                             .arguments = {input(0, kSingles)}};
+void refuse_odd_windows(Verdict& verdict) {
+  const auto window = verdict.attributes.get<int64_t>("local_window_size", -1);
+  require(window < 0 || (window > 0 && verdict.attributes.flag("causal", true)),
+          "a window that is empty or not causal");
+}
+
+constexpr Declaration kMsGroupQueryAttention{
+    .id = "MsGroupQueryAttention",
+    .signature =
+        "query key? value? past_key?:float past_value?:float seqlens_k total_sequence_length "
+        "cos_cache? sin_cache? position_ids? attention_bias? head_sink? k_scale?:none "
+        "v_scale?:none q_norm_weight?:none k_norm_weight?:none query_seqlens?:none -> output "
+        "present_key present_value",
+    .attributes = {"causal:1 causal:0@1 do_rotary:flag kv_num_heads!:int local_window_size:int "
+                   "num_heads!:int rotary_interleaved:flag scale:float smooth_softmax:-1|0|1 softcap:float",
+                   "k_quant_type:NONE v_quant_type:NONE kv_cache_bit_width:0 qk_output:0 "
+                   "sliding_window_cache:0",
+                   "k_norm_epsilon:float q_norm_epsilon:float qk_norm_epsilon:float"},
+    .arguments = {input(0, kSingles)},
+    .classify = refuse_odd_windows};
 
 constexpr int kPastKeys = 3, kLastPositions = 5, kTotalLength = 6, kCosines = 7, kPositions = 9, kBias = 10,
               kSinks = 11;
@@ -109,9 +127,6 @@ void group_query_attention(Context& context) {
   require(attention.key.shape[0] == queries[0] && attention.key.shape[2] == queries[2] &&
               attention.value.shape == attention.key.shape && total >= queries[2],
           "queries, keys, values and total_sequence_length do not fit");
-  require(context.attributes.get<int64_t>("qk_output", 0) == 0, "qk_output is not supported");
-  context.attributes.choice("k_quant_type", "NONE");
-  context.attributes.choice("v_quant_type", "NONE");
 
   find_lengths(context, attention, total, cached);
   if (context.attributes.flag("do_rotary")) rotate_operands(context, attention);
@@ -119,8 +134,9 @@ void group_query_attention(Context& context) {
   attention.value = update_cache(context, 1, attention.value, attention.pasts, cached, room);
   attention.scale = context.attributes.get<float>("scale", 0);
   attention.softcap = context.attributes.get<float>("softcap", 0);
-  attention.causal = true;
-  attention.window = context.attributes.get<int64_t>("local_window_size", -1);
+  attention.causal = context.attributes.flag("causal", true);
+  const auto window = context.attributes.get<int64_t>("local_window_size", -1);
+  if (window > 0) attention.left_window = window - 1;
   if (context.inputs.has(kBias)) attention.biases[0] = context.inputs.plain(kBias, kFloat).view();
   attention.sinks = optional_floats(context, kSinks, {queries[1]});
   if (attention.sinks == nullptr && context.attributes.get<int64_t>("smooth_softmax", 0) == 1) {

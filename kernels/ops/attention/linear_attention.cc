@@ -10,9 +10,28 @@
 namespace opkiln {
 namespace {
 
+constexpr const char* kAttributes =
+    "chunk_size:int kv_num_heads!:int q_num_heads!:int scale:float "
+    "update_rule:gated_delta|gated|delta|linear";
+
+void refuse_own_value_heads(Verdict& verdict) {
+  const auto heads = verdict.attributes.required<int64_t>("kv_num_heads");
+  require(verdict.attributes.get<int64_t>("v_num_heads", heads) == heads,
+          "v_num_heads other than kv_num_heads");
+}
+
 constexpr Declaration kLinearAttention{
-    .id = "LinearAttention", .since = 27, .arguments = {input(0, kSingles)}};
-constexpr Declaration kMsLinearAttention{.id = "MsLinearAttention", .arguments = {input(0, kSingles)}};
+    .id = "LinearAttention",
+    .since = 27,
+    .signature = "query key value past_state? decay? beta? -> output present_state:3|0",
+    .attributes = {kAttributes, "v_num_heads:int"},
+    .arguments = {input(0, kSingles)},
+    .classify = refuse_own_value_heads};
+constexpr Declaration kMsLinearAttention{
+    .id = "MsLinearAttention",
+    .signature = "query key value past_state? decay? beta? -> output present_state:3|0",
+    .attributes = {kAttributes, "state_window:0"},
+    .arguments = {input(0, kSingles)}};
 
 // Views are [batch, head, token, feature]. `decay` and `rate` have no data if the rule has no use for them.
 struct Scan {
@@ -67,7 +86,7 @@ View heads_input(Context& context, int index, int64_t heads) {
 
 void linear_attention(Context& context) {
   enum Rule { kGatedDelta, kGated, kDelta };
-  const int rule = context.attributes.choice("update_rule", "gated_delta|gated|delta|linear");
+  const int rule = context.attributes.choice("update_rule");
   const auto heads = context.attributes.required<int64_t>("kv_num_heads");
   Scan scan = {.query = heads_input(context, 0, context.attributes.required<int64_t>("q_num_heads")),
                .key = heads_input(context, 1, heads),

@@ -5,9 +5,23 @@
 namespace opkiln {
 namespace {
 
+void refuse_scaling(Verdict& verdict) {
+  require(verdict.attributes.get<float>("scale", 1) == 1, "a scale other than 1");
+}
+
 constexpr Declaration kRotaryEmbedding{
-    .id = "RotaryEmbedding", .since = 23, .arguments = {input(0, kSingles)}};
-constexpr Declaration kMsRotaryEmbedding{.id = "MsRotaryEmbedding", .arguments = {input(0, kSingles)}};
+    .id = "RotaryEmbedding",
+    .since = 23,
+    .signature = "X cos_cache sin_cache position_ids? -> Y",
+    .attributes = {"interleaved:flag num_heads:int rotary_embedding_dim:int"},
+    .arguments = {input(0, kSingles)}};
+constexpr Declaration kMsRotaryEmbedding{
+    .id = "MsRotaryEmbedding",
+    .signature = "input position_ids cos_cache sin_cache -> output",
+    .attributes =
+        {"interleaved:flag is_packed_batching:0 num_heads:int rotary_embedding_dim:int scale:float"},
+    .arguments = {input(0, kSingles)},
+    .classify = refuse_scaling};
 
 void embed(Context& context, int64_t heads, int cosine_input, int position_input) {
   const Tensor& x = context.inputs.plain(0, kFloat);
@@ -25,8 +39,6 @@ void rotary_embedding(Context& context) {
 
 // Without num_heads, a head has two features for each column of the tables.
 void microsoft_rotary_embedding(Context& context) {
-  require(!context.attributes.flag("is_packed_batching"), "is_packed_batching is not supported");
-  require(context.attributes.get<float>("scale", 1) == 1, "a scale other than 1 is not supported");
   auto heads = context.attributes.get<int64_t>("num_heads", 0);
   const int64_t columns = context.inputs.plain(2).shape.back();
   if (heads == 0 && columns > 0) heads = context.inputs.plain(0).shape.back() / (2 * columns);

@@ -3,7 +3,8 @@
 namespace opkiln {
 namespace {
 
-constexpr Declaration kIf{.id = "If"};
+constexpr Declaration kIf{
+    .id = "If", .signature = "cond -> outputs*:any", .attributes = {"else_branch!:graph then_branch!:graph"}};
 
 // The chosen branch has run by now, inline (runtime/program_layout.cc). This hands its outputs on.
 void join_branches(Context& context) {

@@ -7,8 +7,12 @@
 namespace opkiln {
 namespace {
 
-constexpr Declaration kLoop{.id = "Loop"};
-constexpr Declaration kSequenceMap{.id = "SequenceMap", .since = 17};
+constexpr Declaration kLoop{
+    .id = "Loop", .signature = "M? cond? values* -> outputs*:any", .attributes = {"body!:graph"}};
+constexpr Declaration kSequenceMap{.id = "SequenceMap",
+                                   .since = 17,
+                                   .signature = "sequence others* -> outputs*:any",
+                                   .attributes = {"body!:graph"}};
 
 // The trip number and the condition are scalars, or lists of one if the body says so.
 Tensor single(const Program& body, size_t input, ElementType type, void* element) {

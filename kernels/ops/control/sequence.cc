@@ -7,16 +7,30 @@
 namespace opkiln {
 namespace {
 
-constexpr Declaration kSequenceEmpty{.id = "SequenceEmpty", .since = 11};
-constexpr Declaration kSequenceConstruct{.id = "SequenceConstruct", .since = 11};
-constexpr Declaration kSequenceInsert{.id = "SequenceInsert", .since = 11};
-constexpr Declaration kSequenceErase{.id = "SequenceErase", .since = 11};
-constexpr Declaration kSequenceAt{.id = "SequenceAt", .since = 11};
-constexpr Declaration kSequenceLength{.id = "SequenceLength", .since = 11};
-constexpr Declaration kSplitToSequence{.id = "SplitToSequence", .since = 11};
-constexpr Declaration kConcatFromSequence{.id = "ConcatFromSequence", .since = 11};
-constexpr Declaration kOptional{.id = "Optional", .since = 15};
-constexpr Declaration kOptionalHasElement{.id = "OptionalHasElement", .since = 15};
+constexpr Declaration kSequenceEmpty{
+    .id = "SequenceEmpty", .since = 11, .signature = "-> output:dtype|float", .attributes = {"dtype:int"}};
+constexpr Declaration kSequenceConstruct{
+    .id = "SequenceConstruct", .since = 11, .signature = "first others* -> sequence"};
+constexpr Declaration kSequenceInsert{
+    .id = "SequenceInsert", .since = 11, .signature = "sequence tensor position? -> result"};
+constexpr Declaration kSequenceErase{
+    .id = "SequenceErase", .since = 11, .signature = "sequence position? -> result"};
+constexpr Declaration kSequenceAt{
+    .id = "SequenceAt", .since = 11, .signature = "sequence position -> tensor"};
+constexpr Declaration kSequenceLength{
+    .id = "SequenceLength", .since = 11, .signature = "sequence -> length:int64"};
+constexpr Declaration kSplitToSequence{.id = "SplitToSequence",
+                                       .since = 11,
+                                       .signature = "input split? -> sequence",
+                                       .attributes = {"axis:int keepdims:flag"}};
+constexpr Declaration kConcatFromSequence{.id = "ConcatFromSequence",
+                                          .since = 11,
+                                          .signature = "sequence -> result",
+                                          .attributes = {"axis!:int new_axis:flag"}};
+constexpr Declaration kOptional{
+    .id = "Optional", .since = 15, .signature = "input? -> output", .attributes = {"type:type"}};
+constexpr Declaration kOptionalHasElement{
+    .id = "OptionalHasElement", .since = 15, .signature = "input? -> output:bool"};
 constexpr Declaration kOptionalGetElement{.id = "OptionalGetElement", .since = 15};
 
 using Kind = Tensor::Kind;
@@ -37,7 +51,7 @@ Tensor item_from_input(Context& context, int index, ElementType type) {
 void sequence_empty(Context& context) {
   const ElementType type =
       element_type(context.attributes.get<int64_t>("dtype", static_cast<int64_t>(kFloat)));
-  require(kStorable.contains(type), "dtype is not supported");
+  require(kStorable.contains(type), "dtype names no type that a tensor can have");
   context.outputs.make_sequence(0, type, 0);
 }
 

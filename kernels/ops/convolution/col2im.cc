@@ -4,7 +4,16 @@
 namespace opkiln {
 namespace {
 
-constexpr Declaration kCol2Im{.id = "Col2Im", .since = 18, .arguments = {input(0, kNumbers)}};
+void limit_axes(Verdict& verdict) {
+  verdict.limit(verdict.input(1).count, kMaxSpatialAxes, "more than 3 spatial axes");
+}
+
+constexpr Declaration kCol2Im{.id = "Col2Im",
+                              .since = 18,
+                              .signature = "input image_shape block_shape -> output",
+                              .attributes = {"dilations:ints pads:ints strides:ints"},
+                              .arguments = {input(0, kNumbers)},
+                              .classify = limit_axes};
 
 // Adds one channel's columns to its image.
 template <class T>

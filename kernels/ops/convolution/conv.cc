@@ -6,16 +6,24 @@
 namespace opkiln {
 namespace {
 
-FeatureSet fused_features(const model::Attributes& attributes) {
-  return grouping_of(attributes) | activation_of(attributes);
+void classify_fused(Verdict& verdict) {
+  classify_convolution(verdict);
+  classify_activation(verdict);
 }
 
-constexpr Declaration kConv{
-    .id = "Conv", .arguments = {input(0, kSingles)}, .features = kGroupings, .classify = grouping_of};
-constexpr Declaration kMsFusedConv{.id = "MsFusedConv",
-                                   .arguments = {input(0, kSingles)},
-                                   .features = kGroupings | kActivations,
-                                   .classify = fused_features};
+constexpr Declaration kConv{.id = "Conv",
+                            .signature = "X W B? -> Y",
+                            .attributes = {kWindowAttributes, "group:int"},
+                            .arguments = {input(0, kSingles)},
+                            .features = kGroupings,
+                            .classify = classify_convolution};
+constexpr Declaration kMsFusedConv{
+    .id = "MsFusedConv",
+    .signature = "X W B? Z? -> Y",
+    .attributes = {kWindowAttributes, kActivationAttribute, "activation_params:floats group:int"},
+    .arguments = {input(0, kSingles)},
+    .features = kGroupings | kActivations,
+    .classify = classify_fused};
 
 template <const Declaration& kKernel>
 void conv(Context& context) {

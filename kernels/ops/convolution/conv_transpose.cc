@@ -11,7 +11,12 @@
 namespace opkiln {
 namespace {
 
-constexpr Declaration kConvTranspose{.id = "ConvTranspose", .arguments = {input(0, kSingles)}};
+constexpr Declaration kConvTranspose{
+    .id = "ConvTranspose",
+    .signature = "X W B? -> Y",
+    .attributes = {kWindowAttributes, "group:int output_padding:ints output_shape:ints"},
+    .arguments = {input(0, kSingles)},
+    .classify = limit_window};
 
 Window transposed_window(const Context& context, const Shape& input, const Shape& kernel) {
   Window window = window_attributes(context.attributes, input, kernel);

@@ -13,8 +13,10 @@ namespace opkiln {
 
 inline constexpr FeatureSet kGroupings = Feature::kUngrouped | Feature::kGrouped;
 
-inline FeatureSet grouping_of(const model::Attributes& attributes) {
-  return attributes.get<int64_t>("group", 1) > 1 ? Feature::kGrouped : Feature::kUngrouped;
+inline void classify_convolution(Verdict& verdict) {
+  verdict.features |=
+      verdict.attributes.get<int64_t>("group", 1) > 1 ? Feature::kGrouped : Feature::kUngrouped;
+  limit_window(verdict);
 }
 
 struct Convolution {

@@ -7,7 +7,12 @@
 namespace opkiln {
 namespace {
 
-constexpr Declaration kDeformConv{.id = "DeformConv", .since = 19, .arguments = {input(0, kFloats)}};
+constexpr Declaration kDeformConv{.id = "DeformConv",
+                                  .since = 19,
+                                  .signature = "X W offset B? mask? -> Y",
+                                  .attributes = {kWindowAttributes, "group:int offset_group:int"},
+                                  .arguments = {input(0, kFloats)},
+                                  .classify = limit_window};
 
 struct Deformation {
   Window window;

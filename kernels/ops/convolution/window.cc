@@ -33,7 +33,7 @@ Shape Window::output_shape(int64_t batch, int64_t channels) const {
 
 AutoPad auto_pad_of(const model::Attributes& attributes) {
   if (attributes.get<std::string_view>("auto_pad", "").empty()) return AutoPad::kExplicit;
-  return static_cast<AutoPad>(attributes.choice("auto_pad", "NOTSET|SAME_UPPER|SAME_LOWER|VALID"));
+  return static_cast<AutoPad>(attributes.choice("auto_pad"));
 }
 
 Window window_attributes(const model::Attributes& attributes, const Shape& input, const Shape& kernel) {

@@ -1,8 +1,8 @@
 // The geometry of the window that convolutions and pools slide over an input of shape [N, C, spatial...].
 #pragma once
 
-#include "model/attributes.h"
 #include "runtime/shape.h"
+#include "selection/verdict.h"
 #include "simd/window_axis.h"
 
 namespace opkiln {
@@ -20,6 +20,16 @@ struct Window {
   int64_t output_pixels() const { return axes[0].output * axes[1].output * axes[2].output; }
   Shape output_shape(int64_t batch, int64_t channels) const;
 };
+
+inline constexpr const char* kWindowAttributes =
+    "auto_pad:NOTSET|SAME_UPPER|SAME_LOWER|VALID|| dilations:ints kernel_shape:ints pads:ints strides:ints";
+
+// For a node whose input 0 has the window's axes.
+inline void limit_window(Verdict& verdict) {
+  const int64_t listed = std::ssize(verdict.attributes.list<int64_t>("kernel_shape"));
+  const int rank = verdict.input(0).rank;
+  verdict.limit(listed > 0 ? listed + 2 : rank, 2 + kMaxSpatialAxes, "more than 3 spatial axes");
+}
 
 enum class AutoPad { kExplicit, kSameUpper, kSameLower, kValid };
 AutoPad auto_pad_of(const model::Attributes& attributes);

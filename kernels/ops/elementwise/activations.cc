@@ -10,11 +10,16 @@ using curves::at_least;
 using curves::at_most;
 
 constexpr Declaration kRelu{.id = "Relu", .arguments = {input(0, kFloats).since(14, kSigned)}};
-constexpr Declaration kClip{.id = "Clip", .arguments = {input(0, kFloats).since(12, kIntegers)}};
-constexpr Declaration kLeakyRelu{.id = "LeakyRelu", .arguments = {input(0, kFloats)}};
+constexpr Declaration kClip{.id = "Clip",
+                            .signature = "input min? max? -> output",
+                            .attributes = {"max:float min:float"},
+                            .arguments = {input(0, kFloats).since(12, kIntegers)}};
+constexpr Declaration kLeakyRelu{
+    .id = "LeakyRelu", .attributes = {"alpha:float"}, .arguments = {input(0, kFloats)}};
 constexpr Declaration kSigmoid{.id = "Sigmoid", .arguments = {input(0, kFloats)}};
 constexpr Declaration kTanh{.id = "Tanh", .arguments = {input(0, kFloats)}};
-constexpr Declaration kHardSigmoid{.id = "HardSigmoid", .arguments = {input(0, kFloats)}};
+constexpr Declaration kHardSigmoid{
+    .id = "HardSigmoid", .attributes = {"alpha:float beta:float"}, .arguments = {input(0, kFloats)}};
 constexpr Declaration kHardSwish{.id = "HardSwish", .since = 14, .arguments = {input(0, kFloats)}};
 
 void relu(Context& context) {

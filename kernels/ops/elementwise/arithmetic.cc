@@ -8,12 +8,41 @@ namespace {
 constexpr TypeArgument kOperand =
     input(0, kFloats | kIndexes | kUint32 | kUint64).since(14, kNumbers).always(kIndexes);
 
-constexpr Declaration kAdd{.id = "Add", .arguments = {kOperand}};
-constexpr Declaration kSub{.id = "Sub", .arguments = {kOperand}};
-constexpr Declaration kMul{.id = "Mul", .arguments = {kOperand}};
-constexpr Declaration kDiv{.id = "Div", .arguments = {kOperand}};
-constexpr Declaration kPRelu{
-    .id = "PRelu", .since = 7, .arguments = {input(0, kFloats).since(9, kIndexes | kUint32 | kUint64)}};
+constexpr const char* kOldAttributes = "axis:int broadcast:flag";
+
+// Before opset 7 the second input could start at a given axis, rather than end at the last.
+void refuse_old_broadcasting(Verdict& verdict) {
+  if (!verdict.attributes.has("axis")) return;
+  const int first = verdict.input(0).rank, second = verdict.input(1).rank;
+  verdict.doubt = first < 0 || second < 0 ? "broadcasting from an axis" : nullptr;
+  require(verdict.doubt != nullptr || verdict.attributes.required<int64_t>("axis") + second == first,
+          "broadcasting from an axis");
+}
+
+constexpr Declaration kAdd{.id = "Add",
+                           .signature = "A B -> C",
+                           .attributes = {kOldAttributes},
+                           .arguments = {kOperand},
+                           .classify = refuse_old_broadcasting};
+constexpr Declaration kSub{.id = "Sub",
+                           .signature = "A B -> C",
+                           .attributes = {kOldAttributes},
+                           .arguments = {kOperand},
+                           .classify = refuse_old_broadcasting};
+constexpr Declaration kMul{.id = "Mul",
+                           .signature = "A B -> C",
+                           .attributes = {kOldAttributes},
+                           .arguments = {kOperand},
+                           .classify = refuse_old_broadcasting};
+constexpr Declaration kDiv{.id = "Div",
+                           .signature = "A B -> C",
+                           .attributes = {kOldAttributes},
+                           .arguments = {kOperand},
+                           .classify = refuse_old_broadcasting};
+constexpr Declaration kPRelu{.id = "PRelu",
+                             .since = 7,
+                             .signature = "X slope -> Y",
+                             .arguments = {input(0, kFloats).since(9, kIndexes | kUint32 | kUint64)}};
 
 struct Plus {
   template <class T>
@@ -56,6 +85,10 @@ struct Leak {
 template <const Declaration& kKernel, class Function>
 void arithmetic(Context& context) {
   const ElementType type = common_type(context);
+  require(!context.attributes.has("axis") ||
+              context.attributes.required<int64_t>("axis") + context.inputs.tensor(1).rank() ==
+                  context.inputs.tensor(0).rank(),
+          "the second input does not end at the last axis");
   sweep_inputs(context, 2, type, dispatch<enabled(kKernel), PlaneFunction>(type, []<class T>() {
                  return combine_plane<T, T, Function>;
                }));

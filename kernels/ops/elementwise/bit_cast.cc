@@ -5,9 +5,12 @@
 namespace opkiln {
 namespace {
 
-constexpr Declaration kBitCast{.id = "BitCast",
-                               .since = 26,
-                               .arguments = {input(0, kStorable - kString), output(0, kStorable - kString)}};
+constexpr Declaration kBitCast{
+    .id = "BitCast",
+    .since = 26,
+    .signature = "input -> output:to",
+    .attributes = {"to!:int"},
+    .arguments = {any_input(0, kStorable - kString), output(0, kStorable - kString).shared(Sharing::kAll)}};
 
 void bit_cast(Context& context) {
   Tensor x = context.inputs.tensor(0);

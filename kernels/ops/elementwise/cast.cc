@@ -15,14 +15,28 @@ constexpr TypeArgument castable(TypeArgument argument) {
   return argument.since(9, kString).since(19, kFloat8s).since(21, kStorable).always(kIndexes);
 }
 
+void refuse_other_rounding(Verdict& verdict) {
+  require(verdict.output_type(0) != kFloat8E8M0 || verdict.attributes.choice("round_mode") == 0,
+          "a round_mode other than up");
+}
+
+// The narrow targets need code that rounds, which a library has only if one of them is selected.
+constexpr TypeArgument target(TypeArgument argument) { return castable(argument).shared(Sharing::kNone); }
+
 constexpr Declaration kCast{.id = "Cast",
                             .since = 6,
-                            .arguments = {castable(input(0, kCastable)), castable(output(0, kCastable))},
-                            .combined = true};
+                            .signature = "input -> output:to",
+                            .attributes = {"round_mode:up|down|nearest saturate:flag to!:int"},
+                            .arguments = {castable(input(0, kCastable)), target(output(0, kCastable))},
+                            .combined = true,
+                            .classify = refuse_other_rounding};
 constexpr Declaration kCastLike{.id = "CastLike",
                                 .since = 15,
-                                .arguments = {castable(input(0, kCastable)), castable(input(1, kCastable))},
-                                .combined = true};
+                                .signature = "input target_type -> output:1",
+                                .attributes = {"round_mode:up|down|nearest saturate:flag"},
+                                .arguments = {castable(input(0, kCastable)), target(input(1, kCastable))},
+                                .combined = true,
+                                .classify = refuse_other_rounding};
 
 template <class From, class To>
 const Tensor& convert(Context& context, ElementType type) {
@@ -39,7 +53,7 @@ const Tensor& convert(Context& context, ElementType type) {
 void round_minifloats(Context& context, const Tensor& result) {
   const ElementType type = result.type;
   const bool saturate = type != kFloat16 && type != kBfloat16 && context.attributes.flag("saturate", true);
-  if (type == kFloat8E8M0) context.attributes.choice("round_mode", "up");
+  require(type != kFloat8E8M0 || context.attributes.choice("round_mode") == 0, "round_mode must be up");
   context.steps.run_parallel(result.count(), 16,
                              [=, y = result.as<float>()](Step step, int64_t first, int64_t last) {
                                for (float& x : std::span(step.open(y) + first, last - first))

@@ -14,13 +14,21 @@ constexpr TypeArgument kAnyFloat = input(0, kFloats).since(20, kFloat8s);
 constexpr Declaration kEqual{
     .id = "Equal",
     .since = 7,
+    .signature = "A B -> C:bool",
     .arguments = {input(0, kIndexes | kBool | kFloats).since(11, kNumbers).since(19, kString)}};
-constexpr Declaration kLess{.id = "Less", .since = 7, .arguments = {kOrdered}};
-constexpr Declaration kGreater{.id = "Greater", .since = 7, .arguments = {kOrdered}};
-constexpr Declaration kLessOrEqual{.id = "LessOrEqual", .since = 12, .arguments = {kOrdered}};
-constexpr Declaration kGreaterOrEqual{.id = "GreaterOrEqual", .since = 12, .arguments = {kOrdered}};
-constexpr Declaration kIsInf{.id = "IsInf", .since = 10, .arguments = {kAnyFloat}};
-constexpr Declaration kIsNaN{.id = "IsNaN", .since = 9, .arguments = {kAnyFloat}};
+constexpr Declaration kLess{.id = "Less", .since = 7, .signature = "A B -> C:bool", .arguments = {kOrdered}};
+constexpr Declaration kGreater{
+    .id = "Greater", .since = 7, .signature = "A B -> C:bool", .arguments = {kOrdered}};
+constexpr Declaration kLessOrEqual{
+    .id = "LessOrEqual", .since = 12, .signature = "A B -> C:bool", .arguments = {kOrdered}};
+constexpr Declaration kGreaterOrEqual{
+    .id = "GreaterOrEqual", .since = 12, .signature = "A B -> C:bool", .arguments = {kOrdered}};
+constexpr Declaration kIsInf{.id = "IsInf",
+                             .since = 10,
+                             .signature = "X -> Y:bool",
+                             .attributes = {"detect_negative:flag detect_positive:flag"},
+                             .arguments = {kAnyFloat}};
+constexpr Declaration kIsNaN{.id = "IsNaN", .since = 9, .signature = "X -> Y:bool", .arguments = {kAnyFloat}};
 
 enum class Relation { kSame, kBelow, kAbove, kAtMost, kAtLeast };
 

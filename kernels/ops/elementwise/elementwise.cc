@@ -5,15 +5,9 @@
 namespace opkiln {
 namespace {
 
-// Before opset 7 the second input could start at a given axis, rather than end at the last.
 View operand(Context& context, int index, const Shape& shape, Layout layout) {
   const Tensor& tensor = context.inputs.tensor(index);
-  View view = tensor.shape == shape ? context.inputs.laid_out(index, layout).view() : tensor.view();
-  if (index == 1 && context.attributes.has("axis")) {
-    require(context.attributes.get<int64_t>("axis", 0) + tensor.rank() == shape.rank(),
-            "broadcasting from an axis is not supported");
-  }
-  return view;
+  return tensor.shape == shape ? context.inputs.laid_out(index, layout).view() : tensor.view();
 }
 
 struct Result {

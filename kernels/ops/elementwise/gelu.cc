@@ -8,12 +8,13 @@ namespace {
 
 constexpr TypeArgument kReal = input(0, kFloats);
 
-constexpr Declaration kGelu{.id = "Gelu", .since = 20, .arguments = {kReal}};
-constexpr Declaration kSwish{.id = "Swish", .since = 24, .arguments = {kReal}};
+constexpr Declaration kGelu{
+    .id = "Gelu", .since = 20, .attributes = {"approximate:none|tanh"}, .arguments = {kReal}};
+constexpr Declaration kSwish{.id = "Swish", .since = 24, .attributes = {"alpha:float"}, .arguments = {kReal}};
 constexpr Declaration kMsGelu{.id = "MsGelu", .arguments = {kReal}};
-constexpr Declaration kMsBiasGelu{.id = "MsBiasGelu", .arguments = {kReal}};
-constexpr Declaration kMsFastGelu{.id = "MsFastGelu", .arguments = {kReal}};
-constexpr Declaration kMsQuickGelu{.id = "MsQuickGelu", .arguments = {kReal}};
+constexpr Declaration kMsBiasGelu{.id = "MsBiasGelu", .signature = "A B -> C", .arguments = {kReal}};
+constexpr Declaration kMsFastGelu{.id = "MsFastGelu", .signature = "X bias? -> Y", .arguments = {kReal}};
+constexpr Declaration kMsQuickGelu{.id = "MsQuickGelu", .attributes = {"alpha:float"}, .arguments = {kReal}};
 
 constexpr auto kByErf = [](auto x) { return curves::gelu(x); };
 constexpr auto kByTanh = [](auto x) { return curves::tanh_gelu(x); };
@@ -42,7 +43,7 @@ void map_biased(Context& context, Function function) {
 }
 
 void gelu(Context& context) {
-  if (context.attributes.choice("approximate", "none|tanh") == 1)
+  if (context.attributes.choice("approximate") == 1)
     return map_input<enabled(kGelu)>(context, kByTanh, kCost);
   map_input<enabled(kGelu)>(context, kByErf, kCost);
 }

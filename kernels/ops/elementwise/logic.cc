@@ -6,14 +6,21 @@ namespace opkiln {
 namespace {
 
 constexpr Declaration kNot{.id = "Not", .arguments = {input(0, kBool)}};
-constexpr Declaration kAnd{.id = "And", .since = 7, .arguments = {input(0, kBool)}};
-constexpr Declaration kOr{.id = "Or", .since = 7, .arguments = {input(0, kBool)}};
-constexpr Declaration kXor{.id = "Xor", .since = 7, .arguments = {input(0, kBool)}};
+constexpr Declaration kAnd{.id = "And", .since = 7, .signature = "A B -> C", .arguments = {input(0, kBool)}};
+constexpr Declaration kOr{.id = "Or", .since = 7, .signature = "A B -> C", .arguments = {input(0, kBool)}};
+constexpr Declaration kXor{.id = "Xor", .since = 7, .signature = "A B -> C", .arguments = {input(0, kBool)}};
 constexpr Declaration kBitwiseNot{.id = "BitwiseNot", .since = 18, .arguments = {input(0, kIntegers)}};
-constexpr Declaration kBitwiseAnd{.id = "BitwiseAnd", .since = 18, .arguments = {input(0, kIntegers)}};
-constexpr Declaration kBitwiseOr{.id = "BitwiseOr", .since = 18, .arguments = {input(0, kIntegers)}};
-constexpr Declaration kBitwiseXor{.id = "BitwiseXor", .since = 18, .arguments = {input(0, kIntegers)}};
-constexpr Declaration kBitShift{.id = "BitShift", .since = 11, .arguments = {input(0, kUnsigned)}};
+constexpr Declaration kBitwiseAnd{
+    .id = "BitwiseAnd", .since = 18, .signature = "A B -> C", .arguments = {input(0, kIntegers)}};
+constexpr Declaration kBitwiseOr{
+    .id = "BitwiseOr", .since = 18, .signature = "A B -> C", .arguments = {input(0, kIntegers)}};
+constexpr Declaration kBitwiseXor{
+    .id = "BitwiseXor", .since = 18, .signature = "A B -> C", .arguments = {input(0, kIntegers)}};
+constexpr Declaration kBitShift{.id = "BitShift",
+                                .since = 11,
+                                .signature = "X Y -> Z",
+                                .attributes = {"direction!:LEFT|RIGHT"},
+                                .arguments = {input(0, kUnsigned)}};
 
 struct Both {
   template <class T>
@@ -63,9 +70,7 @@ void invert_bits(Context& context) {
 }
 
 void shift_bits(Context& context) {
-  require(context.attributes.has("direction"), "it needs a direction");
-  if (context.attributes.choice("direction", "LEFT|RIGHT") == 0)
-    return combine_bits<kBitShift, Shifted<true>>(context);
+  if (context.attributes.choice("direction") == 0) return combine_bits<kBitShift, Shifted<true>>(context);
   combine_bits<kBitShift, Shifted<false>>(context);
 }
 

@@ -12,9 +12,14 @@ namespace {
 constexpr Declaration kPow{
     .id = "Pow",
     .since = 7,
+    .signature = "X Y -> Z",
     .arguments = {input(0, kFloats).since(12, kIndexes), input(1, kFloats).since(12, kIntegers)},
     .combined = true};
-constexpr Declaration kMod{.id = "Mod", .since = 10, .arguments = {input(0, kNumbers)}};
+constexpr Declaration kMod{.id = "Mod",
+                           .since = 10,
+                           .signature = "A B -> C",
+                           .attributes = {"fmod:flag"},
+                           .arguments = {input(0, kNumbers)}};
 
 // Exact, and wrapping around as repeated Mul would. A negative power is a fraction, cut to an integer.
 template <class T, class Exponent>
@@ -63,7 +68,7 @@ bool raise_to_common_constant(Context& context) {
 
 void power(Context& context) {
   const ElementType type = context.inputs.value(0).type;
-  dispatch_exact<enabled(kPow)>(type, [&]<ElementType kBase>() {
+  dispatch_exact<stored_as(enabled(kPow))>(stored_as(type), [&]<ElementType kBase>() {
     if constexpr (stored_as(kBase) == kFloat) {
       if (raise_to_common_constant(context)) return;
     }

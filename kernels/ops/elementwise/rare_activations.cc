@@ -8,14 +8,17 @@ namespace {
 
 constexpr TypeArgument kReal = input(0, kFloats);
 
-constexpr Declaration kElu{.id = "Elu", .since = 6, .arguments = {kReal}};
-constexpr Declaration kSelu{.id = "Selu", .since = 6, .arguments = {kReal}};
-constexpr Declaration kCelu{.id = "Celu", .since = 12, .arguments = {kReal}};
+constexpr Declaration kElu{.id = "Elu", .since = 6, .attributes = {"alpha:float"}, .arguments = {kReal}};
+constexpr Declaration kSelu{
+    .id = "Selu", .since = 6, .attributes = {"alpha:float gamma:float"}, .arguments = {kReal}};
+constexpr Declaration kCelu{.id = "Celu", .since = 12, .attributes = {"alpha:float"}, .arguments = {kReal}};
 constexpr Declaration kSoftplus{.id = "Softplus", .arguments = {kReal}};
 constexpr Declaration kSoftsign{.id = "Softsign", .arguments = {kReal}};
 constexpr Declaration kMish{.id = "Mish", .since = 18, .arguments = {kReal}};
-constexpr Declaration kShrink{.id = "Shrink", .since = 9, .arguments = {input(0, kNumbers)}};
-constexpr Declaration kThresholdedRelu{.id = "ThresholdedRelu", .arguments = {kReal}};
+constexpr Declaration kShrink{
+    .id = "Shrink", .since = 9, .attributes = {"bias:float lambd:float"}, .arguments = {input(0, kNumbers)}};
+constexpr Declaration kThresholdedRelu{
+    .id = "ThresholdedRelu", .attributes = {"alpha:float"}, .arguments = {kReal}};
 
 // Near zero the subtraction would cancel most digits.
 float exp_minus_one(float x) {

@@ -9,10 +9,14 @@ namespace {
 
 constexpr TypeArgument kOrdered = input(0, kFloats).since(12, kIntegers);
 
-constexpr Declaration kMax{.id = "Max", .since = 6, .arguments = {kOrdered}};
-constexpr Declaration kMin{.id = "Min", .since = 6, .arguments = {kOrdered}};
-constexpr Declaration kSum{.id = "Sum", .since = 6, .arguments = {input(0, kFloats)}};
-constexpr Declaration kMean{.id = "Mean", .since = 6, .arguments = {input(0, kFloats)}};
+constexpr Declaration kMax{
+    .id = "Max", .since = 6, .signature = "first others* -> result", .arguments = {kOrdered}};
+constexpr Declaration kMin{
+    .id = "Min", .since = 6, .signature = "first others* -> result", .arguments = {kOrdered}};
+constexpr Declaration kSum{
+    .id = "Sum", .since = 6, .signature = "first others* -> result", .arguments = {input(0, kFloats)}};
+constexpr Declaration kMean{
+    .id = "Mean", .since = 6, .signature = "first others* -> result", .arguments = {input(0, kFloats)}};
 
 struct Larger {
   template <class T>

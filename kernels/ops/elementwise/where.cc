@@ -4,7 +4,10 @@
 namespace opkiln {
 namespace {
 
-constexpr Declaration kWhere{.id = "Where", .since = 9, .arguments = {input(1, kStorable)}};
+constexpr Declaration kWhere{.id = "Where",
+                             .since = 9,
+                             .signature = "condition X Y -> output:1",
+                             .arguments = {input(1, kStorable).shared(Sharing::kOfOneSize)}};
 
 // Types of one size share their code.
 template <class T>

@@ -9,10 +9,23 @@ namespace {
 constexpr TypeArgument kBound = input(0, kFloats | kIndexes | kInt16).always(kInt64);
 
 constexpr Declaration kConstantOfShape{
-    .id = "ConstantOfShape", .since = 9, .arguments = {output(0, kStorable - kString).always(kIndexes)}};
-constexpr Declaration kRange{.id = "Range", .since = 11, .arguments = {kBound}};
-constexpr Declaration kMsRange{.id = "MsRange", .arguments = {kBound}};
-constexpr Declaration kEyeLike{.id = "EyeLike", .since = 9, .arguments = {output(0, kNumbers | kBool)}};
+    .id = "ConstantOfShape",
+    .since = 9,
+    .signature = "shape -> output:value|float",
+    .attributes = {"value:tensor"},
+    .arguments = {output(0, kStorable - kString).shared(Sharing::kAll).always(kIndexes)}};
+constexpr Declaration kRange{.id = "Range",
+                             .since = 11,
+                             .signature = "start limit delta -> output",
+                             .attributes = {"stash_type:int"},
+                             .arguments = {kBound}};
+constexpr Declaration kMsRange{
+    .id = "MsRange", .signature = "start limit delta? -> Y", .arguments = {kBound}};
+constexpr Declaration kEyeLike{.id = "EyeLike",
+                               .since = 9,
+                               .signature = "input -> output:dtype|0",
+                               .attributes = {"dtype:int k:int"},
+                               .arguments = {output(0, kNumbers | kBool)}};
 
 void constant_of_shape(Context& context) {
   const Shape shape = context.parameters.integers(0);

@@ -11,16 +11,38 @@ namespace {
 
 constexpr TypeArgument kDrawn = output(0, kFloats);
 
-constexpr Declaration kRandomUniform{.id = "RandomUniform", .arguments = {kDrawn}, .random = true};
-constexpr Declaration kRandomUniformLike{.id = "RandomUniformLike", .arguments = {kDrawn}, .random = true};
-constexpr Declaration kRandomNormal{.id = "RandomNormal", .arguments = {kDrawn}, .random = true};
-constexpr Declaration kRandomNormalLike{.id = "RandomNormalLike", .arguments = {kDrawn}, .random = true};
+constexpr Declaration kRandomUniform{.id = "RandomUniform",
+                                     .signature = "-> output:dtype|float",
+                                     .attributes = {"dtype:int high:float low:float seed:float shape!:ints"},
+                                     .arguments = {kDrawn},
+                                     .random = true};
+constexpr Declaration kRandomUniformLike{.id = "RandomUniformLike",
+                                         .signature = "input -> output:dtype|0",
+                                         .attributes = {"dtype:int high:float low:float seed:float"},
+                                         .arguments = {kDrawn},
+                                         .random = true};
+constexpr Declaration kRandomNormal{.id = "RandomNormal",
+                                    .signature = "-> output:dtype|float",
+                                    .attributes = {"dtype:int mean:float scale:float seed:float shape!:ints"},
+                                    .arguments = {kDrawn},
+                                    .random = true};
+constexpr Declaration kRandomNormalLike{.id = "RandomNormalLike",
+                                        .signature = "input -> output:dtype|0",
+                                        .attributes = {"dtype:int mean:float scale:float seed:float"},
+                                        .arguments = {kDrawn},
+                                        .random = true};
 constexpr Declaration kBernoulli{.id = "Bernoulli",
                                  .since = 15,
-                                 .arguments = {input(0, kFloats), output(0, kNumbers | kBool)},
+                                 .signature = "input -> output:dtype|0",
+                                 .attributes = {"dtype:int seed:float"},
+                                 .arguments = {any_input(0, kFloats), output(0, kNumbers | kBool)},
                                  .random = true};
-constexpr Declaration kMultinomial{
-    .id = "Multinomial", .since = 7, .arguments = {input(0, kFloats), output(0, kIndexes)}, .random = true};
+constexpr Declaration kMultinomial{.id = "Multinomial",
+                                   .since = 7,
+                                   .signature = "input -> output:dtype|int32",
+                                   .attributes = {"dtype:int sample_size:int seed:float"},
+                                   .arguments = {any_input(0, kFloats), output(0, kIndexes)},
+                                   .random = true};
 
 // Park and Miller's minimal standard generator.
 class Generator {

@@ -6,9 +6,30 @@
 namespace opkiln {
 namespace {
 
-constexpr Declaration kGridSample{.id = "GridSample", .since = 16, .arguments = {input(0, kFloats)}};
-constexpr Declaration kMsGridSample{.id = "MsGridSample", .arguments = {input(0, kFloats)}};
-constexpr Declaration kAffineGrid{.id = "AffineGrid", .since = 20, .arguments = {input(0, kFloats)}};
+void limit_axes(Verdict& verdict) {
+  verdict.limit(verdict.input(0).rank, 2 + kMaxSpatialAxes, "more than 3 spatial axes");
+}
+
+constexpr Declaration kGridSample{
+    .id = "GridSample",
+    .since = 16,
+    .signature = "X grid:0 -> Y",
+    .attributes = {"align_corners:flag mode:linear|bilinear|nearest|cubic|bicubic "
+                   "padding_mode:zeros|border|reflection"},
+    .arguments = {input(0, kFloats)},
+    .classify = limit_axes};
+constexpr Declaration kMsGridSample{
+    .id = "MsGridSample",
+    .signature = "X grid:0 -> Y",
+    .attributes = {"align_corners:flag mode:linear|bilinear|nearest|cubic|bicubic "
+                   "padding_mode:zeros|border|reflection"},
+    .arguments = {input(0, kFloats)},
+    .classify = limit_axes};
+constexpr Declaration kAffineGrid{.id = "AffineGrid",
+                                  .since = 20,
+                                  .signature = "theta size -> grid",
+                                  .attributes = {"align_corners:flag"},
+                                  .arguments = {input(0, kFloats)}};
 
 struct Sampler {
   enum Padding { kZeros, kBorder, kReflection };
@@ -94,10 +115,9 @@ void grid_sample(Context& context) {
   require(grid.rank() == x.rank() && grid.shape[0] == x.shape[0] && grid.shape.back() == rank,
           "the grid's shape does not match the input's");
   constexpr int kWidths[] = {2, 2, 1, 4, 4};
-  Sampler sampler = {
-      kWidths[context.attributes.choice("mode", "linear|bilinear|nearest|cubic|bicubic")],
-      static_cast<Sampler::Padding>(context.attributes.choice("padding_mode", "zeros|border|reflection")),
-      context.attributes.flag("align_corners"), rank};
+  Sampler sampler = {kWidths[context.attributes.choice("mode")],
+                     static_cast<Sampler::Padding>(context.attributes.choice("padding_mode")),
+                     context.attributes.flag("align_corners"), rank};
   const int64_t channels = x.shape[1];
   for (int i = 0; i < rank; ++i) {
     sampler.sizes[i] = x.shape[x.rank() - 1 - i];

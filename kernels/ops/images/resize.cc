@@ -19,16 +19,28 @@ FeatureSet mode_of(const model::Attributes& attributes) {
   return mode == "nearest" ? kNearest : mode == "cubic" ? kCubic : kLinear;
 }
 
-constexpr Declaration kResize{.id = "Resize",
-                              .since = 10,
-                              .arguments = {input(0, kNumbers)},
-                              .features = kNearest | kLinear | kCubic,
-                              .classify = mode_of};
+void classify(Verdict& verdict) { verdict.features |= mode_of(verdict.attributes); }
+
+constexpr Declaration kResize{
+    .id = "Resize",
+    .since = 10,
+    .signature = "X roi? scales? sizes? -> Y",
+    .attributes = {"antialias:flag axes:ints cubic_coeff_a:float exclude_outside:flag "
+                   "extrapolation_value:float keep_aspect_ratio_policy:stretch|not_larger|not_smaller",
+                   "coordinate_transformation_mode:half_pixel|half_pixel_symmetric|pytorch_half_pixel|"
+                   "align_corners|asymmetric|tf_half_pixel_for_nn|tf_crop_and_resize",
+                   "mode:nearest|linear|cubic|bilinear "
+                   "nearest_mode:round_prefer_floor|round_prefer_ceil|floor|ceil"},
+    .arguments = {input(0, kNumbers)},
+    .features = kNearest | kLinear | kCubic,
+    .classify = classify};
 constexpr Declaration kUpsample{.id = "Upsample",
                                 .since = 7,
+                                .signature = "X scales? -> Y",
+                                .attributes = {"mode:nearest|linear|bilinear scales:floats"},
                                 .arguments = {input(0, kNumbers)},
                                 .features = kNearest | kLinear,
-                                .classify = mode_of};
+                                .classify = classify};
 
 // Records the steps that resize one axis, from `x` into `y`.
 using Pass = FunctionRef<void(const ResizedAxis& axis, AlongAxis along, Source<void> x, Handle<void> y)>;
@@ -73,7 +85,7 @@ int64_t clamped(int64_t index, int64_t size) { return index < 0 ? 0 : index < si
 
 const int64_t* nearest_indexes(Context& context, const ResizedAxis& axis, bool legacy) {
   enum { kPreferFloor, kPreferCeil, kFloor, kCeil };
-  int rounding = context.attributes.choice("nearest_mode", "round_prefer_floor|round_prefer_ceil|floor|ceil");
+  int rounding = context.attributes.choice("nearest_mode");
   if (legacy) rounding = axis.scale < 1 ? kCeil : kFloor;
   auto* indexes = context.memory.table<int64_t>(axis.to);
   for (int64_t i = 0; i < axis.to; ++i) {
@@ -227,13 +239,11 @@ void interpolate_integers(Context& context, const Resizing& resizing, const Tens
 template <const Declaration& kKernel>
 void resize(Context& context) {
   const bool legacy = context.version < 11 || kKernel.since < kResize.since;
-  context.attributes.choice("mode", "nearest|linear|cubic|bilinear");
+
   const Feature feature = *mode_of(context.attributes).begin();
   constexpr bool kPicks = enabled(kKernel, kNearest), kLines = enabled(kKernel, kLinear);
   constexpr bool kCurves = enabled(kKernel, kCubic);
-  if (!(feature == kNearest ? kPicks : feature == kLinear ? kLines : kCurves)) {
-    fail("this library has no kernel for mode %s", name_of(feature));
-  }
+
   const Resizing resizing = resizing_of(context, legacy);
   Tensor x = context.inputs.tensor(0);
   if (x.lies(Layout::kPlain)) x.layout = Layout::kPlain;

@@ -24,7 +24,7 @@ void rescale(ResizedAxis& axis, float scale, float rounding) {
 
 void fit_sizes(Context& context, Contents sizes, const Shape& listed, Resizing& resizing) {
   enum { kStretch, kNotLarger };
-  const int policy = context.attributes.choice("keep_aspect_ratio_policy", "stretch|not_larger|not_smaller");
+  const int policy = context.attributes.choice("keep_aspect_ratio_policy");
   float common = 0;
   for (int i = 0; i < listed.rank(); ++i) {
     ResizedAxis& axis = resizing.axes[listed[i]];
@@ -68,11 +68,7 @@ float ResizedAxis::bounded_source(int64_t position) const {
 Resizing resizing_of(Context& context, bool legacy) {
   const Shape& shape = context.inputs.tensor(0).shape;
   const auto mapping = static_cast<ResizedAxis::Mapping>(
-      legacy ? ResizedAxis::kAsymmetric
-             : context.attributes.choice(
-                   "coordinate_transformation_mode",
-                   "half_pixel|half_pixel_symmetric|pytorch_half_pixel|align_corners|asymmetric|"
-                   "tf_half_pixel_for_nn|tf_crop_and_resize"));
+      legacy ? ResizedAxis::kAsymmetric : context.attributes.choice("coordinate_transformation_mode"));
   Resizing resizing = {shape, {}};
   Shape listed = context.attributes.list<int64_t>("axes");
   require(axis_set(listed, shape.rank()).size() == listed.rank(), "axes repeats an axis");

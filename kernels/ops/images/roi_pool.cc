@@ -5,8 +5,17 @@
 namespace opkiln {
 namespace {
 
-constexpr Declaration kRoiAlign{.id = "RoiAlign", .since = 10, .arguments = {input(0, kFloats)}};
-constexpr Declaration kMaxRoiPool{.id = "MaxRoiPool", .arguments = {input(0, kFloats)}};
+constexpr Declaration kRoiAlign{
+    .id = "RoiAlign",
+    .since = 10,
+    .signature = "X rois batch_indices -> Y",
+    .attributes = {"coordinate_transformation_mode:half_pixel|output_half_pixel mode:avg|max "
+                   "output_height:int output_width:int sampling_ratio:int spatial_scale:float"},
+    .arguments = {input(0, kFloats)}};
+constexpr Declaration kMaxRoiPool{.id = "MaxRoiPool",
+                                  .signature = "X rois -> Y",
+                                  .attributes = {"pooled_shape!:ints spatial_scale:float"},
+                                  .arguments = {input(0, kFloats)}};
 
 // The samples along a bin grow with the region, which is data: without a limit a run need never end.
 constexpr int kMaxSamples = 4096;
@@ -109,10 +118,9 @@ void roi_align(Context& context) {
   const Tensor& batch_indexes = context.inputs.plain(2, kInt64);
   require(batch_indexes.count() == regions.count, "each region needs one batch index");
   const bool half_pixel =
-      context.attributes.choice("coordinate_transformation_mode", "half_pixel|output_half_pixel") == 0 &&
-      context.version >= 16;
+      context.attributes.choice("coordinate_transformation_mode") == 0 && context.version >= 16;
   dispatch<enabled(kRoiAlign)>(x.type, [&]<class T>() {
-    const Aligner<T> aligner = {regions, context.attributes.choice("mode", "avg|max") == 1, half_pixel,
+    const Aligner<T> aligner = {regions, context.attributes.choice("mode") == 1, half_pixel,
                                 context.attributes.get<int64_t>("sampling_ratio", 0)};
     require(aligner.sampling_ratio >= 0, "sampling_ratio is negative");
     const Source<T> images = x.as<T>(), corners = context.inputs.plain(1).as<T>();

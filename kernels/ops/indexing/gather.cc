@@ -8,15 +8,35 @@
 namespace opkiln {
 namespace {
 
-constexpr TypeArgument kData = input(0, kStorable).always(kIndexes);
+constexpr TypeArgument kData = any_input(0, kStorable).always(kIndexes);
 constexpr TypeArgument kIndex = input(1, kIndexes).always(kIndexes);
 
-constexpr Declaration kGather{.id = "Gather", .arguments = {kData, kIndex}};
-constexpr Declaration kGatherElements{.id = "GatherElements", .since = 11, .arguments = {kData, kIndex}};
-constexpr Declaration kGatherND{.id = "GatherND", .since = 11, .arguments = {kData, kIndex}};
-constexpr Declaration kMsGatherND{.id = "MsGatherND", .arguments = {kData, kIndex}};
-constexpr Declaration kCompress{.id = "Compress", .since = 9, .arguments = {kData}};
-constexpr Declaration kReverseSequence{.id = "ReverseSequence", .since = 10, .arguments = {kData}};
+constexpr Declaration kGather{.id = "Gather",
+                              .signature = "data indices -> output",
+                              .attributes = {"axis:int"},
+                              .arguments = {kData, kIndex}};
+constexpr Declaration kGatherElements{.id = "GatherElements",
+                                      .since = 11,
+                                      .signature = "data indices -> output",
+                                      .attributes = {"axis:int"},
+                                      .arguments = {kData, kIndex}};
+constexpr Declaration kGatherND{.id = "GatherND",
+                                .since = 11,
+                                .signature = "data indices -> output",
+                                .attributes = {"batch_dims:int"},
+                                .arguments = {kData, kIndex}};
+constexpr Declaration kMsGatherND{
+    .id = "MsGatherND", .signature = "data indices -> output", .arguments = {kData, kIndex}};
+constexpr Declaration kCompress{.id = "Compress",
+                                .since = 9,
+                                .signature = "input condition -> output",
+                                .attributes = {"axis:int"},
+                                .arguments = {kData}};
+constexpr Declaration kReverseSequence{.id = "ReverseSequence",
+                                       .since = 10,
+                                       .signature = "input sequence_lens -> Y",
+                                       .attributes = {"batch_axis:flag time_axis:flag"},
+                                       .arguments = {kData}};
 
 void gather(Context& context) {
   const Tensor& indexes = index_input(context, 1);

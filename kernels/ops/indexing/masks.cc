@@ -6,14 +6,25 @@
 namespace opkiln {
 namespace {
 
-constexpr Declaration kOneHot{.id = "OneHot",
-                              .since = 9,
-                              .arguments = {input(0, kNumbers), input(1, kNumbers), input(2, kStorable)},
-                              .combined = true};
-constexpr Declaration kTrilu{.id = "Trilu", .since = 14, .arguments = {input(0, kStorable)}};
-constexpr Declaration kMsTrilu{.id = "MsTrilu", .arguments = {input(0, kStorable)}};
-constexpr Declaration kNonZero{
-    .id = "NonZero", .since = 9, .arguments = {input(0, kNumbers | kBool | kString)}};
+constexpr Declaration kOneHot{
+    .id = "OneHot",
+    .since = 9,
+    .signature = "indices depth values -> output:2",
+    .attributes = {"axis:int"},
+    .arguments = {any_input(0, kNumbers), any_input(1, kNumbers), any_input(2, kStorable)}};
+constexpr Declaration kTrilu{.id = "Trilu",
+                             .since = 14,
+                             .signature = "input k? -> output",
+                             .attributes = {"upper:flag"},
+                             .arguments = {any_input(0, kStorable)}};
+constexpr Declaration kMsTrilu{.id = "MsTrilu",
+                               .signature = "input k? -> output",
+                               .attributes = {"upper:flag"},
+                               .arguments = {any_input(0, kStorable)}};
+constexpr Declaration kNonZero{.id = "NonZero",
+                               .since = 9,
+                               .signature = "X -> Y:int64",
+                               .arguments = {input(0, kNumbers | kBool | kString)}};
 
 // An index that is out of range sets nothing.
 void one_hot(Context& context) {

@@ -10,10 +10,33 @@ namespace {
 constexpr TypeArgument kData = input(0, kStorable);
 constexpr TypeArgument kIndex = input(1, kIndexes).always(kIndexes);
 
-constexpr Declaration kScatter{.id = "Scatter", .since = 9, .arguments = {kData, kIndex}};
-constexpr Declaration kScatterElements{.id = "ScatterElements", .since = 11, .arguments = {kData, kIndex}};
-constexpr Declaration kScatterND{.id = "ScatterND", .since = 11, .arguments = {kData}};
-constexpr Declaration kTensorScatter{.id = "TensorScatter", .since = 24, .arguments = {kData}};
+void refuse_reducing_strings(Verdict& verdict) {
+  require(verdict.input(0).type != kString || verdict.attributes.choice("reduction") == 0,
+          "a reduction of strings");
+}
+
+constexpr Declaration kScatter{.id = "Scatter",
+                               .since = 9,
+                               .signature = "data indices updates -> output",
+                               .attributes = {"axis:int"},
+                               .arguments = {kData, kIndex}};
+constexpr Declaration kScatterElements{.id = "ScatterElements",
+                                       .since = 11,
+                                       .signature = "data indices updates -> output",
+                                       .attributes = {"axis:int reduction:none|add|mul|max|min"},
+                                       .arguments = {kData, kIndex},
+                                       .classify = refuse_reducing_strings};
+constexpr Declaration kScatterND{.id = "ScatterND",
+                                 .since = 11,
+                                 .signature = "data indices updates -> output",
+                                 .attributes = {"reduction:none|add|mul|max|min"},
+                                 .arguments = {kData},
+                                 .classify = refuse_reducing_strings};
+constexpr Declaration kTensorScatter{.id = "TensorScatter",
+                                     .since = 24,
+                                     .signature = "past_cache update write_indices? -> present_cache",
+                                     .attributes = {"axis:int mode:linear|circular"},
+                                     .arguments = {any_input(0, kStorable)}};
 
 enum class Reduction { kNone, kAdd, kMultiply, kMax, kMin };
 
@@ -40,8 +63,7 @@ void update_runs(Context& context, Source<Runs> runs, const Shape& selected) {
   if (updates.shape != selected) {
     fail("the updates have shape %s, not %s", updates.shape.text().chars, selected.text().chars);
   }
-  const auto reduction =
-      static_cast<Reduction>(context.attributes.choice("reduction", "none|add|mul|max|min"));
+  const auto reduction = static_cast<Reduction>(context.attributes.choice("reduction"));
   if (reduction == Reduction::kNone) return replace_runs(context, runs, updates);
   dispatch<kEnabled - kString>(type, [&]<class T>() {
     context.steps.run([runs, reduction, to = context.outputs.make_from(0, 0).as<char>(),
@@ -75,7 +97,7 @@ void tensor_scatter(Context& context) {
   const Tensor& cache = context.inputs.plain(0);
   const Tensor& update = context.inputs.plain(1, cache.type);
   const int axis = cache.shape.axis(context.attributes.get<int64_t>("axis", -2));
-  const bool circular = context.attributes.choice("mode", "linear|circular") == 1;
+  const bool circular = context.attributes.choice("mode") == 1;
   const int64_t capacity = cache.shape[axis];
   const int64_t length = update.shape[axis];
   Shape expected = cache.shape;

@@ -9,9 +9,15 @@
 namespace opkiln {
 namespace {
 
-constexpr Declaration kTopK{.id = "TopK", .arguments = {input(0, kFloats).since(11, kIntegers)}};
-constexpr Declaration kUnique{
-    .id = "Unique", .since = 11, .arguments = {input(0, kNumbers | kBool | kString)}};
+constexpr Declaration kTopK{.id = "TopK",
+                            .signature = "X K? -> values indices:int64",
+                            .attributes = {"axis:int k:int largest:flag sorted:flag"},
+                            .arguments = {input(0, kFloats).since(11, kIntegers)}};
+constexpr Declaration kUnique{.id = "Unique",
+                              .since = 11,
+                              .signature = "X -> Y indices:int64 inverse_indices:int64 counts:int64",
+                              .attributes = {"axis:int sorted:flag"},
+                              .arguments = {input(0, kNumbers | kBool | kString)}};
 
 // A stand-in with a total order. It is an unsigned integer for all numbers, so that they share one heap.
 template <class T>

@@ -8,7 +8,21 @@
 namespace opkiln {
 namespace {
 
-constexpr Declaration kEinsum{.id = "Einsum", .since = 12, .arguments = {input(0, kFloats | kIndexes)}};
+// No step can run over more labels than a tensor has axes, and which meet in one depends on the shapes.
+void limit_labels(Verdict& verdict) {
+  LabelSet letters = 0;
+  for (const char letter : verdict.attributes.required<std::string_view>("equation")) {
+    if (letter >= 'A') letters |= LabelSet{1} << (letter - 'A') % 64;
+  }
+  if (__builtin_popcountll(letters) > kMaxRank) verdict.doubt = "more than 8 labels in one product";
+}
+
+constexpr Declaration kEinsum{.id = "Einsum",
+                              .since = 12,
+                              .signature = "first others* -> result",
+                              .attributes = {"equation!:string"},
+                              .arguments = {input(0, kFloats | kIndexes)},
+                              .classify = limit_labels};
 
 // Adds the products of operands 1 and 2 to operand 0.
 template <class T>

@@ -56,10 +56,7 @@ bool fuse_activation(const Context& context, Fusion& fusion) {
 void apply_curved_activation(Context& context, const Tensor& result) {
   const auto alpha = [&](float otherwise) { return parameter(context, 0, otherwise); };
   const auto beta = [&](float otherwise) { return parameter(context, 1, otherwise); };
-  switch (context.attributes.choice(
-      "activation",
-      "Sigmoid|Tanh|LeakyRelu|HardSigmoid|Elu|Selu|Softplus|ParametricSoftplus|ScaledTanh|"
-      "Softsign|ThresholdedRelu")) {
+  switch (context.attributes.choice("activation")) {
     case 0: return apply(context, result, [](float x) { return curves::sigmoid(x); });
     case 1: return apply(context, result, [](float x) { return curves::tanh(x); });
     case 2: return apply(context, result, [slope = alpha(0.01F)](float x) { return x < 0 ? slope * x : x; });

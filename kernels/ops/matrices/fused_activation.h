@@ -13,6 +13,13 @@ inline FeatureSet activation_of(const model::Attributes& attributes) {
   return name == "Relu" || name == "Clip" ? Feature::kClampActivation : Feature::kCurvedActivation;
 }
 
+inline void classify_activation(Verdict& verdict) { verdict.features |= activation_of(verdict.attributes); }
+
+// apply_curved_activation knows them by their positions.
+inline constexpr const char* kActivationAttribute =
+    "activation:Sigmoid|Tanh|LeakyRelu|HardSigmoid|Elu|Selu|Softplus|ParametricSoftplus|ScaledTanh|Softsign|"
+    "ThresholdedRelu|Relu|Clip";
+
 // Hands Relu or Clip to the epilogue. Returns false for any other, which apply_curved_activation must do.
 bool fuse_activation(const Context& context, Fusion& fusion);
 

@@ -10,14 +10,31 @@ namespace {
 
 constexpr TypeArgument kFactor = input(0, kFloats).since(9, kIndexes | kUint32 | kUint64);
 
-constexpr Declaration kMatMul{.id = "MatMul", .arguments = {kFactor}};
-constexpr Declaration kGemm{.id = "Gemm", .since = 7, .arguments = {kFactor}};
-constexpr Declaration kMsFusedMatMul{.id = "MsFusedMatMul", .arguments = {input(0, kFloats)}};
-constexpr Declaration kMsTransposeMatMul{.id = "MsTransposeMatMul", .arguments = {input(0, kFloats)}};
-constexpr Declaration kMsFusedGemm{.id = "MsFusedGemm",
-                                   .arguments = {input(0, kSingles)},
-                                   .features = kActivations,
-                                   .classify = activation_of};
+constexpr Declaration kMatMul{.id = "MatMul", .signature = "A B -> C", .arguments = {kFactor}};
+constexpr Declaration kGemm{.id = "Gemm",
+                            .since = 7,
+                            .signature = "A B C? -> Y",
+                            .attributes = {"alpha:float beta:float transA:flag transB:flag"},
+                            .arguments = {kFactor}};
+constexpr Declaration kMsFusedMatMul{
+    .id = "MsFusedMatMul",
+    .signature = "A B -> Y",
+    .attributes = {"alpha:float transA:flag transB:flag transBatchA:flag transBatchB:flag"},
+    .arguments = {input(0, kFloats)}};
+constexpr Declaration kMsTransposeMatMul{
+    .id = "MsTransposeMatMul",
+    .signature = "A B -> Y",
+    .attributes = {"alpha:float transA:flag transB:flag transBatchA:flag transBatchB:flag"},
+    .arguments = {input(0, kFloats)}};
+constexpr Declaration kMsFusedGemm{
+    .id = "MsFusedGemm",
+    .signature = "A B C? -> Y",
+    .attributes = {kActivationAttribute,
+                   "activation_alpha:float activation_beta:float activation_gamma:float",
+                   "alpha:float beta:float transA:flag transB:flag"},
+    .arguments = {input(0, kSingles)},
+    .features = kActivations,
+    .classify = classify_activation};
 
 // transBatch makes the first axis the rows of the matrices.
 View operand(Context& context, int index, const char* transpose, const char* transpose_batch) {

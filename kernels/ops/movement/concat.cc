@@ -7,10 +7,18 @@
 namespace opkiln {
 namespace {
 
-constexpr TypeArgument kData = input(0, kStorable).always(kIndexes);
+constexpr TypeArgument kData = any_input(0, kStorable).always(kIndexes);
 
-constexpr Declaration kConcat{.id = "Concat", .since = 4, .arguments = {kData}};
-constexpr Declaration kSplit{.id = "Split", .since = 2, .arguments = {kData}};
+constexpr Declaration kConcat{.id = "Concat",
+                              .since = 4,
+                              .signature = "first others* -> result",
+                              .attributes = {"axis!:int"},
+                              .arguments = {kData}};
+constexpr Declaration kSplit{.id = "Split",
+                             .since = 2,
+                             .signature = "input split? -> outputs*",
+                             .attributes = {"axis:int num_outputs:int split:ints"},
+                             .arguments = {kData}};
 
 void concat(Context& context) {
   const std::span<Tensor> parts = context.memory.arena().array<Tensor>(context.inputs.count());

@@ -4,8 +4,11 @@
 namespace opkiln {
 namespace {
 
-constexpr Declaration kDepthToSpace{.id = "DepthToSpace", .arguments = {input(0, kStorable)}};
-constexpr Declaration kSpaceToDepth{.id = "SpaceToDepth", .arguments = {input(0, kStorable)}};
+constexpr Declaration kDepthToSpace{.id = "DepthToSpace",
+                                    .attributes = {"blocksize!:int mode:DCR|CRD"},
+                                    .arguments = {any_input(0, kStorable)}};
+constexpr Declaration kSpaceToDepth{
+    .id = "SpaceToDepth", .attributes = {"blocksize!:int mode:DCR"}, .arguments = {any_input(0, kStorable)}};
 
 // Makes two axes of one; the second has the size `inner`.
 void split_axis(View& view, int axis, int64_t inner) {
@@ -41,7 +44,7 @@ int64_t block_size(const Context& context) {
 void depth_to_space(Context& context) {
   const int64_t block = block_size(context);
   const Tensor& x = context.inputs.tensor(0);
-  const bool channels_first = context.attributes.choice("mode", "DCR|CRD") == 1;
+  const bool channels_first = context.attributes.choice("mode") == 1;
   require(x.shape[1] % (block * block) == 0, "the channels do not fill whole blocks");
   const Shape shape = {x.shape[0], x.shape[1] / (block * block), Shape{x.shape[2], block}.count(),
                        Shape{x.shape[3], block}.count()};

@@ -8,15 +8,25 @@
 namespace opkiln {
 namespace {
 
-constexpr TypeArgument kData = input(0, kStorable).always(kIndexes);
+constexpr TypeArgument kData = any_input(0, kStorable).always(kIndexes);
 
 constexpr Declaration kPad{
     .id = "Pad",
     .since = 2,
-    .arguments = {input(0, kFloats).since(11, kNumbers).since(13, kStorable).always(kIndexes)}};
-constexpr Declaration kMsPad{.id = "MsPad", .arguments = {kData}};
-constexpr Declaration kCenterCropPad{.id = "CenterCropPad", .since = 18, .arguments = {kData}};
-constexpr Declaration kTile{.id = "Tile", .since = 6, .arguments = {kData}};
+    .signature = "data pads? constant_value? axes? -> output",
+    .attributes = {"mode:constant|reflect|edge|wrap pads:ints value:float"},
+    .arguments = {any_input(0, kFloats).since(11, kNumbers).since(13, kStorable).always(kIndexes)}};
+constexpr Declaration kMsPad{.id = "MsPad",
+                             .signature = "data pads? constant_value? axes? -> output",
+                             .attributes = {"mode:constant|reflect|edge|wrap pads:ints value:float"},
+                             .arguments = {kData}};
+constexpr Declaration kCenterCropPad{.id = "CenterCropPad",
+                                     .since = 18,
+                                     .signature = "input shape -> output",
+                                     .attributes = {"axes:ints"},
+                                     .arguments = {kData}};
+constexpr Declaration kTile{
+    .id = "Tile", .since = 6, .signature = "input repeats -> output", .arguments = {kData}};
 
 // More than any tensor has along an axis, and safe to add up.
 constexpr int64_t kMaxMargin = int64_t{1} << 60;
@@ -110,8 +120,7 @@ void pad(Context& context) {
   const std::span<const int64_t> pads = context.parameters.integers("pads", 1);
   const Shape axes = chosen_axes(x.shape, context.parameters.integers("axes", 3));
   require(std::ssize(pads) == int64_t{2} * axes.rank(), "pads needs two numbers for each axis");
-  Padding padding = {static_cast<Mode>(context.attributes.choice("mode", "constant|reflect|edge|wrap")),
-                     pad_value(context, x.type)};
+  Padding padding = {static_cast<Mode>(context.attributes.choice("mode")), pad_value(context, x.type)};
   for (int i = 0; i < axes.rank(); ++i) {
     padding.before[axes[i]] = pads[i];
     padding.after[axes[i]] = pads[i + axes.rank()];

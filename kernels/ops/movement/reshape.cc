@@ -5,11 +5,14 @@ namespace opkiln {
 namespace {
 
 constexpr Declaration kIdentity{.id = "Identity"};
-constexpr Declaration kReshape{.id = "Reshape"};
-constexpr Declaration kFlatten{.id = "Flatten"};
-constexpr Declaration kSqueeze{.id = "Squeeze"};
-constexpr Declaration kUnsqueeze{.id = "Unsqueeze"};
-constexpr Declaration kMsExpandDims{.id = "MsExpandDims"};
+constexpr Declaration kReshape{
+    .id = "Reshape", .signature = "data shape? -> reshaped", .attributes = {"allowzero:flag shape:ints"}};
+constexpr Declaration kFlatten{.id = "Flatten", .attributes = {"axis:int"}};
+constexpr Declaration kSqueeze{
+    .id = "Squeeze", .signature = "data axes? -> result", .attributes = {"axes:ints"}};
+constexpr Declaration kUnsqueeze{
+    .id = "Unsqueeze", .signature = "data axes? -> result", .attributes = {"axes:ints"}};
+constexpr Declaration kMsExpandDims{.id = "MsExpandDims", .signature = "X axis -> Y"};
 
 // Channels-last survives as long as the batch and the channels stay as they are.
 void forward_as(Context& context, const Shape& shape) {

@@ -7,8 +7,9 @@
 namespace opkiln {
 namespace {
 
-constexpr Declaration kShape{.id = "Shape"};
-constexpr Declaration kSize{.id = "Size"};
+constexpr Declaration kShape{
+    .id = "Shape", .signature = "data -> shape:int64", .attributes = {"end:int start:int"}};
+constexpr Declaration kSize{.id = "Size", .signature = "data -> size:int64"};
 
 int clamped_axis(int64_t axis, int rank) {
   return static_cast<int>(std::clamp<int64_t>(axis < 0 ? axis + rank : axis, 0, rank));

@@ -7,10 +7,14 @@
 namespace opkiln {
 namespace {
 
-constexpr TypeArgument kData = input(0, kStorable).always(kIndexes);
+constexpr TypeArgument kData = any_input(0, kStorable).always(kIndexes);
 
-constexpr Declaration kSlice{.id = "Slice", .arguments = {kData}};
-constexpr Declaration kExpand{.id = "Expand", .since = 8, .arguments = {kData}};
+constexpr Declaration kSlice{.id = "Slice",
+                             .signature = "data starts? ends? axes? steps? -> output",
+                             .attributes = {"axes:ints ends:ints starts:ints"},
+                             .arguments = {kData}};
+constexpr Declaration kExpand{
+    .id = "Expand", .since = 8, .signature = "input shape -> output", .arguments = {kData}};
 
 View slice_axis(const View& view, int axis, int64_t start, int64_t end, int64_t step) {
   require(step != 0, "a step cannot be 0");

@@ -4,7 +4,8 @@
 namespace opkiln {
 namespace {
 
-constexpr Declaration kTranspose{.id = "Transpose", .arguments = {input(0, kStorable)}};
+constexpr Declaration kTranspose{
+    .id = "Transpose", .attributes = {"perm:ints"}, .arguments = {any_input(0, kStorable)}};
 
 // A transposition into or out of channels-last, or of axes of size 1, moves nothing.
 void transpose(Context& context) {

@@ -9,15 +9,46 @@ namespace {
 
 constexpr TypeArgument kRows = input(0, kFloats);
 
-constexpr Declaration kLayerNormalization{.id = "LayerNormalization", .arguments = {kRows}};
-constexpr Declaration kSimplifiedLayerNormalization{.id = "SimplifiedLayerNormalization",
-                                                    .arguments = {kRows}};
-constexpr Declaration kRMSNormalization{.id = "RMSNormalization", .since = 23, .arguments = {kRows}};
-constexpr Declaration kMsSkipLayerNormalization{.id = "MsSkipLayerNormalization", .arguments = {kRows}};
-constexpr Declaration kMsSkipSimplifiedLayerNormalization{.id = "MsSkipSimplifiedLayerNormalization",
-                                                          .arguments = {kRows}};
-constexpr Declaration kMsEmbedLayerNormalization{.id = "MsEmbedLayerNormalization",
-                                                 .arguments = {input(2, kSingles)}};
+void refuse_wide_statistics(Verdict& verdict) {
+  require(verdict.attributes.get<int64_t>("stash_type", 1) != static_cast<int64_t>(kDouble) ||
+              (!verdict.has_output(1) && !verdict.has_output(2)),
+          "statistics of type double");
+}
+
+constexpr Declaration kLayerNormalization{
+    .id = "LayerNormalization",
+    .signature = "X scale:0 B?:0 -> Y:1 mean:stash_type|float inv_std_dev:stash_type|float",
+    .attributes = {"axis:int epsilon:float stash_type:1|10|11|16"},
+    .arguments = {kRows},
+    .classify = refuse_wide_statistics};
+constexpr Declaration kSimplifiedLayerNormalization{
+    .id = "SimplifiedLayerNormalization",
+    .signature = "X scale:0 -> Y:1 inv_std_var:stash_type|float",
+    .attributes = {"axis:int epsilon:float stash_type:1|10|11|16"},
+    .arguments = {kRows},
+    .classify = refuse_wide_statistics};
+constexpr Declaration kRMSNormalization{.id = "RMSNormalization",
+                                        .since = 23,
+                                        .signature = "X scale:0 -> Y:1",
+                                        .attributes = {"axis:int epsilon:float stash_type:1|10|11|16"},
+                                        .arguments = {kRows}};
+constexpr Declaration kMsSkipLayerNormalization{
+    .id = "MsSkipLayerNormalization",
+    .signature = "input skip gamma beta? bias? -> output mean:float inv_std_var:float sum",
+    .attributes = {"epsilon:float"},
+    .arguments = {kRows}};
+constexpr Declaration kMsSkipSimplifiedLayerNormalization{
+    .id = "MsSkipSimplifiedLayerNormalization",
+    .signature = "input skip gamma bias? -> output mean:float inv_std_var:float sum",
+    .attributes = {"epsilon:float"},
+    .arguments = {kRows}};
+constexpr Declaration kMsEmbedLayerNormalization{
+    .id = "MsEmbedLayerNormalization",
+    .signature =
+        "input_ids segment_ids? word_embedding position_embedding segment_embedding? gamma beta "
+        "mask? position_ids? -> output:2 mask_index:int32 sum:2",
+    .attributes = {"epsilon:float mask_index_type:flag"},
+    .arguments = {input(2, kSingles)}};
 
 constexpr float kFusedEpsilon = 1e-12F;
 
@@ -119,7 +150,7 @@ Normalization normalization_of(Context& context, const Tensor& x, int axis, int 
 Handle<float> statistics_output(Context& context, int index, Shape shape, int axis) {
   if (!context.outputs.has(index)) return nullptr;
   const ElementType type = element_type(context.attributes.get<int64_t>("stash_type", 1));
-  require(kSingles.contains(type), "stash_type must be float, float16 or bfloat16");
+
   while (axis < shape.rank()) shape[axis++] = 1;
   return context.outputs.make(index, type, shape).as<float>();
 }

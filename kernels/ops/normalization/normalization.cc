@@ -9,11 +9,34 @@ namespace {
 
 constexpr TypeArgument kImages = input(0, kFloats);
 
-constexpr Declaration kBatchNormalization{.id = "BatchNormalization", .since = 7, .arguments = {kImages}};
-constexpr Declaration kInstanceNormalization{.id = "InstanceNormalization", .arguments = {kImages}};
-constexpr Declaration kGroupNormalization{.id = "GroupNormalization", .since = 18, .arguments = {kImages}};
-constexpr Declaration kMeanVarianceNormalization{.id = "MeanVarianceNormalization", .arguments = {kImages}};
-constexpr Declaration kLpNormalization{.id = "LpNormalization", .arguments = {kImages}};
+void refuse_old_training(Verdict& verdict) {
+  require(verdict.attributes.flag("training_mode") || (!verdict.has_output(1) && !verdict.has_output(2)),
+          "running statistics as outputs, without training_mode");
+}
+
+constexpr Declaration kBatchNormalization{
+    .id = "BatchNormalization",
+    .since = 7,
+    .signature = "X scale B mean var -> Y running_mean:3 running_var:4",
+    .attributes = {"epsilon:float momentum:float spatial:flag training_mode:flag"},
+    .arguments = {kImages},
+    .classify = refuse_old_training};
+constexpr Declaration kInstanceNormalization{.id = "InstanceNormalization",
+                                             .signature = "input scale B -> output",
+                                             .attributes = {"epsilon:float"},
+                                             .arguments = {kImages}};
+constexpr Declaration kGroupNormalization{
+    .id = "GroupNormalization",
+    .since = 18,
+    .signature = "X scale bias -> Y",
+    .attributes = {"epsilon:float num_groups!:int stash_type:1|10|11|16"},
+    .arguments = {kImages}};
+constexpr Declaration kMeanVarianceNormalization{
+    .id = "MeanVarianceNormalization",
+    .attributes = {"across_channels:flag axes:ints normalize_variance:flag"},
+    .arguments = {kImages}};
+constexpr Declaration kLpNormalization{
+    .id = "LpNormalization", .attributes = {"axis:int p:1|2"}, .arguments = {kImages}};
 
 // y = x * factor + shift
 template <class T>
@@ -239,7 +262,7 @@ void lp_normalization(Context& context) {
   const Tensor& x = context.inputs.tensor(0);
   const Shape shape = reduced_shape(x.shape, x.shape.axis(context.attributes.get<int64_t>("axis", -1)));
   const auto p = context.attributes.get<int64_t>("p", 2);
-  require(p == 1 || p == 2, "p must be 1 or 2");
+
   dispatch<enabled(kLpNormalization)>(x.type, [&]<class T>() {
     const Handle<T> pairs = context.memory.scratch<T>(2 * shape.count());
     const View sums = view_of(pairs, sizeof(T), shape);

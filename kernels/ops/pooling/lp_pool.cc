@@ -11,9 +11,16 @@
 namespace opkiln {
 namespace {
 
-constexpr Declaration kLpPool{.id = "LpPool", .since = 2, .arguments = {input(0, kFloats)}};
-constexpr Declaration kGlobalLpPool{.id = "GlobalLpPool", .since = 2, .arguments = {input(0, kFloats)}};
-constexpr Declaration kLRN{.id = "LRN", .arguments = {input(0, kFloats)}};
+constexpr Declaration kLpPool{.id = "LpPool",
+                              .since = 2,
+                              .attributes = {kWindowAttributes, "ceil_mode:flag p:int"},
+                              .arguments = {input(0, kFloats)},
+                              .classify = limit_window};
+constexpr Declaration kGlobalLpPool{
+    .id = "GlobalLpPool", .since = 2, .attributes = {"p:int"}, .arguments = {input(0, kFloats)}};
+constexpr Declaration kLRN{.id = "LRN",
+                           .attributes = {"alpha:float beta:float bias:float size!:int"},
+                           .arguments = {input(0, kFloats)}};
 
 // y = |x|^exponent
 template <class T>

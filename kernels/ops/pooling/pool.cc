@@ -5,10 +5,25 @@
 namespace opkiln {
 namespace {
 
-constexpr Declaration kMaxPool{.id = "MaxPool", .arguments = {input(0, kFloats).since(12, kBytes)}};
-constexpr Declaration kMsNhwcMaxPool{.id = "MsNhwcMaxPool", .arguments = {input(0, kBytes)}};
-constexpr Declaration kAveragePool{.id = "AveragePool", .arguments = {input(0, kFloats)}};
-constexpr Declaration kMaxUnpool{.id = "MaxUnpool", .since = 9, .arguments = {input(0, kFloats)}};
+constexpr Declaration kMaxPool{.id = "MaxPool",
+                               .signature = "X -> Y indices:int64",
+                               .attributes = {kWindowAttributes, "ceil_mode:flag storage_order:flag"},
+                               .arguments = {input(0, kFloats).since(12, kBytes)},
+                               .classify = limit_window};
+constexpr Declaration kMsNhwcMaxPool{.id = "MsNhwcMaxPool",
+                                     .attributes = {kWindowAttributes, "ceil_mode:flag storage_order:flag"},
+                                     .arguments = {input(0, kBytes)},
+                                     .classify = limit_window};
+constexpr Declaration kAveragePool{.id = "AveragePool",
+                                   .attributes = {kWindowAttributes, "ceil_mode:flag count_include_pad:flag"},
+                                   .arguments = {input(0, kFloats)},
+                                   .classify = limit_window};
+constexpr Declaration kMaxUnpool{.id = "MaxUnpool",
+                                 .since = 9,
+                                 .signature = "X I output_shape? -> output",
+                                 .attributes = {"kernel_shape!:ints pads:ints strides:ints"},
+                                 .arguments = {input(0, kFloats)},
+                                 .classify = limit_window};
 
 // Sets output 1 to the first place in each window that holds its maximum, or to -1.
 template <class T>

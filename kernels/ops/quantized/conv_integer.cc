@@ -8,16 +8,26 @@ namespace {
 
 constexpr Declaration kConvInteger{.id = "ConvInteger",
                                    .since = 10,
+                                   .signature = "x w x_zero_point? w_zero_point? -> y:int32",
+                                   .attributes = {kWindowAttributes, "group:int"},
                                    .arguments = {input(0, kBytes)},
                                    .features = kGroupings,
-                                   .classify = grouping_of};
-constexpr Declaration kQLinearConv{.id = "QLinearConv",
-                                   .since = 10,
-                                   .arguments = {input(0, kBytes)},
-                                   .features = kGroupings,
-                                   .classify = grouping_of};
+                                   .classify = classify_convolution};
+constexpr Declaration kQLinearConv{
+    .id = "QLinearConv",
+    .since = 10,
+    .signature = "x x_scale x_zero_point? w w_scale w_zero_point? y_scale y_zero_point B? -> y:7",
+    .attributes = {kWindowAttributes, "group:int"},
+    .arguments = {input(0, kBytes)},
+    .features = kGroupings,
+    .classify = classify_convolution};
 constexpr Declaration kMsQLinearConv{
-    .id = "MsQLinearConv", .arguments = {input(0, kBytes)}, .features = kGroupings, .classify = grouping_of};
+    .id = "MsQLinearConv",
+    .signature = "x x_scale x_zero_point? w w_scale w_zero_point? y_scale y_zero_point B? -> y:7",
+    .attributes = {kWindowAttributes, "channels_last:flag group:int"},
+    .arguments = {input(0, kBytes)},
+    .features = kGroupings,
+    .classify = classify_convolution};
 
 // A float holds the sum of this many products of 9-bit integers exactly.
 constexpr int64_t kMostExactTaps = (1 << 24) / (255 * 255);

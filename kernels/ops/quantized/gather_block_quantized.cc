@@ -8,8 +8,11 @@
 namespace opkiln {
 namespace {
 
-constexpr Declaration kMsGatherBlockQuantized{.id = "MsGatherBlockQuantized",
-                                              .arguments = {input(0, kUint8 | kInt4 | kUint4)}};
+constexpr Declaration kMsGatherBlockQuantized{
+    .id = "MsGatherBlockQuantized",
+    .signature = "data indices scales zero_points? -> output:2",
+    .attributes = {"bits:2|4|8 block_size:int gather_axis:int quantize_axis:int"},
+    .arguments = {any_input(0, kUint8 | kInt4 | kUint4)}};
 
 // The table seen as [before, length, after], where `length` is that of the quantised axis.
 struct Table {
@@ -64,7 +67,7 @@ Table table_of(Context& context, Shape& shape) {
   const int64_t bits = data.type == kUint8 ? context.attributes.get<int64_t>("bits", 4) : 8;
   const auto block_size = context.attributes.get<int64_t>("block_size", 128);
   const int axis = data.shape.axis(context.attributes.get<int64_t>("quantize_axis", 1));
-  require(bits == 2 || bits == 4 || bits == 8, "bits must be 2, 4 or 8");
+
   require(bits == 8 || axis == data.rank() - 1, "packed data must be quantised along its last axis");
   require(block_size >= 16 && std::has_single_bit<uint64_t>(block_size),
           "block_size must be a power of 2, from 16 on");

@@ -7,13 +7,46 @@
 namespace opkiln {
 namespace {
 
-constexpr Declaration kMatMulInteger{.id = "MatMulInteger", .since = 10, .arguments = {input(0, kBytes)}};
-constexpr Declaration kQLinearMatMul{.id = "QLinearMatMul", .since = 10, .arguments = {input(0, kBytes)}};
-constexpr Declaration kMsQGemm{.id = "MsQGemm", .arguments = {input(0, kBytes)}};
-constexpr Declaration kMsMatMulIntegerToFloat{.id = "MsMatMulIntegerToFloat",
-                                              .arguments = {input(0, kBytes)}};
+// The first libraries knew only one scale for A, and one for each column of B.
+template <int kScaleOfA, int kScaleOfB, int kZeroPointOfB, int kScaleOfY = -1>
+void classify(Verdict& verdict) {
+  const bool varies =
+      (kScaleOfA >= 0 && verdict.input(kScaleOfA).count != 1) ||
+      (kScaleOfB >= 0 && verdict.input(kScaleOfB).count != 1 && verdict.input(kScaleOfB).rank != 1);
+  if (varies) verdict.needs_revision(1, "scales for each row");
+  const Known zero_point = verdict.input(kZeroPointOfB);
+  if (zero_point.rank > 2 && zero_point.count != 1) verdict.doubt = "zero points for each matrix of B";
+  if (kScaleOfY >= 0 && verdict.has_input(kScaleOfY))
+    verdict.limit(verdict.input(kScaleOfY).count, 1, "several scales for the result");
+}
+
+constexpr Declaration kMatMulInteger{.id = "MatMulInteger",
+                                     .since = 10,
+                                     .signature = "A B a_zero_point? b_zero_point? -> Y:int32",
+                                     .arguments = {input(0, kBytes)},
+                                     .classify = classify<-1, -1, 3>};
+constexpr Declaration kQLinearMatMul{.id = "QLinearMatMul",
+                                     .since = 10,
+                                     .signature =
+                                         "a a_scale a_zero_point? b:int8|uint8 b_scale b_zero_point? y_scale "
+                                         "y_zero_point:int8|uint8 -> y:7",
+                                     .arguments = {input(0, kBytes)},
+                                     .classify = classify<1, 4, 5, 6>};
+constexpr Declaration kMsQGemm{
+    .id = "MsQGemm",
+    .signature = "A a_scale a_zero_point? B b_scale b_zero_point? C? y_scale? y_zero_point? -> Y:8|float",
+    .attributes = {"alpha:float transA:flag transB:flag"},
+    .arguments = {input(0, kBytes)},
+    .classify = classify<1, 4, 5, 7>};
+constexpr Declaration kMsMatMulIntegerToFloat{
+    .id = "MsMatMulIntegerToFloat",
+    .signature = "A B a_scale b_scale a_zero_point? b_zero_point? bias? -> Y:2",
+    .arguments = {input(0, kBytes)},
+    .classify = classify<2, 3, 5>};
 constexpr Declaration kMsDynamicQuantizeMatMul{.id = "MsDynamicQuantizeMatMul",
-                                               .arguments = {input(0, kFloat)}};
+                                               .signature = "A B b_scale b_zero_point? bias? -> Y",
+                                               .arguments = {input(0, kFloat)},
+                                               .classify = classify<-1, 2, 3>};
 
 // `zero_point` is A's: a scalar, or one for each row.
 void multiply_bytes(Context& context, const Matrices& matrices, PlaneFunction center, Tensor zero_point,
@@ -70,19 +103,63 @@ Matrices operands(Context& context, int b_index) {
                      context.attributes.flag("transB") ? transposed(b) : b);
 }
 
-Fusion scaled(Context& context, ElementType type, const Matrices& matrices, const Tensor& a_scale,
-              const Tensor& b_scale) {
-  Fusion fusion(context, type, matrices.result, Layout::kPlain, matrices.columns);
-  for (const Tensor* scale : {&a_scale, &b_scale}) {
-    require(scale->count() == scale->shape.back() &&
-                (scale == &b_scale || scale->count() == 1 || scale->rank() > 1),
-            "scales for each row are not supported");
-    fusion.multiply(*scale);
+// Multiplies operand 1 by the scales in operands 2 and 3.
+void scale_plane(const Plane& plane) {
+  for (int64_t row = 0; row < plane.rows; ++row) {
+    for (int64_t i = 0; i < plane.columns; ++i) {
+      plane.at<float>(0, row, i) =
+          plane.at<float>(1, row, i) * (plane.at<float>(2, row, i) * plane.at<float>(3, row, i));
+    }
   }
-  return fusion;
 }
 
-simd::Epilogue finish_floats(Context& context, Fusion fusion, int bias_index) {
+// A product whose sums are multiplied by two scales, which broadcast to the result.
+struct Scaled {
+  using Multiply = FunctionRef<void(const simd::Epilogue&)>;
+  using Finish = FunctionRef<simd::Epilogue(Fusion&)>;
+
+  const Matrices& matrices;
+  ElementType type;
+  Tensor a_scale, b_scale;
+  Source<int32_t> integer_bias = nullptr;
+
+  // `finish` adds what comes after the scales, and `multiply` records the product itself.
+  void record(Context& context, Finish finish, Multiply multiply) const {
+    Fusion fusion(context, type, matrices.result, Layout::kPlain, matrices.columns);
+    if (!fusion.is_per_column(a_scale) || !fusion.is_per_column(b_scale))
+      return record_in_passes(context, fusion, finish, multiply);
+    fusion.multiply(a_scale);
+    fusion.multiply(b_scale);
+    simd::Epilogue epilogue = finish(fusion);
+    epilogue.integer_bias = integer_bias;
+    multiply(epilogue);
+  }
+
+ private:
+  // An epilogue has no scales for rows, so the sums are stored as floats, scaled, and then finished.
+  void record_in_passes(Context& context, Fusion& fusion, Finish finish, Multiply multiply) const {
+    const int64_t count = matrices.result.count();
+    const Handle<float> sums = context.memory.temporary<float>(count);
+    const View all = view_of(sums, sizeof(float), matrices.result);
+    const View operands[] = {all, all, a_scale.view(), b_scale.view()};
+    require(stored_as(a_scale.type) == kFloat && stored_as(b_scale.type) == kFloat,
+            "the scales must be floats");
+    const simd::Epilogue epilogue = finish(fusion);
+    multiply({.integer_bias = integer_bias, .result = sums, .row_stride = matrices.columns});
+    context.steps.sweep(Sweep(matrices.result, operands, scale_plane));
+    if (count == 0) return;
+    context.steps.run(
+        [=, rows = count / matrices.columns](Step step) { simd::finish_rows(step, epilogue, sums, rows); });
+  }
+};
+
+// In ONNX a list of scales for A has one for each row.
+Tensor along_rows(Tensor scale) {
+  if (scale.rank() == 1 && scale.count() != 1) scale.shape.push(1);
+  return scale;
+}
+
+simd::Epilogue finish_floats(Context& context, Fusion& fusion, int bias_index) {
   if (context.inputs.has(bias_index)) fusion.add(context.inputs.plain(bias_index));
   fusion.absorb_followers();
   return fusion.finish();
@@ -98,29 +175,41 @@ void matmul_integer(Context& context) {
 void qlinear_matmul(Context& context) {
   const Requantization to_bytes = Requantization::read(context, 6);
   const Matrices matrices = operands(context, 3);
-  Fusion fusion = scaled(context, context.inputs.value(7).type, matrices, context.inputs.plain(1),
-                         context.inputs.plain(4));
-  multiply_inputs<kQLinearMatMul>(context, matrices, {3, 2, 5}, to_bytes.finish(fusion));
+  const Scaled product = {matrices, context.inputs.value(7).type, along_rows(context.inputs.plain(1)),
+                          context.inputs.plain(4)};
+  product.record(
+      context, [&](Fusion& fusion) { return to_bytes.finish(fusion); },
+      [&](const simd::Epilogue& epilogue) {
+        multiply_inputs<kQLinearMatMul>(context, matrices, {3, 2, 5}, epilogue);
+      });
 }
 
 void qgemm(Context& context) {
-  const Matrices matrices = operands(context, 3);
   const bool to_bytes = context.inputs.has(8);
   const Requantization requantization = to_bytes ? Requantization::read(context, 7) : Requantization{};
-  Fusion fusion = scaled(context, to_bytes ? context.inputs.value(8).type : kFloat, matrices,
-                         context.inputs.plain(1), context.inputs.plain(4));
-  fusion.multiply(context.attributes.get<float>("alpha", 1));
-  simd::Epilogue epilogue = to_bytes ? requantization.finish(fusion) : fusion.finish();
-  epilogue.integer_bias = integer_bias(context, 6, matrices.columns);
-  multiply_inputs<kMsQGemm>(context, matrices, {3, 2, 5}, epilogue);
+  const Matrices matrices = operands(context, 3);
+  const Scaled product = {matrices, to_bytes ? context.inputs.value(8).type : kFloat,
+                          along_rows(context.inputs.plain(1)), context.inputs.plain(4),
+                          integer_bias(context, 6, matrices.columns)};
+  const auto finish = [&](Fusion& fusion) {
+    fusion.multiply(context.attributes.get<float>("alpha", 1));
+    return to_bytes ? requantization.finish(fusion) : fusion.finish();
+  };
+  product.record(context, finish, [&](const simd::Epilogue& epilogue) {
+    multiply_inputs<kMsQGemm>(context, matrices, {3, 2, 5}, epilogue);
+  });
 }
 
+// ONNX Runtime's fusion takes the two scales in whichever order a Mul had them.
 void matmul_integer_to_float(Context& context) {
   const Matrices matrices = operands(context, 1);
   const Tensor& a_scale = context.inputs.plain(2, kFloat);
-  multiply_inputs<kMsMatMulIntegerToFloat>(
-      context, matrices, {1, 4, 5},
-      finish_floats(context, scaled(context, a_scale.type, matrices, a_scale, context.inputs.plain(3)), 6));
+  const Scaled product = {matrices, a_scale.type, a_scale, context.inputs.plain(3)};
+  product.record(
+      context, [&](Fusion& fusion) { return finish_floats(context, fusion, 6); },
+      [&](const simd::Epilogue& epilogue) {
+        multiply_inputs<kMsMatMulIntegerToFloat>(context, matrices, {1, 4, 5}, epilogue);
+      });
 }
 
 void dynamic_quantize_matmul(Context& context) {
@@ -130,10 +219,13 @@ void dynamic_quantize_matmul(Context& context) {
   const auto bytes = context.memory.temporary<uint8_t>(a.count());
   quantize_dynamically(context, a, bytes, scale.as<float>(), zero_point.as<uint8_t>());
   const Matrices matrices = matrices_of(view_of(bytes, 1, a.shape), context.inputs.tensor(1).view());
-  multiply_bytes(
-      context, matrices, centering<kUint8, int16_t>(kUint8), zero_point,
-      byte_weights(context, 1, 3, matrices.columns),
-      finish_floats(context, scaled(context, kFloat, matrices, scale, context.inputs.plain(2)), 4));
+  const auto multiply = [&](const simd::Epilogue& epilogue) {
+    multiply_bytes(context, matrices, centering<kUint8, int16_t>(kUint8), zero_point,
+                   byte_weights(context, 1, 3, matrices.columns), epilogue);
+  };
+  const Scaled product = {matrices, kFloat, scale, context.inputs.plain(2)};
+  product.record(
+      context, [&](Fusion& fusion) { return finish_floats(context, fusion, 4); }, multiply);
 }
 
 }  // namespace

@@ -12,7 +12,13 @@
 namespace opkiln {
 namespace {
 
-constexpr Declaration kMsMatMulNBits{.id = "MsMatMulNBits", .arguments = {input(0, kSingles)}};
+constexpr Declaration kMsMatMulNBits{
+    .id = "MsMatMulNBits",
+    .signature = "A B scales zero_points? g_idx?@1 bias? -> Y",
+    .attributes = {"K!:int N!:int accuracy_level:0|1|2|3|4 bits:2|4|8 block_size!:int weight_prepacked:0"},
+    .arguments = {input(0, kSingles)}};
+
+constexpr int kGroups = 4;
 
 // With more rows than this, it pays to expand each panel to floats.
 constexpr int64_t kMostLoneRows = 2;
@@ -25,6 +31,7 @@ struct Columns {
   Source<float> scales;
   Source<void> zero_points;
   bool packs_zero_points;  // As the levels are packed, each column in whole bytes. Otherwise they are floats.
+  Constancy constancy;
 
   int64_t zero_point_bytes() const { return (layout.blocks * layout.bits + 7) / 8; }
 
@@ -33,6 +40,14 @@ struct Columns {
     const int64_t bit = block * layout.bits;
     const int byte = step.open(zero_points.as<const uint8_t>())[column * zero_point_bytes() + bit / 8];
     return static_cast<float>(byte >> bit % 8 & ((1 << layout.bits) - 1));
+  }
+
+  float weight(Step step, int64_t row, int64_t column, int64_t block) const {
+    const int64_t bit = (column * layout.blocks * layout.block_size + row) * layout.bits;
+    const auto level = static_cast<float>(step.open(levels)[bit / 8] >> bit % 8 & ((1 << layout.bits) - 1));
+    const float zero =
+        layout.has_zero_points ? zero_point(step, column, block) : static_cast<float>(1 << (layout.bits - 1));
+    return (level - zero) * step.open(scales)[column * layout.blocks + block];
   }
 
   void operator()(Step step, uint32_t* panels) const {
@@ -51,13 +66,13 @@ struct Columns {
   }
 };
 
-simd::BlockQuantized pack_weights(Context& context, int64_t depth, int64_t columns, int64_t panels) {
+Columns columns_of(Context& context, int64_t depth, int64_t columns) {
   const auto bits = context.attributes.get<int64_t>("bits", 4);
   const auto block_size = context.attributes.required<int64_t>("block_size");
-  require(bits == 2 || bits == 4 || bits == 8, "bits must be 2, 4 or 8");
+
   require(block_size >= 16 && std::has_single_bit<uint64_t>(block_size),
           "block_size must be a power of 2, from 16 on");
-  require(!context.inputs.has(4), "g_idx is not supported");
+
   simd::BlockQuantized b = {nullptr, (depth + block_size - 1) / block_size, block_size,
                             static_cast<int>(bits), context.inputs.has(3)};
   Constancy constancy = Constancy::kWeight;
@@ -76,9 +91,36 @@ simd::BlockQuantized pack_weights(Context& context, int64_t depth, int64_t colum
     source.zero_points = source.packs_zero_points ? elements(3, kUint8, {columns, source.zero_point_bytes()})
                                                   : elements(3, kFloat, {columns, b.blocks});
   }
+  source.constancy = constancy;
+  return source;
+}
+
+simd::BlockQuantized pack_weights(Context& context, const Columns& source, int64_t panels) {
+  simd::BlockQuantized b = source.layout;
   b.panels = context.memory.derive<uint32_t>(
-      constancy, panels * b.blocks * b.block_rows() * simd::block_panel_width(), source);
+      source.constancy, panels * b.blocks * b.block_rows() * simd::block_panel_width(), source);
   return b;
+}
+
+// With g_idx each row names the block whose scale it has, so the panels' blocks do not serve. Such weights
+// are expanded to floats.
+void multiply_regrouped(Context& context, const Columns& source, int64_t depth, simd::Product product) {
+  const Tensor& groups = context.inputs.plain(kGroups, kInt32);
+  require(groups.count() >= depth, "g_idx needs an entry for each row");
+  const Handle<float> row_memory = context.memory.scratch<float>(source.count);
+  const auto expand = [=, blocks = groups.as<int32_t>()](Step step, float* packed) {
+    float* row = step.open(row_memory);
+    for (int64_t k = 0; k < depth; ++k) {
+      const int64_t block = step.open(blocks)[k];
+      require(block >= 0 && block < source.layout.blocks, "an entry of g_idx is out of range");
+      for (int64_t column = 0; column < source.count; ++column)
+        row[column] = source.weight(step, k, column, block);
+      simd::pack(row, 0, 1, k, 1, depth, source.count, packed);
+    }
+  };
+  product.b = context.memory.derive<float>(shorter(source.constancy, groups.constancy),
+                                           simd::packed_size(depth, source.count), expand);
+  context.steps.run([product](Step step) { simd::multiply(step, product); });
 }
 
 struct Product {
@@ -144,10 +186,22 @@ void matmul_nbits(Context& context) {
   const int64_t rows = a.count() / depth;
   Shape shape = a.shape;
   shape[a.rank() - 1] = columns;
-  Product product = {.b = pack_weights(context, depth, columns, panels),
+  const Columns source = columns_of(context, depth, columns);
+  const Source<float> bias = optional_floats(context, 5, {columns});
+  const Handle<float> y = context.outputs.make(0, a.type, shape).as<float>();
+  if (context.inputs.has(kGroups)) {
+    return multiply_regrouped(context, source, depth,
+                              {.a = a.data,
+                               .rows = rows,
+                               .row_step = 4 * depth,
+                               .run_length = depth,
+                               .columns = columns,
+                               .epilogue = {.shift = bias, .result = y, .row_stride = columns}});
+  }
+  Product product = {.b = pack_weights(context, source, panels),
                      .a = a.as<float>(),
-                     .bias = optional_floats(context, 5, {columns}),
-                     .y = context.outputs.make(0, a.type, shape).as<float>(),
+                     .bias = bias,
+                     .y = y,
                      .rows = rows,
                      .columns = columns};
   if (product.depth() != depth) {

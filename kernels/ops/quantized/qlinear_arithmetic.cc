@@ -6,9 +6,18 @@
 namespace opkiln {
 namespace {
 
-constexpr Declaration kMsQLinearAdd{.id = "MsQLinearAdd", .arguments = {input(0, kBytes)}};
-constexpr Declaration kMsQLinearMul{.id = "MsQLinearMul", .arguments = {input(0, kBytes)}};
-constexpr Declaration kMsQLinearWhere{.id = "MsQLinearWhere", .arguments = {input(1, kBytes)}};
+constexpr Declaration kMsQLinearAdd{
+    .id = "MsQLinearAdd",
+    .signature = "A A_scale A_zero_point? B B_scale B_zero_point? C_scale C_zero_point? -> C",
+    .arguments = {any_input(0, kBytes)}};
+constexpr Declaration kMsQLinearMul{
+    .id = "MsQLinearMul",
+    .signature = "A A_scale A_zero_point? B B_scale B_zero_point? C_scale C_zero_point? -> C",
+    .arguments = {any_input(0, kBytes)}};
+constexpr Declaration kMsQLinearWhere{
+    .id = "MsQLinearWhere",
+    .signature = "condition X x_scale x_zero_point? Y y_scale y_zero_point? z_scale z_zero_point? -> Z:1",
+    .arguments = {any_input(1, kBytes)}};
 
 // Fills in the result's view and then the inputs'. The result is channels-last if an input of its shape is.
 void broadcast_operands(Context& context, std::initializer_list<int> inputs, ElementType type,

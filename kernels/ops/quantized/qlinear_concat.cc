@@ -4,7 +4,10 @@
 namespace opkiln {
 namespace {
 
-constexpr Declaration kMsQLinearConcat{.id = "MsQLinearConcat", .arguments = {input(2, kBytes)}};
+constexpr Declaration kMsQLinearConcat{.id = "MsQLinearConcat",
+                                       .signature = "Y_scale Y_zero_point? first others* -> Y:2",
+                                       .attributes = {"axis!:int"},
+                                       .arguments = {any_input(2, kBytes)}};
 
 // After the output's scale and zero point, each part comes with its own.
 void concatenate(Context& context) {

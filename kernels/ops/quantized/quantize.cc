@@ -11,18 +11,42 @@ constexpr TypeArgument quantized(TypeArgument argument) {
   return argument.since(19, kFloat8s).since(21, kInt16 | kUint16 | kSubByteIntegers | kFloat4E2M1);
 }
 
+// Blocks take an axis of their own.
+void limit_blocks(Verdict& verdict) {
+  if (verdict.attributes.flag("block_size"))
+    require(verdict.input(0).rank < kMaxRank, "blocks in a tensor of 8 axes");
+}
+
 constexpr TypeSet kMicrosoftTypes = kBytes | kInt16 | kUint16 | kInt4 | kUint4;
 
 constexpr Declaration kQuantizeLinear{
-    .id = "QuantizeLinear", .since = 10, .arguments = {quantized(output(0, kBytes)), input(0, kSingles)}};
-constexpr Declaration kDequantizeLinear{
-    .id = "DequantizeLinear", .since = 10, .arguments = {quantized(input(0, kBytes | kInt32))}};
-constexpr Declaration kMsQuantizeLinear{.id = "MsQuantizeLinear",
-                                        .arguments = {output(0, kMicrosoftTypes), input(0, kSingles)}};
+    .id = "QuantizeLinear",
+    .since = 10,
+    .signature = "x y_scale:float y_zero_point? -> y:2|output_dtype|uint8",
+    .attributes = {"axis:int block_size:int output_dtype:int precision:0|1|10|16 saturate:flag"},
+    .arguments = {quantized(output(0, kBytes)), input(0, kSingles)},
+    .classify = limit_blocks};
+constexpr Declaration kDequantizeLinear{.id = "DequantizeLinear",
+                                        .since = 10,
+                                        .signature = "x x_scale x_zero_point? -> y:output_dtype|1",
+                                        .attributes = {"axis:int block_size:int output_dtype:0|1|10|16"},
+                                        .arguments = {quantized(input(0, kBytes | kInt32))},
+                                        .classify = limit_blocks};
+constexpr Declaration kMsQuantizeLinear{
+    .id = "MsQuantizeLinear",
+    .signature = "x y_scale:float y_zero_point? -> y:2|output_dtype|uint8",
+    .attributes = {"axis:int block_size:int output_dtype:int precision:0|1|10|16 saturate:flag"},
+    .arguments = {output(0, kMicrosoftTypes), input(0, kSingles)},
+    .classify = limit_blocks};
 constexpr Declaration kMsDequantizeLinear{.id = "MsDequantizeLinear",
-                                          .arguments = {input(0, kMicrosoftTypes | kInt32)}};
-constexpr Declaration kDynamicQuantizeLinear{
-    .id = "DynamicQuantizeLinear", .since = 11, .arguments = {input(0, kFloat)}};
+                                          .signature = "x x_scale x_zero_point? -> y:output_dtype|1",
+                                          .attributes = {"axis:int block_size:int output_dtype:0|1|10|16"},
+                                          .arguments = {input(0, kMicrosoftTypes | kInt32)},
+                                          .classify = limit_blocks};
+constexpr Declaration kDynamicQuantizeLinear{.id = "DynamicQuantizeLinear",
+                                             .since = 11,
+                                             .signature = "x -> y:uint8 y_scale:float y_zero_point:uint8",
+                                             .arguments = {input(0, kFloat)}};
 
 struct ToInteger {
   float low, high;

@@ -7,9 +7,17 @@
 namespace opkiln {
 namespace {
 
-constexpr Declaration kMsQLinearAveragePool{.id = "MsQLinearAveragePool", .arguments = {input(0, kBytes)}};
-constexpr Declaration kMsQLinearGlobalAveragePool{.id = "MsQLinearGlobalAveragePool",
-                                                  .arguments = {input(0, kBytes)}};
+constexpr Declaration kMsQLinearAveragePool{
+    .id = "MsQLinearAveragePool",
+    .signature = "X x_scale x_zero_point? y_scale y_zero_point? -> Y",
+    .attributes = {kWindowAttributes, "ceil_mode:flag channels_last:flag count_include_pad:flag"},
+    .arguments = {any_input(0, kBytes)},
+    .classify = limit_window};
+constexpr Declaration kMsQLinearGlobalAveragePool{
+    .id = "MsQLinearGlobalAveragePool",
+    .signature = "X x_scale x_zero_point? y_scale y_zero_point? -> Y",
+    .attributes = {"channels_last:flag"},
+    .arguments = {any_input(0, kBytes)}};
 
 // Signed bytes are handled as unsigned ones with the top bit flipped.
 struct Quantization {

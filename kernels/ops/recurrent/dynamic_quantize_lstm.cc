@@ -11,7 +11,14 @@
 namespace opkiln {
 namespace {
 
-constexpr Declaration kMsDynamicQuantizeLSTM{.id = "MsDynamicQuantizeLSTM", .arguments = {input(1, kBytes)}};
+constexpr Declaration kMsDynamicQuantizeLSTM{
+    .id = "MsDynamicQuantizeLSTM",
+    .signature =
+        "X W R B? sequence_lens? initial_h? initial_c? P? W_scale W_zero_point? R_scale "
+        "R_zero_point? -> Y Y_h Y_c",
+    .attributes = {kRecurrentAttributes, "input_forget:flag"},
+    .arguments = {any_input(1, kBytes)},
+    .classify = check_activations};
 
 constexpr int kFirstScale = 8;
 

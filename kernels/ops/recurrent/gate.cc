@@ -1,9 +1,7 @@
 #include "ops/recurrent/gate.h"
 
-#include <strings.h>
-
 #include "base/failure.h"
-#include "base/word_list.h"
+
 #include "ops/shared/curves.h"
 
 namespace opkiln {
@@ -12,17 +10,6 @@ namespace {
 using Curve = Gate::Curve;
 using curves::at_least;
 using curves::at_most;
-
-// Exporters differ in their use of capitals, and ONNX Runtime takes any.
-Curve curve_named(const char* name) {
-  constexpr const char* kNames =
-      "Sigmoid\0Tanh\0Relu\0Softsign\0Softplus\0LeakyRelu\0ThresholdedRelu\0Elu\0Affine\0ScaledTanh\0HardSigm"
-      "oid";
-  for (int i = 0; i <= static_cast<int>(Curve::kHardSigmoid); ++i) {
-    if (strcasecmp(name, nth_word(kNames, i)) == 0) return static_cast<Curve>(i);
-  }
-  fail("there is no activation '%s'", name);
-}
 
 float take(std::span<const float>& values, float otherwise) {
   if (values.empty()) return otherwise;

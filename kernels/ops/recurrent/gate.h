@@ -4,10 +4,14 @@
 // they touch is followed by slack, and what they compute there is never used.
 #pragma once
 
+#include <strings.h>
+
 #include <cstdint>
 #include <span>
 
-#include "model/attributes.h"
+#include "base/failure.h"
+#include "base/word_list.h"
+#include "selection/verdict.h"
 
 namespace opkiln {
 
@@ -47,6 +51,26 @@ struct Gate {
   // Reads and writes whole blocks. `to` may be `from`.
   void operator()(float* to, const float* from, int64_t count) const;
 };
+
+// Exporters differ in their use of capitals, and ONNX Runtime takes any.
+inline Gate::Curve curve_named(const char* name) {
+  constexpr const char* kNames =
+      "Sigmoid\0Tanh\0Relu\0Softsign\0Softplus\0LeakyRelu\0ThresholdedRelu\0Elu\0Affine\0"
+      "ScaledTanh\0HardSigmoid";
+  for (int i = 0; i <= static_cast<int>(Gate::Curve::kHardSigmoid); ++i) {
+    if (strcasecmp(name, nth_word(kNames, i)) == 0) return static_cast<Gate::Curve>(i);
+  }
+  fail("the activation '%.80s'", name);
+}
+
+inline constexpr const char* kRecurrentAttributes =
+    "activation_alpha:floats activation_beta:floats activations:strings clip:float "
+    "direction:forward|reverse|bidirectional hidden_size:int layout:flag";
+
+inline void check_activations(Verdict& verdict) {
+  for (const std::string_view name : verdict.attributes.list<std::string_view>("activations"))
+    curve_named(name.data());
+}
 
 // Sets the gates of all directions from a node's attributes. `defaults` are the curves of one direction.
 void read_gates(const model::Attributes& attributes, std::span<const Gate::Curve> defaults,

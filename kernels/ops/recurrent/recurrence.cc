@@ -67,7 +67,7 @@ Recurrence::Recurrence(Context& context, int gates, std::span<const Gate::Curve>
       gate_count_(gates),
       curves_(static_cast<int>(curves.size())),
       batch_first_(context.attributes.flag("layout")) {
-  const int direction = context.attributes.choice("direction", "forward|reverse|bidirectional");
+  const int direction = context.attributes.choice("direction");
   const Shape& r = context.inputs.plain(kR).shape;
   require(x_.rank() == 3 && r.rank() == 3, "X and R need three axes");
   directions_ = direction == 2 ? 2 : 1;

@@ -5,9 +5,24 @@
 namespace opkiln {
 namespace {
 
-constexpr Declaration kRNN{.id = "RNN", .since = 7, .arguments = {input(0, kSingles)}};
-constexpr Declaration kGRU{.id = "GRU", .since = 7, .arguments = {input(0, kSingles)}};
-constexpr Declaration kLSTM{.id = "LSTM", .since = 7, .arguments = {input(0, kSingles)}};
+constexpr Declaration kRNN{.id = "RNN",
+                           .since = 7,
+                           .signature = "X W R B? sequence_lens? initial_h? -> Y Y_h",
+                           .attributes = {kRecurrentAttributes},
+                           .arguments = {input(0, kSingles)},
+                           .classify = check_activations};
+constexpr Declaration kGRU{.id = "GRU",
+                           .since = 7,
+                           .signature = "X W R B? sequence_lens? initial_h? -> Y Y_h",
+                           .attributes = {kRecurrentAttributes, "linear_before_reset:flag"},
+                           .arguments = {input(0, kSingles)},
+                           .classify = check_activations};
+constexpr Declaration kLSTM{.id = "LSTM",
+                            .since = 7,
+                            .signature = "X W R B? sequence_lens? initial_h? initial_c? P? -> Y Y_h Y_c",
+                            .attributes = {kRecurrentAttributes, "input_forget:flag"},
+                            .arguments = {input(0, kSingles)},
+                            .classify = check_activations};
 
 struct SimpleCell {
   Projection recurrent;

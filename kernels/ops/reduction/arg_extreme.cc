@@ -7,9 +7,15 @@
 namespace opkiln {
 namespace {
 
-constexpr Declaration kArgMax{.id = "ArgMax", .arguments = {input(0, kNumbers)}};
-constexpr Declaration kArgMin{.id = "ArgMin", .arguments = {input(0, kNumbers)}};
-constexpr Declaration kHardmax{.id = "Hardmax", .arguments = {input(0, kFloats)}};
+constexpr Declaration kArgMax{.id = "ArgMax",
+                              .signature = "data -> reduced:int64",
+                              .attributes = {"axis:int keepdims:flag select_last_index:flag"},
+                              .arguments = {input(0, kNumbers)}};
+constexpr Declaration kArgMin{.id = "ArgMin",
+                              .signature = "data -> reduced:int64",
+                              .attributes = {"axis:int keepdims:flag select_last_index:flag"},
+                              .arguments = {input(0, kNumbers)}};
+constexpr Declaration kHardmax{.id = "Hardmax", .attributes = {"axis:int"}, .arguments = {input(0, kFloats)}};
 
 template <class T, bool kMax>
 struct Extreme {

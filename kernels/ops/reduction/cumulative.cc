@@ -6,8 +6,16 @@ namespace {
 
 constexpr TypeArgument kTerm = input(0, kFloats | kIndexes | kUint32 | kUint64);
 
-constexpr Declaration kCumSum{.id = "CumSum", .since = 11, .arguments = {kTerm}};
-constexpr Declaration kCumProd{.id = "CumProd", .since = 26, .arguments = {kTerm}};
+constexpr Declaration kCumSum{.id = "CumSum",
+                              .since = 11,
+                              .signature = "x axis -> y",
+                              .attributes = {"exclusive:flag reverse:flag"},
+                              .arguments = {kTerm}};
+constexpr Declaration kCumProd{.id = "CumProd",
+                               .since = 26,
+                               .signature = "x axis -> y",
+                               .attributes = {"exclusive:flag reverse:flag"},
+                               .arguments = {kTerm}};
 
 // A block is `length` rows of `width` elements, and each row of the result comes from the one before it.
 template <class T, bool kMultiplies>

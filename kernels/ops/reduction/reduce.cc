@@ -12,16 +12,23 @@ constexpr TypeArgument kSummed = input(0, kFloats | kIndexes);
 constexpr TypeArgument kCounted = input(0, kFloats | kIndexes | kUint32 | kUint64).always(kIndexes);
 constexpr TypeArgument kCompared = kCounted.since(12, kBytes).since(20, kBool);
 
-constexpr Declaration kReduceSum{.id = "ReduceSum", .arguments = {kCounted}};
-constexpr Declaration kReduceProd{.id = "ReduceProd", .arguments = {kCounted}};
-constexpr Declaration kReduceMax{.id = "ReduceMax", .arguments = {kCompared}};
-constexpr Declaration kReduceMin{.id = "ReduceMin", .arguments = {kCompared}};
-constexpr Declaration kReduceMean{.id = "ReduceMean", .arguments = {kSummed}};
-constexpr Declaration kReduceL1{.id = "ReduceL1", .arguments = {kSummed}};
-constexpr Declaration kReduceL2{.id = "ReduceL2", .arguments = {kSummed}};
-constexpr Declaration kReduceSumSquare{.id = "ReduceSumSquare", .arguments = {kSummed}};
-constexpr Declaration kReduceLogSum{.id = "ReduceLogSum", .arguments = {kSummed}};
-constexpr Declaration kReduceLogSumExp{.id = "ReduceLogSumExp", .arguments = {kSummed}};
+constexpr Declaration reduces(std::string_view id, TypeArgument data) {
+  return {.id = id,
+          .signature = "data axes? -> reduced",
+          .attributes = {"axes:ints keepdims:flag noop_with_empty_axes:flag"},
+          .arguments = {data}};
+}
+
+constexpr Declaration kReduceSum = reduces("ReduceSum", kCounted);
+constexpr Declaration kReduceProd = reduces("ReduceProd", kCounted);
+constexpr Declaration kReduceMax = reduces("ReduceMax", kCompared);
+constexpr Declaration kReduceMin = reduces("ReduceMin", kCompared);
+constexpr Declaration kReduceMean = reduces("ReduceMean", kSummed);
+constexpr Declaration kReduceL1 = reduces("ReduceL1", kSummed);
+constexpr Declaration kReduceL2 = reduces("ReduceL2", kSummed);
+constexpr Declaration kReduceSumSquare = reduces("ReduceSumSquare", kSummed);
+constexpr Declaration kReduceLogSum = reduces("ReduceLogSum", kSummed);
+constexpr Declaration kReduceLogSumExp = reduces("ReduceLogSumExp", kSummed);
 constexpr Declaration kGlobalAveragePool{.id = "GlobalAveragePool", .arguments = {input(0, kFloats)}};
 constexpr Declaration kGlobalMaxPool{.id = "GlobalMaxPool", .arguments = {input(0, kFloats)}};
 

@@ -9,8 +9,9 @@
 namespace opkiln {
 namespace {
 
-constexpr Declaration kSoftmax{.id = "Softmax", .arguments = {input(0, kFloats)}};
-constexpr Declaration kLogSoftmax{.id = "LogSoftmax", .arguments = {input(0, kFloats)}};
+constexpr Declaration kSoftmax{.id = "Softmax", .attributes = {"axis:int"}, .arguments = {input(0, kFloats)}};
+constexpr Declaration kLogSoftmax{
+    .id = "LogSoftmax", .attributes = {"axis:int"}, .arguments = {input(0, kFloats)}};
 
 template <class V>
 V logarithm(V x) {

@@ -6,8 +6,16 @@
 namespace opkiln {
 namespace {
 
-constexpr Declaration kDFT{.id = "DFT", .since = 17, .arguments = {input(0, kFloats)}};
-constexpr Declaration kSTFT{.id = "STFT", .since = 17, .arguments = {input(0, kFloats)}};
+constexpr Declaration kDFT{.id = "DFT",
+                           .since = 17,
+                           .signature = "input dft_length? axis? -> output",
+                           .attributes = {"axis:int inverse:flag onesided:flag"},
+                           .arguments = {input(0, kFloats)}};
+constexpr Declaration kSTFT{.id = "STFT",
+                            .since = 17,
+                            .signature = "signal frame_step window? frame_length? -> output",
+                            .attributes = {"onesided:flag"},
+                            .arguments = {input(0, kFloats)}};
 
 using Sample = Fourier::Sample;
 

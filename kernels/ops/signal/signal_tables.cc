@@ -8,12 +8,27 @@
 namespace opkiln {
 namespace {
 
-constexpr Declaration kHannWindow{.id = "HannWindow", .since = 17, .arguments = {output(0, kNumbers)}};
-constexpr Declaration kHammingWindow{.id = "HammingWindow", .since = 17, .arguments = {output(0, kNumbers)}};
-constexpr Declaration kBlackmanWindow{
-    .id = "BlackmanWindow", .since = 17, .arguments = {output(0, kNumbers)}};
+constexpr Declaration kHannWindow{.id = "HannWindow",
+                                  .since = 17,
+                                  .signature = "size -> output:output_datatype|float",
+                                  .attributes = {"output_datatype:int periodic:flag"},
+                                  .arguments = {output(0, kNumbers)}};
+constexpr Declaration kHammingWindow{.id = "HammingWindow",
+                                     .since = 17,
+                                     .signature = "size -> output:output_datatype|float",
+                                     .attributes = {"output_datatype:int periodic:flag"},
+                                     .arguments = {output(0, kNumbers)}};
+constexpr Declaration kBlackmanWindow{.id = "BlackmanWindow",
+                                      .since = 17,
+                                      .signature = "size -> output:output_datatype|float",
+                                      .attributes = {"output_datatype:int periodic:flag"},
+                                      .arguments = {output(0, kNumbers)}};
 constexpr Declaration kMelWeightMatrix{
-    .id = "MelWeightMatrix", .since = 17, .arguments = {output(0, kNumbers)}};
+    .id = "MelWeightMatrix",
+    .since = 17,
+    .signature = "bins dft_length sample_rate lower_edge upper_edge -> output:output_datatype|float",
+    .attributes = {"output_datatype:int"},
+    .arguments = {output(0, kNumbers)}};
 
 // Sets the output's elements to `function(position)`, whose values are between 0 and 1 but for rounding.
 template <const Declaration& kKernel, class Function>

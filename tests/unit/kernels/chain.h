@@ -25,6 +25,9 @@ class Chain : public testing::Test {
 
   Program& finish(model::ValueId output) {
     graph_ = {nodes_, kept({1, 2}), kept({output})};
+    values_.resize(nodes_.size() + 3);
+    model_.values = values_;
+    environment_.model = &model_;
     environment_.slots = environment_.arena.array<Slot>(nodes_.size() + 3);
     return program_.emplace(environment_, graph_);
   }
@@ -48,6 +51,8 @@ class Chain : public testing::Test {
 
   std::deque<Ids> ids_;
   std::vector<model::Node> nodes_;
+  std::vector<model::Value> values_;
+  model::Model model_;
   model::Graph graph_;
 };
 

@@ -18,7 +18,7 @@ add_subdirectory(model)
 
 file(STRINGS cmake/flags.txt device_flags)
 file(GLOB ops CONFIGURE_DEPENDS ops/*/*.cc)
-file(GLOB support CONFIGURE_DEPENDS base/*.cc types/*.cc model/*.cc selection/*.cc simd/*.cc)
+file(GLOB support CONFIGURE_DEPENDS os/posix.cc base/*.cc types/*.cc model/*.cc selection/*.cc simd/*.cc)
 file(GLOB runtime CONFIGURE_DEPENDS runtime/*.cc)
 file(GLOB microkernels CONFIGURE_DEPENDS simd/*.cc)
 file(GLOB api CONFIGURE_DEPENDS api/*.cc)
@@ -65,9 +65,8 @@ foreach(target opkiln_shared opkiln_onnxruntime opkiln-run)
   target_link_options(${target} PRIVATE -Wl,--gc-sections -Wl,--as-needed)
 endforeach()
 
-# Only Emscripten links these. They are compiled here for the warnings.
-file(GLOB web CONFIGURE_DEPENDS web/*.cc)
-add_library(opkiln_web OBJECT ${web})
+# Only Emscripten links this. It is compiled here for the warnings.
+add_library(opkiln_web OBJECT os/web.cc)
 target_include_directories(opkiln_web PRIVATE .)
 
 if(NOT PROJECT_IS_TOP_LEVEL)

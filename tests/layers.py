@@ -11,7 +11,8 @@ ROOT = Path(__file__).resolve().parents[1]
 
 # A folder may include those of earlier levels. Those of one level do not know each other.
 KERNELS = [
-    "include base",
+    "include os",
+    "base",
     "types",
     "model",
     "selection",
@@ -19,7 +20,7 @@ KERNELS = [
     "runtime",
     "ops checked",
     "api declarations",
-    "onnxruntime_api web tools",
+    "onnxruntime_api java tools",
 ]
 SERVER = ["base", "telemetry", "usage access", "ort libraries", "fleet", "rpc web", "program"]
 READERS = ["kernels/base", "kernels/types", "kernels/model"]

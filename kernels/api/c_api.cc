@@ -1,9 +1,8 @@
-#include <cstdlib>
-
 #include "api/cpu.h"
 #include "api/session.h"
 #include "base/failure.h"
 #include "include/opkiln.h"
+#include "os/os.h"
 
 struct opkiln_session : opkiln::Session {};
 
@@ -24,8 +23,8 @@ opkiln_session* open_session(const char* path, const void* model, size_t bytes, 
   opkiln_session* session = nullptr;
   const bool opened = report(error, [&] {
     require(path != nullptr || model != nullptr, "the model is NULL");
-    void* storage = nullptr;
-    require(posix_memalign(&storage, alignof(opkiln_session), sizeof(opkiln_session)) == 0, "out of memory");
+    void* storage = os::allocate(sizeof(opkiln_session));
+    require(storage != nullptr, "out of memory");
     session = new (storage) opkiln_session;
     session->load(path, {static_cast<const uint8_t*>(model), bytes}, threads);
   });
@@ -40,7 +39,7 @@ OPKILN_ANY_CPU bool check_cpu(opkiln_error* error) {
 
 void close_session(opkiln_session* session) {
   session->~opkiln_session();
-  std::free(session);
+  os::deallocate(session);
 }
 
 const opkiln_tensor* run_session(opkiln_session* session, const opkiln_tensor* inputs, size_t count,

@@ -2,14 +2,7 @@
 #pragma once
 
 #include "base/failure.h"
-
-// For a function that runs before the check. Until then it may call only libc and others of its kind: no
-// inline function, not even a constructor.
-#if defined(__x86_64__)
-#define OPKILN_ANY_CPU __attribute__((target("arch=x86-64,no-sse3")))
-#else
-#define OPKILN_ANY_CPU
-#endif
+#include "os/any_cpu.h"
 
 namespace opkiln {
 

@@ -1,11 +1,10 @@
 #include "api/session.h"
 
 #include <algorithm>
-#include <climits>
-#include <cstdlib>
 
 #include "base/failure.h"
 #include "base/untraced.h"
+#include "os/os.h"
 #include "runtime/mapped_file.h"
 #include "runtime/weights.h"
 #include "types/raw.h"
@@ -20,11 +19,12 @@ size_t bytes_at_the_border(const Tensor& tensor) {
                                 : raw_bytes(tensor.type, tensor.count());
 }
 
+// Resolved, and without a final '/', also where it is the root.
 const char* folder_of(const char* path, Arena& arena) {
-  const char* slash = std::strrchr(path, '/');
-  const char* folder = slash != nullptr ? arena.copy(std::string_view(path, slash + 1 - path)).data() : ".";
-  char* resolved = realpath(folder, arena.array<char>(PATH_MAX).data());
-  if (resolved != nullptr && resolved[1] == '\0') resolved[0] = '\0';
+  const size_t size = std::string_view(path).find_last_of(os::kSeparators) + 1;
+  char* resolved = arena.array<char>(os::kMaxPath).data();
+  if (!os::resolve_path(size != 0 ? arena.copy({path, size}).data() : ".", resolved)) return nullptr;
+  if (char& last = resolved[std::strlen(resolved) - 1]; last == '/') last = '\0';
   return resolved;
 }
 

@@ -1,9 +1,9 @@
 #include "base/arena.h"
 
 #include <cstdint>
-#include <cstdlib>
 
 #include "base/failure.h"
+#include "os/os.h"
 
 #if defined(__SANITIZE_ADDRESS__)
 #include <sanitizer/asan_interface.h>
@@ -17,7 +17,7 @@ constexpr size_t kGapBytes = 0;
 namespace opkiln {
 namespace {
 
-constexpr size_t kCacheLine = 64;
+constexpr size_t kCacheLine = os::kAlignment;
 constexpr size_t kChunkBytes = size_t{64} << 10;
 
 }  // namespace
@@ -34,7 +34,7 @@ Arena::~Arena() {
   }
   while (Chunk* chunk = first_) {
     first_ = chunk->next;
-    std::free(chunk);
+    os::deallocate(chunk);
   }
 }
 
@@ -71,12 +71,10 @@ void Arena::advance(size_t bytes) {
   Chunk*& next = top_.chunk != nullptr ? top_.chunk->next : first_;
   if (next == nullptr || next->capacity < bytes) {
     const size_t capacity = bytes > kChunkBytes ? (bytes + kCacheLine - 1) & ~(kCacheLine - 1) : kChunkBytes;
-    void* memory = nullptr;
-    if (posix_memalign(&memory, kCacheLine, sizeof(Chunk) + capacity) != 0) {
-      fail("out of memory for %zu bytes", bytes);
-    }
+    void* memory = os::allocate(sizeof(Chunk) + capacity);
+    if (memory == nullptr) fail("out of memory for %zu bytes", bytes);
     Chunk* fresh = new (memory) Chunk{next != nullptr ? next->next : nullptr, capacity};
-    std::free(next);
+    os::deallocate(next);
     next = fresh;
   }
   top_ = {next, 0};

@@ -1,42 +1,38 @@
 #include "base/failure.h"
 
-#include <csetjmp>
 #include <cstdarg>
 #include <cstdio>
+
+#include "os/os.h"
 
 namespace opkiln {
 namespace {
 
-struct Landing {
-  std::jmp_buf registers;
+// The innermost one is its thread's value.
+struct Attempt {
   Failure* failure;
-  Landing* outer;
+  void* landing;
 };
-
-thread_local Landing* innermost = nullptr;
 
 }  // namespace
 
 bool attempt(Failure& failure, FunctionRef<void()> work) {
-  Landing landing;
-  landing.failure = &failure;
-  landing.outer = innermost;
-  innermost = &landing;
-  if (setjmp(landing.registers) != 0) {
-    innermost = landing.outer;
-    return false;
-  }
-  work();
-  innermost = landing.outer;
-  return true;
+  void* outer = os::thread_value();
+  Attempt own = {&failure};
+  os::set_thread_value(&own);
+  const auto call = [](const void* erased) { (*static_cast<const FunctionRef<void()>*>(erased))(); };
+  const bool done = os::catch_jump(own.landing, call, &work);
+  os::set_thread_value(outer);
+  return done;
 }
 
 void fail(const char* format, ...) {
+  const auto* innermost = static_cast<const Attempt*>(os::thread_value());
   std::va_list arguments;
   va_start(arguments, format);
   std::vsnprintf(innermost->failure->message, sizeof(Failure::message), format, arguments);
   va_end(arguments);
-  std::longjmp(innermost->registers, 1);
+  os::jump(innermost->landing);
 }
 
 }  // namespace opkiln

@@ -1,7 +1,5 @@
 #include "base/thread_pool.h"
 
-#include <sched.h>
-
 #include <algorithm>
 
 #include "base/untraced.h"
@@ -20,10 +18,10 @@ constexpr int kSpins = 1 << 15;
 void relax(int spin) {
 #if defined(__x86_64__)
   __builtin_ia32_pause();
-#elif defined(__aarch64__)
+#elif defined(__aarch64__) || __ARM_ARCH >= 7
   asm volatile("isb");
 #endif
-  if (spin % 1024 == 0) sched_yield();
+  if (spin % 1024 == 0) os::yield();
 }
 
 }  // namespace
@@ -39,7 +37,7 @@ void Step::parallel_for(int64_t count, int64_t cost, Body body) const {
 ThreadPool::~ThreadPool() {
   stopping_ = true;
   announce();
-  for (int i = 1; i <= workers_; ++i) pthread_join(shares_[i].thread, nullptr);
+  for (int i = 1; i <= workers_; ++i) os::join(shares_[i].thread);
 }
 
 void ThreadPool::start(int threads, Arena& arena) {
@@ -52,7 +50,7 @@ void ThreadPool::start(int threads, Arena& arena) {
   for (; workers_ + 1 < threads; ++workers_) {
     Share& share = shares_[workers_ + 1];
     share.pool = this;
-    require(pthread_create(&share.thread, nullptr, main, &share) == 0, "cannot start a thread");
+    require(os::start(share.thread, main, &share), "cannot start a thread");
   }
 }
 
@@ -78,9 +76,9 @@ void ThreadPool::parallel_for(int64_t count, int64_t cost, Step::Body body) {
 void ThreadPool::announce() {
   ++round_;
   if (sleeping_ == 0) return;
-  pthread_mutex_lock(&mutex_);
-  pthread_cond_broadcast(&wakeup_);
-  pthread_mutex_unlock(&mutex_);
+  os::lock(mutex_);
+  os::wake_all(wakeup_);
+  os::unlock(mutex_);
 }
 
 void ThreadPool::serve(int thread) {
@@ -100,11 +98,11 @@ uint32_t ThreadPool::await_round(uint32_t seen) {
     if (const uint32_t round = round_; round != seen) return round;
     relax(spin);
   }
-  pthread_mutex_lock(&mutex_);
+  os::lock(mutex_);
   ++sleeping_;
-  while (round_ == seen) pthread_cond_wait(&wakeup_, &mutex_);
+  while (round_ == seen) os::wait(wakeup_, mutex_);
   --sleeping_;
-  pthread_mutex_unlock(&mutex_);
+  os::unlock(mutex_);
   return round_;
 }
 

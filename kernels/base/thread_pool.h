@@ -1,13 +1,12 @@
 #pragma once
 
-#include <pthread.h>
-
 #include <atomic>
 #include <cstdint>
 
 #include "base/arena.h"
 #include "base/failure.h"
 #include "base/step.h"
+#include "os/os.h"
 
 namespace opkiln {
 
@@ -32,7 +31,7 @@ class ThreadPool {
   struct alignas(64) Share {
     std::atomic<int> next_task;
     ThreadPool* pool;
-    pthread_t thread;
+    os::Thread thread;
     bool failed;
     Failure failure;
   };
@@ -53,8 +52,8 @@ class ThreadPool {
   std::atomic<int> helping_ = 0;
   std::atomic<int> sleeping_ = 0;
   std::atomic<bool> stopping_ = false;
-  pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;
-  pthread_cond_t wakeup_ = PTHREAD_COND_INITIALIZER;
+  os::Mutex mutex_;
+  os::Condition wakeup_;
 };
 
 }  // namespace opkiln

@@ -1,7 +1,7 @@
 /* libopkiln: runs ONNX models, from .onnx or .ort files, on the CPU.
  *
  * One thread at a time may use a session; different sessions are independent. A function that fails leaves
- * the cause in `error`, which may be NULL, and the session usable. */
+ * the cause in `error`, which may be NULL, and the session usable. Paths are UTF-8, on Windows too. */
 #ifndef OPKILN_H
 #define OPKILN_H
 
@@ -12,7 +12,11 @@
 extern "C" {
 #endif
 
+#ifdef _WIN32
+#define OPKILN_API
+#else
 #define OPKILN_API __attribute__((visibility("default")))
+#endif
 
 /* Element types, numbered as in ONNX's TensorProto.DataType. */
 enum {

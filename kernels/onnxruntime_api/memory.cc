@@ -4,20 +4,19 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "os/os.h"
+
 namespace opkiln::onnxruntime {
 namespace {
 
 constexpr char kCpu[] = "Cpu";
 constexpr MemoryInfo kDefaultInfo;
-constexpr size_t kAlignment = 64;  // Callers of ONNX Runtime may count on it.
+static_assert(os::kAlignment >= 64);  // Callers of ONNX Runtime may count on it.
 
 Allocator heap = {
     .version = 17,  // The last in which the struct has only these members.
-    .allocate = [](Allocator*, size_t bytes) -> void* {
-      void* memory = nullptr;
-      return posix_memalign(&memory, kAlignment, bytes) == 0 ? memory : nullptr;
-    },
-    .free = [](Allocator*, void* memory) { std::free(memory); },
+    .allocate = [](Allocator*, size_t bytes) { return os::allocate(bytes); },
+    .free = [](Allocator*, void* memory) { os::deallocate(memory); },
     .info = [](const Allocator*) { return &kDefaultInfo; },
 };
 

@@ -1,10 +1,10 @@
 // The environment, and the options of sessions and runs.
 #include "onnxruntime_api/options.h"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <cstdlib>
+
+#include "os/os.h"
 
 namespace opkiln::onnxruntime {
 namespace {
@@ -65,8 +65,7 @@ int thread_count(const Options& environment, const Options* session) {
   int threads = session == nullptr             ? 0
                 : session->uses_global_threads ? environment.threads
                                                : session->threads;
-  if (cpu_set_t cpus; threads <= 0 && sched_getaffinity(0, sizeof cpus, &cpus) == 0)
-    threads = CPU_COUNT(&cpus);
+  if (threads <= 0) threads = os::cpu_count();
   return std::clamp(threads, 1, kMaxThreads);
 }
 

@@ -1,7 +1,4 @@
 // Sessions: loading, queries and Run.
-#include <pthread.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdlib>
 
@@ -9,6 +6,7 @@
 #include "onnxruntime_api/metadata.h"
 #include "onnxruntime_api/options.h"
 #include "onnxruntime_api/values.h"
+#include "os/os.h"
 #include "runtime/mapped_file.h"
 
 namespace opkiln::onnxruntime {
@@ -16,7 +14,7 @@ namespace {
 
 // ONNX Runtime lets threads share a session. Here they take turns.
 struct SharedSession : Session {
-  pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+  os::Mutex mutex;
   Arena scratch;
   Metadata* metadata = nullptr;
 };
@@ -25,12 +23,12 @@ void ReleaseSession(SharedSession* session) {
   if (session == nullptr) return;
   std::free(session->metadata);
   session->~SharedSession();
-  std::free(session);
+  os::deallocate(session);
 }
 
 Status* open_session(const char* path, model::Bytes memory, int threads, SharedSession** out) {
-  void* storage = nullptr;
-  if (posix_memalign(&storage, alignof(SharedSession), sizeof(SharedSession)) != 0) return out_of_memory();
+  void* storage = os::allocate(sizeof(SharedSession));
+  if (storage == nullptr) return out_of_memory();
   auto* session = new (storage) SharedSession;
   MappedFile file;
   Failure failure;
@@ -43,7 +41,7 @@ Status* open_session(const char* path, model::Bytes memory, int threads, SharedS
   });
   file.close();
   if (!loaded) {
-    const bool absent = path != nullptr && access(path, F_OK) != 0;
+    const bool absent = path != nullptr && !os::exists(path);
     status = complain(absent ? Code::kNoSuchFile : Code::kFail, "%s", failure.message);
   }
   if (status != nullptr) ReleaseSession(session);
@@ -52,8 +50,11 @@ Status* open_session(const char* path, model::Bytes memory, int threads, SharedS
   return status;
 }
 
-Status* CreateSession(const Options* environment, const char* path, const Options* options,
+Status* CreateSession(const Options* environment, const os::NativeChar* native_path, const Options* options,
                       SharedSession** out) {
+  char room[os::kMaxPath];
+  const char* path = native_path != nullptr ? os::from_native(native_path, room) : nullptr;
+  if (path == nullptr) return complain(Code::kInvalidArgument, "the model's path is NULL or no path");
   return open_session(path, {}, thread_count(*environment, options), out);
 }
 
@@ -151,7 +152,7 @@ Status* Run(SharedSession* session, const RunOptions* options, const char* const
   Failure failure;
   Status* status = nullptr;
   Code blame = Code::kInvalidArgument;
-  pthread_mutex_lock(&session->mutex);
+  os::lock(session->mutex);
   const bool ran = attempt(failure, [&] {
     session->scratch.rewind({});
     const std::span<opkiln_tensor> tensors = session->scratch.array<opkiln_tensor>(input_count);
@@ -170,7 +171,7 @@ Status* Run(SharedSession* session, const RunOptions* options, const char* const
     blame = Code::kFail;
     status = deliver_all(session->compute(), wanted, outputs);
   });
-  pthread_mutex_unlock(&session->mutex);
+  os::unlock(session->mutex);
   leave_vector_code();
   return ran ? status : complain(blame, "%s", failure.message);
 }

@@ -1,14 +1,13 @@
 // The entry point, statuses, and the slots that we do not serve.
 #include "onnxruntime_api/table.h"
 
-#include <pthread.h>
-
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 
 #include "include/opkiln.h"
+#include "os/os.h"
 
 namespace opkiln::onnxruntime {
 namespace {
@@ -80,8 +79,8 @@ OPKILN_ANY_CPU void fill_table() {
 }
 
 OPKILN_ANY_CPU const Table* GetApi(uint32_t version) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, fill_table);
+  static constinit os::Once once;
+  os::call_once(once, fill_table);
   return version >= 1 ? &table : nullptr;
 }
 

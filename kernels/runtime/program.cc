@@ -1,10 +1,10 @@
 #include "runtime/program.h"
 
 #include <algorithm>
-#include <ctime>
 
 #include "base/failure.h"
 #include "base/untraced.h"
+#include "os/os.h"
 #include "runtime/admission.h"
 #include "runtime/inputs.h"
 #include "runtime/node_trace.h"
@@ -12,12 +12,6 @@
 
 namespace opkiln {
 namespace {
-
-int64_t now_in_nanoseconds() {
-  timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return int64_t{time.tv_sec} * 1'000'000'000 + time.tv_nsec;
-}
 
 void* allocate_variable(Arena& arena, size_t bytes) {
   if constexpr (kChecked) return Audit::allocate(arena, bytes);
@@ -100,9 +94,9 @@ void Program::execute(const TraceEntry& entry, [[maybe_unused]] bool is_constant
   };
   current_ = entry.position;
   if (!environment_.profiling || entry.position == end()) return run();
-  const int64_t start = now_in_nanoseconds();
+  const int64_t start = os::nanoseconds();
   run();
-  operations_[entry.position].nanoseconds += now_in_nanoseconds() - start;
+  operations_[entry.position].nanoseconds += os::nanoseconds() - start;
 }
 
 void Program::trace() {

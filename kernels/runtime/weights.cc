@@ -1,11 +1,10 @@
 #include "runtime/weights.h"
 
-#include <climits>
 #include <cstdio>
-#include <cstdlib>
 
 #include "base/failure.h"
 #include "model/tensor_data.h"
+#include "os/os.h"
 #include "runtime/mapped_file.h"
 #include "types/raw.h"
 
@@ -16,10 +15,10 @@ namespace {
 void open_external(const model::Tensor& stored, const char* folder, MappedFile& file) {
   const char* location = stored.external.location.data();
   require(folder != nullptr, "a model in memory cannot have external weights");
-  char path[PATH_MAX];
-  char resolved[PATH_MAX];
-  const int length = std::snprintf(path, sizeof path, "%s/%s", folder, location);
-  if (length >= PATH_MAX || realpath(path, resolved) == nullptr) fail("cannot find %s", location);
+  char path[os::kMaxPath];
+  char resolved[os::kMaxPath];
+  const size_t length = std::snprintf(path, sizeof path, "%s/%s", folder, location);
+  if (length >= sizeof path || !os::resolve_path(path, resolved)) fail("cannot find %s", location);
   const size_t prefix = std::strlen(folder);
   if (location[0] == '/' || std::strncmp(resolved, folder, prefix) != 0 || resolved[prefix] != '/') {
     fail("%s is outside the model's folder", location);

@@ -6,6 +6,9 @@
 #define HWY_DISABLE_PCLMUL_AES
 #define HWY_BROKEN_EMU128 0
 #define HWY_COMPILE_ONLY_STATIC
+#if defined(__arm__)
+#define TOOLCHAIN_MISS_SYS_AUXV_H  // Or it would turn on VFPv4, which Cortex-A8 and A9 lack.
+#endif
 #include <hwy/highway.h>
 
 #include "base/untraced.h"
@@ -14,7 +17,9 @@
 static_assert(HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX3_DL);
 #elif defined(__AVX2__)
 static_assert(HWY_TARGET == HWY_AVX2);
-#elif defined(__aarch64__)
+#elif defined(__SSE4_2__) && !defined(__AVX__)
+static_assert(HWY_TARGET == HWY_SSE4);
+#elif defined(__ARM_NEON)
 static_assert(HWY_TARGET == HWY_NEON);
 #elif defined(__wasm_simd128__)
 static_assert(HWY_TARGET == HWY_WASM);

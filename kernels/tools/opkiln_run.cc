@@ -1,7 +1,5 @@
 // opkiln-run: runs a model on libopkiln, from and to TensorProto files.
 #include <getopt.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <climits>
@@ -10,6 +8,7 @@
 
 #include "api/cpu.h"
 #include "base/failure.h"
+#include "os/os.h"
 #include "tools/profile_report.h"
 #include "tools/tensor_files.h"
 
@@ -67,8 +66,8 @@ Options parse(int argc, char** argv) {
 }
 
 const char* numbered(const char* folder, const char* stem, size_t index, Arena& arena) {
-  char* path = arena.array<char>(PATH_MAX).data();
-  std::snprintf(path, PATH_MAX, "%s/%s_%zu.pb", folder, stem, index);
+  char* path = arena.array<char>(os::kMaxPath).data();
+  std::snprintf(path, os::kMaxPath, "%s/%s_%zu.pb", folder, stem, index);
   return path;
 }
 
@@ -77,8 +76,7 @@ std::span<opkiln_tensor> read_inputs(const opkiln_session* session, const char* 
   size_t count = 0;
   const opkiln_tensor* declared = opkiln_inputs(session, &count);
   List<opkiln_tensor> inputs;
-  for (const char* path = nullptr;
-       access(path = numbered(folder, "input", inputs.size(), arena), F_OK) == 0;) {
+  for (const char* path = nullptr; os::exists(path = numbered(folder, "input", inputs.size(), arena));) {
     Failure failure;
     if (!attempt(failure, [&] { inputs.push(arena, read_tensor_file(path, arena)); })) {
       fail("%s: %s", path, failure.message);
@@ -108,13 +106,14 @@ void run(opkiln_session* session, const Options& options, Arena& arena) {
 
   size_t count = 0;
   opkiln_outputs(session, &count);
-  mkdir(options.paths[2], 0777);
+  os::make_folder(options.paths[2]);
   for (size_t i = 0; i < count; ++i)
     write_tensor_file(numbered(options.paths[2], "output", i, arena), outputs[i]);
   if (options.profile) print_profile(session, options.repeat, arena);
 }
 
 int run_command(int argc, char** argv) {
+  os::decode_arguments(argc, argv);
   Arena arena;
   Failure failure;
   opkiln_session* session = nullptr;

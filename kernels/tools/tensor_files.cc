@@ -6,6 +6,7 @@
 #include "base/failure.h"
 #include "model/reader.h"
 #include "model/tensor_data.h"
+#include "os/os.h"
 #include "runtime/mapped_file.h"
 
 namespace opkiln {
@@ -54,7 +55,7 @@ opkiln_tensor read_tensor_file(const char* path, Arena& arena) {
 }
 
 void write_tensor_file(const char* path, const opkiln_tensor& tensor) {
-  std::FILE* file = std::fopen(path, "wb");
+  std::FILE* file = os::create_file(path);
   if (file == nullptr) fail("cannot write %s: %s", path, std::strerror(errno));
   for (int64_t size : std::span(tensor.dims, tensor.rank)) put_number(file, kDims, size);
   put_number(file, kDataType, tensor.type);

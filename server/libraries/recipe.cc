@@ -150,8 +150,8 @@ class Recipe {
     for (const std::string name : {"opkiln.mjs", "opkiln.d.mts"}) {
       files_["out/lib/" + name] = kernel_sources().at("web/" + name);
     }
-    library_.erase("base/failure.cc");
-    library_.insert("web/failure.cc");
+    library_.erase("os/posix.cc");
+    library_.insert("os/web.cc");
     link("out/lib/opkiln.wasm: link_library", library_);
   }
 

@@ -38,7 +38,7 @@ SourceSet sources_for(const SourceSet& roots) {
 }
 
 SourceSet runtime_sources(const Selection& selection) {
-  SourceSet roots = {"api/c_api.cc", "runtime/program_layout.cc"};
+  SourceSet roots = {"api/c_api.cc", "os/posix.cc", "runtime/program_layout.cc"};
   if (selection.reads_onnx) roots.insert("model/onnx_reader.cc");
   if (selection.reads_ort) roots.insert("model/ort_reader.cc");
   return sources_for(roots);
@@ -50,7 +50,9 @@ SourceSet library_sources(const Selection& selection) {
   return sources_for(roots);
 }
 
-SourceSet runner_sources() { return sources_for({"tools/opkiln_run.cc", "model/onnx_reader.cc"}); }
+SourceSet runner_sources() {
+  return sources_for({"tools/opkiln_run.cc", "os/posix.cc", "model/onnx_reader.cc"});
+}
 
 SourceSet drop_in_sources() {
   return sources_for({"onnxruntime_api/sessions.cc", "onnxruntime_api/strings.cc"});

@@ -2,9 +2,9 @@
 // gives the numbers that ONNX Runtime draws from it on Linux; without one, each session has its own.
 #include <algorithm>
 #include <cmath>
-#include <ctime>
 
 #include "ops/kernel.h"
+#include "os/os.h"
 
 namespace opkiln {
 namespace {
@@ -94,9 +94,8 @@ class Generator {
   }
 
   uint64_t entropy() const {
-    timespec time;
-    clock_gettime(CLOCK_REALTIME, &time);
-    return ((time.tv_sec << 30) + time.tv_nsec + reinterpret_cast<uintptr_t>(this)) * 0x9e3779b97f4a7c15;
+    return (static_cast<uint64_t>(os::nanoseconds()) + reinterpret_cast<uintptr_t>(this)) *
+           0x9e3779b97f4a7c15;
   }
 
   uint64_t state_;

@@ -16,14 +16,7 @@ set(OPKILN_SELECTION "" CACHE PATH "The folder of an opkiln_selection.h; empty f
 add_subdirectory(base)
 add_subdirectory(model)
 
-file(STRINGS cmake/flags.txt device_flags)
-file(GLOB ops CONFIGURE_DEPENDS ops/*/*.cc)
-file(GLOB support CONFIGURE_DEPENDS os/posix.cc base/*.cc types/*.cc model/*.cc selection/*.cc simd/*.cc)
-file(GLOB runtime CONFIGURE_DEPENDS runtime/*.cc)
-file(GLOB microkernels CONFIGURE_DEPENDS simd/*.cc)
-file(GLOB api CONFIGURE_DEPENDS api/*.cc)
-file(GLOB drop_in CONFIGURE_DEPENDS onnxruntime_api/*.cc)
-file(GLOB tools CONFIGURE_DEPENDS tools/*.cc)
+include(cmake/describe.cmake)
 set(generated ${CMAKE_BINARY_DIR}/generated)
 
 add_custom_command(
@@ -32,35 +25,38 @@ add_custom_command(
   COMMAND ${CMAKE_COMMAND} -DOPS=${PROJECT_SOURCE_DIR}/ops -DOUTPUT=${generated} -P
           ${PROJECT_SOURCE_DIR}/cmake/list_kernels.cmake
   COMMAND ${CMAKE_COMMAND} -E touch ${generated}/kernels.stamp
-  DEPENDS ${ops} cmake/list_kernels.cmake)
+  DEPENDS ${operators_sources} cmake/list_kernels.cmake)
 add_custom_target(opkiln_kernel_list DEPENDS ${generated}/kernels.stamp)
 
 function(opkiln_device_code target)
   add_dependencies(${target} opkiln_kernel_list opkiln_ort_schema)
   target_include_directories(${target} PUBLIC . PRIVATE ${OPKILN_SELECTION} ${generated})
-  target_compile_options(${target} PRIVATE ${device_flags} ${OPKILN_CPU_FLAGS})
+  target_compile_options(${target} PRIVATE ${compile_options} ${OPKILN_CPU_FLAGS})
   if(NOT OPKILN_SELECTION)
     target_compile_definitions(${target} PRIVATE OPKILN_ALL_KERNELS)
   endif()
 endfunction()
-set_source_files_properties(${microkernels} PROPERTIES COMPILE_OPTIONS -O2)
 
-# All of the library but its C API.
-add_library(opkiln_kernels OBJECT ${ops} ${support})
+# All of the library but its C API. Only the folder runtime/ differs in the checked build.
+set(runtime ${runtime_sources})
+list(FILTER runtime INCLUDE REGEX "/runtime/[^/]*$")
+list(REMOVE_ITEM runtime_sources ${runtime})
+add_library(opkiln_kernels OBJECT ${operators_sources} ${microkernels_sources} ${runtime_sources} ${os_sources}
+                                  ${onnx_reader_sources} ${ort_reader_sources})
 add_library(opkiln_device STATIC $<TARGET_OBJECTS:opkiln_kernels> ${runtime})
 opkiln_device_code(opkiln_kernels)
 opkiln_device_code(opkiln_device)
 
-add_library(opkiln_shared SHARED ${api})
-add_library(opkiln_onnxruntime SHARED api/cpu.cc api/session.cc ${drop_in})
+add_library(opkiln_shared SHARED ${c_api_sources})
+add_library(opkiln_onnxruntime SHARED ${drop_in_sources})
 target_include_directories(opkiln_onnxruntime SYSTEM PRIVATE ${generated})
 set_target_properties(opkiln_onnxruntime PROPERTIES OUTPUT_NAME onnxruntime SOVERSION 1
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
-add_executable(opkiln-run api/cpu.cc ${tools})
+add_executable(opkiln-run ${runner_sources})
 target_link_libraries(opkiln-run PRIVATE opkiln_shared)
 set_target_properties(opkiln_shared PROPERTIES OUTPUT_NAME opkiln LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
 foreach(target opkiln_shared opkiln_onnxruntime opkiln-run)
-  target_compile_options(${target} PRIVATE ${device_flags} ${OPKILN_CPU_FLAGS})
+  target_compile_options(${target} PRIVATE ${compile_options} ${OPKILN_CPU_FLAGS})
   target_link_libraries(${target} PRIVATE opkiln_device m)
   target_link_options(${target} PRIVATE -Wl,--gc-sections -Wl,--as-needed)
 endforeach()
@@ -72,7 +68,7 @@ target_include_directories(opkiln_web PRIVATE .)
 if(NOT PROJECT_IS_TOP_LEVEL)
   # For the tests: the same kernels, on a runtime that audits them.
   add_library(opkiln_checked_device STATIC $<TARGET_OBJECTS:opkiln_kernels> ${runtime} checked/audit.cc)
-  add_library(opkiln_checked SHARED ${api})
+  add_library(opkiln_checked SHARED ${c_api_sources})
   opkiln_device_code(opkiln_checked_device)
   opkiln_device_code(opkiln_checked)
   target_compile_definitions(opkiln_checked_device PRIVATE OPKILN_CHECKED)
@@ -82,8 +78,8 @@ if(NOT PROJECT_IS_TOP_LEVEL)
   # The kernels' declarations without their code, for the server. A source with a header is shared code.
   file(GLOB shared_code CONFIGURE_DEPENDS ops/*/*.h)
   list(TRANSFORM shared_code REPLACE "h$" "cc")
-  list(REMOVE_ITEM ops ${shared_code})
-  add_library(opkiln_declarations STATIC declarations/declarations.cc selection/verdict.cc ${ops})
+  list(REMOVE_ITEM operators_sources ${shared_code})
+  add_library(opkiln_declarations STATIC declarations/declarations.cc selection/verdict.cc ${operators_sources})
   target_link_libraries(opkiln_declarations PUBLIC opkiln_model)
   add_dependencies(opkiln_declarations opkiln_kernel_list)
   target_include_directories(opkiln_declarations PUBLIC . ${generated})

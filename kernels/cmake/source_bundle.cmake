@@ -19,7 +19,7 @@ include_directories(include kernels)
 include_directories(SYSTEM third_party)
 add_compile_options(${flags} $<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-c++11-narrowing$<SEMICOLON>-Wno-pass-failed>)
 if(EMSCRIPTEN)
-  add_compile_options("SHELL:-include \"${PROJECT_SOURCE_DIR}/kernels/web/compatibility.h\"")
+  add_compile_options("SHELL:-include \"${PROJECT_SOURCE_DIR}/kernels/os/libcxx.h\"")
 endif()
 
 set(microkernels ${library_sources})

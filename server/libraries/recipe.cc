@@ -43,7 +43,7 @@ rule archive
 // web/opkiln.mjs takes the place of Emscripten's loader, which is many times larger. NODE_PATH lets Debian's
 // Emscripten find its modules under any Node.
 constexpr std::string_view kWebRules = R"(
-flags = $flags -fno-PIC -Wno-c++11-narrowing -Wno-pass-failed -include $sources/web/compatibility.h
+flags = $flags -fno-PIC -Wno-c++11-narrowing -Wno-pass-failed -include $sources/os/libcxx.h
 
 rule link_library
   command = NODE_PATH=/usr/share/nodejs $cc $target_flags -Os --no-entry -sSTANDALONE_WASM -sSUPPORT_LONGJMP=0 $

@@ -1,8 +1,12 @@
-// What libc++ 13, in Emscripten 3.1.6, lacks of C++20. The build includes it before every source.
+// The build includes this before every source that Clang compiles.
 #pragma once
+
+// Or a failed check in a header would call into libc++'s binary, which the library does not link.
+#define _LIBCPP_VERBOSE_ABORT(...) __builtin_trap()
 
 #include <type_traits>
 
+// What libc++ 13, in Emscripten 3.1.6, lacks of C++20.
 #if defined(_LIBCPP_VERSION) && _LIBCPP_VERSION < 14000
 _LIBCPP_BEGIN_NAMESPACE_STD
 

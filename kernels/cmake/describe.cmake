@@ -1,0 +1,45 @@
+# Reads the manifest for the toolchain that CMake has found. Afterwards each PART_sources has whole paths and no
+# patterns, and `compile_options` has the flags.
+include(CheckSymbolExists)
+
+cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH root)
+string(COMPARE EQUAL "${CMAKE_CXX_COMPILER_ID}" GNU gcc)
+string(REGEX MATCH Clang clang "${CMAKE_CXX_COMPILER_ID}")
+check_symbol_exists(__x86_64__ stdlib.h OPKILN_X86_64)
+check_symbol_exists(__GLIBC__ stdlib.h OPKILN_GLIBC)
+set(x86_64 ${OPKILN_X86_64})
+set(glibc ${OPKILN_GLIBC})
+set(android ${ANDROID})
+if(NOT gcc AND NOT clang OR MSVC)
+  message(FATAL_ERROR "libopkiln needs GCC 12 or Clang 14, or later. On Windows, use MinGW-w64.")
+endif()
+
+if(EMSCRIPTEN)
+  set(format wasm)
+elseif(APPLE)
+  set(format mach_o)
+elseif(WIN32)
+  set(format pe)
+else()
+  set(format elf)
+endif()
+# A project that adds this one may have variables of these names.
+foreach(optional link_flags strip_flags libraries library_exports drop_in_exports stand_in_source)
+  set(${optional} "")
+endforeach()
+include(${root}/cmake/manifest.cmake)
+include(${root}/cmake/formats/${format}.cmake)
+
+# As one option, or CMake would drop a word that comes twice.
+list(JOIN flags " " compile_options)
+set(compile_options "SHELL:${compile_options}")
+
+list(TRANSFORM os_sources PREPEND ${root}/)
+set(taken "")
+foreach(part IN LISTS parts)
+  list(TRANSFORM ${part}_sources PREPEND ${root}/)
+  file(GLOB ${part}_sources CONFIGURE_DEPENDS ${${part}_sources})
+  list(REMOVE_ITEM ${part}_sources ${taken})
+  list(APPEND taken ${${part}_sources})
+  set_source_files_properties(${${part}_sources} PROPERTIES COMPILE_OPTIONS "${${part}_flags}")
+endforeach()

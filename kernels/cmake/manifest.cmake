@@ -1,0 +1,39 @@
+# The one description of a build: its parts and their flags. formats/ has the rest, for each kind of object file.
+# CMake includes these files, and the server reads them too, so they keep to set(), with ${} and without quotes,
+# and to if(A AND B), else() and endif(), not nested.
+#
+# The reader first sets `root` to the folder kernels/, and says which of these hold: gcc, clang, x86_64, glibc,
+# android.
+
+# A source belongs to the first of these parts that matches it. A build has the parts that it asks for, and the
+# sources of its kernels. With each x.h that those include, it also has x.cc.
+set(parts c_api onnx_reader ort_reader runtime microkernels operators drop_in java runner)
+set(c_api_sources api/c_api.cc)
+set(onnx_reader_sources model/onnx_*.cc)
+set(ort_reader_sources model/ort_*.cc)
+set(runtime_sources api/*.cc base/*.cc model/*.cc runtime/*.cc selection/*.cc types/*.cc)
+set(microkernels_sources simd/*.cc)
+set(operators_sources ops/*/*.cc)
+set(drop_in_sources onnxruntime_api/*.cc)
+set(java_sources java/*.cc)
+set(runner_sources tools/*.cc)
+
+# For every source.
+set(flags
+    -Os -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections
+    -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-asynchronous-unwind-tables -fno-unwind-tables
+    -fopenmp-simd -ffp-contract=fast -fno-math-errno -fno-trapping-math -fno-strict-aliasing -fwrapv)
+# After those, for the sources of one part.
+set(microkernels_flags -O2)
+
+if(gcc AND x86_64)
+  # Optimising for size would make every memcpy a `rep movsb`, which is slow to start.
+  set(flags ${flags} -mstringop-strategy=libcall)
+endif()
+if(gcc)
+  # On 32-bit Arm it would remark on a change of ABI in GCC 7.
+  set(flags ${flags} -Wno-psabi)
+endif()
+if(clang)
+  set(flags ${flags} -Wno-c++11-narrowing -Wno-pass-failed -include os/libcxx.h)
+endif()

@@ -9,7 +9,7 @@ add_subdirectory(usage)
 add_subdirectory(ort)
 include(libraries/selection.cmake)
 
-add_library(opkiln_server_base STATIC base/messages.cc base/refusal.cc)
+add_library(opkiln_server_base STATIC base/memory_budget.cc base/messages.cc base/refusal.cc)
 target_link_libraries(opkiln_server_base PUBLIC opkiln_messages opkiln_support)
 
 add_library(opkiln_access STATIC access/access.cc access/caller.cc)
@@ -24,9 +24,10 @@ add_library(opkiln_builds STATIC libraries/bundle.cc libraries/kernel_list.cc li
 target_link_libraries(opkiln_builds PUBLIC opkiln_access opkiln_base opkiln_messages opkiln_selection opkiln_storage
                       opkiln_telemetry opkiln_usage)
 
-add_library(opkiln_fleet STATIC fleet/check.cc fleet/diff.cc fleet/exports.cc fleet/intake.cc fleet/libraries.cc
-            fleet/members.cc fleet/names.cc fleet/product_edit.cc fleet/product_state.cc fleet/products.cc
-            fleet/queries.cc fleet/releases.cc fleet/size.cc fleet/stored_usage.cc fleet/upkeep.cc)
+add_library(opkiln_fleet STATIC fleet/analyses.cc fleet/check.cc fleet/diff.cc fleet/exports.cc fleet/intake.cc
+            fleet/libraries.cc fleet/member_edit.cc fleet/members.cc fleet/names.cc fleet/product_edit.cc
+            fleet/product_state.cc fleet/products.cc fleet/queries.cc fleet/quotas.cc fleet/releases.cc fleet/size.cc
+            fleet/stored_usage.cc fleet/upkeep.cc)
 target_link_libraries(opkiln_fleet PUBLIC opkiln_builds opkiln_ort)
 
 add_library(opkiln_rpc STATIC rpc/call.cc rpc/rpc_server.cc)
@@ -34,8 +35,8 @@ target_link_libraries(opkiln_rpc PUBLIC opkiln_fleet PRIVATE opkiln_stubs ${GRPC
 
 add_subdirectory(web)
 
-add_executable(opkiln-server program/main.cc program/monitor.cc program/self_test.cc program/settings.cc
-               program/settings_file.cc program/tasks.cc)
+add_executable(opkiln-server program/backup_schedule.cc program/main.cc program/monitor.cc
+               program/self_test.cc program/settings.cc program/settings_file.cc program/tasks.cc)
 target_link_libraries(opkiln-server PRIVATE opkiln_descriptor opkiln_rpc opkiln_http PkgConfig::HTTPLIB
                       tomlplusplus::tomlplusplus)
 

@@ -4,9 +4,9 @@
 
 #include <stdexcept>
 
+#include "storage/folder.h"
 #include "storage/migrations.h"
 #include "storage/rollups.h"
-#include "storage/store.h"
 #include "support/text.h"
 
 namespace opkiln::storage {
@@ -34,16 +34,6 @@ std::string fault_of(const NamedBlob& blob, std::string_view state) {
   return fmt::format("blob {} ({}) is {}", blob.digest, blob.holder, state);
 }
 
-// Nothing if it is missing.
-std::optional<FileView> open_blob(const BlobStore& blobs, const NamedBlob& blob) {
-  try {
-    return blobs.open(blob.digest);
-  } catch (const std::system_error& error) {
-    if (error.code() != std::errc::no_such_file_or_directory) throw;
-    return {};
-  }
-}
-
 Lines faults_of_rows(Database& db) {
   Lines faults = db.rows<std::string>(
       "SELECT 'catalog: ' || integrity_check FROM pragma_integrity_check "
@@ -58,26 +48,37 @@ Lines faults_of_rows(Database& db) {
   return faults;
 }
 
-std::vector<NamedBlob> take_snapshot(Database& source, const Path& file) {
+std::vector<NamedBlob> take_snapshot(Database& source, const Path& file, const ShouldStop& should_stop) {
+  const Database::Interruptible copying(source, should_stop);
   source.run("VACUUM INTO ?", file.string());
   Database snapshot(file);
+  const Database::Interruptible checking(snapshot, should_stop);
   if (const Lines faults = faults_of_rows(snapshot); !faults.empty())
     throw std::runtime_error(join(faults, "\n"));
   snapshot.run("DELETE FROM builds");
   return named_blobs(snapshot);
 }
 
-void copy_blobs(const std::vector<NamedBlob>& wanted, const BlobStore& from, BlobStore& to,
-                const Path& scratch) {
-  for (const NamedBlob& blob : wanted) {
-    if (const auto there = open_blob(to, blob); there && sha256(there->bytes()) == blob.digest) continue;
-    const auto content = open_blob(from, blob);
-    if (!content) throw std::runtime_error(fault_of(blob, "missing"));
-    Draft draft(scratch);
-    draft.append(content->bytes());
-    if (draft.finish() != blob.digest) throw std::runtime_error(fault_of(blob, "damaged"));
-    to.add(draft);
-  }
+// False if the earlier backup lacks the blob, or its file system has no links.
+bool link_blob(const std::string& digest, const BlobStore& earlier, BlobStore& to, const Path& scratch,
+               const ShouldStop& should_stop) {
+  if (earlier.check(digest, should_stop) != BlobState::kSound) return false;
+  std::error_code failure;
+  fs::create_hard_link(earlier.path(digest), scratch / digest, failure);
+  if (!failure) to.move_in(scratch / digest, digest);
+  return !failure;
+}
+
+void copy_blob(const NamedBlob& blob, const BlobStore& from, BlobStore& to, const Path& scratch,
+               const ShouldStop& should_stop) {
+  if (!fs::exists(from.path(blob.digest))) throw std::runtime_error(fault_of(blob, "missing"));
+  Draft draft(scratch);
+  read_in_pieces(from.path(blob.digest), [&](std::string_view piece) {
+    heed(should_stop);
+    draft.append(piece);
+  });
+  if (draft.finish() != blob.digest) throw std::runtime_error(fault_of(blob, "damaged"));
+  to.add(draft);
 }
 
 BlobTotals totals_of(const std::vector<NamedBlob>& blobs) {
@@ -88,11 +89,12 @@ BlobTotals totals_of(const std::vector<NamedBlob>& blobs) {
 
 }  // namespace
 
-BlobTotals copy_store(const Path& from, const Path& to) {
+BlobTotals copy_store(const Path& from, const Path& to, const std::optional<Path>& earlier,
+                      const ShouldStop& should_stop) {
   Database source(existing_catalog(from));
   known_version(source);
   const Descriptor lock = lock_folder(to);
-  if (fs::exists(catalog_file(to)) || fs::exists(catalog_file(to) += "-wal")) {
+  if (has_catalog(to) || fs::exists(catalog_file(to) += "-wal")) {
     throw std::runtime_error(to.string() + " already holds a catalog; give a new or empty folder");
   }
   const BlobStore originals(blob_folder(from));
@@ -101,8 +103,13 @@ BlobTotals copy_store(const Path& from, const Path& to) {
   const Path snapshot = catalog_file(scratch.path());
 
   const Descriptor kept = originals.keep_all();
-  const std::vector<NamedBlob> blobs = take_snapshot(source, snapshot);
-  copy_blobs(blobs, originals, copies, scratch.path());
+  const std::vector<NamedBlob> blobs = take_snapshot(source, snapshot, should_stop);
+  const BlobStore linkable(blob_folder(earlier.value_or(to)));
+  for (const NamedBlob& blob : blobs) {
+    if (copies.check(blob.digest, should_stop) == BlobState::kSound) continue;
+    if (earlier && link_blob(blob.digest, linkable, copies, scratch.path(), should_stop)) continue;
+    copy_blob(blob, originals, copies, scratch.path(), should_stop);
+  }
   sync_to_disk(snapshot);
   fs::rename(snapshot, catalog_file(to));
   sync_to_disk(to);
@@ -117,12 +124,10 @@ Verdict verify_store(const Path& folder) {
   Verdict verdict{.faults = db.transaction("BEGIN", faults_of_rows)};
   const std::vector<NamedBlob> blobs = named_blobs(db);
   for (const NamedBlob& blob : blobs) {
-    const auto content = open_blob(store, blob);
-    if (!content) {
-      verdict.faults.push_back(fault_of(blob, "missing"));
-    } else if (std::ssize(content->bytes()) != blob.size || sha256(content->bytes()) != blob.digest) {
-      verdict.faults.push_back(fault_of(blob, "damaged"));
-    }
+    BlobState state = store.check(blob.digest);
+    if (state == BlobState::kSound && std::cmp_not_equal(fs::file_size(store.path(blob.digest)), blob.size))
+      state = BlobState::kDamaged;
+    if (state != BlobState::kSound) verdict.faults.push_back(fault_of(blob, name_of(state)));
   }
   verdict.blobs = totals_of(blobs);
   return verdict;

@@ -4,18 +4,16 @@
 #include <string>
 #include <vector>
 
-#include "support/files.h"
+#include "storage/blob_store.h"
 
 namespace opkiln::storage {
-
-struct BlobTotals {
-  int64_t count = 0, bytes = 0;
-};
 
 // Makes `to` a data folder with one state of `from`, checking each blob on the way. Builds are left out, as
 // they can be made again. The catalog appears last, so a copy that broke off can simply be repeated. Throws
 // std::runtime_error if `from` is damaged or `to` has a catalog.
-BlobTotals copy_store(const Path& from, const Path& to);
+// Blobs that the backup in `earlier` holds undamaged are linked from there instead of copied.
+BlobTotals copy_store(const Path& from, const Path& to, const std::optional<Path>& earlier = {},
+                      const ShouldStop& should_stop = never);
 
 struct Verdict {
   BlobTotals blobs;

@@ -34,23 +34,38 @@ const std::string& Draft::finish() {
   return digest_;
 }
 
-void Draft::sync() {
-  if (!synced_) sync_to_disk(path_);
-  synced_ = true;
-}
-
-BlobStore::BlobStore(Path folder) : folder_(std::move(folder)) { fs::create_directories(folder_); }
+BlobStore::BlobStore(const Path& folder) : folder_(fs::absolute(folder)) { fs::create_directories(folder_); }
 
 void BlobStore::add(Draft& draft) {
-  const Path destination = path(draft.finish());
-  draft.sync();
-  if (fs::create_directory(destination.parent_path())) sync_to_disk(folder_);
-  fs::rename(draft.path_, destination);
+  const std::string& digest = draft.finish();
+  sync_to_disk(draft.path_);
+  move_in(draft.path_, digest);
   draft.path_.clear();
+}
+
+void BlobStore::move_in(const Path& file, const std::string& digest) {
+  const Path destination = path(digest);
+  // Whoever finds the subfolder there must be able to count on its being on disk.
+  if (const std::lock_guard lock(subfolders_); fs::create_directories(destination.parent_path())) {
+    sync_to_disk(folder_);
+    sync_to_disk(folder_.parent_path());
+  }
+  fs::rename(file, destination);
   sync_to_disk(destination.parent_path());
 }
 
-void BlobStore::remove(const std::string& digest) { fs::remove(path(digest)); }
+BlobState BlobStore::check(const std::string& digest, const ShouldStop& should_stop) const try {
+  Sha256 hash;
+  read_in_pieces(path(digest), [&](std::string_view piece) {
+    heed(should_stop);
+    hash.update(piece);
+  });
+  return hash.finish() == digest ? BlobState::kSound : BlobState::kDamaged;
+} catch (const std::system_error& error) {
+  if (error.code() == std::errc::no_such_file_or_directory) return BlobState::kMissing;
+  if (error.code() == std::errc::io_error) return BlobState::kDamaged;
+  throw;
+}
 
 Path BlobStore::path(const std::string& digest) const {
   if (!is_digest(digest)) throw std::invalid_argument("not a digest: " + digest);
@@ -60,7 +75,8 @@ Path BlobStore::path(const std::string& digest) const {
 std::vector<std::string> BlobStore::list() const {
   std::vector<std::string> digests;
   for (const auto& entry : fs::recursive_directory_iterator(folder_)) {
-    if (std::string name = entry.path().filename(); is_digest(name)) digests.push_back(std::move(name));
+    std::string name = entry.path().filename();
+    if (is_digest(name) && entry.path() == path(name)) digests.push_back(std::move(name));
   }
   return digests;
 }

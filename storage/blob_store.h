@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -8,6 +9,7 @@
 
 #include "support/files.h"
 #include "support/sha256.h"
+#include "support/should_stop.h"
 
 namespace opkiln::storage {
 
@@ -21,8 +23,6 @@ class Draft {
   void append(std::string_view bytes);
   // Ends the writing, and gives the digest.
   const std::string& finish();
-  // Waits for the disk. Calling it ahead of BlobStore::add keeps that wait out of a transaction.
-  void sync();
 
   const Path& path() const { return path_; }
   uint64_t size() const { return size_; }
@@ -34,22 +34,33 @@ class Draft {
   Sha256 hash_;
   std::string digest_;
   uint64_t size_ = 0;
-  bool synced_ = false;
 
   friend class BlobStore;
 };
 
-// Files under their SHA-256. Call `add` and `remove` inside a write to the catalog: its lock keeps a blob
-// from going while a row that names it is on its way, and a blob is then on disk before that row.
+enum class BlobState { kSound, kMissing, kDamaged };
+
+inline const char* name_of(BlobState state) {
+  return state == BlobState::kSound ? "sound" : state == BlobState::kMissing ? "missing" : "damaged";
+}
+
+struct BlobTotals {
+  int64_t count = 0, bytes = 0;
+};
+
+// Files under their SHA-256, for any number of threads. Store decides when one may come or go.
 class BlobStore {
  public:
-  explicit BlobStore(Path folder);
+  explicit BlobStore(const Path& folder);
 
+  // Each takes the place of any blob with that digest, and is on disk when it returns.
   void add(Draft& draft);
-  void remove(const std::string& digest);
+  void move_in(const Path& file, const std::string& digest);
 
   Path path(const std::string& digest) const;
   FileView open(const std::string& digest) const { return FileView(path(digest)); }
+  // Reads all of it.
+  BlobState check(const std::string& digest, const ShouldStop& should_stop = never) const;
   std::vector<std::string> list() const;
 
   // For a reader in any process: while the result lives, `try_lock_for_removal` gives nothing.
@@ -58,6 +69,7 @@ class BlobStore {
 
  private:
   Path folder_;
+  std::mutex subfolders_;
 };
 
 }  // namespace opkiln::storage

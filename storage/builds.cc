@@ -38,6 +38,12 @@ std::vector<Unused> unused_builds(Database& db, int64_t since) {
       "SELECT key, archive, size, used_at, TRUE FROM builds WHERE state <> 0 AND used_at <= ?", since);
 }
 
+bool remove_unused_build(Database& db, const std::string& key, int64_t since) {
+  return db
+      .row<bool>("DELETE FROM builds WHERE key = ? AND state <> 0 AND used_at <= ? RETURNING 1", key, since)
+      .has_value();
+}
+
 void remove_build(Database& db, const std::string& key) { db.run("DELETE FROM builds WHERE key = ?", key); }
 
 }  // namespace opkiln::storage

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <deque>
 #include <memory>
@@ -45,7 +46,32 @@ class Catalog {
     return writer_.transaction("BEGIN IMMEDIATE", work);
   }
 
+  // Calls `step(Database&)` until it returns false, in as many writes as it takes to keep each one short.
+  template <class Step>
+  void write_in_steps(const ShouldStop& should_stop, Step step) {
+    for (bool more = true; more;) {
+      heed(should_stop);
+      write([&](Database& db) {
+        const auto end = std::chrono::steady_clock::now() + kShortWrite;
+        while ((more = step(db)) && std::chrono::steady_clock::now() < end) {
+        }
+      });
+    }
+  }
+
+  // The same, with `visit(Database&, item)` for each item.
+  template <class Item, class Visit>
+  void write_each(const ShouldStop& should_stop, const std::vector<Item>& items, Visit visit) {
+    if (items.empty()) return;
+    write_in_steps(should_stop, [&, next = items.begin()](Database& db) mutable {
+      visit(db, *next);
+      return ++next != items.end();
+    });
+  }
+
  private:
+  static constexpr std::chrono::milliseconds kShortWrite{20};
+
   // A mutex would let a writer that comes straight back overtake those who wait.
   class Turn {
    public:

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -13,6 +12,7 @@
 #include <vector>
 
 #include "support/files.h"
+#include "support/should_stop.h"
 
 struct sqlite3;
 struct sqlite3_stmt;
@@ -22,9 +22,6 @@ namespace opkiln::storage {
 using Id = int64_t;
 using Ids = std::vector<Id>;             // Bound as a JSON array, for json_each.
 using Lines = std::vector<std::string>;  // Stored as text with a newline after each, so none may hold one.
-
-// Asked now and then during long work. Once it says yes, the work throws std::system_error (ECANCELED).
-using ShouldStop = std::function<bool()>;
 
 // One run of a prepared statement.
 class Cursor {

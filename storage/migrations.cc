@@ -174,8 +174,19 @@ CREATE TABLE tokens (
 CREATE UNIQUE INDEX valid_tokens ON tokens (name) WHERE revoked_at = 0;
 )";
 
+constexpr const char* kVersion3 = R"(
+-- What the catalog knows about itself.
+CREATE TABLE properties (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
+
+-- By these, interned usage that nothing refers to is found and removed.
+CREATE INDEX model_usage_by_signature ON model_usage (signature);
+CREATE INDEX product_signatures_by_signature ON product_signatures (signature);
+CREATE INDEX signature_facets_by_facet ON signature_facets (facet);
+CREATE INDEX product_facets_by_facet ON product_facets (facet);
+)";
+
 // Migration N leads to version N. One that has been released never changes: add to the end.
-constexpr std::array kMigrations{kVersion1, kVersion2};
+constexpr std::array kMigrations{kVersion1, kVersion2, kVersion3};
 
 }  // namespace
 

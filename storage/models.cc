@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "storage/properties.h"
 #include "storage/rollups.h"
 
 namespace opkiln::storage {
-namespace {
 
 Id intern_signature(Database& db, const NewUsage& usage) {
   const UsageRecord& r = usage.record;
@@ -24,8 +24,6 @@ Id intern_signature(Database& db, const NewUsage& usage) {
   if (usage.counted) index_signature(db, id, r.domain, r.op, usage.types);
   return id;
 }
-
-}  // namespace
 
 std::optional<ModelRecord> find_model(Database& db, const std::string& digest) {
   return db.row<ModelRecord>(R"(
@@ -55,10 +53,15 @@ std::vector<UsageRecord> model_usage(Database& db, Id model) {
 }
 
 Id put_model(Database& db, const ModelRecord& model, const std::vector<NewUsage>& usage) {
-  const auto holders = db.rows<Membership>(R"(
-      SELECT product, name, model FROM members WHERE model = (SELECT id FROM models WHERE digest = ?))",
-                                           model.digest);
-  for (const Membership& holder : holders) detach(db, holder);
+  std::map<Id, std::vector<NamedModel>> holders;  // By product.
+  if (const auto old = find_model(db, model.digest)) {
+    renew_usage_generation(db);
+    for (Membership& holder :
+         db.rows<Membership>("SELECT product, name, model FROM members WHERE model = ?", old->id)) {
+      holders[holder.product].push_back({std::move(holder.name), holder.model});
+    }
+  }
+  for (const auto& [product, members] : holders) MemberChange(db, product, members, {}).apply(db, product);
 
   const Id id = db.row<Id>(R"(
       INSERT INTO models (digest, size, analyzer, format, global_types, all_operators, warnings)
@@ -77,8 +80,13 @@ Id put_model(Database& db, const ModelRecord& model, const std::vector<NewUsage>
         id, intern_signature(db, row), row.record.nodes, row.record.node_names);
   }
 
-  for (const Membership& holder : holders) attach(db, holder);
+  for (const auto& [product, members] : holders) MemberChange(db, product, {}, members).apply(db, product);
   return id;
+}
+
+void keep_analysis(Database& db, Id model, int analyzer, const std::string& warning) {
+  db.run(R"(UPDATE models SET analyzer = ?1, warnings = replace(warnings, ?2, '') || ?2 WHERE id = ?3)",
+         analyzer, Lines{warning}, model);
 }
 
 Lines models_analyzed_otherwise(Database& db, int analyzer) {
@@ -94,8 +102,15 @@ std::vector<Unused> unused_models(Database& db, int64_t since) {
                          since);
 }
 
-void remove_model(Database& db, const std::string& digest) {
-  db.run("DELETE FROM models WHERE digest = ?", digest);
+bool remove_unused_model(Database& db, const std::string& digest, int64_t since) {
+  return db
+      .row<bool>(R"(
+      DELETE FROM models WHERE digest = ? AND last_member_at <= ?
+        AND NOT EXISTS (SELECT 1 FROM members WHERE model = id)
+        AND NOT EXISTS (SELECT 1 FROM release_members WHERE model = id)
+      RETURNING 1)",
+                 digest, since)
+      .has_value();
 }
 
 }  // namespace opkiln::storage

@@ -47,9 +47,15 @@ std::optional<ModelRecord> find_model(Database& db, const std::string& digest);
 bool holds_model(Database& db, const Lines& products, Id model);
 std::vector<UsageRecord> model_usage(Database& db, Id model);
 
+// Stores what the row has in common with other models' rows. `put_model` does so for those that need it.
+Id intern_signature(Database& db, const NewUsage& usage);
+
 // Adds the model, or replaces the analysis of the one with its digest, in all products that hold it.
 Id put_model(Database& db, const ModelRecord& model, const std::vector<NewUsage>& usage);
 inline Id put_model(Database& db, const NewModel& model) { return put_model(db, model.record, model.usage); }
+
+// Lets the model's usage stand for a newer analyser's, with a further warning.
+void keep_analysis(Database& db, Id model, int analyzer, const std::string& warning);
 
 // Digests.
 Lines models_analyzed_otherwise(Database& db, int analyzer);
@@ -65,6 +71,7 @@ struct Unused {
 
 // Those that no product or release holds, and that have not been a member after that time.
 std::vector<Unused> unused_models(Database& db, int64_t since);
-void remove_model(Database& db, const std::string& digest);
+// False, and nothing happens, unless it is still one of those.
+bool remove_unused_model(Database& db, const std::string& digest, int64_t since);
 
 }  // namespace opkiln::storage

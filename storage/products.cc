@@ -12,7 +12,8 @@ std::string members_where(std::string_view rest) {
 }  // namespace
 
 std::vector<ProductRecord> list_products(Database& db) {
-  return db.rows<ProductRecord>("SELECT id, name, revision FROM products ORDER BY name");
+  return db.rows<ProductRecord>(
+      "SELECT id, name, revision FROM products WHERE name NOT LIKE '!%' ORDER BY name");
 }
 
 std::optional<ProductRecord> find_product(Database& db, const std::string& name) {
@@ -26,11 +27,21 @@ ProductRecord find_or_add_product(Database& db, const std::string& name) {
 }
 
 void remove_product(Database& db, Id product) {
-  db.run(
-      "UPDATE models SET last_member_at = unixepoch() WHERE id IN (SELECT model FROM members WHERE product = "
-      "?)",
-      product);
-  db.run("DELETE FROM products WHERE id = ?", product);
+  db.run("UPDATE products SET name = '!' || id WHERE id = ?", product);
+}
+
+std::map<std::string, int64_t> released_blobs(Database& db, Id product) {
+  struct Blob {
+    std::string digest;
+    int64_t size = 0;
+  };
+  std::map<std::string, int64_t> sizes;
+  db.for_each<Blob>([&](const Blob& blob) { sizes[blob.digest] = blob.size; }, R"(
+      SELECT digest, size FROM releases r JOIN release_members ON release = r.id JOIN models m ON m.id = model
+      WHERE product = ?1
+      UNION SELECT archive, size FROM releases r JOIN release_bundles ON release = r.id WHERE product = ?1)",
+                    product);
+  return sizes;
 }
 
 std::vector<MemberRecord> list_members(Database& db, Id product) {

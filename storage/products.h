@@ -14,7 +14,10 @@ struct ProductRecord {
 std::vector<ProductRecord> list_products(Database& db);  // By name.
 std::optional<ProductRecord> find_product(Database& db, const std::string& name);
 ProductRecord find_or_add_product(Database& db, const std::string& name);
+// Hides it, under a name that starts with '!', for `purge_removed_products` to delete.
 void remove_product(Database& db, Id product);
+// The sizes, by digest, of the models and bundles of its releases.
+std::map<std::string, int64_t> released_blobs(Database& db, Id product);
 
 struct MemberRecord {
   std::string name;

@@ -8,15 +8,6 @@
 namespace opkiln::storage {
 namespace {
 
-void add_to_facets(Database& db, const Membership& member, int sign) {
-  db.run(R"(
-      INSERT INTO product_facets
-      SELECT ?1, facet, ?3, ?3 * sum(nodes) FROM model_usage JOIN signature_facets USING (signature)
-      WHERE model = ?2 GROUP BY facet
-      ON CONFLICT DO UPDATE SET members = members + excluded.members, nodes = nodes + excluded.nodes)",
-         member.product, member.model, sign);
-}
-
 // A member's name and the columns of UsageRecord.
 struct FoundRow {
   std::string member, domain, op;
@@ -54,37 +45,6 @@ Lines distinct_names(Database& db, std::string_view column, const std::optional<
 }
 
 }  // namespace
-
-void attach(Database& db, const Membership& member) {
-  db.run("INSERT INTO members VALUES (?, ?, ?)", member.product, member.name, member.model);
-  add_to_facets(db, member, +1);
-  db.run(R"(
-      INSERT INTO product_signatures
-      SELECT ?1, signature, context, 1, ?2 FROM model_usage JOIN models ON id = model WHERE model = ?3
-      ON CONFLICT DO UPDATE SET members = members + 1, first_member = min(first_member, ?2))",
-         member.product, member.name, member.model);
-}
-
-void detach(Database& db, const Membership& member) {
-  db.run("DELETE FROM members WHERE product = ? AND name = ?", member.product, member.name);
-  db.run("UPDATE models SET last_member_at = unixepoch() WHERE id = ?", member.model);
-  add_to_facets(db, member, -1);
-  db.run("DELETE FROM product_facets WHERE product = ? AND members = 0", member.product);
-  db.run(R"(
-      UPDATE product_signatures SET members = members - 1
-      WHERE product = ?1 AND context = (SELECT context FROM models WHERE id = ?2)
-        AND signature IN (SELECT signature FROM model_usage WHERE model = ?2))",
-         member.product, member.model);
-  db.run("DELETE FROM product_signatures WHERE product = ? AND members = 0", member.product);
-  db.run(R"(
-      UPDATE product_signatures AS p SET first_member = (
-        SELECT m.name FROM members m CROSS JOIN model_usage u ON u.model = m.model
-          CROSS JOIN models ON id = m.model
-        WHERE m.product = ?1 AND m.name > ?2 AND u.signature = p.signature AND models.context = p.context
-        ORDER BY m.name LIMIT 1)
-      WHERE product = ?1 AND first_member = ?2)",
-         member.product, member.name);
-}
 
 void index_signature(Database& db, Id signature, const std::string& domain, const std::string& op,
                      Lines types) {
@@ -202,7 +162,7 @@ Lines products_with_wrong_sums(Database& db) {
            signature_sums AS MATERIALIZED (
              SELECT product, signature, context, count(*), min(name)
              FROM members JOIN model_usage USING (model) JOIN models ON id = model GROUP BY 1, 2, 3)
-      SELECT name FROM products WHERE id IN (
+      SELECT name FROM products WHERE name NOT LIKE '!%' AND id IN (
         SELECT product FROM (SELECT * FROM facet_sums EXCEPT SELECT * FROM product_facets)
         UNION SELECT product FROM (SELECT * FROM product_facets EXCEPT SELECT * FROM facet_sums)
         UNION SELECT product FROM (SELECT * FROM signature_sums EXCEPT SELECT * FROM product_signatures)

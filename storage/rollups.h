@@ -1,19 +1,10 @@
-// Usage summed per product: how it is kept up to date, and the queries that it answers.
+// Usage summed per product: the queries that it answers. MemberChange keeps it up to date.
 #pragma once
 
+#include "storage/membership.h"
 #include "storage/models.h"
 
 namespace opkiln::storage {
-
-struct Membership {
-  Id product = 0;
-  std::string name;
-  Id model = 0;
-};
-
-// Members come and go only through these two.
-void attach(Database& db, const Membership& member);
-void detach(Database& db, const Membership& member);
 
 // Makes `count_usage` count a new signature.
 void index_signature(Database& db, Id signature, const std::string& domain, const std::string& op,
@@ -48,7 +39,7 @@ std::vector<MemberRow> distinct_usage(Database& db, const Ids& products);
 std::vector<MemberRow> operator_usage(Database& db, const Ids& products, const std::string& domain,
                                       const std::string& op);
 
-// Of the products' members, or without products of every file that was ever stored.
+// Of the products' members, or without products of every stored file.
 Lines operator_names(Database& db, const std::optional<Ids>& products);
 Lines domain_names(Database& db, const std::optional<Ids>& products);
 

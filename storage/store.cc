@@ -1,9 +1,9 @@
 #include "storage/store.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
 
-#include <stdexcept>
+#include "storage/properties.h"
+#include "storage/tokens.h"
 
 namespace opkiln::storage {
 namespace {
@@ -19,45 +19,92 @@ bool names_blob(Database& db, const std::string& digest) {
 
 }  // namespace
 
-Path catalog_file(const Path& folder) { return folder / "catalog.sqlite"; }
-
-Path blob_folder(const Path& folder) { return folder / "blobs"; }
-
-Path existing_catalog(const Path& folder) {
-  if (std::filesystem::exists(catalog_file(folder))) return catalog_file(folder);
-  throw std::runtime_error(folder.string() + " holds no catalog");
+Store::Hold::Hold(Store& store, std::string digest, bool added)
+    : store_(&store), digest_(std::move(digest)), added_(added) {
+  const std::lock_guard lock(store.mutex_);
+  store.held_.insert(digest_);
 }
 
-Descriptor lock_folder(const Path& folder) {
-  std::filesystem::create_directories(folder);
-  Descriptor lock(folder / "lock", O_RDWR | O_CREAT);
-  if (flock(lock.number(), LOCK_EX | LOCK_NB) != 0) {
-    throw std::runtime_error("another server is using " + folder.string());
+Store::Hold::~Hold() {
+  if (store_ == nullptr) return;
+  try {
+    {
+      const std::lock_guard lock(store_->mutex_);
+      store_->held_.erase(store_->held_.find(digest_));
+    }
+    if (added_ && !store_->is_named(digest_)) store_->sweep_one(digest_);
+  } catch (...) {  // NOLINT(bugprone-empty-catch): the next start sets the blob aside.
   }
-  return lock;
 }
 
 Store::Store(const Path& folder)
     : folder_(std::filesystem::absolute(folder)),
       lock_(lock_folder(folder_)),
+      catalog_(existing_or_new_catalog(folder_)),
       blobs_(blob_folder(folder_)),
-      catalog_(catalog_file(folder_)) {
+      set_aside_(set_aside_folder(folder_)) {
   std::filesystem::remove_all(scratch());
   std::filesystem::create_directory(scratch());
+  sync_to_disk(blob_folder(folder_));
   sync_to_disk(folder_);
-  // Blobs beside an empty catalog are more likely all that is left of a lost one than the litter of a crash.
-  if (catalog_.read(stored_bytes) > 0) sweep(blobs_.list());
+  catalog_.write([&](Database& db) {
+    reconcile_tokens(db, folder_);
+    if (stored_bytes(db) > 0) ensure_identity(db);
+  });
+  sort_out_blobs();
+}
+
+void Store::sort_out_blobs() {
+  catalog_.read([&](Database& db) {
+    for (const std::string& digest : set_aside_.list()) {
+      if (names_blob(db, digest)) set_aside_.give_back(blobs_, digest);
+    }
+    // A backup that began before this start may still want them. They then stay until the next.
+    const auto lock = blobs_.try_lock_for_removal();
+    if (!lock) return;
+    for (const std::string& digest : blobs_.list()) {
+      if (!names_blob(db, digest)) set_aside_.take(blobs_, digest);
+    }
+  });
+}
+
+bool Store::is_named(const std::string& digest) {
+  return catalog_.read([&](Database& db) { return names_blob(db, digest); });
+}
+
+bool Store::is_held(const std::string& digest) {
+  const std::lock_guard lock(mutex_);
+  return held_.contains(digest);
+}
+
+Store::Hold Store::add(Draft& draft) {
+  // So that a crash in the very first upload does not leave what looks like a lost catalog.
+  if (!has_identity_) catalog_.write(ensure_identity);
+  has_identity_ = true;
+  Hold hold(*this, draft.finish(), true);
+  blobs_.add(draft);
+  return hold;
 }
 
 void Store::sweep(const std::vector<std::string>& digests) {
-  catalog_.write([&](Database& db) {
-    unswept_.insert(unswept_.end(), digests.begin(), digests.end());
-    const auto lock = blobs_.try_lock_for_removal();
-    if (!lock) return;
-    for (const std::string& digest : std::exchange(unswept_, {})) {
-      if (!names_blob(db, digest)) blobs_.remove(digest);
-    }
-  });
+  std::unique_lock lock(mutex_);
+  std::set<std::string> due = std::exchange(unswept_, {});
+  lock.unlock();
+  due.insert(digests.begin(), digests.end());
+  for (const std::string& digest : due) sweep_one(digest);
+}
+
+void Store::sweep_one(const std::string& digest) {
+  // Freeing a large file takes time. While it is open, that is put off until after the lock.
+  const Descriptor open_file(open(blobs_.path(digest).c_str(), O_RDONLY | O_CLOEXEC));
+  if (open_file.number() < 0 && errno == ENOENT) return;
+  const std::lock_guard lock(mutex_);
+  const auto no_backup = blobs_.try_lock_for_removal();
+  if (!no_backup || held_.contains(digest)) {
+    unswept_.insert(digest);
+  } else if (!is_named(digest)) {
+    std::filesystem::remove(blobs_.path(digest));
+  }
 }
 
 int64_t stored_bytes(Database& db) {

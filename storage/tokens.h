@@ -12,6 +12,7 @@ struct TokenRecord {
   int64_t created_at = 0, revoked_at = 0;  // 0 while it is valid.
 };
 
+// Now or ever.
 bool has_tokens(Database& db);
 std::optional<TokenRecord> find_token(Database& db, const std::string& digest);
 std::vector<TokenRecord> list_tokens(Database& db);  // The oldest first.
@@ -21,5 +22,9 @@ bool add_token(Database& db, const std::string& digest, const std::string& name,
                const Lines& products);
 // False unless a valid token has the name.
 bool revoke_token(Database& db, const std::string& name);
+
+// Keeps a file beside the catalog, which says that there have been tokens and lists the revoked ones, and
+// applies it to the catalog. So an older catalog lets nobody in whom the newer one kept out. For a write.
+void reconcile_tokens(Database& db, const Path& folder);
 
 }  // namespace opkiln::storage

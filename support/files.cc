@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
 #include <cstdlib>
 #include <system_error>
 
@@ -53,6 +54,18 @@ TemporaryFolder::~TemporaryFolder() {
 }
 
 std::string read_file(const Path& path) { return std::string(FileView(path).bytes()); }
+
+void read_in_pieces(const Path& path, const std::function<void(std::string_view)>& take) {
+  const Descriptor file(path, O_RDONLY);
+  std::array<char, 64 << 10> piece;
+  while (const ssize_t count = read(file.number(), piece.data(), piece.size())) {
+    if (count > 0) {
+      take({piece.data(), static_cast<size_t>(count)});
+    } else if (errno != EINTR) {
+      throw_errno(path);
+    }
+  }
+}
 
 void write_all(const Descriptor& file, std::string_view bytes, const Path& path) {
   while (!bytes.empty()) {

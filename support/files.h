@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -53,6 +54,8 @@ class TemporaryFolder {
 };
 
 std::string read_file(const Path& path);
+// For a file of any size, of which only one piece is in memory at a time.
+void read_in_pieces(const Path& path, const std::function<void(std::string_view)>& take);
 void write_all(const Descriptor& file, std::string_view bytes, const Path& path);
 
 // Creates the folders on the way.

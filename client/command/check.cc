@@ -47,7 +47,7 @@ std::string summary_of(const Verdict& verdict, const v1::CheckResponse& response
 // As character references, which Markdown and XML both read as plain text.
 std::string escaped(std::string_view text, std::string_view special) {
   std::string safe;
-  for (const char c : text)
+  for (const char c : printable_lines(text))
     safe += special.find(c) == special.npos ? std::string(1, c) : fmt::format("&#{};", int{c});
   return safe;
 }

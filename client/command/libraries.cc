@@ -61,7 +61,7 @@ void print_savings(const v1::SizeResponse& response) {
   }
   fmt::print("\n");
   table.print();
-  if (!wins.empty()) fmt::print("{}\n", wins);
+  if (!wins.empty()) fmt::print("{}\n", printable_lines(wins));
 }
 
 }  // namespace
@@ -163,7 +163,7 @@ int diff(Client& client, const Arguments& arguments) {
   if (printed_json(arguments, response)) return 0;
 
   for (const v1::Change::Item& item : response.members())
-    fmt::print("{} {}\n", item.action(), item.subject());
+    fmt::print("{} {}\n", item.action(), printable(item.subject()));
   if (!response.members().empty()) fmt::print("\n");
   Table table({"OPERATOR", ">BYTES", "HOLDS"});
   for (const v1::DiffResponse::KernelChange& change : response.kernels()) {

@@ -34,7 +34,7 @@ int main(int argc, char** argv) {
   try {
     return opkiln::command::run(argc, argv);
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "opkiln: %s\n", error.what());
+    std::fprintf(stderr, "opkiln: %s\n", opkiln::printable_lines(error.what()).c_str());
     return 2;
   }
 }

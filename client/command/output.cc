@@ -18,6 +18,11 @@ size_t characters_in(std::string_view text) {
 
 }  // namespace
 
+void Table::add(std::vector<std::string> cells) {
+  for (std::string& cell : cells) cell = printable(cell);
+  rows_.push_back(std::move(cells));
+}
+
 void Table::print(std::string_view if_empty) const {
   if (rows_.empty()) {
     if (!if_empty.empty()) fmt::print(stderr, "{}\n", if_empty);
@@ -77,7 +82,7 @@ bool printed_json(const Arguments& arguments, const google::protobuf::Message& m
 }
 
 void warn(const google::protobuf::RepeatedPtrField<std::string>& warnings) {
-  for (const std::string& warning : warnings) fmt::print(stderr, "warning: {}\n", warning);
+  for (const std::string& warning : warnings) fmt::print(stderr, "warning: {}\n", printable_lines(warning));
 }
 
 std::string operator_name(const std::string& domain, const std::string& op) {

@@ -16,7 +16,7 @@ class Table {
  public:
   // A heading that starts with '>' is over a column of numbers.
   explicit Table(std::vector<std::string> headings) : headings_(std::move(headings)) {}
-  void add(std::vector<std::string> cells) { rows_.push_back(std::move(cells)); }
+  void add(std::vector<std::string> cells);
   // Leaves out columns that are empty throughout. Without rows it prints `if_empty`, on standard error.
   void print(std::string_view if_empty = "") const;
 

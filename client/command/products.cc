@@ -16,7 +16,8 @@ void print_operator_types(char sign, const google::protobuf::RepeatedPtrField<v1
   std::map<std::string, std::vector<std::string>> types;
   for (const v1::OperatorType& entry : entries)
     types[operator_name(entry.domain(), entry.op())].push_back(entry.type());
-  for (const auto& [op, names] : types) fmt::print("  {} {}: {}\n", sign, op, join(names, ", "));
+  for (const auto& [op, names] : types)
+    fmt::print("  {} {}: {}\n", sign, printable(op), printable(join(names, ", ")));
 }
 
 int report(const v1::ChangeResponse& response, const Arguments& arguments) {
@@ -27,7 +28,8 @@ int report(const v1::ChangeResponse& response, const Arguments& arguments) {
     return 0;
   }
   fmt::print("{} is at revision {}\n", arguments.product, response.change().revision());
-  for (const v1::Change::Item& item : response.change().items()) fmt::print("  {}\n", describe(item));
+  for (const v1::Change::Item& item : response.change().items())
+    fmt::print("  {}\n", printable(describe(item)));
   if (!response.added().empty() || !response.removed().empty()) fmt::print("Operators and types:\n");
   print_operator_types('+', response.added());
   print_operator_types('-', response.removed());

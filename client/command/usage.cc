@@ -109,7 +109,8 @@ int needed(Client& client, const Arguments& arguments) {
   *request.mutable_options() = export_options(arguments);
   const v1::NeededResponse response = client.needed(request);
   if (printed_json(arguments, response)) return 0;
-  fmt::print("{}: {}\n", response.needed() ? "needed" : "not needed", response.explanation());
+  fmt::print("{}: {}\n", response.needed() ? "needed" : "not needed",
+             printable_lines(response.explanation()));
   return 0;
 }
 

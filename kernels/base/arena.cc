@@ -39,7 +39,7 @@ Arena::~Arena() {
 }
 
 Arena& Arena::child() {
-  auto* child = new (allocate(1, sizeof(Arena))) Arena;
+  auto* child = new (allocate(1, sizeof(Arena))) Arena(may_take_);
   child->next_sibling_ = first_child_;
   first_child_ = child;
   return *child;
@@ -71,8 +71,16 @@ void Arena::advance(size_t bytes) {
   Chunk*& next = top_.chunk != nullptr ? top_.chunk->next : first_;
   if (next == nullptr || next->capacity < bytes) {
     const size_t capacity = bytes > kChunkBytes ? (bytes + kCacheLine - 1) & ~(kCacheLine - 1) : kChunkBytes;
+<<<<<<< HEAD
     void* memory = os::allocate(sizeof(Chunk) + capacity);
     if (memory == nullptr) fail("out of memory for %zu bytes", bytes);
+=======
+    void* memory = nullptr;
+    const bool is_allowed = may_take_ == nullptr || (*may_take_)(capacity);
+    if (!is_allowed || posix_memalign(&memory, kCacheLine, sizeof(Chunk) + capacity) != 0) {
+      fail("out of memory for %zu bytes", bytes);
+    }
+>>>>>>> 6610999 (WIP)
     Chunk* fresh = new (memory) Chunk{next != nullptr ? next->next : nullptr, capacity};
     os::deallocate(next);
     next = fresh;

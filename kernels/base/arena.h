@@ -7,6 +7,8 @@
 #include <string_view>
 #include <type_traits>
 
+#include "base/function_ref.h"
+
 namespace opkiln {
 
 // Memory that is handed out piece by piece and freed all at once. Calls `fail` when there is none left.
@@ -19,7 +21,11 @@ class Arena {
     size_t used = 0;
   };
 
+  // Asked before each piece of memory is taken from the system, with its size.
+  using MayTake = FunctionRef<bool(size_t)>;
+
   Arena() = default;
+  explicit Arena(const MayTake* may_take) : may_take_(may_take) {}
   Arena(const Arena&) = delete;
   Arena& operator=(const Arena&) = delete;
   ~Arena();
@@ -57,6 +63,7 @@ class Arena {
   Mark top_;
   Arena* first_child_ = nullptr;
   Arena* next_sibling_ = nullptr;
+  const MayTake* may_take_ = nullptr;
 };
 
 // A growing array in an arena. Growing moves the items.

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <functional>
+#include "support/should_stop.h"
 
 namespace opkiln {
 
 // Asked now and then during a long wait: whether the caller has gone.
-using Abandoned = std::function<bool()>;
-
-inline bool never() { return false; }
+using Abandoned = ShouldStop;
 
 }  // namespace opkiln

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 
@@ -14,6 +16,9 @@ struct Limits {
   unsigned drain_seconds = 20;
   unsigned compile_seconds = 900;
   uint64_t compile_bytes = 4'000'000'000;  // Of each process.
+
+  // For a connection's handshake and a request's header together.
+  std::chrono::seconds header_time() const { return std::chrono::seconds(std::min(idle_seconds, 10U)); }
 };
 
 // How much of a limit on calls or builds one caller may use, so that there is always room for others.

@@ -10,6 +10,21 @@
 namespace opkiln {
 namespace {
 
+// A check holds the usage of all its models at once, and its answer can have a line for each row.
+class RowAllowance {
+ public:
+  Usage take(Usage usage) {
+    constexpr size_t kMaxRows = 200'000;
+    rows_ += usage.rows.size() + 1;
+    if (rows_ > kMaxRows)
+      refuse(Error::Kind::kOverLimit, "the models have more than 200,000 rows of usage; check fewer at once");
+    return usage;
+  }
+
+ private:
+  size_t rows_ = 0;
+};
+
 // Collects the verdicts on some models.
 class Gate {
  public:
@@ -97,11 +112,22 @@ v1::CheckResponse Fleet::check(const Caller& caller, const v1::CheckRequest::Hea
   caller.may_read(request.has_release()            ? ReleaseName(request.release()).product
                   : request.has_live_releases_of() ? request.live_releases_of()
                                                    : request.product());
-  const Intake intake(store_, caller, request.members(), chunks);
+  check_members(request.members());
+  std::map<std::string, Usage> sent;  // By digest.
+  RowAllowance for_sent, for_all;
+  receive_files(
+      request.members(), chunks, store_.scratch(), [&](const v1::Member& member, storage::Draft& file) {
+        Usage usage = analyses_.analyze(member.name(), FileView(file.path()).bytes(), caller.gone());
+        check_storable(member.name(), to_stored(member.digest(), member.size(), usage));
+        sent[member.digest()] = for_sent.take(std::move(usage));
+      });
   return store_.catalog().read(caller.gone(), [&](Database& db) {
     std::vector<MemberUsage> models;
     for (const v1::Member& member : request.members()) {
-      models.push_back({"", member.name(), member.digest(), intake.usage_of(db, member)});
+      const auto file = sent.find(member.digest());
+      models.push_back({"", member.name(), member.digest(),
+                        for_all.take(file != sent.end() ? file->second
+                                                        : load_usage(db, known_model(db, caller, member)))});
     }
     Gate gate(db, request, std::move(models));
     if (request.has_release()) {

@@ -2,7 +2,6 @@
 // each operation; refusals are thrown as Error. Each group below is one source file.
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <optional>
 #include <stop_token>
@@ -11,12 +10,12 @@
 #include "opkiln/v1/members.pb.h"
 #include "opkiln/v1/usage.pb.h"
 #include "server/access/caller.h"
+#include "server/fleet/analyses.h"
+#include "server/fleet/policy.h"
+#include "support/keyed_lock.h"
 
 namespace opkiln {
 
-namespace storage {
-class Store;
-}
 class BuildQueue;
 class Planner;
 struct Bundle;
@@ -24,17 +23,15 @@ struct Bundle;
 // Fills in the next chunk of a call's files, or returns false after the last.
 using ChunkSource = std::function<bool(v1::FileChunk&)>;
 
-struct Retention {
-  std::chrono::seconds period =
-      std::chrono::days(30);         // For builds and removed models, since their last use.
-  std::optional<int64_t> max_bytes;  // Of all blobs.
-};
-
 // For any number of threads.
 class Fleet {
  public:
-  Fleet(storage::Store& store, Planner& planner, BuildQueue& builds, Retention retention)
-      : store_(store), planner_(planner), builds_(builds), retention_(retention) {}
+  Fleet(storage::Store& store, Planner& planner, BuildQueue& builds, Policy policy)
+      : store_(store),
+        planner_(planner),
+        builds_(builds),
+        policy_(std::move(policy)),
+        analyses_(policy_.analysis_bytes) {}
 
   // members.cc
   v1::FindMissingFilesResponse find_missing_files(const Caller& caller,
@@ -94,12 +91,15 @@ class Fleet {
   void keep_up(const std::stop_token& stop);
 
  private:
-  v1::CollectGarbageResponse collect();
+  v1::CollectGarbageResponse collect(const Abandoned& abandoned);
+  void analyze_again(const std::string& digest, const Abandoned& abandoned);
 
   storage::Store& store_;
   Planner& planner_;
   BuildQueue& builds_;
-  const Retention retention_;
+  const Policy policy_;
+  Analyses analyses_;
+  KeyedLocks product_locks_;
 };
 
 }  // namespace opkiln

@@ -1,9 +1,7 @@
+// The files of a call: receiving them, and finding those that the server is taken to have.
 #pragma once
 
-#include <map>
-
 #include "server/fleet/fleet.h"
-#include "server/usage/usage.h"
 #include "storage/models.h"
 #include "storage/store.h"
 
@@ -12,34 +10,25 @@ namespace opkiln {
 // Members with this prefix are pins, and no file may take such a name.
 inline constexpr std::string_view kPinPrefix = "pin:";
 
-// The files of one call, received and analysed. Those that are not kept leave no trace.
-class Intake {
- public:
-  using Members = google::protobuf::RepeatedPtrField<v1::Member>;
+using Members = google::protobuf::RepeatedPtrField<v1::Member>;
 
-  // Reads the chunks to their end. Throws Error for the first file that is refused.
-  Intake(storage::Store& store, const Caller& caller, const Members& members, const ChunkSource& chunks);
+// Throws Error for the first whose name, digest or size cannot be.
+void check_members(const Members& members);
 
-  // These two serve files that were sent and files that the catalog had.
-  Usage usage_of(storage::Database& db, const v1::Member& member) const;
-  storage::ModelRecord add_to_catalog(storage::Database& db, const v1::Member& member) const;
+// Reads the chunks to their end, and hands over each file once it is whole and matches its digest. Returns
+// the digests of those.
+std::set<std::string> receive_files(const Members& members, const ChunkSource& chunks, const Path& scratch,
+                                    const std::function<void(const v1::Member&, storage::Draft&)>& take);
 
-  // Before the transaction that adds them, and at its end.
-  void sync();
-  void move_into_store();
+// For a member whose file was not sent. Throws Error (kAborted) unless the caller may know of it.
+storage::ModelRecord known_model(storage::Database& db, const Caller& caller, const v1::Member& member);
+[[noreturn]] void refuse_unsent(const v1::Member& member);
 
- private:
-  struct Received {
-    explicit Received(const Path& folder) : draft(folder) {}
-    storage::Draft draft;
-    Usage usage;
-  };
+// Throws Error (kOverLimit) if storing the usage would take a long write.
+void check_storable(std::string_view name, const storage::NewModel& model);
 
-  void analyze_received(const v1::Member& member);
-
-  storage::Store& store_;
-  const Caller& caller_;
-  std::map<std::string, Received> received_;  // By digest.
-};
+// Reads each member's file. Throws Error (kPrecondition), saying how to repair it, for one that is not sound.
+void check_blobs(const storage::Store& store, const std::vector<storage::MemberRecord>& members,
+                 const Abandoned& abandoned);
 
 }  // namespace opkiln

@@ -2,7 +2,7 @@
 #include "server/base/messages.h"
 #include "server/base/refusal.h"
 #include "server/fleet/export_source.h"
-#include "server/fleet/fleet.h"
+#include "server/fleet/intake.h"
 #include "server/fleet/names.h"
 #include "server/fleet/product_state.h"
 #include "server/libraries/bundle.h"
@@ -47,13 +47,13 @@ Bundle released_bundle(storage::Store& store, const Caller& caller,
   const storage::BundleRecord record = store.catalog().read(caller.gone(), [&](Database& db) {
     return bundle_of(db, release_named(db, caller, request.release()), request.target());
   });
-  Bundle bundle{from_json<v1::Manifest>(record.manifest), read_file(store.blobs().path(record.archive)),
-                record.archive};
-  if (sha256(bundle.archive) != bundle.digest) {
-    refuse(Error::Kind::kInternal, "blob {} of {} is damaged on the server", bundle.digest,
-           request.release());
+  if (const auto state = store.blobs().check(record.archive, caller.gone());
+      state != storage::BlobState::kSound) {
+    refuse(Error::Kind::kInternal, "blob {} of {} is {} on the server; a backup has it", record.archive,
+           request.release(), name_of(state));
   }
-  return bundle;
+  return {from_json<v1::Manifest>(record.manifest), read_file(store.blobs().path(record.archive)),
+          record.archive};
 }
 
 }  // namespace
@@ -101,7 +101,10 @@ Bundle Fleet::download(const Caller& caller, const v1::DownloadRequest& request)
   const ProductState& state = *order.state;
   state.check_budget(built.library);
   v1::Manifest manifest = state.manifest();
-  if (request.verify()) verify_models(built, store_, manifest, caller.gone());
+  if (request.verify()) {
+    check_blobs(store_, state.members, caller.gone());
+    verify_models(built, store_, manifest, caller.gone());
+  }
   if (state.target(target.name).delivered.find(built.library.key()) == std::string::npos) {
     store_.catalog().write([&](Database& db) { note_delivery(db, state.product, built.library); });
   }

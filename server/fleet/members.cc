@@ -1,106 +1,135 @@
 // Adding and removing members.
-#include <deque>
+#include <spdlog/spdlog.h>
+
 #include <set>
 
 #include "server/base/messages.h"
 #include "server/base/refusal.h"
 #include "server/fleet/intake.h"
+#include "server/fleet/member_edit.h"
 #include "server/fleet/names.h"
-#include "server/fleet/product_edit.h"
 #include "server/fleet/stored_usage.h"
 #include "server/libraries/selection.h"
-#include "server/usage/analyze.h"
+#include "server/ort/members.h"
+#include "storage/staging.h"
 
 namespace opkiln {
+namespace {
+
+// FindMissingFiles has read it all, so this only catches a caller who did not ask, or a loss since.
+bool seems_whole(const storage::BlobStore& blobs, const storage::ModelRecord& model) {
+  std::error_code missing;
+  return std::cmp_equal(std::filesystem::file_size(blobs.path(model.digest), missing), model.size);
+}
+
+}  // namespace
 
 v1::FindMissingFilesResponse Fleet::find_missing_files(const Caller& caller,
                                                        const v1::FindMissingFilesRequest& request) {
   check_identifier("product", caller.may_read(request.product()).product());
-  v1::FindMissingFilesResponse response;
+  std::set<std::string_view> present;
   store_.catalog().read(caller.gone(), [&](Database& db) {
     for (const std::string& digest : request.digests()) {
-      if (!visible_model(db, caller, digest)) response.add_digests(digest);
+      if (visible_model(db, caller, digest)) present.insert(digest);
     }
   });
+  std::erase_if(present, [&](std::string_view digest) {
+    const storage::BlobState state = store_.blobs().check(std::string(digest), caller.gone());
+    if (state != storage::BlobState::kSound)
+      spdlog::warn("blob {} is {}; an upload of its file repairs it", digest, name_of(state));
+    return state != storage::BlobState::kSound;
+  });
+  v1::FindMissingFilesResponse response;
+  for (const std::string& digest : request.digests()) {
+    if (!present.contains(digest)) response.add_digests(digest);
+  }
   return response;
 }
 
 v1::ChangeResponse Fleet::upload(const Caller& caller, const v1::UploadRequest::Header& request,
                                  const ChunkSource& chunks) {
   const WritePermit permit = caller.may<Rights::kWrite>(request.product(), "uploading");
-  check_identifier("product", permit.product());
-  Intake intake(store_, caller, request.members(), chunks);
-  intake.sync();
-  return store_.catalog().write([&](Database& db) {
-    const storage::ProductRecord product = find_or_add_product(db, request.product());
-    ProductEdit edit(db, permit, request.attribution());
-    std::set<std::string> names;
-    std::vector<std::string> warnings;
-    // All are found before any is replaced, since a file that only changes its name was not sent.
-    std::map<std::string, storage::ModelRecord> models;
-    for (const v1::Member& member : request.members())
-      models[member.digest()] = intake.add_to_catalog(db, member);
-    for (const v1::Member& member : request.members()) {
-      const storage::ModelRecord& model = models.at(member.digest());
-      edit.put_member(member.name(), model);
-      names.insert(member.name());
+  const Members& members = request.members();
+  check_members(members);
+  const MemberEdit edit(store_.catalog(), caller, permit,
+                        {.put = {members.begin(), members.end()},
+                         .remove_other_files = request.sync(),
+                         .attribution = request.attribution()},
+                        policy_.quotas.of(request.product()));
+
+  storage::Staging staging(store_, caller.gone());
+  const auto sent =
+      receive_files(members, chunks, store_.scratch(), [&](const v1::Member& member, storage::Draft& file) {
+        const auto known = staging.hold(member.digest());
+        if (known && known->format != static_cast<int>(MemberFormat::kPin)) return staging.repair(file);
+        const Usage usage = analyses_.analyze(member.name(), FileView(file.path()).bytes(), caller.gone());
+        const storage::NewModel model = to_stored(member.digest(), member.size(), usage);
+        check_storable(member.name(), model);
+        staging.add(file, model);
+      });
+  std::set<std::string> unsent;
+  for (const v1::Member& member : members) {
+    if (!sent.contains(member.digest())) unsent.insert(member.digest());
+  }
+  staging.hold_all(unsent);
+
+  std::vector<std::string> warnings;
+  store_.catalog().read(caller.gone(), [&](Database& db) {
+    for (const v1::Member& member : members) {
+      const bool was_sent = sent.contains(member.digest());
+      const storage::ModelRecord model =
+          was_sent ? find_model(db, member.digest()).value() : known_model(db, caller, member);
+      if (!was_sent && !seems_whole(store_.blobs(), model)) refuse_unsent(member);
       for (const std::string& warning : model.warnings) warnings.push_back(member.name() + ": " + warning);
     }
-    if (request.sync()) {
-      for (const storage::MemberRecord& member : storage::list_members(db, product.id)) {
-        if (!names.contains(member.name) && !member.name.starts_with(kPinPrefix)) edit.remove_member(member);
-      }
-    }
-    v1::ChangeResponse response = edit.finish();
-    append(response.mutable_warnings(), warnings);
-    intake.move_into_store();
-    return response;
   });
+  v1::ChangeResponse response = edit.commit(product_locks_);
+  staging.keep();
+  append(response.mutable_warnings(), warnings);
+  return response;
 }
 
 v1::ChangeResponse Fleet::remove_members(const Caller& caller, const v1::RemoveMembersRequest& request) {
-  const WritePermit permit = caller.may<Rights::kWrite>(request.product(), "removing members");
-  return store_.catalog().write([&](Database& db) {
-    const storage::ProductRecord product = product_named(db, caller, request.product());
-    ProductEdit edit(db, permit, request.attribution());
-    for (const std::string& name : std::set(request.names().begin(), request.names().end())) {
-      if (const auto member = find_member(db, product.id, name)) {
-        edit.remove_member(*member);
-        continue;
-      }
-      std::vector<std::string> known;
-      for (const auto& member : storage::list_members(db, product.id)) known.push_back(member.name);
-      refuse_unknown("member", name, known);
-    }
-    return edit.finish();
-  });
+  const MemberEdit edit(
+      store_.catalog(), caller, caller.may<Rights::kWrite>(request.product(), "removing members"),
+      {.remove = {request.names().begin(), request.names().end()}, .attribution = request.attribution()}, {});
+  return edit.commit(product_locks_);
 }
 
 v1::ChangeResponse Fleet::pin(const Caller& caller, const v1::PinRequest& request) {
   const WritePermit permit = caller.may<Rights::kWrite>(request.product(), "pinning");
-  check_identifier("product", permit.product());
   if (request.kernels().empty()) refuse(Error::Kind::kInvalid, "nothing to pin was given");
   // A pin's name is also its blob, from which a newer analyser makes its usage again.
-  std::vector<MemberUsage> pins;
-  std::deque<storage::Draft> blobs;
+  MemberEdit::Wish wish{.attribution = request.attribution()};
+  std::set<std::string_view> kernels;
   for (const std::string& kernel : request.kernels()) {
     check_one_line("the pin", kernel);
-    const std::string name = std::string(kPinPrefix) + kernel;
-    pins.push_back({request.product(), name, sha256(name), pin_usage(kernel)});
-    blobs.emplace_back(store_.scratch()).append(name);
+    if (!kernels.insert(kernel).second) continue;
+    v1::Member& member = wish.put.emplace_back();
+    member.set_name(std::string(kPinPrefix) + kernel);
+    member.set_digest(sha256(member.name()));
+    member.set_size(member.name().size());
+  }
+  const MemberEdit edit(store_.catalog(), caller, permit, wish, policy_.quotas.of(request.product()));
+
+  std::vector<MemberUsage> pins;
+  pins.reserve(wish.put.size());
+  for (const v1::Member& member : wish.put) {
+    pins.push_back({request.product(), member.name(), member.digest(),
+                    pin_usage(member.name().substr(kPinPrefix.size()))});
   }
   std::set<std::string> warnings;
   for (const Miss& miss : misses(select(pins), pins)) warnings.insert(miss.member + ": " + miss.reason);
 
-  v1::ChangeResponse response = store_.catalog().write([&](Database& db) {
-    find_or_add_product(db, request.product());
-    ProductEdit edit(db, permit, request.attribution());
-    for (const MemberUsage& pin : pins) {
-      edit.put_member(pin.name, {store_usage(db, pin.digest, pin.name.size(), pin.usage), pin.digest});
-    }
-    for (storage::Draft& blob : blobs) store_.blobs().add(blob);
-    return edit.finish();
-  });
+  storage::Staging staging(store_, caller.gone());
+  for (const MemberUsage& pin : pins) {
+    caller.check_present();
+    storage::Draft blob(store_.scratch());
+    blob.append(pin.name);
+    staging.add(blob, to_stored(pin.digest, pin.name.size(), pin.usage));
+  }
+  v1::ChangeResponse response = edit.commit(product_locks_);
+  staging.keep();
   append(response.mutable_warnings(), warnings);
   return response;
 }

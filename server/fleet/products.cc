@@ -78,6 +78,7 @@ v1::RemoveProductResponse Fleet::remove_product(const Caller& caller, const v1::
     }
     storage::remove_product(db, product.id);
   });
+  purge_removed_products(store_.catalog(), caller.gone());  // Or else the next collection does.
   return {};
 }
 

@@ -1,11 +1,10 @@
 // Freezing a product.
-#include <deque>
 #include <set>
 
 #include "server/base/messages.h"
 #include "server/base/refusal.h"
 #include "server/fleet/export_source.h"
-#include "server/fleet/fleet.h"
+#include "server/fleet/intake.h"
 #include "server/fleet/names.h"
 #include "server/fleet/product_edit.h"
 #include "server/fleet/product_state.h"
@@ -47,6 +46,14 @@ void check_still_there(Database& db, const ProductState& state) {
     refuse(Error::Kind::kAborted, "{} or one of its models was removed meanwhile", state.product.name);
 }
 
+void check_quota(Database& db, const ProductState& state, const std::vector<storage::BundleRecord>& bundles,
+                 int64_t quota) {
+  Footprint footprint(db, state.product);
+  for (const storage::MemberRecord& member : state.members) footprint.add(member.digest, member.size);
+  for (const storage::BundleRecord& bundle : bundles) footprint.add(bundle.archive, bundle.size);
+  footprint.check(quota);
+}
+
 std::set<std::string> choose_targets(const v1::CreateReleaseRequest& request, const ProductState& state,
                                      Planner& planner) {
   std::set<std::string> names;
@@ -66,6 +73,7 @@ std::set<std::string> choose_targets(const v1::CreateReleaseRequest& request, co
 v1::Release Fleet::create_release(const Caller& caller, const v1::CreateReleaseRequest& request) {
   const ReleaseName name(request.release());
   const WritePermit permit = caller.may<Rights::kWrite>(name.product, "releasing");
+  check_attribution(request.attribution());
   std::optional<ExportSource> source;
   const ProductState state = store_.catalog().read(caller.gone(), [&](Database& db) {
     ProductState frozen(db, caller, name.product);
@@ -81,11 +89,12 @@ v1::Release Fleet::create_release(const Caller& caller, const v1::CreateReleaseR
       static_cast<int>(options.optimization), ort::export_config(source->members, options).text,
       ort::export_header(source->members, options).text, selection_header(selection), serialize(selection)};
 
+  check_blobs(store_, state.members, caller.gone());
   for (const std::string& target : targets)
     builds_.start(caller, name.product, selection, planner_.target(target));
   std::vector<storage::BundleRecord> bundles;
   std::vector<v1::Library> libraries;
-  std::deque<storage::Draft> blobs;
+  std::vector<storage::Store::Hold> blobs;
   for (const std::string& target : targets) {
     Built built = builds_.obtain(caller, name.product, selection, planner_.target(target));
     state.check_budget(libraries.emplace_back(built.library));
@@ -93,21 +102,23 @@ v1::Release Fleet::create_release(const Caller& caller, const v1::CreateReleaseR
     manifest.set_release(name.name);
     if (!request.no_verify()) verify_models(built, store_, manifest, caller.gone());
     const Bundle bundle = compose_bundle(std::move(built), std::move(manifest));
-    blobs.emplace_back(store_.scratch()).append(bundle.archive);
-    blobs.back().sync();
+    storage::Draft archive(store_.scratch());
+    archive.append(bundle.archive);
+    blobs.push_back(store_.add(archive));
     bundles.push_back({target, bundle.digest, static_cast<int64_t>(bundle.archive.size()),
                        libraries.back().bytes(), to_json(bundle.manifest)});
   }
 
   return store_.catalog().write([&](Database& db) {
+    caller.check_present();
     check_still_there(db, state);
+    if (const auto quota = policy_.quotas.of(name.product)) check_quota(db, state, bundles, *quota);
     ProductEdit edit(db, permit, request.attribution());
     check_is_new(db, state.product.id, name);
     const auto release = add_release(db, state.product, name.name, state.members, exports, bundles);
     for (const v1::Library& library : libraries) note_delivery(db, state.product, library);
     edit.note("release", name.name);
     edit.finish();
-    for (storage::Draft& blob : blobs) store_.blobs().add(blob);
     return describe_release(db, {state.product, release});
   });
 }

@@ -33,15 +33,41 @@ std::vector<TypeSet> types_used_alone(const std::vector<MemberUsage>& members) {
   return types;
 }
 
-// For each member, the selection of the others.
-std::vector<Selection> selections_without_each(std::vector<MemberUsage> members) {
-  std::vector<Selection> selections;
-  for (MemberUsage& member : members) {
-    std::swap(member, members.back());
-    selections.push_back(select(std::span(members).first(members.size() - 1)));
-    std::swap(member, members.back());
+// The members that are the first or the second to need something: a file format, or exactly that of a kernel.
+// Without any one member, the rest of these select what all the others do. Their number does not grow with
+// the product, as its members need the same things over and over.
+std::vector<size_t> first_two_users(std::span<const MemberUsage> members) {
+  std::map<MemberFormat, int> users_of_format;
+  std::map<std::string, std::vector<std::pair<KernelChoice, int>>> users_of_choice;  // By kernel.
+  std::vector<size_t> found;
+  for (size_t i = 0; i < members.size(); ++i) {
+    int rank = ++users_of_format[members[i].usage.format];
+    for (const auto& [id, choice] : select(members.subspan(i, 1)).kernels) {
+      auto& users = users_of_choice[id];
+      const auto same = std::ranges::find(users, choice, &std::pair<KernelChoice, int>::first);
+      rank = std::min(rank, same == users.end() ? users.emplace_back(choice, 1).second : ++same->second);
+    }
+    if (rank <= 2) found.push_back(i);
   }
-  return selections;
+  return found;
+}
+
+// By member, the selection of the others, where that is less than the whole.
+std::map<size_t, Selection> selections_without_each(const std::vector<MemberUsage>& all,
+                                                    const Selection& whole, const Caller& caller) {
+  const std::vector<size_t> indexes = first_two_users(all);
+  std::vector<MemberUsage> members;
+  members.reserve(indexes.size());
+  for (const size_t index : indexes) members.push_back(all[index]);
+  std::map<size_t, Selection> smaller;
+  for (size_t i = 0; i < members.size(); ++i) {
+    caller.check_present();
+    std::swap(members[i], members.back());
+    if (Selection rest = select(std::span(members).first(members.size() - 1)); rest != whole)
+      smaller[indexes[i]] = std::move(rest);
+    std::swap(members[i], members.back());
+  }
+  return smaller;
 }
 
 }  // namespace
@@ -64,20 +90,20 @@ v1::SizeResponse Fleet::size(const Caller& caller, const v1::SizeRequest& reques
   response.set_budget(state.target(target.name).budget);
   if (request.skip_savings() || state.members.size() < 2) return response;
 
-  const std::vector<Selection> smaller = selections_without_each(state.usage);
+  const auto smaller = selections_without_each(state.usage, whole, caller);
   const std::vector<TypeSet> own_types = types_used_alone(state.usage);
-  std::vector<v1::SizeResponse::Saving> savings(smaller.size());
+  std::vector<v1::SizeResponse::Saving> savings(state.members.size());
   for (size_t i = 0; i < savings.size(); ++i) {
     savings[i].set_member(state.members[i].name);
     for (const ElementType type : own_types[i]) savings[i].add_only_user_of(name_of(type));
-    if (smaller[i] == whole) continue;
+    if (!smaller.contains(i)) continue;
     const v1::Library& with = response.library();
-    const v1::Library without = builds_.obtain(caller, request.product(), smaller[i], target).library;
+    const v1::Library without = builds_.obtain(caller, request.product(), smaller.at(i), target).library;
     savings[i].set_file_bytes(with.bytes() - without.bytes());
     savings[i].set_bytes(savings[i].file_bytes() - (with.padding_bytes() - without.padding_bytes()));
     for (const auto& [id, choice] : whole.kernels) {
-      const auto rest = smaller[i].kernels.find(id);
-      if (rest == smaller[i].kernels.end() || rest->second != choice) savings[i].add_kernels(id);
+      const auto rest = smaller.at(i).kernels.find(id);
+      if (rest == smaller.at(i).kernels.end() || rest->second != choice) savings[i].add_kernels(id);
     }
   }
   std::stable_sort(savings.begin(), savings.end(),

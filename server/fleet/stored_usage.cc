@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <climits>
+#include <map>
 #include <set>
+#include <tuple>
+#include <utility>
 
 #include "opkiln/v1/members.pb.h"
 #include "server/base/messages.h"
@@ -26,6 +29,8 @@ Usage outline_of(const Record& record) {
 
 // What a file says of itself is stored as rows without an operator, with these numbers for origins.
 constexpr int kIrVersion = 100, kImportedOpset = 101, kDemand = 102, kExternalWeights = 103;
+// A config's rows that differ only in their versions are stored as one, with a last output that lists those.
+constexpr int kConfigRows = 104;
 // A signature's `features` also hold its pattern and its opset.
 constexpr int kPatternShift = 24, kOpsetShift = 32;
 
@@ -65,6 +70,14 @@ void add_record(Usage& usage, storage::UsageRecord record) {
     usage.demands.push_back(demand_from(std::move(record)));
   } else if (record.origin == kExternalWeights) {
     usage.has_external_weights = true;
+  } else if (record.origin == kConfigRows) {
+    const std::vector<std::string> versions = split(record.outputs.back(), ',');
+    record.outputs.pop_back();
+    record.origin = static_cast<int>(Origin::kConfig);
+    for (const std::string& version : versions) {
+      record.version = std::stoi(version);
+      add_record(usage, record);
+    }
   } else {
     usage.rows.push_back({std::move(record.domain), std::move(record.op), record.version,
                           parse_types(record.inputs), parse_types(record.outputs),
@@ -73,6 +86,26 @@ void add_record(Usage& usage, storage::UsageRecord record) {
                           static_cast<int>(record.features >> kOpsetShift),
                           static_cast<Pattern>(record.features >> kPatternShift & UINT8_MAX)});
   }
+}
+
+// A line of a config names each of its operators in each of its opsets, which would take far more rows than
+// the text has bytes.
+std::vector<storage::NewUsage> with_versions_folded(std::vector<storage::NewUsage> records) {
+  std::vector<storage::NewUsage> folded;
+  std::map<std::tuple<std::string, std::string, storage::Lines, storage::Lines>, size_t> places;
+  for (storage::NewUsage& row : records) {
+    const storage::UsageRecord& r = row.record;
+    const auto [place, is_new] = places.try_emplace({r.domain, r.op, r.inputs, r.outputs}, folded.size());
+    if (is_new) {
+      folded.push_back(std::move(row));
+      continue;
+    }
+    storage::UsageRecord& first = folded[place->second].record;
+    if (std::exchange(first.origin, kConfigRows) != kConfigRows)
+      first.outputs.push_back(std::to_string(first.version));
+    first.outputs.back() += ',' + std::to_string(r.version);
+  }
+  return folded;
 }
 
 std::vector<storage::NewUsage> records_of(const Usage& usage) {
@@ -85,6 +118,7 @@ std::vector<storage::NewUsage> records_of(const Usage& usage) {
                        is_stated(row.origin),
                        is_stated(row.origin) ? types_in(row) : storage::Lines()});
   }
+  if (usage.format == MemberFormat::kConfig) return with_versions_folded(std::move(records));
   if (usage.ir_version != 0)
     records.push_back(
         {{.domain = std::string(model::kOnnxDomain), .version = usage.ir_version, .origin = kIrVersion},
@@ -132,8 +166,8 @@ void make_printable(std::vector<std::string>& texts) {
 
 }  // namespace
 
-Usage analyze_file(std::string_view name, std::string_view content) {
-  Usage usage = analyze(name, content);
+Usage analyze_file(std::string_view name, std::string_view content, const Allowance& allowance) {
+  Usage usage = analyze(name, content, allowance);
   make_printable(usage.warnings);
   for (Demand& demand : usage.demands) {
     demand.what = printable(demand.what);
@@ -166,7 +200,7 @@ std::vector<std::string> types_in(const UsageRow& row) {
   return {types.begin(), types.end()};
 }
 
-storage::Id store_usage(Database& db, const std::string& digest, uint64_t size, const Usage& usage) {
+storage::NewModel to_stored(const std::string& digest, uint64_t size, const Usage& usage) {
   const storage::ModelRecord model{
       .digest = digest,
       .size = static_cast<int64_t>(size),
@@ -175,7 +209,11 @@ storage::Id store_usage(Database& db, const std::string& digest, uint64_t size, 
       .global_types = usage.global_types ? int64_t{usage.global_types->bits} : -1,
       .all_operators = usage.all_operators,
       .warnings = usage.warnings};
-  return put_model(db, model, records_of(usage));
+  return {model, records_of(usage)};
+}
+
+storage::Id store_usage(Database& db, const std::string& digest, uint64_t size, const Usage& usage) {
+  return put_model(db, to_stored(digest, size, usage));
 }
 
 Usage load_usage(Database& db, const storage::ModelRecord& model) { return whole(db, model, model.id); }

@@ -14,8 +14,9 @@ class Member;
 }
 
 // As `analyze`, with all text made fit for the catalog, the API and a terminal.
-Usage analyze_file(std::string_view name, std::string_view content);
+Usage analyze_file(std::string_view name, std::string_view content, const Allowance& allowance);
 
+storage::NewModel to_stored(const std::string& digest, uint64_t size, const Usage& usage);
 storage::Id store_usage(storage::Database& db, const std::string& digest, uint64_t size, const Usage& usage);
 Usage load_usage(storage::Database& db, const storage::ModelRecord& model);
 

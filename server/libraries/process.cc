@@ -73,7 +73,7 @@ class Transcript {
     for (const char byte : bytes) {
       if (byte == '\n') {
         end_line();
-      } else if (line_.size() < kMaxOutputBytes) {
+      } else if (line_.size() <= kMaxOutputBytes) {
         line_ += byte == '\t' ? ' ' : byte;
       }
     }
@@ -87,7 +87,8 @@ class Transcript {
  private:
   void end_line() {
     const bool keep = !command_.on_line || command_.on_line(line_);
-    if (keep && text_.size() < kMaxOutputBytes) text_ += printable(line_) + '\n';
+    if (keep && text_.size() < kMaxOutputBytes)
+      text_ += printable(whole_characters(line_, kMaxOutputBytes)) + '\n';
     line_.clear();
   }
 

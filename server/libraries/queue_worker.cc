@@ -117,17 +117,15 @@ void BuildQueue::store_result(const Plan& plan, const v1::Build& status, const C
                               .selection = serialize(plan.selection),
                               .log = compiled.log};
   storage::Draft archive(store_.scratch());
+  std::optional<storage::Store::Hold> blob;
   if (compiled.succeeded) {
     archive.append(pack(compiled.files));
-    archive.sync();
+    blob.emplace(store_.add(archive));
     record.archive = archive.finish();
     record.size = static_cast<int64_t>(archive.size());
     record.library = to_json(compiled.library);
   }
-  store_.catalog().write([&](Database& db) {
-    put_build(db, record);
-    if (compiled.succeeded) store_.blobs().add(archive);
-  });
+  store_.catalog().write([&](Database& db) { put_build(db, record); });
 }
 
 }  // namespace opkiln

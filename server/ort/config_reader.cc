@@ -10,20 +10,20 @@
 #include "server/ort/type_json.h"
 #include "server/usage/schemas.h"
 #include "server/usage/text.h"
+#include "support/text.h"
 
 namespace opkiln::ort {
 namespace {
 
-// Lists of opsets and of types multiply, so a short file could ask for any number of rows.
-constexpr size_t kMostRows = 2'000'000;
 constexpr size_t kMostMentions = size_t{8} << 20;  // As many as 16 MiB hold with one opset a line.
 constexpr size_t kLongestName = 256;
 
 [[noreturn]] void refuse(const std::string& cause) { throw Error(Error::Kind::kInvalid, cause); }
 
-[[noreturn]] void refuse_size() {
-  throw Error(Error::Kind::kOverLimit,
-              "over the limit of 2,000,000 combinations of operator, opset and types");
+void require_at_most(size_t limit, size_t count, const char* what) {
+  if (count > limit)
+    throw Error(Error::Kind::kOverLimit,
+                concat("over the limit of ", with_commas(static_cast<int64_t>(limit)), what));
 }
 
 std::string from_utf16(std::string_view text) {
@@ -59,6 +59,8 @@ size_t braced_length(std::string_view text) {
 
 class Reader {
  public:
+  explicit Reader(size_t most_rows) : most_rows_(most_rows) {}
+
   Usage read(std::string_view text) && {
     for (size_t start = 0; start < text.size(); ++line_) {
       const size_t end = std::min(text.find_first_of("\r\n", start), text.size());
@@ -83,6 +85,10 @@ class Reader {
 
  private:
   using Versions = std::map<int, TypeLimit>;
+
+  void require_room(size_t rows) const {
+    require_at_most(most_rows_, rows, " combinations of operator, opset and types");
+  }
 
   void read_line(std::string_view line) {
     line = line.substr(0, line.find_last_not_of(";, \t") + 1);
@@ -161,14 +167,14 @@ class Reader {
 
   void add(const OperatorId& id, const std::set<int>& opsets, const TypeLimit& limit) {
     mentions_ += opsets.size() * std::max<size_t>(limit.triples.size(), 1);
-    if (mentions_ > kMostMentions) refuse_size();
+    require_at_most(kMostMentions, mentions_, " mentions of an operator in an opset");
     const auto [entry, is_new] = operators_.try_emplace(id);
     if (is_new && schemas_of(id.domain, id.op).empty() && room_for_warning(usage_.warnings))
       warn_of_unknown(id);
     entries_ -= entry->second.size();
     for (const int opset : opsets) entry->second[opset].merge(limit);
     entries_ += entry->second.size();
-    if (entries_ > kMostRows) refuse_size();
+    require_room(entries_);
   }
 
   void warn_of_unknown(const OperatorId& id) {
@@ -190,10 +196,11 @@ class Reader {
       const UsageRow bare{.domain = id.domain, .op = id.op, .version = version, .origin = Origin::kConfig};
       for (UsageRow& row : tracking != nullptr ? limit.rows(bare, *tracking) : std::vector{bare})
         usage_.rows.push_back(std::move(row));
-      if (usage_.rows.size() > kMostRows) refuse_size();
+      require_room(usage_.rows.size());
     }
   }
 
+  const size_t most_rows_;
   Usage usage_{.format = MemberFormat::kConfig};
   std::map<OperatorId, Versions> operators_;
   size_t line_ = 1, mentions_ = 0, entries_ = 0;
@@ -202,8 +209,8 @@ class Reader {
 
 }  // namespace
 
-Usage read_config(std::string_view text) {
-  return is_utf16(text) ? Reader().read(from_utf16(text)) : Reader().read(text);
+Usage read_config(std::string_view text, size_t most_rows) {
+  return is_utf16(text) ? Reader(most_rows).read(from_utf16(text)) : Reader(most_rows).read(text);
 }
 
 }  // namespace opkiln::ort

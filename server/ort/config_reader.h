@@ -16,6 +16,8 @@ inline bool is_utf16(std::string_view text) {
 
 // The usage of a config file, as people save it. Entries for one operator merge by union. Throws Error
 // (kInvalid, kOverLimit) with the line and the cause.
-Usage read_config(std::string_view text);
+//
+// Lists of opsets and of types multiply, so a short file could ask for any number of rows.
+Usage read_config(std::string_view text, size_t most_rows = SIZE_MAX);
 
 }  // namespace opkiln::ort

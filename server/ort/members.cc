@@ -15,22 +15,26 @@ bool is_text(std::string_view content) {
   return ort::is_utf16(content) || std::ranges::none_of(content.substr(0, 4096), is_control);
 }
 
-Usage analyze_binary(std::string_view file_name, std::string_view content) try {
-  return model_usage(content);
+Usage analyze_binary(std::string_view file_name, std::string_view content, const Allowance& allowance) try {
+  return model_usage(content, allowance);
 } catch (const Error& error) {
   if (error.kind() != Error::Kind::kInvalid || !file_name.ends_with(".config")) throw;
   throw Error(error.kind(), "it holds control characters, such as NUL or colour codes, which no config has");
 }
 
-Usage analyze_text(std::string_view file_name, std::string_view content) {
+Usage analyze_text(std::string_view file_name, std::string_view content, Allowance& allowance) {
   if (content.starts_with("version https://git-lfs.")) {
     throw Error(Error::Kind::kInvalid, "it is a Git LFS pointer, not the file itself; run 'git lfs pull'");
   }
   if (content.size() > kMaxConfigBytes)
     throw Error(Error::Kind::kOverLimit, "over the limit of 16 MiB for a config");
-  if (!file_name.ends_with(".onnx") && !file_name.ends_with(".ort")) return ort::read_config(content);
+  // At the worst, a list of one-digit opsets or a tree of JSON; and then the rows.
+  constexpr size_t kBytesPerByte = 32, kBytesPerRow = 400;
+  allowance.take(content.size() * kBytesPerByte + kMostRows * kBytesPerRow);
+  if (!file_name.ends_with(".onnx") && !file_name.ends_with(".ort"))
+    return ort::read_config(content, kMostRows);
   try {
-    if (Usage usage = ort::read_config(content); !usage.rows.empty()) return usage;
+    if (Usage usage = ort::read_config(content, kMostRows); !usage.rows.empty()) return usage;
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): its name says what it was meant to be.
   }
   throw Error(Error::Kind::kInvalid, "it is text, not a model");
@@ -38,10 +42,11 @@ Usage analyze_text(std::string_view file_name, std::string_view content) {
 
 }  // namespace
 
-Usage analyze(std::string_view file_name, std::string_view content) {
+Usage analyze(std::string_view file_name, std::string_view content, Allowance allowance) {
   try {
     if (content.empty()) throw Error(Error::Kind::kInvalid, "the file is empty");
-    return is_text(content) ? analyze_text(file_name, content) : analyze_binary(file_name, content);
+    return is_text(content) ? analyze_text(file_name, content, allowance)
+                            : analyze_binary(file_name, content, allowance);
   } catch (const Error& error) {
     throw Error(error.kind(), concat(file_name, ": ", error.what()));
   }

@@ -16,7 +16,7 @@ inline constexpr uint64_t kMaxConfigBytes = uint64_t{16} << 20;
 //
 // Throws Error (kInvalid, kOverLimit) with a message that starts with `file_name`. The name is no part
 // of the result; it words a refusal, and keeps text that is called .onnx or .ort from passing for a config.
-Usage analyze(std::string_view file_name, std::string_view content);
+Usage analyze(std::string_view file_name, std::string_view content, Allowance allowance = {});
 
 // The usage of a pin: "[DOMAIN:]OP[:TYPE[,TYPE]...]", as in "Relu", "Cast:float,int8" or
 // "com.microsoft:FusedConv". It covers every version that any ONNX Runtime runs. Where ONNX Runtime tracks

@@ -13,9 +13,34 @@
 #include "server/rpc/rpc_server.h"
 #include "server/telemetry/log.h"
 #include "server/web/web_server.h"
+#include "storage/properties.h"
+#include "storage/tokens.h"
+#include "support/text.h"
 
 namespace opkiln {
 namespace {
+
+void warn_of_losses(storage::Store& store) {
+  if (const storage::BlobTotals unknown = store.set_aside().totals(); unknown.count > 0) {
+    spdlog::warn(
+        "the catalog does not know {} of {} bytes, set aside in {} for the retention period; if it is an "
+        "older copy, start again with the right one, which takes them back",
+        counted(unknown.count, "blob"), with_commas(unknown.bytes), store.set_aside().folder().string());
+  }
+  if (store.catalog().read(storage::list_tokens).empty() && store.catalog().read(storage::has_lost_tokens)) {
+    spdlog::warn(
+        "this folder has had tokens and its catalog has none, so nobody gets in until `token create`");
+  }
+}
+
+// Work that cannot be interrupted must not outlast the drain. An exit at any moment is as safe as a crash.
+void exit_after(std::chrono::seconds drain) {
+  std::thread([drain] {
+    std::this_thread::sleep_for(drain + std::chrono::seconds(1));
+    spdlog::warn("exiting with work in progress, as the drain time is up");
+    std::_Exit(0);
+  }).detach();
+}
 
 int serve(const Settings& settings) {
   // Threads inherit the mask, so only the wait below sees these.
@@ -26,6 +51,7 @@ int serve(const Settings& settings) {
   pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
 
   storage::Store store(settings.data);
+  warn_of_losses(store);
   const Access access(store.catalog(), settings.tls, settings.allow_anonymous);
   Planner planner(all_targets(settings.targets));
   const Path cache =
@@ -33,20 +59,22 @@ int serve(const Settings& settings) {
   Workshop workshop(store.scratch() / "workshop", std::filesystem::absolute(cache), settings.jobs,
                     settings.limits, {settings.distcc_hosts, settings.remote_cache});
   BuildQueue builds(store, planner, workshop, settings.builds, settings.limits.queue);
-  Fleet fleet(store, planner, builds, {std::chrono::days(settings.retention_days), settings.disk_cap});
+  Fleet fleet(store, planner, builds, settings.policy);
   const std::jthread upkeep([&](const std::stop_token& stop) { fleet.keep_up(stop); });
+  std::optional<BackupSchedule> backups;
+  if (!settings.backups.folder.empty()) backups.emplace(store, settings.backups);
   const SelfTest self_test(store.scratch(), !settings.distcc_hosts.empty());
 
   // The monitor comes before the listeners and so outlives them: it answers throughout the drain.
   std::atomic<bool> stopping = false;
   std::optional<Monitor> monitor;
   if (!settings.monitor.empty()) {
-    monitor.emplace(settings.monitor, store, builds,
+    monitor.emplace(settings.monitor, settings.limits, store, builds,
                     [&] { return stopping ? "stopping" : self_test.obstacle(); });
   }
-  const RpcServer server(settings.listen, fleet, builds, access, settings.limits);
   std::optional<WebServer> web;
-  if (!settings.http.empty()) web.emplace(settings.http, access, fleet, builds);
+  const RpcServer server(settings.listen, fleet, builds, access, settings.limits);
+  if (!settings.http.empty()) web.emplace(settings.http, access, fleet, builds, settings.limits);
 
   fmt::print("listening on {}\n", server.address());
   if (web) fmt::print("the page is at {}\n", web->url());
@@ -57,7 +85,9 @@ int serve(const Settings& settings) {
   sigwait(&stop_signals, &signal);
   spdlog::info("stopping");
   stopping = true;
+  exit_after(std::chrono::seconds(settings.limits.drain_seconds));
   builds.stop();
+  if (web) web->begin_drain();  // It runs beside that of gRPC, whose server is the first to be destroyed.
   return 0;
 }
 

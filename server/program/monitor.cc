@@ -12,7 +12,6 @@ namespace {
 
 using httplib::Request, httplib::Response;
 
-constexpr size_t kThreads = 4;
 constexpr int kMethodNotAllowed = 405, kUnavailable = 503;
 
 int64_t count_rows(storage::Store& store, const std::string& table) {
@@ -35,46 +34,48 @@ void read_gauges(storage::Store& store, BuildQueue& builds) {
   set_gauge("opkiln_models", "Distinct models, configs and pins", count_rows(store, "models"));
   set_gauge("opkiln_stored_bytes", "Of models, builds and releases",
             store.catalog().read(storage::stored_bytes));
+  const storage::BlobTotals unknown = store.set_aside().totals();
+  set_gauge("opkiln_set_aside_blobs", "Blobs that the catalog does not know", unknown.count);
+  set_gauge("opkiln_set_aside_bytes", "Of those blobs", unknown.bytes);
   set_gauge("opkiln_disk_free_bytes", "Left for the data folder",
             std::filesystem::space(store.scratch()).available);
   set_gauge("process_resident_memory_bytes", "Mapped files included", resident_bytes());
 }
 
-std::unique_ptr<httplib::Server> make_server(storage::Store& store, BuildQueue& builds,
-                                             const Obstacle& obstacle) {
-  auto server = std::make_unique<httplib::Server>();
-  // It reads no request's body, and holds no thread for an idle connection.
-  server->set_keep_alive_max_count(1).set_pre_routing_handler([](const Request& request, Response& response) {
+void set_handlers(httplib::Server& server, storage::Store& store, BuildQueue& builds,
+                  const Obstacle& obstacle) {
+  // It reads no request's body.
+  server.set_pre_routing_handler([](const Request& request, Response& response) {
     using enum httplib::Server::HandlerResponse;
     if (request.method == "GET" || request.method == "HEAD") return Unhandled;
     response.status = kMethodNotAllowed;
     return Handled;
   });
-  server->set_exception_handler([](const Request&, Response& response, const std::exception_ptr&) {
+  server.set_exception_handler([](const Request&, Response& response, const std::exception_ptr&) {
     response.status = kUnavailable;
     response.set_content("the data folder cannot be read\n", "text/plain");
   });
-  server->Get("/healthz", [&store](const Request&, Response& response) {
+  server.Get("/healthz", [&store](const Request&, Response& response) {
     count_rows(store, "products");
     response.set_content("ok\n", "text/plain");
   });
-  server->Get("/readyz", [obstacle](const Request&, Response& response) {
+  server.Get("/readyz", [obstacle](const Request&, Response& response) {
     const std::string reason = obstacle();
     if (!reason.empty()) response.status = kUnavailable;
     response.set_content(reason.empty() ? "ready\n" : reason + '\n', "text/plain");
   });
-  server->Get("/metrics", [&store, &builds, obstacle](const Request&, Response& response) {
+  server.Get("/metrics", [&store, &builds, obstacle](const Request&, Response& response) {
     read_gauges(store, builds);
     metrics::set_gauge("opkiln_ready", "1 while /readyz passes", obstacle().empty());
     response.set_content(metrics::collect(), "text/plain; version=0.0.4");
   });
-  return server;
 }
 
 }  // namespace
 
-Monitor::Monitor(const std::string& address, storage::Store& store, BuildQueue& builds,
+Monitor::Monitor(const std::string& address, const Limits& limits, storage::Store& store, BuildQueue& builds,
                  const Obstacle& obstacle)
-    : HttpListener(address, make_server(store, builds, obstacle), kThreads) {}
+    : HttpListener(address, {}, limits,
+                   [&](httplib::Server& server) { set_handlers(server, store, builds, obstacle); }) {}
 
 }  // namespace opkiln

@@ -19,7 +19,8 @@ using Obstacle = std::function<std::string()>;
 // tells nothing about any product.
 class Monitor : public HttpListener {
  public:
-  Monitor(const std::string& address, storage::Store& store, BuildQueue& builds, const Obstacle& obstacle);
+  Monitor(const std::string& address, const Limits& limits, storage::Store& store, BuildQueue& builds,
+          const Obstacle& obstacle);
 };
 
 }  // namespace opkiln

@@ -4,8 +4,10 @@
 #include <thread>
 
 #include "server/base/refusal.h"
+#include "server/fleet/names.h"
 #include "server/program/settings_file.h"
 #include "support/files.h"
+#include "support/text.h"
 
 namespace opkiln {
 namespace {
@@ -17,11 +19,43 @@ OPKILN_SERVER_LOG_LEVEL. A flag wins over the environment, and that over the fil
 Example:
   opkiln-server --data /var/lib/opkiln --listen 127.0.0.1:7410)";
 
+constexpr int64_t kMegabyte = 1'000'000, kExabyte = kMegabyte * kMegabyte * kMegabyte;
+
+// Left to itself, CLI11 takes "" for 0, "010" for 8, and "-1" for the largest number there is.
+std::string as_decimal(std::string& text) {
+  const auto is_digit = [&](size_t i) { return i < text.size() && text[i] >= '0' && text[i] <= '9'; };
+  text = CLI::detail::trim_copy(text);
+  if (!is_digit(0) || text.starts_with("0x"))
+    return fmt::format("'{}' does not start with a decimal digit", excerpt(text));
+  while (text[0] == '0' && is_digit(1)) text.erase(0, 1);
+  return "";
+}
+
+// Makes text a plain number within the range, by way of `units` if it has any.
+CLI::Validator number(int64_t least, int64_t most, const CLI::Validator& units = {}) {
+  const auto convert = [=](std::string& text) {
+    std::string fault = as_decimal(text);
+    try {
+      if (fault.empty()) fault = units(text);
+    } catch (const CLI::ValidationError& error) {
+      fault = error.what();
+    }
+    return fault.empty() ? CLI::Range(least, most)(text) : fault;
+  };
+  return {convert, ""};
+}
+
+CLI::Validator size_from(int64_t least) { return number(least, kExabyte, CLI::AsSizeValue(true)); }
+
+void add_count(CLI::App& app, const char* name, unsigned& count, const char* help, int least, int most) {
+  app.add_option(name, count, help)
+      ->transform(number(least, most))
+      ->type_name(fmt::format("{}..{}", least, most));
+}
+
 template <class Bytes>
-CLI::Option* add_size(CLI::App& app, const char* name, Bytes& bytes, const char* help) {
-  return app.add_option(name, bytes, help)
-      ->transform(CLI::AsSizeValue(true).description(""))
-      ->type_name("SIZE");
+CLI::Option* add_size(CLI::App& app, const char* name, Bytes& bytes, const char* help, int64_t least = 1) {
+  return app.add_option(name, bytes, help)->transform(size_from(least))->type_name("SIZE");
 }
 
 void define_listeners(CLI::App& app, Settings& settings) {
@@ -40,8 +74,8 @@ void define_builds(CLI::App& app, Settings& settings) {
   app.option_defaults()->group("Builds");
   app.add_option("--compiler-cache", settings.compiler_cache, "ccache's folder, if not in the data folder")
       ->type_name("DIR");
-  app.add_option("--builds", settings.builds, "Builds at once")->check(CLI::Range(1, 256));
-  app.add_option("--jobs", settings.jobs, "Compiles at once in each build")->check(CLI::Range(1, 4096));
+  add_count(app, "--builds", settings.builds, "Builds at once", 1, 256);
+  add_count(app, "--jobs", settings.jobs, "Compiles at once in each build", 1, 4096);
   app.add_option("--target", settings.targets,
                  "A further target, from a CMake toolchain file; may be repeated")
       ->type_name("NAME=FILE")
@@ -51,21 +85,60 @@ void define_builds(CLI::App& app, Settings& settings) {
       ->type_name("URL");
 }
 
-void define_limits(CLI::App& app, Settings& settings) {
-  Limits& limits = settings.limits;
-  const CLI::Range count(1, 100'000), seconds(1, 86'400);
-  app.option_defaults()->group("Limits");
-  app.add_option("--retention-days", settings.retention_days,
-                 "How long unused builds and removed models stay");
-  add_size(app, "--disk-cap", settings.disk_cap, "Remove them sooner above this size, such as 20GB")
+void set_quotas(const std::vector<std::string>& entries, Quotas& quotas) {
+  for (const std::string& entry : entries) {
+    const size_t equals = entry.find('=');
+    if (equals == std::string::npos) throw CLI::ValidationError("--quota", "write PRODUCT=SIZE");
+    const std::string product = entry.substr(0, equals);
+    std::string size = entry.substr(equals + 1);
+    check_identifier("product", product);
+    if (const std::string fault = size_from(1)(size); !fault.empty())
+      throw CLI::ValidationError("--quota " + product, fault);
+    quotas.by_product[product] = std::stoll(size);
+  }
+}
+
+void define_storage(CLI::App& app, Settings& settings) {
+  Policy& policy = settings.policy;
+  app.option_defaults()->group("Storage");
+  const auto set_retention = [&policy](unsigned days) { policy.retention.period = std::chrono::days(days); };
+  app.add_option_function<unsigned>("--retention-days", set_retention,
+                                    "How long unused builds and removed models stay")
+      ->transform(number(0, 36'500))
+      ->type_name("0..36500")
+      ->default_str(std::to_string(policy.retention.period / std::chrono::days(1)));
+  add_size(app, "--disk-cap", policy.retention.max_bytes, "Remove them sooner above this size, such as 20GB")
       ->default_str("");
+  add_size(app, "--default-quota", policy.quotas.of_each, "What each product may store")->default_str("");
+  app.add_option_function<std::vector<std::string>>(
+         "--quota", [&policy](const auto& entries) { set_quotas(entries, policy.quotas); },
+         "What one product may store; may be repeated")
+      ->type_name("PRODUCT=SIZE")
+      ->allow_extra_args(false);
+
+  const std::map<std::string, int64_t> seconds_in{{"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86'400}};
+  app.add_option("--backup-dir", settings.backups.folder, "Write backups there")->type_name("DIR");
+  app.add_option("--backup-every", settings.backups.every_seconds, "Such as 30m, 6h or 7d")
+      ->transform(
+          number(1, 366 * 86'400, CLI::AsNumberWithUnit(seconds_in, CLI::AsNumberWithUnit::UNIT_REQUIRED)))
+      ->type_name("TIME")
+      ->default_str(fmt::format("{}h", settings.backups.every_seconds / 3600));
+  add_count(app, "--backup-keep", settings.backups.keep, "How many of them stay", 1, 10'000);
+}
+
+void define_limits(CLI::App& app, Settings& settings) {
+  constexpr int kMany = 100'000, kDay = 86'400;
+  Limits& limits = settings.limits;
+  app.option_defaults()->group("Limits");
   add_size(app, "--max-upload", limits.upload_bytes, "Of all files of one call");
-  app.add_option("--max-calls", limits.calls, "Calls and streams at once")->check(count);
-  app.add_option("--max-queue", limits.queue, "Builds that may wait")->check(count);
-  app.add_option("--idle-seconds", limits.idle_seconds, "For a stalled stream or connection")->check(seconds);
-  app.add_option("--drain-seconds", limits.drain_seconds, "For calls to end after SIGTERM")->check(seconds);
-  app.add_option("--compile-seconds", limits.compile_seconds, "For each compile")->check(seconds);
-  add_size(app, "--compile-memory", limits.compile_bytes, "For each compile");
+  add_size(app, "--analysis-memory", settings.policy.analysis_bytes, "For all analyses at once",
+           16 * kMegabyte);
+  add_count(app, "--max-calls", limits.calls, "Calls and streams at once", 1, kMany);
+  add_count(app, "--max-queue", limits.queue, "Builds that may wait", 1, kMany);
+  add_count(app, "--idle-seconds", limits.idle_seconds, "For a stalled stream or connection", 1, kDay);
+  add_count(app, "--drain-seconds", limits.drain_seconds, "For calls to end after SIGTERM", 1, kDay);
+  add_count(app, "--compile-seconds", limits.compile_seconds, "For each compile", 1, kDay);
+  add_size(app, "--compile-memory", limits.compile_bytes, "For each compile", kMegabyte);
 }
 
 void define_tasks(CLI::App& app, Settings& settings) {
@@ -130,6 +203,10 @@ void apply_file(CLI::App& app, const std::string& file) {
       if (std::find(keys.begin(), keys.end(), setting.key) == keys.end())
         refuse_unknown("setting", setting.key, keys);
       CLI::Option& option = *app.get_option("--" + setting.key);
+      const bool is_blank_flag =
+          option.get_items_expected_max() == 0 && setting.values == std::vector<std::string>{""};
+      if (is_blank_flag || (setting.values.empty() && option.get_items_expected_max() <= 1))
+        refuse(Error::Kind::kInvalid, "{} needs a value", setting.key);
       if (option.count() > 0 || setting.values.empty()) continue;
       for (const std::string& value : setting.values)
         option.add_result(anchored(value, option, Path(file).parent_path()));
@@ -146,6 +223,12 @@ void check_together(const Settings& settings) {
   if (tls.certificate.empty() != tls.key.empty() || (!tls.client_ca.empty() && !tls.enabled())) {
     refuse(Error::Kind::kInvalid, "TLS needs both --tls-cert and --tls-key");
   }
+  if (settings.backups.folder.empty()) return;
+  const Path backups = std::filesystem::weakly_canonical(std::filesystem::absolute(settings.backups.folder));
+  const Path from_data =
+      backups.lexically_relative(std::filesystem::weakly_canonical(std::filesystem::absolute(settings.data)));
+  if (*from_data.begin() != "..")
+    refuse(Error::Kind::kInvalid, "--backup-dir must lie outside the data folder");
 }
 
 }  // namespace
@@ -166,6 +249,7 @@ std::variant<Settings, int> parse_settings(int argc, char** argv) {
   app.add_option("--log-format", settings.log_format)->check(CLI::IsMember({"text", "json"}));
   define_listeners(app, settings);
   define_builds(app, settings);
+  define_storage(app, settings);
   define_limits(app, settings);
   for (CLI::Option* option : options_that_are_settings(app)) option->envname(variable_for(*option));
   try {

@@ -8,6 +8,8 @@
 
 #include "server/access/access.h"
 #include "server/base/limits.h"
+#include "server/fleet/policy.h"
+#include "server/program/backup_schedule.h"
 
 namespace opkiln {
 
@@ -25,8 +27,8 @@ struct Settings {
   unsigned builds = 2;         // More than one, so that a mere link need not wait for a long compile.
   unsigned jobs = 1;
   std::vector<std::string> targets;  // Each "NAME=TOOLCHAIN_FILE".
-  unsigned retention_days = 30;
-  std::optional<int64_t> disk_cap;
+  Policy policy;
+  BackupSettings backups;
   std::string distcc_hosts, remote_cache;
   Limits limits;
   std::string log_level = "info", log_format = "text";

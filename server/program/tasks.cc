@@ -36,12 +36,13 @@ int create_token(const Settings& settings) {
 
   std::filesystem::create_directories(settings.data);
   const std::string secret = std::string(kTokenPrefix) + random_hex(kTokenBytes);
-  storage::Catalog(storage::catalog_file(settings.data)).write([&](Database& db) {
+  storage::Catalog(storage::existing_or_new_catalog(settings.data)).write([&](Database& db) {
     if (!add_token(db, sha256(secret), holder.name, static_cast<int>(holder.rights),
                    {products.begin(), products.end()})) {
       refuse(Error::Kind::kAlreadyExists, "there is a token '{}'; revoke it, or choose another name",
              holder.name);
     }
+    reconcile_tokens(db, settings.data);
   });
   fmt::print("{}\n", secret);
   return 0;
@@ -67,6 +68,7 @@ int revoke_token(const Settings& settings) {
     if (!storage::revoke_token(db, settings.token.name)) {
       refuse(Error::Kind::kNotFound, "no valid token has that name; `opkiln-server token list` shows them");
     }
+    reconcile_tokens(db, settings.data);
   });
   return 0;
 }

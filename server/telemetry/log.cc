@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "support/sha256.h"
+#include "support/text.h"
 
 namespace opkiln {
 namespace {
@@ -19,10 +20,8 @@ struct Field {
 
 thread_local std::vector<Field> fields;
 
-// As a JSON string, so that no text can end a line or forge a field.
-std::string as_json(std::string_view text) {
-  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
+// As a JSON string, so that no text can end a line, forge a field or command a terminal.
+std::string as_json(std::string_view text) { return nlohmann::json(printable_lines(text)).dump(); }
 
 std::string_view bare_if_plain(std::string_view json) {
   const bool plain = json.starts_with('"') && json.find_first_of(" =\\") == std::string_view::npos;

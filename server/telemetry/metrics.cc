@@ -6,6 +6,9 @@
 #include <prometheus/registry.h>
 #include <prometheus/text_serializer.h>
 
+#include <atomic>
+#include <cmath>
+
 namespace opkiln::metrics {
 namespace {
 
@@ -16,6 +19,9 @@ prometheus::Registry& registry() {
   static prometheus::Registry one;
   return one;
 }
+
+constexpr std::time_t kNoSchedule = -1;
+std::atomic<std::time_t> last_backup = kNoSchedule;
 
 }  // namespace
 
@@ -37,10 +43,24 @@ void count_build(const std::string& target, const std::string& result, double se
   times.Add({{"target", target}}, Buckets{0.5, 1, 2, 5, 15, 60, 300, 1800}).Observe(seconds);
 }
 
+void set_last_backup(std::time_t time) { last_backup = time; }
+
+void count_backup(bool succeeded) {
+  static auto& backups =
+      BuildCounter().Name("opkiln_backups_total").Help("Scheduled backups").Register(registry());
+  backups.Add({{"result", succeeded ? "succeeded" : "failed"}}).Increment();
+}
+
 void set_gauge(const std::string& name, const std::string& help, double value) {
   BuildGauge().Name(name).Help(help).Register(registry()).Add({}).Set(value);
 }
 
-std::string collect() { return prometheus::TextSerializer().Serialize(registry().Collect()); }
+std::string collect() {
+  if (const std::time_t time = last_backup; time != kNoSchedule) {
+    set_gauge("opkiln_backup_age_seconds", "Of the last good backup",
+              time == 0 ? INFINITY : std::max(0.0, std::difftime(std::time(nullptr), time)));
+  }
+  return prometheus::TextSerializer().Serialize(registry().Collect());
+}
 
 }  // namespace opkiln::metrics

@@ -16,10 +16,18 @@
 namespace opkiln {
 namespace {
 
+// At most what inference, the tally and the search for patterns keep, with the slack of growing vectors.
+constexpr size_t kBytesPerValue = 152, kBytesPerContainer = 96, kBytesPerNode = 72, kBytesPerRow = 1024;
+
+void require_within(bool holds, const char* limit) {
+  if (!holds) throw Error(Error::Kind::kOverLimit, concat(model::kOverLimit, " of ", limit));
+}
+
 // Counts typed nodes into rows, and adds those for the patterns that they stand in.
 class Tally {
  public:
-  Tally(const model::Model& model, Usage& usage) : model_(model), usage_(usage) {
+  Tally(const model::Model& model, Usage& usage, Allowance& allowance)
+      : model_(model), usage_(usage), allowance_(allowance) {
     for (const model::Opset& opset : model.opsets) {
       if (opset.domain == model::kOnnxDomain) opset_ = opset.version;
       if (is_onnx() && (opset.domain == model::kOnnxDomain || opset.domain == kMlDomain))
@@ -29,6 +37,7 @@ class Tally {
 
   void count(const TypedNode& typed, FeatureSet features) {
     const model::Node& node = typed.node;
+    allowance_.take(kBytesPerNode);
     const auto [entry, is_new] = row_numbers_.try_emplace(key_of(typed, features), usage_.rows.size());
     if (is_new) add_row(typed, features);
     UsageRow& row = usage_.rows[entry->second];
@@ -101,6 +110,10 @@ class Tally {
  private:
   bool is_onnx() const { return model_.format == model::Format::kOnnx; }
 
+  static void require_text_within(size_t bytes) {
+    require_within(bytes <= kMostUsageBytes, "4 MiB for the names and types of its distinct nodes");
+  }
+
   const std::string& key_of(const TypedNode& typed, FeatureSet features) {
     key_.clear();
     for (const uint32_t number : {static_cast<uint32_t>(typed.node.version), features.bits,
@@ -111,22 +124,27 @@ class Tally {
     for (const auto types : {typed.inputs, typed.outputs}) {
       for (const ValueType& type : types) {
         key_ += static_cast<char>(type.element());
-        if (type.element() == kUndefined) (key_ += type.text()) += '\0';
+        if (type.element() != kUndefined) continue;
+        (key_ += type.text()) += '\0';
+        require_text_within(key_.size());
       }
     }
     return key_;
   }
 
   void add(UsageRow row) {
-    if (usage_.rows.size() == kMostRows)
-      throw Error(Error::Kind::kOverLimit,
-                  "over the limit of 20,000 combinations of operator, opset and types");
+    const size_t arguments = row.inputs.size() + row.outputs.size();
+    arguments_ += arguments;
+    require_within(usage_.rows.size() < kMostRows, "20,000 combinations of operator, opset and types");
+    require_within(arguments_ <= kMostArguments, "200,000 inputs and outputs of its distinct nodes");
+    allowance_.take(kBytesPerRow + arguments * sizeof(ValueType));
     usage_.rows.push_back(std::move(row));
   }
 
   // A node of an opset that is newer than our tables keeps that number, since its operator may have changed.
   void add_row(const TypedNode& typed, FeatureSet features) {
     const model::Node& node = typed.node;
+    require_text_within(key_bytes_ += key_.size());
     if (opset_ == 0 && is_onnx() && node.domain == model::kOnnxDomain) opset_ = node.version;
     const bool resolves = is_onnx() && typed.schema != nullptr && node.version <= newest_opset(node.domain);
     add({.domain = shown(node.domain),
@@ -141,7 +159,9 @@ class Tally {
 
   const model::Model& model_;
   Usage& usage_;
+  Allowance& allowance_;
   int opset_ = 0;
+  size_t arguments_ = 0, key_bytes_ = 0;  // Of all rows.
   std::unordered_map<std::string, size_t> row_numbers_;
   std::vector<const NodeKind*> kinds_;  // By row.
   std::vector<PlacedNode> placed_;
@@ -185,10 +205,22 @@ void warn_of_row(const UsageRow& row, std::vector<std::string>& warnings) {
   if (complaint != nullptr && room_for_warning(warnings)) warnings.push_back(describe_node(row) + complaint);
 }
 
-Usage usage_of(const model::Model& model) {
+size_t bytes_for_values(const model::Model& model) {
+  size_t bytes = model.values.size() * kBytesPerValue;
+  for (const model::Value& value : model.values) {
+    for (const model::Type* type = value.type; type != nullptr; type = type->inner) {
+      if (type->kind != model::Type::Kind::kTensor)
+        bytes += kBytesPerContainer + type->opaque_domain.size() + type->opaque_name.size();
+    }
+  }
+  return bytes;
+}
+
+Usage usage_of(const model::Model& model, Allowance& allowance) {
+  allowance.take(bytes_for_values(model));
   Usage usage{.format = model.format == model::Format::kOnnx ? MemberFormat::kOnnx : MemberFormat::kOrt,
               .ir_version = static_cast<int>(std::clamp<int64_t>(model.ir_version, 0, INT32_MAX))};
-  Tally tally(model, usage);
+  Tally tally(model, usage, allowance);
   Demands demands(model, usage);
   infer_types(model, [&](const TypedNode& node) { tally.count(node, demands.judge(node)); });
   warn_of_file(model, usage);
@@ -209,19 +241,21 @@ int analyzer_stamp() {
   return stamp;
 }
 
-Usage model_usage(std::string_view content) {
-  if (content.size() > kMaxModelBytes)
-    throw Error(Error::Kind::kOverLimit, "over the limit of 2 GiB for a model");
+Usage model_usage(std::string_view content, Allowance allowance) {
+  require_within(content.size() <= kMaxModelBytes, "2 GiB for a model");
   const model::Bytes file(reinterpret_cast<const uint8_t*>(content.data()), content.size());
   const auto read = model::format_of(file) == model::Format::kOrt ? model::read_ort : model::survey_onnx;
-  Arena arena;
+  const auto draw = [&](size_t bytes) { return allowance.try_take(bytes); };
+  const Arena::MayTake may_take = draw;
+  Arena arena(&may_take);
   const model::Model* model = nullptr;
   Failure failure;
-  if (Arena scratch; !attempt(failure, [&] { model = &read(file, arena, scratch); })) {
+  if (Arena scratch(&may_take); !attempt(failure, [&] { model = &read(file, arena, scratch); })) {
+    allowance.check();
     const bool too_large = std::string_view(failure.message).starts_with(model::kOverLimit);
     throw Error(too_large ? Error::Kind::kOverLimit : Error::Kind::kInvalid, shown(failure.message));
   }
-  return usage_of(*model);
+  return usage_of(*model, allowance);
 }
 
 }  // namespace opkiln

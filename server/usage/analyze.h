@@ -2,6 +2,7 @@
 
 #include <string_view>
 
+#include "server/usage/allowance.h"
 #include "server/usage/usage.h"
 
 namespace opkiln {
@@ -15,7 +16,7 @@ int analyzer_stamp();
 inline constexpr uint64_t kMaxModelBytes = uint64_t{2} << 30;
 
 // What an .onnx or .ort file says. Weights are not read, so `content` may be a mapping of a large file, and
-// no other file is opened. Throws Error (kInvalid, kOverLimit).
-Usage model_usage(std::string_view content);
+// no other file is opened. Throws Error (kInvalid, kOverLimit), and what the allowance throws.
+Usage model_usage(std::string_view content, Allowance allowance = {});
 
 }  // namespace opkiln

@@ -19,6 +19,8 @@ using model::Node;
 using model::ValueId;
 using Types = std::vector<ValueType>;
 
+constexpr size_t kMostArgumentsInAll = 50'000'000;
+
 // How an operator hands its inputs to its subgraphs, and their outputs on.
 enum class Flow : uint8_t { kNone, kIf, kLoop, kScan, kScan8, kSequenceMap };
 
@@ -93,6 +95,9 @@ class Inference {
     require_within(depth_++ <= model::kMaxNesting, ": subgraphs and function calls nest more than 64 deep");
     Types inputs, outputs;
     for (const Node& node : graph.nodes) {
+      const size_t arguments = node.inputs.size() + node.outputs.size();
+      require_within(arguments <= kMostArguments, " of 200,000 inputs and outputs of a node");
+      require_within((arguments_ += arguments) <= kMostArgumentsInAll, " of 50,000,000 inputs and outputs");
       inputs.clear();
       for (const ValueId id : node.inputs) inputs.push_back(types_[id]);
       if (node.op == model::kSharedCall) {
@@ -116,6 +121,8 @@ class Inference {
     Outcome& outcome = entry->second;
     if (is_new) {
       require_within(calls_.size() <= kMostRows, " of 20,000 combinations of function and types");
+      require_within((call_arguments_ += inputs.size() + node.outputs.size()) <= kMostArguments,
+                     " of 200,000 inputs and outputs of its distinct calls");
       const int64_t times = std::exchange(times_, 0);
       walk_body(entry->first);
       times_ = times;
@@ -201,7 +208,7 @@ class Inference {
   std::map<Call, Outcome> calls_;
   std::vector<const std::pair<const Call, Outcome>*> ended_;
   int64_t times_ = 1;  // How often the graph being walked runs; 0 while only its results are sought.
-  size_t counted_ = 0, tried_ = 0;
+  size_t counted_ = 0, tried_ = 0, arguments_ = 0, call_arguments_ = 0;
   int depth_ = 0;
   std::unordered_map<std::string, Operator> operators_;
   std::string key_;

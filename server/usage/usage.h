@@ -84,7 +84,8 @@ struct MemberUsage {
   Usage usage;
 };
 
-inline constexpr size_t kMostRows = 20'000;  // Of one member.
+// Of one member. The largest real models have a few hundred rows, with a few thousand arguments in all.
+inline constexpr size_t kMostRows = 20'000, kMostArguments = 200'000, kMostUsageBytes = 4 << 20;
 inline constexpr size_t kNamesPerRow = 3;
 inline constexpr std::string_view kMlDomain = "ai.onnx.ml";
 

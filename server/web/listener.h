@@ -1,8 +1,11 @@
 #pragma once
 
-#include <future>
+#include <functional>
 #include <memory>
 #include <string>
+
+#include "server/access/access.h"
+#include "server/base/limits.h"
 
 namespace httplib {
 class Server;
@@ -10,20 +13,25 @@ class Server;
 
 namespace opkiln {
 
-// Runs an HTTP server, whose handlers are set, from construction to destruction.
+// Runs an HTTP server from construction to destruction. Each connection has a thread and carries one request.
+// When there are too many, the one whose client has stalled the longest makes room.
 class HttpListener {
  public:
   // `address` is HOST:PORT; port 0 takes a free one. Throws Error if it cannot listen.
-  HttpListener(const std::string& address, std::unique_ptr<httplib::Server> server, size_t threads);
-  // Lets requests in progress end.
+  HttpListener(const std::string& address, const TlsFiles& tls, const Limits& limits,
+               const std::function<void(httplib::Server&)>& set_handlers);
+  // Begins the drain if need be, and waits for its end.
   ~HttpListener();
+
+  // Takes no more requests. Those whose header has arrived have the drain time, from now on, to end.
+  void begin_drain();
 
   const std::string& address() const { return address_; }
 
  private:
-  std::unique_ptr<httplib::Server> server_;
+  class Server;
+  std::unique_ptr<Server> server_;
   std::string address_;
-  std::future<bool> serving_;
 };
 
 }  // namespace opkiln

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <optional>
+#include <semaphore>
 #include <string>
 
 #include "server/web/listener.h"
 
 namespace opkiln {
 
-class Access;
 class BuildQueue;
 class Fleet;
 
@@ -15,12 +15,17 @@ class Fleet;
 class WebServer {
  public:
   // `address` is HOST:PORT; port 0 takes a free one. Throws std::runtime_error if it cannot listen.
-  WebServer(const std::string& address, const Access& access, Fleet& fleet, BuildQueue& builds);
+  WebServer(const std::string& address, const Access& access, Fleet& fleet, BuildQueue& builds,
+            const Limits& limits);
+
+  void begin_drain() { listener_->begin_drain(); }
 
   // Of the page.
   const std::string& url() const { return url_; }
 
  private:
+  // Answers take memory to make, so only so many are made at once. Sending them is not counted.
+  std::counting_semaphore<> answers_{32};
   std::optional<HttpListener> listener_;
   std::string url_;
 };

@@ -1,6 +1,5 @@
 """Settings, logs, probes, metrics, the drain, and the limits on calls."""
 
-import http.client
 import json
 import os
 import signal
@@ -11,16 +10,8 @@ import grpc
 import pytest
 
 from harness import BIN, Server, wait_until
+from probes import MONITOR, get
 from tiny_models import binary
-
-MONITOR = ["--monitor", "127.0.0.1:0"]
-
-
-def get(server, path):
-    connection = http.client.HTTPConnection(server.monitor.removeprefix("http://"))
-    connection.request("GET", path)
-    response = connection.getresponse()
-    return response.status, response.read().decode()
 
 
 def run_with_settings(file, *words, **variables):

@@ -144,6 +144,25 @@ def test_a_waiting_client_rides_out_a_restart(server, compiles, tmp_path):
     assert_runs(tmp_path / "out", tmp_path / "a.onnx")
 
 
+def test_callers_take_turns_and_none_fills_the_queue(server, compiles, tmp_path):
+    server.restart("--max-queue", 4)
+    for op in ("Mul", "Sub", "Div", "Max", "Min"):
+        server.upload(op, binary(tmp_path / f"{op}.onnx", op))
+    compiles.hold.touch()
+    server.use_new_token("greedy", "write")
+    first = start(server)
+    compiles.wait_for_start()
+    for op in ("Mul", "Sub", "Div"):
+        start(server, op)
+    assert "kept for others" in server.refusal("build", "-p", "Max", "--target", TARGET, "--no-wait")
+    server.use_new_token("other", "write")
+    last = start(server, "Min")
+    server.call("builds", "cancel", first)
+    wait_until(lambda: "RUNNING" in states(server))
+    builds = server.json("builds", "list")["builds"]
+    assert [build["key"] for build in builds if build["state"] == "STATE_RUNNING"] == [last]
+
+
 def test_a_full_queue_refuses_only_new_builds(server, compiles, tmp_path):
     server.restart("--max-queue", 1)
     compiles.hold.touch()

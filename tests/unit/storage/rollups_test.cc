@@ -32,9 +32,18 @@ class RollupsTest : public testing::TestWithParam<int> {
 
   void change_something(Database& db) {
     const Id product = find_or_add_product(db, pick({"camera", "speech"})).id;
-    const std::string name = pick({"a", "b", "c", "d", "e"});
-    if (const auto old = find_member(db, product, name)) detach(db, {product, name, old->model});
-    if (random_() % 4 != 0) attach(db, {product, name, put_random_model(db)});
+    std::vector<NamedModel> leaving, joining;
+    for (const char* name : {"a", "b", "c", "d", "e", "f"}) {
+      if (random_() % 3 != 0) continue;
+      if (const auto old = find_member(db, product, name)) leaving.push_back({name, old->model});
+      if (random_() % 4 != 0) joining.push_back({name, put_random_model(db)});
+    }
+    std::shuffle(joining.begin(), joining.end(), random_);
+    const int64_t before = count_sums(db, product);
+    const MemberChange change(db, product, leaving, joining);
+    change.apply(db, product);
+    EXPECT_EQ(count_sums(db, product), before + change.growth());
+    EXPECT_TRUE(products_with_wrong_sums(db).empty());
   }
 
   std::mt19937 random_{static_cast<unsigned>(GetParam())};

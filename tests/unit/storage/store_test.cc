@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <thread>
+
 #include "storage/models.h"
 #include "storage/products.h"
 
@@ -13,10 +15,12 @@ class StoreTest : public testing::Test {
   std::string add_blob(Store& store, std::string_view content, bool with_row) {
     Draft draft(store.scratch());
     draft.append(content);
-    store.catalog().write([&](Database& db) {
-      if (with_row) put_model(db, {.digest = draft.finish(), .size = 1}, {});
-      store.blobs().add(draft);
-    });
+    if (!with_row) {
+      BlobStore(blob_folder(folder_.path())).add(draft);
+      return draft.finish();
+    }
+    const Store::Hold hold = store.add(draft);
+    store.catalog().write([&](Database& db) { put_model(db, {.digest = draft.finish(), .size = 1}, {}); });
     return draft.finish();
   }
 
@@ -48,15 +52,59 @@ TEST_F(StoreTest, ANewerCatalogIsRefused) {
   EXPECT_THROW(Store{folder_.path()}, std::runtime_error);
 }
 
-TEST_F(StoreTest, OpeningClearsAwayWhatACrashLeft) {
+TEST_F(StoreTest, OpeningClearsAwayDraftsAndSetsAsideWhatItDoesNotKnow) {
   std::optional<Store> store(folder_.path());
   const std::string kept = add_blob(*store, "committed", true);
-  add_blob(*store, "renamed, but never committed", false);
+  const std::string unknown = add_blob(*store, "renamed, but never committed", false);
   write_file(store->scratch() / "draft", "half");
   store.reset();
   store.emplace(folder_.path());
   EXPECT_EQ(store->blobs().list(), std::vector{kept});
+  EXPECT_EQ(store->set_aside().list(), std::vector{unknown});
   EXPECT_TRUE(std::filesystem::is_empty(store->scratch()));
+}
+
+TEST_F(StoreTest, ABlobGoesWithItsLastHoldUnlessARowNamesIt) {
+  Store store(folder_.path());
+  const auto add = [&] {
+    Draft draft(store.scratch());
+    draft.append("content");
+    return store.add(draft);
+  };
+  std::optional<Store::Hold> first = add(), second = add();
+  first.reset();
+  store.sweep({sha256("content")});
+  EXPECT_EQ(store.blobs().check(sha256("content")), BlobState::kSound);
+  second.reset();
+  EXPECT_EQ(store.blobs().check(sha256("content")), BlobState::kMissing);
+}
+
+TEST_F(StoreTest, AReadEndsWhenItsCallerHasGone) {
+  Store store(folder_.path());
+  const auto count_for_ever = [](Database& db) {
+    db.run("WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT max(i) FROM n");
+  };
+  int questions = 0;
+  EXPECT_THROW(store.catalog().read([&] { return ++questions == 3; }, count_for_ever), std::system_error);
+  EXPECT_TRUE(store.catalog().read(list_products).empty());
+}
+
+TEST_F(StoreTest, OthersWriteBetweenTheStepsOfALongWrite) {
+  Store store(folder_.path());
+  std::jthread other;
+  store.catalog().write_in_steps(never, [&](Database& db) {
+    if (!other.joinable())
+      other = std::jthread(
+          [&] { store.catalog().write([](Database& own) { find_or_add_product(own, "camera"); }); });
+    return list_products(db).empty();
+  });
+  EXPECT_EQ(store.catalog().read(list_products).size(), 1);
+}
+
+TEST_F(StoreTest, AWriteToACatalogThatWasRemovedFails) {
+  Store store(folder_.path());
+  std::filesystem::remove(catalog_file(folder_.path()));
+  EXPECT_THROW(store.catalog().write(list_products), std::runtime_error);
 }
 
 TEST_F(StoreTest, ABlobThatIsBeingReadOutlivesItsRemoval) {

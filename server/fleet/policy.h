@@ -1,0 +1,15 @@
+#pragma once
+
+#include "server/fleet/quotas.h"
+#include "storage/collection.h"
+
+namespace opkiln {
+
+// What the operator lets the fleet keep and take.
+struct Policy {
+  storage::Retention retention;
+  Quotas quotas;
+  uint64_t analysis_bytes = 750'000'000;  // Of memory, for all analyses at once.
+};
+
+}  // namespace opkiln

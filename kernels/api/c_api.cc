@@ -79,6 +79,11 @@ const opkiln_tensor* opkiln_outputs(const opkiln_session* session, size_t* count
   return session->outputs().data();
 }
 
+const opkiln_tensor* opkiln_overridable_inputs(const opkiln_session* session, size_t* count) {
+  *count = session->overridable().size();
+  return session->overridable().data();
+}
+
 OPKILN_ANY_CPU const opkiln_tensor* opkiln_run(opkiln_session* session, const opkiln_tensor* inputs,
                                                size_t count, opkiln_error* error) {
   if (session == nullptr && !opkiln::check_cpu(error)) return nullptr;

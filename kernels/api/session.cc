@@ -1,7 +1,6 @@
 #include "api/session.h"
 
-#include <algorithm>
-
+#include "api/border.h"
 #include "base/failure.h"
 #include "base/untraced.h"
 #include "os/os.h"
@@ -13,11 +12,6 @@ namespace opkiln {
 namespace {
 
 constexpr int kMaxThreads = 256;
-
-size_t bytes_at_the_border(const Tensor& tensor) {
-  return tensor.type == kString ? tensor.count() * sizeof(opkiln_string)
-                                : raw_bytes(tensor.type, tensor.count());
-}
 
 // Resolved, and without a final '/', also where it is the root.
 const char* folder_of(const char* path, Arena& arena) {
@@ -58,120 +52,85 @@ void Session::load(const char* path, model::Bytes memory, int threads) {
   }
   file.close();
   if (!loaded) fail("%s", failure.message);
-  inputs_ = describe(environment_.model->graph.inputs);
-  outputs_ = describe(environment_.model->graph.outputs);
+  const model::Graph& graph = environment_.model->graph;
+  feedable_ = arena.array<opkiln_tensor>(graph.inputs.size() + graph.overridable.size());
+  outputs_ = arena.array<opkiln_tensor>(graph.outputs.size());
+  describe(graph.inputs, feedable_.data());
+  describe(graph.overridable, feedable_.data() + graph.inputs.size());
+  describe(graph.outputs, outputs_.data());
+  overrides_ = arena.array<Override>(graph.overridable.size());
   environment_.pool.start(threads, arena);
 }
 
-std::span<const opkiln_tensor> Session::describe(std::span<const model::ValueId> ids) {
-  const std::span<opkiln_tensor> described = environment_.arena.array<opkiln_tensor>(ids.size());
-  for (size_t i = 0; i < ids.size(); ++i) {
-    const model::Value& value = environment_.model->values[ids[i]];
-    described[i] = {.name = value.name.empty() ? "" : value.name.data(), .rank = -1};
-    if (value.type == nullptr) continue;
+void Session::describe(std::span<const model::ValueId> ids, opkiln_tensor* described) {
+  for (const model::ValueId id : ids) {
+    const model::Value& value = environment_.model->values[id];
+    const char* name = value.name.empty() ? "" : value.name.data();
     Failure failure;
     if (!attempt(failure, [&] { judge_border_type(value.type); }))
-      fail("opkiln has no support for '%s', with %s", described[i].name, failure.message);
-    described[i].type = static_cast<int32_t>(value.type->element);
-    if (!value.type->has_shape) continue;
-    const std::span<int64_t> dims = environment_.arena.array<int64_t>(value.type->shape.size());
-    for (size_t axis = 0; axis < dims.size(); ++axis)
-      dims[axis] = std::max<int64_t>(value.type->shape[axis].size, -1);
-    described[i].rank = static_cast<int32_t>(dims.size());
-    described[i].dims = dims.data();
+      fail("opkiln has no support for '%s', with %s", name, failure.message);
+    *described++ = declare_value(name, value.type, environment_.arena);
   }
-  return described;
 }
 
-void Session::bind(std::span<const opkiln_tensor> inputs) {
+void Session::bind(std::span<const opkiln_tensor> given) {
   staged_.rewind({});
-  const std::span<opkiln_tensor> bound = staged_.array<opkiln_tensor>(inputs_.size());
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    const size_t index = inputs[i].name != nullptr ? position_of(inputs[i].name) : i;
-    if (index >= bound.size()) fail("the model has only %zu inputs", bound.size());
-    if (bound[index].name != nullptr) fail("input '%s' is given twice", inputs_[index].name);
-    bound[index] = inputs[i];
-    bound[index].name = inputs_[index].name;
+  const size_t required = inputs().size();
+  const auto bound = staged_.array<const opkiln_tensor*>(feedable_.size());
+  for (size_t i = 0; i < given.size(); ++i) {
+    if (given[i].name == nullptr && i >= required) fail("the model has only %zu inputs", required);
+    const size_t index = given[i].name != nullptr ? position_of(given[i].name) : i;
+    if (bound[index] != nullptr) fail("input '%s' is given twice", feedable_[index].name);
+    bound[index] = &given[i];
   }
-  for (size_t i = 0; i < bound.size(); ++i) {
-    if (bound[i].name == nullptr) fail("input '%s' is missing", inputs_[i].name);
-    set_input(i, bound[i]);
-  }
+  for (size_t i = 0; i < required; ++i) set_input(i, bound[i]);
+  for (size_t i = required; i < bound.size(); ++i) set_override(i - required, bound[i]);
 }
 
 const opkiln_tensor* Session::compute() {
   program_->run();
   results_.rewind({});
   const std::span<opkiln_tensor> results = results_.array<opkiln_tensor>(outputs_.size());
-  for (size_t i = 0; i < results.size(); ++i) results[i] = result(i);
+  for (size_t i = 0; i < results.size(); ++i) {
+    results[i] = let_out(program_->output(i), outputs_[i].type == OPKILN_OPTIONAL, results_);
+    results[i].name = outputs_[i].name;
+  }
   return results.data();
 }
 
 size_t Session::position_of(const char* input_name) const {
-  for (size_t i = 0; i < inputs_.size(); ++i) {
-    if (std::strcmp(inputs_[i].name, input_name) == 0) return i;
+  for (size_t i = 0; i < feedable_.size(); ++i) {
+    if (std::strcmp(feedable_[i].name, input_name) == 0) return i;
   }
   fail("the model has no input '%s'", input_name);
 }
 
-void Session::set_input(size_t index, const opkiln_tensor& given) {
-  const opkiln_tensor& declared = inputs_[index];
-  Tensor tensor = {.kind = Tensor::Kind::kTensor, .type = element_type(given.type)};
-  if (!kStorable.contains(tensor.type) || (declared.type != 0 && given.type != declared.type)) {
-    fail("input '%s' is %s; the model wants %s", given.name, name_of(tensor.type),
-         name_of(element_type(declared.type)));
+void Session::set_input(size_t index, const opkiln_tensor* given) {
+  const opkiln_tensor& declared = feedable_[index];
+  if (given == nullptr || holds_values(declared) || given->type == OPKILN_STRING) {
+    return program_->set_input(Untraced::step(), index, take_in(declared, given, staged_));
   }
-  if (given.rank < 0 || (given.rank > 0 && given.dims == nullptr))
-    fail("input '%s' has no shape", given.name);
-  tensor.shape = std::span(given.dims, given.rank);
-  bool fits = declared.rank < 0 || declared.rank == given.rank;
-  for (int axis = 0; fits && axis < declared.rank; ++axis) {
-    fits = declared.dims[axis] < 0 || declared.dims[axis] == given.dims[axis];
-  }
-  if (!fits) {
-    fail("input '%s' has shape %s; the model wants %s", given.name, tensor.shape.text().chars,
-         Shape(std::span(declared.dims, declared.rank)).text().chars);
-  }
-  if (given.bytes != bytes_at_the_border(tensor) || (given.data == nullptr && given.bytes != 0)) {
-    fail("input '%s' must have %zu bytes of data", given.name, bytes_at_the_border(tensor));
-  }
-
-  if (tensor.type != kString) {
-    widen(tensor.type, given.data, tensor.count(),
-          Untraced::open(program_->prepare_input(index, tensor.type, tensor.shape).data));
-    return;
-  }
-  const std::span<std::string_view> strings = staged_.array<std::string_view>(tensor.count());
-  const auto* texts = static_cast<const opkiln_string*>(given.data);
-  for (size_t i = 0; i < strings.size(); ++i) strings[i] = {texts[i].data, texts[i].size};
-  tensor.data = strings.data();
-  program_->set_input(Untraced::step(), index, tensor);
+  const Tensor tensor = check_tensor(declared, *given);
+  widen(tensor.type, given->data, tensor.count(),
+        Untraced::open(program_->prepare_input(index, tensor.type, tensor.shape).data));
 }
 
-opkiln_tensor Session::result(size_t index) {
-  const Tensor& output = results_.make(program_->output(index));
-  if (output.kind != Tensor::Kind::kTensor) fail("output '%s' is not a tensor", outputs_[index].name);
-  const size_t bytes = bytes_at_the_border(output);
-  void* const stored = Untraced::open(output.data);
-  void* data = stored;
-  if (output.type == kString) {
-    const std::span<opkiln_string> texts = results_.array<opkiln_string>(output.count());
-    for (size_t i = 0; i < texts.size(); ++i) {
-      const std::string_view text = results_.copy(static_cast<std::string_view*>(stored)[i]);
-      texts[i] = {text.data(), text.size()};
-    }
-    data = texts.data();
-  } else if (stored_as(output.type) != output.type || output.block == nullptr) {
-    // Without a block it may be a view of an input, which the next run overwrites while it reads this.
-    data = results_.allocate_uninitialized(bytes, 1);
-    narrow(output.type, stored, output.count(), data);
+// An initializer is a weight until a run first overrides it, and a variable from then on.
+void Session::set_override(size_t index, const opkiln_tensor* given) {
+  Override& state = overrides_[index];
+  if (given == nullptr && state.memory == nullptr) return;
+  const Tensor value = given != nullptr ? take_in(overridable()[index], given, staged_) : state.initializer;
+  Tensor& current = environment_.slots[model().graph.overridable[index]].tensor;
+  if (state.memory == nullptr) {
+    state = {current, &environment_.arena.child()};
+    program_->unfold();
   }
-  return {outputs_[index].name,
-          static_cast<int32_t>(output.type),
-          output.rank(),
-          output.shape.begin(),
-          data,
-          bytes};
+  const Tensor before = current;
+  current = {};
+  state.memory->rewind({});
+  current = deep_copy(Untraced::step(), value, *state.memory);
+  const bool in_place = current.data == before.data && current.shape == before.shape;
+  if (!in_place || current.type != before.type || current.type == kString) program_->forget();
 }
 
 }  // namespace opkiln

@@ -46,6 +46,14 @@ enum {
   OPKILN_INT2 = 26
 };
 
+/* The types of values that hold others. Their `data` is an array of opkiln_tensor, without names, `bytes` is
+ * its size, and their one dimension is its length. In a declaration the array describes what may be held. */
+enum {
+  OPKILN_SEQUENCE = 256, /* Any number of tensors, or of maps. */
+  OPKILN_MAP = 257,      /* Two tensors of shape [n]: the keys, then their values. */
+  OPKILN_OPTIONAL = 258  /* One value, or none. As an input, the bare value or no input at all will do too. */
+};
+
 typedef struct opkiln_session opkiln_session;
 
 typedef struct opkiln_error {
@@ -81,6 +89,9 @@ OPKILN_API void opkiln_close(opkiln_session* session);
  * dimension that the model leaves open is -1. Inputs that have an initializer are not listed. */
 OPKILN_API const opkiln_tensor* opkiln_inputs(const opkiln_session* session, size_t* count);
 OPKILN_API const opkiln_tensor* opkiln_outputs(const opkiln_session* session, size_t* count);
+
+/* The inputs that have an initializer. A run may give one by its name; otherwise the initializer serves. */
+OPKILN_API const opkiln_tensor* opkiln_overridable_inputs(const opkiln_session* session, size_t* count);
 
 /* Computes the model and returns its outputs, in the order of opkiln_outputs(), or NULL. They are valid until
  * the next run, whose inputs they may be. Inputs are matched by name, and by position where the name is NULL.

@@ -67,11 +67,11 @@ void GraphBuilder::add_initializer(const Scope& scope, const Tensor& tensor) {
   value(find_local(scope, tensor.name)).initializer = &tensor;
 }
 
-ValueId GraphBuilder::add_input(const Scope& scope, std::string_view name) {
+ValueId GraphBuilder::add_input(Draft& draft, const Scope& scope, std::string_view name) {
   require(!name.empty(), "an input of a graph has no name");
-  if (value(find_local(scope, name)).initializer != nullptr) return kAbsent;
-  define(scope, name);
-  return slots_.size() - 1;
+  const bool overridable = value(find_local(scope, name)).initializer != nullptr;
+  if (!overridable) define(scope, name);
+  return (overridable ? draft.overridable : draft.inputs).push(scratch_, find_local(scope, name));
 }
 
 const Type** GraphBuilder::untyped(const Scope& scope, std::string_view name) {
@@ -110,8 +110,7 @@ void GraphBuilder::add_node(Draft& draft, const Node& node) {
 }
 
 // A depth-first search from each node in turn, and last from a root that reads the graph's outputs.
-Graph GraphBuilder::finish(const Draft& draft, std::span<const ValueId> inputs,
-                           std::span<const ValueId> outputs) {
+Graph GraphBuilder::finish(const Draft& draft, std::span<const ValueId> outputs) {
   for (const ValueId output : outputs) require(output != kAbsent, "an output of a graph has no name");
   Step& root = scratch_.array<Step>(1)[0];
   root.unvisited = outputs;
@@ -145,9 +144,13 @@ Graph GraphBuilder::finish(const Draft& draft, std::span<const ValueId> inputs,
       }
     }
   }
-  const std::span<ValueId> kept = store_.array<ValueId>(captures.size());
-  for (size_t i = 0; i < kept.size(); ++i) kept[i] = captures[i];
-  return {nodes, inputs, outputs, kept};
+  return {nodes, keep(draft.inputs), keep(draft.overridable), outputs, keep(captures)};
+}
+
+std::span<const ValueId> GraphBuilder::keep(const List<ValueId>& ids) {
+  const std::span<ValueId> kept = store_.array<ValueId>(ids.size());
+  for (size_t i = 0; i < kept.size(); ++i) kept[i] = ids[i];
+  return kept;
 }
 
 std::span<const Value> GraphBuilder::finish_values() {

@@ -28,6 +28,7 @@ class GraphBuilder {
     ValueId first_value;  // Those before it belong to enclosing graphs.
     Step *first = nullptr, *last = nullptr;
     size_t size = 0;
+    List<ValueId> inputs = {}, overridable = {};
   };
 
   GraphBuilder(Store& store, Arena& scratch);
@@ -55,8 +56,7 @@ class GraphBuilder {
   // All of a graph's initializers come before its inputs. Of two with one name, the later counts.
   void add_initializer(const Scope& scope, const Tensor& tensor);
 
-  // kAbsent if the input has an initializer.
-  ValueId add_input(const Scope& scope, std::string_view name);
+  ValueId add_input(Draft& draft, const Scope& scope, std::string_view name);
 
   // Where the type of one of the scope's own values goes; null if there is none, or it has its type.
   const Type** untyped(const Scope& scope, std::string_view name);
@@ -72,7 +72,7 @@ class GraphBuilder {
   void add_node(Draft& draft, const Node& node);
 
   // Orders the nodes, keeping their order where it is valid, and finds the captures. A cycle calls `fail`.
-  Graph finish(const Draft& draft, std::span<const ValueId> inputs, std::span<const ValueId> outputs);
+  Graph finish(const Draft& draft, std::span<const ValueId> outputs);
 
   std::span<const Value> finish_values();
 
@@ -82,6 +82,8 @@ class GraphBuilder {
     Step* producer;
     const Step* captured_by;  // The root of the last graph that listed it.
   };
+
+  std::span<const ValueId> keep(const List<ValueId>& ids);
 
   Store& store_;
   Arena& scratch_;

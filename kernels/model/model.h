@@ -88,7 +88,8 @@ struct Node {
 
 struct Graph {
   std::span<const Node> nodes;
-  std::span<const ValueId> inputs;  // Without those that have an initializer.
+  std::span<const ValueId> inputs;       // Without those that have an initializer.
+  std::span<const ValueId> overridable;  // Those.
   std::span<const ValueId> outputs;
   std::span<const ValueId> captures;  // Values of enclosing graphs that it, or a graph within it, reads.
 };

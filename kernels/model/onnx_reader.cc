@@ -58,11 +58,8 @@ class Reader {
     for (const Bytes item : message.all(graph::kSparseInitializers)) {
       builder_.add_initializer(scope, read_sparse_tensor(item, store_));
     }
-    const auto inputs = store_.array<ValueId>(message.count(graph::kInputs));
-    size_t fed = 0;
     for (const Bytes item : message.all(graph::kInputs)) {
-      inputs[fed] = builder_.add_input(scope, Message(item).text(value_info::kName));
-      if (inputs[fed] != kAbsent) ++fed;
+      builder_.add_input(draft, scope, Message(item).text(value_info::kName));
     }
     define_outputs(message.all(graph::kNodes), scope, nullptr);
 
@@ -79,7 +76,7 @@ class Reader {
     }
     const Context context{scope, outer.call, outer.function, outer.caller};
     for (const Bytes item : message.all(graph::kNodes)) read_node(item, context, draft);
-    return builder_.finish(draft, inputs.first(fed), outputs);
+    return builder_.finish(draft, outputs);
   }
 
   // In a function, what `results` names is written straight to the caller's value.
@@ -271,18 +268,20 @@ class Reader {
   const Attribute& read_body(Node call, const Message& message, Library::Function& function,
                              const Context& caller) {
     GraphBuilder::Draft draft = builder_.new_graph();
-    const auto renewed = [&](std::span<const ValueId> ids) {
+    const auto renewed = [&](std::span<const ValueId> ids, GraphBuilder::Draft& owner) {
       const auto copies = store_.array<ValueId>(ids.size());
       for (size_t i = 0; i < ids.size(); ++i) {
         if (ids[i] != kAbsent)
-          copies[i] = builder_.add_input(builder_.new_scope(nullptr), builder_.value(ids[i]).name);
+          copies[i] = builder_.add_input(owner, builder_.new_scope(nullptr), builder_.value(ids[i]).name);
       }
       return copies;
     };
-    call.inputs = renewed(call.inputs);
-    call.outputs = renewed(call.outputs);
+    GraphBuilder::Draft outside = draft;
+    call.inputs = renewed(call.inputs, draft);
+    call.outputs = renewed(call.outputs, outside);
     inline_call(call, message, function, caller, draft);
-    Graph& body = store_.make<Graph>() = builder_.finish(draft, call.inputs, {});
+    Graph& body = store_.make<Graph>() = builder_.finish(draft, {});
+    body.inputs = call.inputs;
     body.outputs = call.outputs;
     return store_.make<Attribute>() = {.name = "body", .graph = &body, .graph_count = 1};
   }

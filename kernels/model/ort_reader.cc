@@ -194,11 +194,8 @@ class Reader {
     for (size_t i = 0; i < size_of(stored.sparse_initializers()); ++i) {
       builder_.add_initializer(scope, read_sparse_tensor(*stored.sparse_initializers()->Get(i)));
     }
-    const auto inputs = store_.array<ValueId>(size_of(stored.inputs()));
-    size_t fed = 0;
-    for (size_t i = 0; i < inputs.size(); ++i) {
-      inputs[fed] = builder_.add_input(scope, string_at(stored.inputs(), i));
-      if (inputs[fed] != kAbsent) ++fed;
+    for (size_t i = 0; i < size_of(stored.inputs()); ++i) {
+      builder_.add_input(draft, scope, string_at(stored.inputs(), i));
     }
     for (size_t i = 0; i < nodes; ++i) {
       const Strings* outputs = stored.nodes()->Get(i)->outputs();
@@ -210,7 +207,7 @@ class Reader {
     }
     for (size_t i = 0; i < nodes; ++i) builder_.add_node(draft, read_node(*stored.nodes()->Get(i), scope));
     if (stored.runtime_optimizations() != nullptr) note_produced_operators(*stored.runtime_optimizations());
-    return builder_.finish(draft, inputs.first(fed), resolve_all(stored.outputs(), scope));
+    return builder_.finish(draft, resolve_all(stored.outputs(), scope));
   }
 
   flatbuffers::Verifier& verifier_;

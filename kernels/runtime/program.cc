@@ -62,6 +62,20 @@ void Program::forget() {
   if (traced_.position != 0) rewind({});
 }
 
+void Program::unfold() {
+  for (Operation& operation : operations_) {
+    operation.folded = false;
+    for (model::ValueId id : operation.outputs) slot(id).tensor = {};
+    for (Operation::Kept& kept : operation.kept) {
+      if (kept.bytes != 0) kept.name = {};  // Those without a size are tensor attributes.
+    }
+    for (Program* subgraph : operation.subgraphs) {
+      if (subgraph != nullptr) subgraph->unfold();
+    }
+  }
+  rewind({});
+}
+
 void Program::run() {
   Failure failure;
   const bool ran = attempt(failure, [this] {

@@ -115,6 +115,9 @@ class Program {
   // Drops the trace, as is needed when a value that the graph captures has moved.
   void forget();
 
+  // Also drops all that was computed from weights, as is needed when one of them becomes variable.
+  void unfold();
+
   std::span<const Operation> operations() const { return operations_.span(); }
   Environment& environment() const { return environment_; }
 

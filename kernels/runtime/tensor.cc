@@ -64,7 +64,7 @@ std::span<Tensor> Tensor::items() const {
 
 size_t Tensor::bytes() const {
   size_t bytes = 0;
-  const size_t element_size = kind == Kind::kSequence ? sizeof(Tensor) : stored_size(type);
+  const size_t element_size = has_items() ? sizeof(Tensor) : stored_size(type);
   require(!__builtin_mul_overflow(count(), element_size, &bytes), "a size overflows");
   return bytes;
 }
@@ -109,7 +109,7 @@ Tensor deep_copy(Step step, const Tensor& source, Arena& arena) {
   Tensor copy = {.kind = source.kind, .type = source.type, .shape = source.shape};
   if (source.kind == Tensor::Kind::kEmptyOptional) return copy;
   copy.data = arena.allocate_uninitialized(source.bytes(), 1);
-  if (source.kind == Tensor::Kind::kSequence) {
+  if (source.has_items()) {
     for (size_t i = 0; i < source.items().size(); ++i)
       copy.items()[i] = deep_copy(step, source.items()[i], arena);
     return copy;

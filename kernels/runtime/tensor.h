@@ -49,23 +49,24 @@ View view_of(Source<void> data, int element_size, const Shape& shape, Layout lay
 struct Block;
 
 // A value of the graph. It does not own its elements, and shows them only to a Step. An optional that holds
-// something is that thing.
+// something is that thing. A map has two items of shape [n]: its keys and its values.
 struct Tensor {
-  enum class Kind : uint8_t { kUnset, kTensor, kSequence, kEmptyOptional };
+  enum class Kind : uint8_t { kUnset, kTensor, kSequence, kEmptyOptional, kMap };
 
   Kind kind = Kind::kUnset;
   ElementType type = kUndefined;
   Layout layout = Layout::kPlain;
   Constancy constancy = Constancy::kVariable;
   int32_t room = 0;        // Places after a sequence's items. One that is unset may be taken, to append.
-  Handle<void> data = {};  // Stored<type> elements, or the plain Tensors of a sequence.
+  Handle<void> data = {};  // Stored<type> elements, or the items, which are plain Tensors.
   Block* block = nullptr;  // Where `data` is, if later nodes will reuse that memory.
-  Shape shape;             // Of a sequence: its length.
+  Shape shape;             // Of a sequence or a map: the number of items.
 
   template <class T>
   Handle<T> as() const {
     return data.as<T>();
   }
+  bool has_items() const { return kind == Kind::kSequence || kind == Kind::kMap; }
   std::span<Tensor> items() const;
 
   int rank() const { return shape.rank(); }

@@ -63,9 +63,15 @@ void judge_value(const Known& value) {
 }
 
 int judge_border_type(const model::Type* type) {
-  require(type == nullptr || type->kind == model::Type::Kind::kTensor, "a type that is no tensor");
-  judge_value(known_of({.type = type}));
-  return 0;
+  using enum model::Type::Kind;
+  if (type == nullptr || type->kind == kTensor) {
+    judge_value(known_of({.type = type}));
+    return 0;
+  }
+  require(type->kind != kSparseTensor && type->kind != kOpaque, "a sparse or opaque type");
+  const bool holds_holders = judge_border_type(type->inner) != 0;
+  require(type->kind != kMap || !holds_holders, "a map of more than single elements");
+  return 1;
 }
 
 Verdict::Verdict(const model::Node& node, std::string_view text, FunctionRef<Known(model::ValueId)> known,

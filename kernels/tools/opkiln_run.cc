@@ -1,7 +1,6 @@
-// opkiln-run: runs a model on libopkiln, from and to TensorProto files.
+// opkiln-run: runs a model on libopkiln, from and to files like those of ONNX's test data.
 #include <getopt.h>
 
-#include <algorithm>
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
@@ -9,8 +8,9 @@
 #include "api/cpu.h"
 #include "base/failure.h"
 #include "os/os.h"
+#include "runtime/mapped_file.h"
 #include "tools/profile_report.h"
-#include "tools/tensor_files.h"
+#include "tools/value_files.h"
 
 namespace opkiln {
 namespace {
@@ -19,7 +19,8 @@ constexpr char kUsage[] =
     R"(Usage: opkiln-run MODEL INPUT_DIR OUTPUT_DIR [--threads N] [--repeat N] [--profile]
        opkiln-run --load MODEL
 
-Reads input_0.pb, input_1.pb, ... and writes output_0.pb, ...: ONNX TensorProto files.
+Reads input_0.pb, input_1.pb, ... and writes output_0.pb, ...: each an ONNX TensorProto, SequenceProto,
+MapProto or OptionalProto, by the type that the model declares.
 
   --threads N  compute on N threads (default 1)
   --repeat N   compute the whole model N times (default 1)
@@ -71,20 +72,31 @@ const char* numbered(const char* folder, const char* stem, size_t index, Arena& 
   return path;
 }
 
-// A tensor whose name the model does not know is bound by position.
-std::span<opkiln_tensor> read_inputs(const opkiln_session* session, const char* folder, Arena& arena) {
+// A value whose name the model does not know is bound by position.
+opkiln_tensor read_input(const opkiln_session* session, const char* path, size_t position, Arena& arena) {
+  MappedFile file;  // It stays mapped, as the value points into it.
+  file.open(path);
   size_t count = 0;
+  for (const auto list : {opkiln_inputs, opkiln_overridable_inputs}) {
+    const opkiln_tensor* declared = list(session, &count);
+    for (const opkiln_tensor& input : std::span(declared, count)) {
+      if (name_in(file.bytes(), input) != input.name) continue;
+      opkiln_tensor value = read_value(file.bytes(), input, arena);
+      value.name = input.name;
+      return value;
+    }
+  }
   const opkiln_tensor* declared = opkiln_inputs(session, &count);
+  return read_value(file.bytes(), position < count ? declared[position] : opkiln_tensor{}, arena);
+}
+
+std::span<opkiln_tensor> read_inputs(const opkiln_session* session, const char* folder, Arena& arena) {
   List<opkiln_tensor> inputs;
   for (const char* path = nullptr; os::exists(path = numbered(folder, "input", inputs.size(), arena));) {
     Failure failure;
-    if (!attempt(failure, [&] { inputs.push(arena, read_tensor_file(path, arena)); })) {
+    if (!attempt(failure, [&] { inputs.push(arena, read_input(session, path, inputs.size(), arena)); })) {
       fail("%s: %s", path, failure.message);
     }
-  }
-  for (opkiln_tensor& input : inputs) {
-    const auto named = [&](const opkiln_tensor& wanted) { return std::strcmp(wanted.name, input.name) == 0; };
-    if (input.name != nullptr && std::none_of(declared, declared + count, named)) input.name = nullptr;
   }
   return inputs.span();
 }
@@ -108,7 +120,7 @@ void run(opkiln_session* session, const Options& options, Arena& arena) {
   opkiln_outputs(session, &count);
   os::make_folder(options.paths[2]);
   for (size_t i = 0; i < count; ++i)
-    write_tensor_file(numbered(options.paths[2], "output", i, arena), outputs[i]);
+    write_value_file(numbered(options.paths[2], "output", i, arena), outputs[i]);
   if (options.profile) print_profile(session, options.repeat, arena);
 }
 

@@ -39,23 +39,31 @@ export interface Input {
   data: Arrays[ElementType];
 }
 
+/** A sequence is an array, a map is a Map, and an optional is its value or null. Keys of int64 are bigints. */
+export type Value<T = Tensor> = T | Value<T>[] | Map<string | bigint | number, string | bigint | number> | null;
+
 /** An input or output, as the model declares it. */
 export interface Declared {
   name: string;
-  type: ElementType | "undefined";
+  type: ElementType | "undefined" | "sequence" | "map" | "optional";
   /** -1 for a dimension that the model leaves open, and null if it leaves the rank open. */
   dims: number[] | null;
+  /** What a sequence or an optional holds; a map's keys and values. */
+  items?: Declared[];
 }
 
 /** Each session has a memory of its own, which is collected with it. */
 export interface Session {
   readonly inputs: readonly Declared[];
+  /** Inputs with an initializer, which a run may leave out. */
+  readonly overridableInputs: readonly Declared[];
   readonly outputs: readonly Declared[];
   /**
    * Computes the model on the calling thread. The outputs are the caller's to keep.
    * Throws an Error that names the cause, and stays usable.
+   * For a model whose outputs are not all tensors, call `run<Value>`.
    */
-  run(inputs: Record<string, Input>): Record<string, Tensor>;
+  run<Output extends Value = Tensor>(inputs: Record<string, Value<Input>>): Record<string, Output>;
 }
 
 export interface Options {

@@ -14,6 +14,8 @@ const TYPES = [
 // Of opkiln.h's structs. A tensor is six words: name, type, rank, dims, data and bytes.
 const TENSOR_WORDS = 6;
 const ERROR_BYTES = 512;
+const [SEQUENCE, MAP, OPTIONAL] = [256, 257, 258];
+const HOLDERS = { [SEQUENCE]: "sequence", [MAP]: "map", [OPTIONAL]: "optional" };
 
 const FAILURE = Symbol("failure");
 const WASI_NOT_SUPPORTED = 52;
@@ -74,12 +76,17 @@ class Session {
     this.#wasm = wasm;
     this.#handle = this.#call((error) => wasm.opkiln_open_memory(this.#lend(model), model.length, 1, error));
     this.inputs = this.#declared(wasm.opkiln_inputs);
+    this.overridableInputs = this.#declared(wasm.opkiln_overridable_inputs);
     this.outputs = this.#declared(wasm.opkiln_outputs);
   }
 
   run(inputs) {
     const results = this.#call((error) => {
-      const words = Object.entries(inputs).flatMap(([name, tensor]) => this.#lendTensor(name, tensor));
+      const words = Object.entries(inputs).flatMap(([name, value]) => {
+        const declared = [...this.inputs, ...this.overridableInputs].find((input) => input.name === name);
+        if (!declared) throw new Error(`the model has no input '${name}'`);
+        return this.#lendValue(name, value, declared);
+      });
       const tensors = this.#lend(Uint32Array.from(words));
       return this.#wasm.opkiln_run(this.#handle, tensors, words.length / TENSOR_WORDS, error);
     });
@@ -106,9 +113,33 @@ class Session {
     return address;
   }
 
-  #lendTensor(name, tensor) {
-    const given = tensor?.type ?? this.inputs.find((input) => input.name === name)?.type;
-    if (given === undefined) throw new Error(`the model has no input '${name}'`);
+  #lendValue(name, value, declared) {
+    const holder = (type, items) => {
+      const words = Uint32Array.from(items.flat());
+      return [this.#lend(encoder.encode(`${name}\0`)), type, 0, 0, this.#lend(words), words.byteLength];
+    };
+    const [first, second] = declared.items ?? [];
+    switch (declared.type) {
+      case "optional":
+        return holder(OPTIONAL, value === null || value === undefined ? [] : [this.#lendValue(name, value, first)]);
+      case "sequence":
+        if (!Array.isArray(value)) throw new Error(`input '${name}' is a sequence, so it needs an Array`);
+        return holder(SEQUENCE, value.map((item) => this.#lendValue(name, item, first)));
+      case "map": {
+        if (!(value instanceof Map)) throw new Error(`input '${name}' is a map, so it needs a Map`);
+        const column = ({ type }, elements) => {
+          const [, array] = TYPES.find(([known]) => known === type);
+          const data = array.from(elements, array.name.startsWith("Big") ? BigInt : undefined);
+          return this.#lendTensor(name, { dims: [value.size], data }, type);
+        };
+        return holder(MAP, [column(first, value.keys()), column(second, value.values())]);
+      }
+      default:
+        return this.#lendTensor(name, value, value?.type ?? declared.type);
+    }
+  }
+
+  #lendTensor(name, tensor, given) {
     const type = TYPES.findIndex(([known, array]) => known === given && array);
     if (type < 0) throw new Error(`input '${name}' has the unknown type '${given}'`);
     let { data, dims } = tensor ?? {};
@@ -130,14 +161,23 @@ class Session {
       [count] = this.#view(Uint32Array, room, 1);
       return first;
     });
-    return Array.from({ length: count }, (_, i) => {
-      const { name, type, dims } = this.#tensor(tensors, i);
-      return { name: this.#text(name), type: TYPES[type][0], dims };
-    });
+    return Array.from({ length: count }, (_, i) => this.#declaration(tensors, i));
+  }
+
+  #declaration(tensors, index) {
+    const { name, type, dims, data } = this.#tensor(tensors, index);
+    if (!(type in HOLDERS)) return { name: this.#text(name), type: TYPES[type][0], dims };
+    const items = Array.from({ length: dims[0] }, (_, i) => this.#declaration(data, i));
+    return { name: this.#text(name), type: HOLDERS[type], dims: null, items };
   }
 
   #result(tensors, index) {
     const { type, dims, data, bytes } = this.#tensor(tensors, index);
+    if (type in HOLDERS) {
+      const items = Array.from({ length: dims[0] }, (_, i) => this.#result(data, i));
+      if (type === MAP) return new Map(Array.from(items[0].data, (key, i) => [key, items[1].data[i]]));
+      return type === SEQUENCE ? items : (items[0] ?? null);
+    }
     const [name, array] = TYPES[type];
     if (name !== "string") {
       return { type: name, dims, data: new array(this.#wasm.memory.buffer.slice(data, data + bytes)) };

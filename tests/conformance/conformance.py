@@ -200,8 +200,12 @@ def onnx_runtime(model):
 def assert_same(outputs, expected, rtol=None, atol=None, where=""):
     """Types and shapes are equal; so are elements, within a tolerance for floats or where one is given."""
     expected = expected if isinstance(expected, list | tuple) else [expected]
-    for index, (ours, theirs) in enumerate(zip(outputs, map(np.asarray, expected), strict=True)):
+    for index, (ours, value) in enumerate(zip(outputs, expected, strict=True)):
         label = f"output {index} {where}"
+        if not isinstance(ours, np.ndarray):
+            _assert_same_items(ours, value, rtol, atol, label)
+            continue
+        theirs = np.asarray(value)
         if theirs.dtype.kind in "OU":
             theirs = theirs.astype(object)
         assert (ours.dtype, ours.shape) == (theirs.dtype, theirs.shape), label
@@ -216,6 +220,16 @@ def assert_same(outputs, expected, rtol=None, atol=None, where=""):
             atol=usual / 10 if atol is None else atol,
             err_msg=label,
         )
+
+
+def _assert_same_items(ours, theirs, rtol, atol, label):
+    assert type(ours) is type(theirs), label
+    if isinstance(ours, dict):
+        assert ours.keys() == theirs.keys(), label
+        column = np.array([*ours.values()])
+        ours, theirs = [column], [np.array([theirs[key] for key in ours], column.dtype)]
+    if ours is not None:
+        assert_same(ours, theirs, rtol, atol, f"of {label}")
 
 
 def check(op, *inputs, expected=None, rtol=None, atol=None, threads=1, **rest):

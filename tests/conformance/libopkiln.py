@@ -12,6 +12,8 @@ PROGRAMS = Path(os.environ.get("OPKILN_BIN", Path(__file__).parents[2] / "build"
 # Every kernel, on a runtime that audits them.
 FULL_LIBRARY = PROGRAMS.parent / "lib" / "libopkiln_checked.so"
 
+SEQUENCE, MAP, OPTIONAL = 256, 257, 258
+
 
 class Refusal(Exception):
     """The library reported an error."""
@@ -36,7 +38,23 @@ class Tensor(c.Structure):
     )
 
     @classmethod
+    def holding(cls, name, kind, items):
+        data = (cls * len(items))(*items)
+        holder = cls(name and name.encode(), kind, 0, None, c.addressof(data), c.sizeof(data))
+        holder.owned = (items, data)
+        return holder
+
+    @classmethod
     def of(cls, name, array):
+        """As in ONNX Runtime, a list is a sequence, a dict a map, and None an empty optional."""
+        if array is None:
+            return cls.holding(name, OPTIONAL, [])
+        if isinstance(array, list):
+            return cls.holding(name, SEQUENCE, [cls.of(None, item) for item in array])
+        if isinstance(array, dict):
+            return cls.holding(
+                name, MAP, [cls.of(None, np.array([*side])) for side in (array, array.values())]
+            )
         proto = numpy_helper.from_array(np.asarray(array))
         if proto.data_type == TensorProto.STRING:
             texts = [c.create_string_buffer(text, len(text)) for text in proto.string_data]
@@ -50,7 +68,15 @@ class Tensor(c.Structure):
         tensor.owned = (texts, data)
         return tensor
 
+    def items(self):
+        return c.cast(self.data, c.POINTER(Tensor))[: self.dims[0]]
+
     def array(self):
+        if self.type >= SEQUENCE:
+            items = [item.array() for item in self.items()]
+            if self.type == MAP:
+                return dict(zip(items[0].tolist(), items[1], strict=True))
+            return items if self.type == SEQUENCE else next(iter(items), None)
         proto = TensorProto(data_type=self.type, dims=self.dims[: self.rank])
         data = c.string_at(self.data, self.bytes)
         if self.type == TensorProto.STRING:
@@ -72,6 +98,7 @@ def load(path=FULL_LIBRARY):
         (library.opkiln_open_memory, session, [c.c_char_p, c.c_size_t, c.c_int, error]),
         (library.opkiln_close, None, [session]),
         (library.opkiln_inputs, tensors, [session, c.POINTER(c.c_size_t)]),
+        (library.opkiln_overridable_inputs, tensors, [session, c.POINTER(c.c_size_t)]),
         (library.opkiln_outputs, tensors, [session, c.POINTER(c.c_size_t)]),
         (library.opkiln_run, tensors, [session, tensors, c.c_size_t, error]),
     ]:
@@ -105,6 +132,9 @@ class Session:
 
     def inputs(self):
         return self._declared(self.library.opkiln_inputs)
+
+    def overridable_inputs(self):
+        return self._declared(self.library.opkiln_overridable_inputs)
 
     def outputs(self):
         return self._declared(self.library.opkiln_outputs)

@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import onnx
 import onnxruntime
-import pytest
 from onnx import numpy_helper
 
 from conformance import assert_same
@@ -25,24 +25,32 @@ OUT_OF_SCOPE = re.compile(
 AS_ONNX_RUNTIME = re.compile("test_resize_downsample_scales_(linear|cubic)_align_corners")
 
 
-def read_arrays(folder, kind, count):
-    return [numpy_helper.to_array(onnx.load_tensor(folder / f"{kind}_{i}.pb")) for i in range(count)]
+MESSAGES = {
+    "tensor_type": (onnx.TensorProto, numpy_helper.to_array),
+    "sequence_type": (onnx.SequenceProto, numpy_helper.to_list),
+    "optional_type": (onnx.OptionalProto, numpy_helper.to_optional),
+}
+
+
+def read_values(folder, stem, declared):
+    for index, value in enumerate(declared):
+        message, decode = MESSAGES[value.type.WhichOneof("value")]
+        yield decode(message.FromString((folder / f"{stem}_{index}.pb").read_bytes()))
 
 
 def run_node_test(folder):
     graph, data = onnx.load(folder / "model.onnx").graph, folder / "test_data_set_0"
-    if not all(value.type.HasField("tensor_type") for value in [*graph.input, *graph.output]):
-        with pytest.raises(Refusal):
-            Session(folder / "model.onnx")
-        return
     names = [value.name for value in graph.input]
-    feeds = dict(zip(names, read_arrays(data, "input", len(names)), strict=True))
-    expected = read_arrays(data, "output", len(graph.output))
+    feeds = dict(zip(names, read_values(data, "input", graph.input), strict=True))
+    expected = list(read_values(data, "output", graph.output))
     if AS_ONNX_RUNTIME.fullmatch(folder.name):
         expected = onnxruntime.InferenceSession(folder / "model.onnx").run(None, feeds)
     with Session(folder / "model.onnx") as session:
         for _ in range(2):
             for ours, theirs in zip(session.run(feeds), expected, strict=True):
+                if not isinstance(theirs, np.ndarray):
+                    assert_same([ours], [theirs])
+                    continue
                 # Narrow floats are computed in float, and the expected ones in their own precision.
                 loose = {"rtol": 1e-3, "atol": 1e-5} if theirs.itemsize > 2 else {"rtol": 1e-2, "atol": 1e-3}
                 assert_same([ours], theirs, **({} if theirs.dtype.kind in "biuO" else loose))

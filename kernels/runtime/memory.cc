@@ -1,5 +1,6 @@
 #include "runtime/memory.h"
 
+#include "base/untraced.h"
 #include "runtime/node_trace.h"
 #include "runtime/steps.h"
 
@@ -28,6 +29,13 @@ void* Memory::kept(const KeptName& name, size_t bytes, bool& is_new) {
   if (void* data = trace_.operation.find_kept(name, bytes)) return data;
   is_new = true;
   return trace_.operation.kept.push(session_arena(), {name, bytes, session_arena().allocate(bytes, 1)}).data;
+}
+
+const void* Memory::once(const KeptName& name, FunctionRef<const void*(Step, Arena&)> make) {
+  bool is_new = false;
+  const void*& made = *static_cast<const void**>(kept(name, sizeof(void*), is_new));
+  if (made == nullptr) made = make(Untraced::step(), session_arena());
+  return made;
 }
 
 const void* Memory::derive(Constancy from, const KeptName& name, int64_t count, size_t element_size,

@@ -18,7 +18,7 @@ template <class Key>
 concept DerivedKey = std::is_class_v<Key> &&
                      sizeof(Key) <= sizeof KeptName::key&& std::has_unique_object_representations_v<Key>;
 
-// The memory of a node. All but the last three last for as long as its steps do.
+// The memory of a node. All but the last four last for as long as its steps do.
 class Memory : Facet {
  public:
   struct OnlyOne {
@@ -63,6 +63,14 @@ class Memory : Facet {
     return static_cast<const T*>(derive(from, name, count, sizeof(T), call, &keep(compute)));
   }
 
+  // What `build(Step, Arena&)` makes of the node's attributes, once for the whole session.
+  template <class Build>
+  const auto& once(const Build& build) {
+    using Made = std::invoke_result_t<Build, Step, Arena&>;
+    const auto make = [&](Step step, Arena& arena) -> const void* { return &arena.make(build(step, arena)); };
+    return *static_cast<const Made*>(once({&kind_of<Build>}, make));
+  }
+
   // Zeroed at first, and kept from run to run for the whole session.
   template <class T>
   Handle<T> state() {
@@ -78,6 +86,7 @@ class Memory : Facet {
   static inline char kind_of;
 
   const void* keep_bytes(const void* data, size_t bytes);
+  const void* once(const KeptName& name, FunctionRef<const void*(Step, Arena&)> make);
   void* kept(const KeptName& name, size_t bytes, bool& is_new);
   const void* derive(Constancy from, const KeptName& name, int64_t count, size_t element_size,
                      Derivation compute, const void* state);

@@ -32,6 +32,7 @@ struct Type {
 
   Kind kind = Kind::kTensor;
   ElementType element = kUndefined;  // Of a tensor, or of a map's keys.
+  bool has_newer_element = false;    // One that ElementType lacks, so that `element` is undefined.
   bool has_shape = false;
   std::span<const Dimension> shape;
   const Type* inner = nullptr;  // What a sequence, map or optional holds.

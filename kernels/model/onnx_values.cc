@@ -114,6 +114,7 @@ const Type* read_type(Bytes bytes, Store& store) {
       case Type::Kind::kTensor:
       case Type::Kind::kSparseTensor:
         result.element = element_type(message.number(tensor_type::kElement));
+        result.has_newer_element = message.number(tensor_type::kElement) >= kElementTypeCount;
         result.has_shape = message.has(tensor_type::kShape);
         result.shape = read_shape(message.bytes(tensor_type::kShape), store);
         return outermost;

@@ -119,6 +119,7 @@ class Reader {
     Type& type = store_.make<Type>();
     if (const fbs::TensorType* tensor = stored->choice_as_TensorType()) {
       type.element = element_type(tensor->element());
+      type.has_newer_element = tensor->element() >= kElementTypeCount;
       type.has_shape = tensor->shape() != nullptr;
       if (type.has_shape) type.shape = read_shape(*tensor->shape());
     } else if (const fbs::SequenceType* sequence = stored->choice_as_SequenceType()) {

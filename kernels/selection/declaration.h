@@ -20,7 +20,7 @@ struct Domain {
 inline constexpr Domain kDomains[] = {{"Ms", "com.microsoft", 1},
                                       {"Ml", "ai.onnx.ml", 5},
                                       {"Nchwc", "com.microsoft.nchwc", 1},
-                                      {"", "ai.onnx", 27}};
+                                      {"", "ai.onnx", 29}};
 
 constexpr const Domain& domain_of(std::string_view kernel_id) {
   const Domain* domain = kDomains;

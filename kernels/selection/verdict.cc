@@ -13,6 +13,8 @@ namespace {
 using model::take_until;
 using model::Term;
 
+constexpr char kNewerType[] = "a type of 6 bits, or an unknown one";
+
 std::string_view after(std::string_view text, char separator) {
   take_until(text, separator);
   return text;
@@ -59,12 +61,14 @@ Known known_of(const model::Value& value) {
 
 void judge_value(const Known& value) {
   if (value.rank > kMaxRank) fail("%d axes, as tensors have at most %d", value.rank, kMaxRank);
+  require(value.constant == nullptr || value.type != kUndefined, kNewerType);
   if (value.type != kUndefined && !kStorable.contains(value.type)) fail("type %s", name_of(value.type));
 }
 
 int judge_border_type(const model::Type* type) {
   using enum model::Type::Kind;
   if (type == nullptr || type->kind == kTensor) {
+    require(type == nullptr || !type->has_newer_element, kNewerType);
     judge_value(known_of({.type = type}));
     return 0;
   }
@@ -92,6 +96,7 @@ void Verdict::reach(Classifier classify) {
     for (const model::Attribute& attribute : node.attributes) is_given |= attribute.name == term.name;
     if (!is_given) fail("no attribute %.*s", static_cast<int>(term.name.size()), term.name.data());
   }
+  output_type(0);  // An attribute may name one that is refused.
   if (classify != nullptr) classify(*this);
 }
 
@@ -144,7 +149,9 @@ ElementType Verdict::type_by(std::string_view rule) const {
   if (rule[0] <= '9') return input(rule[0] - '0').type;
   for (const model::Attribute& attribute : node.attributes) {
     if (attribute.name != rule) continue;
-    return attribute.tensor != nullptr ? attribute.tensor->type : element_type(attribute.ints[0]);
+    if (attribute.tensor != nullptr) return attribute.tensor->type;
+    require(attribute.ints[0] < kElementTypeCount, kNewerType);
+    return element_type(attribute.ints[0]);
   }
   return element_type_named(rule);
 }

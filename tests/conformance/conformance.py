@@ -27,6 +27,7 @@ from libopkiln import FULL_LIBRARY, Refusal, Session
 
 OPSET = 22
 MICROSOFT = "com.microsoft"
+ML = "ai.onnx.ml"
 
 
 def random(rng, shape, dtype=np.float32, low=None, high=None):
@@ -115,7 +116,9 @@ class Case:
             declared.append(helper.make_tensor_value_info(_fed_as(name, source), element, None))
         names = outputs.split() if isinstance(outputs, str) else outputs
         results = [helper.make_empty_tensor_value_info(name) for name in names]
-        domains = {"": opset} | {used.domain: 1 for used in [*nodes, *functions] if used.domain}
+        domains = {"": opset} | {
+            used.domain: 4 if used.domain == ML else 1 for used in [*nodes, *functions] if used.domain
+        }
         self.model = helper.make_model(
             helper.make_graph([*entries, *nodes], "case", declared, results, weights),
             opset_imports=[helper.make_opsetid(*pair) for pair in domains.items()],

@@ -86,7 +86,7 @@ def test_mod(rng, dtype):
     if dtype in INTEGERS:
         check("Mod", x, divisor)
     else:
-        refuses("fmod", "Mod", x, divisor)
+        check("Mod", x, divisor, opset=28, expected=np.mod)
 
 
 def test_mismatched_operands_are_refused(rng):

@@ -14,19 +14,12 @@ constexpr const char* kAttributes =
     "chunk_size:int kv_num_heads!:int q_num_heads!:int scale:float "
     "update_rule:gated_delta|gated|delta|linear";
 
-void refuse_own_value_heads(Verdict& verdict) {
-  const auto heads = verdict.attributes.required<int64_t>("kv_num_heads");
-  require(verdict.attributes.get<int64_t>("v_num_heads", heads) == heads,
-          "v_num_heads other than kv_num_heads");
-}
-
 constexpr Declaration kLinearAttention{
     .id = "LinearAttention",
     .since = 27,
-    .signature = "query key value past_state? decay? beta? -> output present_state:3|0",
-    .attributes = {kAttributes, "v_num_heads:int"},
-    .arguments = {input(0, kSingles)},
-    .classify = refuse_own_value_heads};
+    .signature = "query key value past_state? decay? beta? -> output present_state:3|0 states:3|0@1",
+    .attributes = {kAttributes, "v_num_heads:0 v_num_heads:int@1"},
+    .arguments = {input(0, kSingles)}};
 constexpr Declaration kMsLinearAttention{
     .id = "MsLinearAttention",
     .signature = "query key value past_state? decay? beta? -> output present_state:3|0",
@@ -36,7 +29,7 @@ constexpr Declaration kMsLinearAttention{
 // Views are [batch, head, token, feature]. `decay` and `rate` have no data if the rule has no use for them.
 struct Scan {
   View query, key, value, decay, rate, result;
-  Handle<float> states;
+  Handle<float> states, history;  // The second, if it is wanted, takes the states after each token.
   float scale;
 
   void advance(Step step, int64_t item, int64_t head, int64_t token, float* state, float* change) const {
@@ -46,7 +39,7 @@ struct Scan {
     };
     const int64_t depth = key.shape[3];
     const int64_t size = value.shape[3];
-    const float* k = row(key, head);
+    const float* k = row(key, head * key.shape[1] / value.shape[1]);
     std::memcpy(change, row(value, head), size * sizeof(float));
     float factor = 1;
     for (int64_t i = 0; i < depth; ++i) {
@@ -59,9 +52,9 @@ struct Scan {
     if (rate.data != nullptr) scale_row(change, *row(rate, head), size);
     for (int64_t i = 0; i < depth; ++i) add_multiple(state + i * size, k[i], change, size);
 
-    const int64_t group = query.shape[1] / key.shape[1];
+    const int64_t group = result.shape[1] / value.shape[1];
     for (int64_t reader = head * group; reader < (head + 1) * group; ++reader) {
-      const float* q = row(query, reader);
+      const float* q = row(query, reader * query.shape[1] / result.shape[1]);
       float* y = row(result, reader);
       std::memset(y, 0, size * sizeof(float));
       for (int64_t i = 0; i < depth; ++i) add_multiple(y, scale * q[i], state + i * size, size);
@@ -69,10 +62,14 @@ struct Scan {
   }
 
   void operator()(Step step, int64_t first, int64_t last, float* change) const {
+    const int64_t heads = value.shape[1], tokens = key.shape[2], area = key.shape[3] * value.shape[3];
     for (int64_t i = first; i < last; ++i) {
-      for (int64_t token = 0; token < key.shape[2]; ++token) {
-        advance(step, i / key.shape[1], i % key.shape[1], token,
-                step.open(states) + i * key.shape[3] * value.shape[3], change);
+      float* state = step.open(states) + i * area;
+      for (int64_t token = 0; token < tokens; ++token) {
+        advance(step, i / heads, i % heads, token, state, change);
+        if (history == nullptr) continue;
+        std::memcpy(step.open(history) + ((i / heads * tokens + token) * heads + i % heads) * area, state,
+                    area * sizeof(float));
       }
     }
   }
@@ -87,15 +84,19 @@ View heads_input(Context& context, int index, int64_t heads) {
 void linear_attention(Context& context) {
   enum Rule { kGatedDelta, kGated, kDelta };
   const int rule = context.attributes.choice("update_rule");
-  const auto heads = context.attributes.required<int64_t>("kv_num_heads");
+  const auto key_heads = context.attributes.required<int64_t>("kv_num_heads");
+  const auto own_heads = context.attributes.get<int64_t>("v_num_heads", 0);
+  const int64_t heads = own_heads != 0 ? own_heads : key_heads;
   Scan scan = {.query = heads_input(context, 0, context.attributes.required<int64_t>("q_num_heads")),
-               .key = heads_input(context, 1, heads),
+               .key = heads_input(context, 1, key_heads),
                .value = heads_input(context, 2, heads),
                .scale = context.attributes.get<float>("scale", 0)};
   const Shape& q = scan.query.shape;
-  const Shape& k = scan.key.shape;
+  const Shape k = {q[0], heads, q[2], q[3]};  // The keys, as each state sees them.
   const int64_t size = scan.value.shape[3];
-  require(q[1] % heads == 0 && k == Shape{q[0], heads, q[2], q[3]} &&
+  const int64_t readers = own_heads != 0 ? own_heads : q[1];
+  require(readers % heads == 0 && heads % key_heads == 0 && (own_heads == 0 || q[1] == key_heads) &&
+              scan.key.shape == Shape{q[0], key_heads, q[2], q[3]} &&
               scan.value.shape.slice(0, 3) == k.slice(0, 3),
           "queries, keys and values do not fit");
   if (rule == kGatedDelta || rule == kGated) scan.decay = heads_input(context, 4, heads).broadcast_to(k);
@@ -111,7 +112,10 @@ void linear_attention(Context& context) {
   const Tensor& state = context.outputs.make(1, past != nullptr ? past->type : type, shape);
   past != nullptr ? context.steps.copy(state.view(), past->view()) : context.steps.clear(state.view());
   scan.states = state.as<float>();
-  scan.result = heads_of(context.outputs.make(0, type, {q[0], q[2], Shape{q[1], size}.count()}).view(), q[1]);
+  scan.result =
+      heads_of(context.outputs.make(0, type, {q[0], q[2], Shape{readers, size}.count()}).view(), readers);
+  if (context.outputs.has(2))
+    scan.history = context.outputs.make(2, state.type, {k[0], k[2], heads, k[3], size}).as<float>();
   if (size != 0) run_with_workspace<float>(context, k[0] * heads, k[2] * k[3] * size, size, scan);
 }
 

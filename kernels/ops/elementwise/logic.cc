@@ -20,7 +20,7 @@ constexpr Declaration kBitShift{.id = "BitShift",
                                 .since = 11,
                                 .signature = "X Y -> Z",
                                 .attributes = {"direction!:LEFT|RIGHT"},
-                                .arguments = {input(0, kUnsigned)}};
+                                .arguments = {input(0, kUnsigned).since(28, kSigned)}};
 
 struct Both {
   template <class T>
@@ -43,12 +43,14 @@ struct OnlyOne {
   }
 };
 
+// A negative distance counts as a large one, which leaves only copies of the sign.
 template <bool kLeft>
 struct Shifted {
   template <class T>
   T operator()(T bits, T distance) const {
-    if (distance >= 8 * sizeof(T)) return 0;
-    return kLeft ? bits << distance : bits >> distance;
+    const auto steps = static_cast<std::make_unsigned_t<T>>(distance);
+    if (steps < 8 * sizeof(T)) return kLeft ? bits << steps : bits >> steps;
+    return kLeft || std::is_unsigned_v<T> ? 0 : bits >> (8 * sizeof(T) - 1);
   }
 };
 
@@ -71,7 +73,10 @@ void invert_bits(Context& context) {
 
 void shift_bits(Context& context) {
   if (context.attributes.choice("direction") == 0) return combine_bits<kBitShift, Shifted<true>>(context);
-  combine_bits<kBitShift, Shifted<false>>(context);
+  const ElementType type = common_type(context);
+  sweep_inputs(context, 2, type, dispatch<enabled(kBitShift), PlaneFunction>(type, []<class T>() {
+                 return combine_plane<T, T, Shifted<false>>;
+               }));
 }
 
 }  // namespace

@@ -15,11 +15,18 @@ constexpr Declaration kPow{
     .signature = "X Y -> Z",
     .arguments = {input(0, kFloats).since(12, kIndexes), input(1, kFloats).since(12, kIntegers)},
     .combined = true};
+
+void classify_remainder(Verdict& verdict) {
+  if (kFloats.contains(verdict.input(0).type) && !verdict.attributes.flag("fmod"))
+    verdict.needs_revision(1, "floats and fmod=0");
+}
+
 constexpr Declaration kMod{.id = "Mod",
                            .since = 10,
                            .signature = "A B -> C",
                            .attributes = {"fmod:flag"},
-                           .arguments = {input(0, kNumbers)}};
+                           .arguments = {input(0, kNumbers)},
+                           .classify = classify_remainder};
 
 // Exact, and wrapping around as repeated Mul would. A negative power is a fraction, cut to an integer.
 template <class T, class Exponent>
@@ -86,7 +93,8 @@ struct Remainder {
   template <class T>
   T operator()(T a, T b) const {
     if constexpr (std::is_floating_point_v<T>) {
-      return std::fmod(a, b);
+      const T rest = std::fmod(a, b);
+      return kAsInC ? rest : rest == 0 ? std::copysign(T{0}, b) : (rest < 0) != (b < 0) ? rest + b : rest;
     } else if constexpr (std::is_unsigned_v<T>) {
       return a % b;
     } else {
@@ -99,10 +107,9 @@ struct Remainder {
 void modulo(Context& context) {
   const ElementType type = common_type(context);
   const bool as_in_c = context.attributes.flag("fmod");
-  require(as_in_c || kIntegers.contains(type), "floats need fmod=1");
   if (kIntegers.contains(type)) refuse_zero_divisor(context);
   const auto plane = dispatch<enabled(kMod), PlaneFunction>(type, [=]<class T>() -> PlaneFunction {
-    if constexpr (std::is_integral_v<T> && std::is_signed_v<T>) {
+    if constexpr (std::is_signed_v<T>) {
       if (!as_in_c) return combine_plane<T, T, Remainder<false>, /*kVectorized=*/false>;
     }
     return combine_plane<T, T, Remainder<true>, /*kVectorized=*/false>;

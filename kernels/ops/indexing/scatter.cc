@@ -13,6 +13,9 @@ constexpr TypeArgument kIndex = input(1, kIndexes).always(kIndexes);
 void refuse_reducing_strings(Verdict& verdict) {
   require(verdict.input(0).type != kString || verdict.attributes.choice("reduction") == 0,
           "a reduction of strings");
+  require(
+      verdict.input(0).type != kBool || verdict.attributes.get<std::string_view>("reduction", "") != "mean",
+      "a mean of bools");
 }
 
 constexpr Declaration kScatter{.id = "Scatter",
@@ -20,25 +23,27 @@ constexpr Declaration kScatter{.id = "Scatter",
                                .signature = "data indices updates -> output",
                                .attributes = {"axis:int"},
                                .arguments = {kData, kIndex}};
-constexpr Declaration kScatterElements{.id = "ScatterElements",
-                                       .since = 11,
-                                       .signature = "data indices updates -> output",
-                                       .attributes = {"axis:int reduction:none|add|mul|max|min"},
-                                       .arguments = {kData, kIndex},
-                                       .classify = refuse_reducing_strings};
-constexpr Declaration kScatterND{.id = "ScatterND",
-                                 .since = 11,
-                                 .signature = "data indices updates -> output",
-                                 .attributes = {"reduction:none|add|mul|max|min"},
-                                 .arguments = {kData},
-                                 .classify = refuse_reducing_strings};
+constexpr Declaration kScatterElements{
+    .id = "ScatterElements",
+    .since = 11,
+    .signature = "data indices updates -> output",
+    .attributes = {"axis:int reduction:none|add|mul|max|min reduction:none|add|mul|max|min|mean@1"},
+    .arguments = {kData, kIndex},
+    .classify = refuse_reducing_strings};
+constexpr Declaration kScatterND{
+    .id = "ScatterND",
+    .since = 11,
+    .signature = "data indices updates -> output",
+    .attributes = {"reduction:none|add|mul|max|min reduction:none|add|mul|max|min|mean@1"},
+    .arguments = {kData},
+    .classify = refuse_reducing_strings};
 constexpr Declaration kTensorScatter{.id = "TensorScatter",
                                      .since = 24,
                                      .signature = "past_cache update write_indices? -> present_cache",
                                      .attributes = {"axis:int mode:linear|circular"},
                                      .arguments = {any_input(0, kStorable)}};
 
-enum class Reduction { kNone, kAdd, kMultiply, kMax, kMin };
+enum class Reduction { kNone, kAdd, kMultiply, kMax, kMin, kMean };
 
 template <class T>
 T reduce(Reduction reduction, T a, T b) {
@@ -56,6 +61,32 @@ void replace_runs(Context& context, Source<Runs> runs, const Tensor& updates) {
                         Step step) { step.open(runs)->scatter(step.open(to), step.open(from)); });
 }
 
+// The element itself counts as one term. Integers are summed in 64 bits, and their mean is rounded down.
+template <class T>
+void average_runs(Context& context, Source<Runs> runs, Source<T> updates) {
+  using Sum = std::conditional_t<std::is_floating_point_v<T>, double,
+                                 std::conditional_t<std::is_signed_v<T>, int64_t, uint64_t>>;
+  struct Total {
+    Sum sum, terms;
+  };
+  const Tensor& y = context.outputs.make_from(0, 0);
+  context.steps.run([=, to = y.as<T>(), count = y.count(),
+                     memory = context.memory.temporary<Total>(y.count())](Step step) {
+    Total* totals = step.open(memory);
+    for (int64_t i = 0; i < count; ++i) totals[i] = {step.open(to)[i], 1};
+    const T* next = step.open(updates);
+    for (const Runs::Run& run : step.open(runs)->all()) {
+      for (Total& total : std::span(totals + run.offset / sizeof(T), run.bytes / sizeof(T)))
+        total = {total.sum + *next++, total.terms + 1};
+    }
+    for (int64_t i = 0; i < count; ++i) {
+      const Sum mean = totals[i].sum / totals[i].terms;
+      step.open(to)[i] =
+          static_cast<T>(std::is_integral_v<T> && mean * totals[i].terms > totals[i].sum ? mean - 1 : mean);
+    }
+  });
+}
+
 template <TypeSet kEnabled>
 void update_runs(Context& context, Source<Runs> runs, const Shape& selected) {
   const ElementType type = context.inputs.value(0).type;
@@ -66,6 +97,7 @@ void update_runs(Context& context, Source<Runs> runs, const Shape& selected) {
   const auto reduction = static_cast<Reduction>(context.attributes.choice("reduction"));
   if (reduction == Reduction::kNone) return replace_runs(context, runs, updates);
   dispatch<kEnabled - kString>(type, [&]<class T>() {
+    if (reduction == Reduction::kMean) return average_runs<T>(context, runs, updates.as<T>());
     context.steps.run([runs, reduction, to = context.outputs.make_from(0, 0).as<char>(),
                        from = updates.as<T>()](Step step) {
       const T* next = step.open(from);

@@ -55,7 +55,8 @@ template <class T>
 void multiply_plainly(Context& context, const Matrices& matrices, ElementType type) {
   const double alpha = context.attributes.get<float>("alpha", 1);
   const double beta = context.inputs.has(2) ? context.attributes.get<float>("beta", 1) : 0;
-  const View c = beta != 0 ? context.inputs.plain(2).view().broadcast_to(matrices.result) : View();
+  const View c =
+      beta != 0 ? context.inputs.plain(2).view().broadcast_to(broadcast(matrices.result, {1, 1})) : View();
   const auto times = [](double factor, T x) { return factor == 1 ? x : converted<T>(factor * x); };
   const Handle<T> y = context.outputs.make(0, type, matrices.result).as<T>();
   const int64_t cost = matrices.depth * matrices.columns;
@@ -69,12 +70,13 @@ void multiply_plainly(Context& context, const Matrices& matrices, ElementType ty
         for (int64_t i = first; i < last; ++i) {
           const int64_t a = matrices.place(matrices.a, i / matrices.rows).offset;
           const int64_t b = matrices.place(matrices.b, i / matrices.rows).offset;
+          const int64_t terms = matrices.place(c, i / matrices.rows).offset;
           for (int64_t n = 0; n < matrices.columns; ++n) {
             T sum = 0;
             for (int64_t k = 0; k < matrices.depth; ++k)
               sum += at(matrices.a, a, i % matrices.rows, k) * at(matrices.b, b, k, n);
             step.open(y)[i * matrices.columns + n] =
-                times(alpha, sum) + (beta != 0 ? times(beta, at(c, 0, i, n)) : 0);
+                times(alpha, sum) + (beta != 0 ? times(beta, at(c, terms, i % matrices.rows, n)) : 0);
           }
         }
       });
@@ -113,8 +115,9 @@ template <const Declaration& kKernel>
 void matmul(Context& context) {
   const ElementType type = common_type(context);
   if constexpr (kKernel.id.ends_with("Gemm")) {
-    require(context.inputs.value(0).rank() == 2 && context.inputs.value(1).rank() == 2,
-            "A and B must be matrices");
+    require(
+        (context.inputs.value(0).rank() == 2 || context.version >= 29) && context.inputs.value(1).rank() == 2,
+        "A and B must be matrices");
   } else {
     require(context.inputs.count() == 2, "it needs 2 inputs");
   }

@@ -7,8 +7,9 @@ namespace {
 constexpr Declaration kDepthToSpace{.id = "DepthToSpace",
                                     .attributes = {"blocksize!:int mode:DCR|CRD"},
                                     .arguments = {any_input(0, kStorable)}};
-constexpr Declaration kSpaceToDepth{
-    .id = "SpaceToDepth", .attributes = {"blocksize!:int mode:DCR"}, .arguments = {any_input(0, kStorable)}};
+constexpr Declaration kSpaceToDepth{.id = "SpaceToDepth",
+                                    .attributes = {"blocksize!:int mode:DCR mode:DCR|CRD@1"},
+                                    .arguments = {any_input(0, kStorable)}};
 
 // Makes two axes of one; the second has the size `inner`.
 void split_axis(View& view, int axis, int64_t inner) {
@@ -59,7 +60,8 @@ void space_to_depth(Context& context) {
   const Shape shape = {x.shape[0], Shape{x.shape[1], block, block}.count(), x.shape[2] / block,
                        x.shape[3] / block};
   const Tensor& y = context.outputs.make(0, x.type, shape, x.layout);
-  if (x.count() != 0) context.steps.copy(in_depth(y, block, false), in_space(x, block));
+  if (x.count() != 0)
+    context.steps.copy(in_depth(y, block, context.attributes.choice("mode") == 1), in_space(x, block));
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ constexpr Declaration kGroupNormalization{
     .arguments = {kImages}};
 constexpr Declaration kMeanVarianceNormalization{
     .id = "MeanVarianceNormalization",
-    .attributes = {"across_channels:flag axes:ints normalize_variance:flag"},
+    .attributes = {"across_channels:flag axes:ints epsilon:float@1 normalize_variance:flag"},
     .arguments = {kImages}};
 constexpr Declaration kLpNormalization{
     .id = "LpNormalization", .attributes = {"axis:int p:1|2"}, .arguments = {kImages}};
@@ -243,14 +243,17 @@ void mean_variance_normalization(Context& context) {
   const Tensor& x = context.inputs.tensor(0);
   Shape axes = context.attributes.flag("across_channels") ? Shape{0, 1, 2, 3} : Shape{0, 2, 3};
   if (context.attributes.has("axes")) axes = context.attributes.list<int64_t>("axes");
-  const Shape shape = reduced_shape(x.shape, axis_set(axes, x.rank()));
+  const Shape shape = axes.rank() == 0 && context.version >= 29
+                          ? Shape::filled(x.rank(), 1)
+                          : reduced_shape(x.shape, axis_set(axes, x.rank()));
+  const float epsilon = context.attributes.get<float>("epsilon", 1e-9F);
   const bool scales = context.attributes.flag("normalize_variance", true);
   dispatch<enabled(kMeanVarianceNormalization)>(x.type, [&]<class T>() {
     const Handle<T> both = moments<T>(context, x, shape);
     context.steps.run([=, count = shape.count()](Step step) {
       T* pairs = step.open(both);
       for (int64_t i = 0; i < count; ++i) {
-        pairs[i] = !scales ? 1 : pairs[i] == 0 ? 0 : 1 / (std::sqrt(pairs[i]) + T(1e-9));
+        pairs[i] = !scales ? 1 : pairs[i] == 0 ? 0 : 1 / (std::sqrt(pairs[i]) + epsilon);
         pairs[count + i] *= -pairs[i];
       }
     });

@@ -13,11 +13,12 @@ constexpr Declaration kHannWindow{.id = "HannWindow",
                                   .signature = "size -> output:output_datatype|float",
                                   .attributes = {"output_datatype:int periodic:flag"},
                                   .arguments = {output(0, kNumbers)}};
-constexpr Declaration kHammingWindow{.id = "HammingWindow",
-                                     .since = 17,
-                                     .signature = "size -> output:output_datatype|float",
-                                     .attributes = {"output_datatype:int periodic:flag"},
-                                     .arguments = {output(0, kNumbers)}};
+constexpr Declaration kHammingWindow{
+    .id = "HammingWindow",
+    .since = 17,
+    .signature = "size -> output:output_datatype|float",
+    .attributes = {"alpha:float@1 beta:float@1 output_datatype:int periodic:flag"},
+    .arguments = {output(0, kNumbers)}};
 constexpr Declaration kBlackmanWindow{.id = "BlackmanWindow",
                                       .since = 17,
                                       .signature = "size -> output:output_datatype|float",
@@ -62,8 +63,13 @@ void window(Context& context, CosineSum sum) {
 }
 
 void hann(Context& context) { window<kHannWindow>(context, {0.5, 0.5, 0}); }
-void hamming(Context& context) { window<kHammingWindow>(context, {25.0 / 46, 21.0 / 46, 0}); }
 void blackman(Context& context) { window<kBlackmanWindow>(context, {0.42, 0.5, 0.08}); }
+
+void hamming(Context& context) {
+  if (context.version < 29) return window<kHammingWindow>(context, {25.0 / 46, 21.0 / 46, 0});
+  window<kHammingWindow>(context, {context.attributes.get<float>("alpha", 0.54F),
+                                   context.attributes.get<float>("beta", 0.46F), 0});
+}
 
 double mel_of(double hertz) { return 2595 * std::log10(1 + hertz / 700); }
 double hertz_of(double mel) { return 700 * (std::pow(10, mel / 2595) - 1); }

@@ -14,17 +14,16 @@ namespace {
 constexpr int kMaxThreads = 256;
 
 // Resolved, and without a final '/', also where it is the root.
-const char* folder_of(const char* path, Arena& arena) {
-  const size_t size = std::string_view(path).find_last_of(os::kSeparators) + 1;
+const char* resolved_folder(const char* folder, Arena& arena) {
   char* resolved = arena.array<char>(os::kMaxPath).data();
-  if (!os::resolve_path(size != 0 ? arena.copy({path, size}).data() : ".", resolved)) return nullptr;
+  if (!os::resolve_path(folder, resolved)) return nullptr;
   if (char& last = resolved[std::strlen(resolved) - 1]; last == '/') last = '\0';
   return resolved;
 }
 
 }  // namespace
 
-void Session::load(const char* path, model::Bytes memory, int threads) {
+void Session::load(const char* path, model::Bytes memory, int threads, const char* folder) {
   if (threads < 1 || threads > kMaxThreads) fail("threads must be from 1 to %d", kMaxThreads);
   Arena& arena = environment_.arena;
   MappedFile file;
@@ -36,8 +35,10 @@ void Session::load(const char* path, model::Bytes memory, int threads) {
       if (path != nullptr) {
         file.open(path);
         memory = file.bytes();
-        environment_.folder = folder_of(path, arena);
+        const size_t size = std::string_view(path).find_last_of(os::kSeparators) + 1;
+        folder = size != 0 ? scratch.copy({path, size}).data() : ".";
       }
+      if (folder != nullptr) environment_.folder = resolved_folder(folder, arena);
       const model::Model& model = read_model(memory, arena, scratch);
       environment_.slots = arena.array<Slot>(model.values.size());
       for (size_t id = 0; id < model.values.size(); ++id) {

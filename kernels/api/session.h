@@ -8,8 +8,9 @@ namespace opkiln {
 // A loaded model. Its functions call `fail`.
 class Session {
  public:
-  // `path` is null for a model that is not a file.
-  void load(const char* path, model::Bytes memory, int threads);
+  // `path` is null for a model that is not a file. Its external weights are then in `folder`, if that is
+  // given.
+  void load(const char* path, model::Bytes memory, int threads, const char* folder = nullptr);
 
   // A run: the first checks and takes in the inputs, and the second gives the outputs.
   void bind(std::span<const opkiln_tensor> given);

@@ -25,6 +25,7 @@ inline constexpr std::string_view kMicrosoftDomain = "com.microsoft";
 struct Dimension {
   int64_t size = -1;  // Negative when the model does not fix it.
   std::string_view name;
+  const char* denotation = nullptr;  // Such as "DATA_BATCH". Few have one.
 };
 
 struct Type {

@@ -27,7 +27,7 @@ namespace container_type { enum { kItem = 1 }; }
 namespace map_type { enum { kKey = 1, kValue = 2 }; }
 namespace opaque_type { enum { kDomain = 1, kName = 2 }; }
 namespace shape { enum { kDimensions = 1 }; }
-namespace dimension { enum { kSize = 1, kName = 2 }; }
+namespace dimension { enum { kSize = 1, kName = 2, kDenotation = 3 }; }
 namespace tensor {
 enum {
   kDims = 1, kElement = 2, kFloats = 4, kInt32s = 5, kStrings = 6, kInt64s = 7, kName = 8, kRaw = 9, kDoubles = 10,

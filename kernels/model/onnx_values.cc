@@ -39,8 +39,9 @@ std::span<const Dimension> read_shape(Bytes bytes, Store& store) {
   Dimension* next = dimensions.data();
   for (const Bytes item : message.all(shape::kDimensions)) {
     const Message one(item);
-    *next++ = {one.has(dimension::kSize) ? one.number(dimension::kSize) : -1,
-               store.copy(one.text(dimension::kName))};
+    *next++ = {
+        one.has(dimension::kSize) ? one.number(dimension::kSize) : -1, store.copy(one.text(dimension::kName)),
+        one.has(dimension::kDenotation) ? store.copy(one.text(dimension::kDenotation)).data() : nullptr};
   }
   return dimensions;
 }

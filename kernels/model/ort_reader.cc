@@ -109,6 +109,8 @@ class Reader {
         dimensions[i] = {stored->kind() == kFixedDimension ? stored->value() : -1,
                          store_.copy(text_of(stored->name()))};
       }
+      if (const auto* denotation = shape.dimensions()->Get(i)->denotation())
+        dimensions[i].denotation = store_.copy(text_of(denotation)).data();
     }
     return dimensions;
   }

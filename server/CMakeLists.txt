@@ -18,7 +18,7 @@ target_link_libraries(opkiln_access PUBLIC opkiln_server_base opkiln_storage spd
 add_library(opkiln_telemetry STATIC telemetry/log.cc telemetry/metrics.cc)
 target_link_libraries(opkiln_telemetry PUBLIC opkiln_support spdlog::spdlog PRIVATE PkgConfig::PROMETHEUS)
 
-add_library(opkiln_builds STATIC libraries/bundle.cc libraries/kernel_list.cc libraries/plan.cc
+add_library(opkiln_builds STATIC libraries/android_archive.cc libraries/bundle.cc libraries/kernel_list.cc libraries/plan.cc
             libraries/process.cc libraries/queue.cc libraries/queue_worker.cc libraries/toolchain.cc
             libraries/verify.cc libraries/workshop.cc)
 target_link_libraries(opkiln_builds PUBLIC opkiln_access opkiln_base opkiln_messages opkiln_selection opkiln_storage

@@ -29,24 +29,36 @@ bool stays_inside(const Path& path) {
   return !path.empty() && path.is_relative() && std::find(path.begin(), path.end(), "..") == path.end();
 }
 
-}  // namespace
-
-std::string pack(const Files& files) {
+std::string write_archive(const Archive& tar, const Files& files, std::time_t time) {
   std::string bytes;
-  const Archive tar(archive_write_new(), archive_write_free);
-  check(tar, archive_write_set_format_ustar(tar.get()));
   check(tar, archive_write_open(tar.get(), &bytes, nullptr, append, nullptr));
   for (const auto& [path, content] : files) {
     const std::unique_ptr<archive_entry, void (*)(archive_entry*)> entry(archive_entry_new(),
                                                                          archive_entry_free);
     archive_entry_set_pathname(entry.get(), path.c_str());
     archive_entry_set_mode(entry.get(), AE_IFREG | mode_of(path));
+    archive_entry_set_mtime(entry.get(), time, 0);
     archive_entry_set_size(entry.get(), static_cast<la_int64_t>(content.size()));
     check(tar, archive_write_header(tar.get(), entry.get()));
     check(tar, archive_write_data(tar.get(), content.data(), content.size()));
   }
   check(tar, archive_write_close(tar.get()));
   return bytes;
+}
+
+}  // namespace
+
+std::string pack(const Files& files, std::time_t time) {
+  const Archive tar(archive_write_new(), archive_write_free);
+  check(tar, archive_write_set_format_ustar(tar.get()));
+  return write_archive(tar, files, time);
+}
+
+std::string zip(const Files& files) {
+  const Archive file(archive_write_new(), archive_write_free);
+  check(file, archive_write_set_format_zip(file.get()));
+  check(file, archive_write_set_bytes_in_last_block(file.get(), 1));
+  return write_archive(file, files, 0);
 }
 
 Files unpack(std::string_view bytes) {

@@ -1,6 +1,7 @@
 // Tar archives of plain files. They are not compressed: a bundle is small, and composed for each download.
 #pragma once
 
+#include <ctime>
 #include <map>
 #include <string>
 #include <string_view>
@@ -12,8 +13,11 @@ namespace opkiln {
 // Relative path -> content.
 using Files = std::map<std::string, std::string>;
 
-// Equal files give equal bytes.
-std::string pack(const Files& files);
+// Each file gets `time`. Equal arguments give equal bytes.
+std::string pack(const Files& files, std::time_t time = 0);
+
+// The same as a compressed zip file, without times.
+std::string zip(const Files& files);
 
 // Throws std::runtime_error for a damaged archive, or an entry that is not a plain file inside its folder.
 Files unpack(std::string_view bytes);

@@ -2,7 +2,9 @@ import itertools
 
 import pytest
 
+import toolchains
 import web_fleet
+from device_models import write_cases
 from generated_api import Api
 from harness import Server, wait_until
 
@@ -43,3 +45,23 @@ def web(tmp_path_factory):
     with Server(tmp_path_factory.mktemp("web"), *web_fleet.HTTP) as running:
         web_fleet.fill(running)
         yield running
+
+
+@pytest.fixture(scope="session")
+def cases(tmp_path_factory):
+    """A few models that use each microkernel."""
+    return write_cases(tmp_path_factory.mktemp("cases"))
+
+
+@pytest.fixture(scope="session")
+def device_server(cases, tmp_path_factory):
+    """A server with every toolchain, and the cases as one product."""
+    with toolchains.server_for_all_targets(tmp_path_factory.mktemp("devices")) as running:
+        running.upload(toolchains.PRODUCT, *(case.path for case in cases))
+        yield running
+
+
+@pytest.fixture(scope="session")
+def wine(tmp_path_factory):
+    with toolchains.running_wine(tmp_path_factory.mktemp("wine")) as words:
+        yield words

@@ -115,6 +115,10 @@ void unpack_bundle(const client::Download& download, const Arguments& arguments)
   }
   fmt::print("{}: {} bytes, {}, for {}\n", (Path(arguments.output) / library.file()).string(),
              with_commas(library.bytes()), counted(library.kernels_size(), "kernel"), library.target());
+  for (const v1::Manifest::File& file : download.manifest.files()) {
+    if (file.path().ends_with(".aar"))
+      fmt::print("{}: for Gradle\n", (Path(arguments.output) / file.path()).string());
+  }
   if (arguments.verify) fmt::print("verification: {}\n", download.manifest.verification());
 }
 

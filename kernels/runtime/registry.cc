@@ -25,8 +25,7 @@ constexpr const Kernel* kKernels[] = {
 
 }  // namespace
 
-// For the server to find. WebAssembly's linker retains only what is external.
-[[gnu::used, gnu::retain]] extern constexpr ReadersRecord kReaders = [] {
+extern constexpr ReadersRecord kReaders = [] {
   ReadersRecord readers = {.tag = kReadersTag, .revision = kRevision};
 #define OPKILN_READ(format) readers.format = true;
 #define OPKILN_KEEP(kernel)
@@ -46,6 +45,7 @@ const Kernel* find_kernel(std::string_view domain, std::string_view op) {
 
 const model::Model& read_model(model::Bytes file, [[maybe_unused]] Arena& arena,
                                [[maybe_unused]] Arena& scratch) {
+  asm("" : : "r"(&kReaders));  // So that any linker keeps it, for the server to find.
   const bool is_ort = model::format_of(file) == model::Format::kOrt;
   if constexpr (kReaders.ort) {
     if (is_ort) return model::read_ort(file, arena, scratch);

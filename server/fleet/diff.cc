@@ -35,13 +35,13 @@ Side read_side(Database& db, const Caller& caller, const std::string& name) {
 }
 
 // Throws Error (kPrecondition) if the side has no library for the target.
-v1::Library weigh(const Caller& caller, const Side& side, const Target& target, BuildQueue& builds) {
+v1::Library weigh(const Caller& caller, const Side& side, const Variant& target, BuildQueue& builds) {
   if (side.state)
     return builds.obtain(caller, side.state->product.name, side.state->complete_selection(), target).library;
   for (const storage::BundleRecord& bundle : side.bundles) {
-    if (bundle.target == target.name) return from_json<v1::Manifest>(bundle.manifest).library();
+    if (bundle.target == target.name()) return from_json<v1::Manifest>(bundle.manifest).library();
   }
-  refuse(Error::Kind::kPrecondition, "{} has no library for {}", side.name, target.name);
+  refuse(Error::Kind::kPrecondition, "{} has no library for {}", side.name, target.name());
 }
 
 void compare_members(const Side& before, const Side& after, v1::DiffResponse& response) {
@@ -76,7 +76,7 @@ v1::DiffResponse Fleet::diff(const Caller& caller, const v1::DiffRequest& reques
   for (const Side* side : {&before, &after}) {
     if (target_name.empty() && side->bundles.size() == 1) target_name = side->bundles.front().target;
   }
-  const Target& target = planner_.target(target_name);
+  const Variant target = planner_.variant(target_name);
 
   v1::DiffResponse response;
   if (!request.skip_bytes()) {

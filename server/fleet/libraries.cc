@@ -30,16 +30,17 @@ Order read_order(storage::Store& store, const Caller& caller, const v1::BuildReq
   return {std::move(state), std::move(selection)};
 }
 
-bool wants_drop_in(const v1::BuildRequest& request) {
-  return request.api() == v1::BuildRequest::API_ONNXRUNTIME;
+Api api_of(const v1::BuildRequest& request) {
+  return request.api() == v1::BuildRequest::API_ONNXRUNTIME ? Api::kOnnxRuntime : Api::kOwn;
 }
 
 Bundle source_bundle(storage::Store& store, const Caller& caller, const v1::BuildRequest& request) {
   if (!request.target().empty()) refuse(Error::Kind::kInvalid, "a source bundle has no target");
   const Order order = read_order(store, caller, request);
-  Built sources{.files = source_project(order.selection, wants_drop_in(request))};
+  Built sources{.files = source_project(order.selection, {.api = api_of(request)})};
   *sources.library.mutable_kernels() = list_kernels(order.selection);
-  return compose_bundle(std::move(sources), order.state ? order.state->manifest() : v1::Manifest());
+  if (!order.state) return compose_bundle(std::move(sources), {}, 0);
+  return compose_bundle(std::move(sources), order.state->manifest(), order.state->changed);
 }
 
 Bundle released_bundle(storage::Store& store, const Caller& caller,
@@ -70,7 +71,7 @@ v1::ListTargetsResponse Fleet::targets(const Caller&, const v1::ListTargetsReque
   for (const std::string& name : planner_.target_names()) {
     v1::ListTargetsResponse::Target& target = *response.add_targets();
     target.set_name(name);
-    target.set_is_default(name == planner_.target("").name);
+    target.set_is_default(name == planner_.variant("").name());
     try {
       append(target.mutable_toolchain(), planner_.toolchain(name).versions);
       target.set_usable(true);
@@ -82,20 +83,20 @@ v1::ListTargetsResponse Fleet::targets(const Caller&, const v1::ListTargetsReque
 }
 
 v1::Build Fleet::start_build(const Caller& caller, const v1::BuildRequest& request) {
-  const Target& target = planner_.target(request.target(), wants_drop_in(request));
+  const Variant target = planner_.variant(request.target(), api_of(request));
   return builds_.start(caller, request.product(), read_order(store_, caller, request).selection, target);
 }
 
 Bundle Fleet::download(const Caller& caller, const v1::DownloadRequest& request) {
   if (request.has_released()) return released_bundle(store_, caller, request.released());
   if (request.has_source()) return source_bundle(store_, caller, request.source());
-  const Target& target = planner_.target(request.build().target(), wants_drop_in(request.build()));
+  const Variant target = planner_.variant(request.build().target(), api_of(request.build()));
   const Order order = read_order(store_, caller, request.build());
   Built built = builds_.obtain(caller, request.build().product(), order.selection, target);
   if (!order.state) {
     v1::Manifest manifest;
     manifest.set_verification("there are no models");
-    return compose_bundle(std::move(built), std::move(manifest));
+    return compose_bundle(std::move(built), std::move(manifest), 0);
   }
 
   const ProductState& state = *order.state;
@@ -105,25 +106,25 @@ Bundle Fleet::download(const Caller& caller, const v1::DownloadRequest& request)
     check_blobs(store_, state.members, caller.gone());
     verify_models(built, store_, manifest, caller.gone());
   }
-  if (state.target(target.name).delivered.find(built.library.key()) == std::string::npos) {
+  if (state.target(target.name()).delivered.find(built.library.key()) == std::string::npos) {
     store_.catalog().write([&](Database& db) { note_delivery(db, state.product, built.library); });
   }
-  return compose_bundle(std::move(built), std::move(manifest));
+  return compose_bundle(std::move(built), std::move(manifest), state.changed);
 }
 
 Bundle Fleet::finished_bundle(const Caller& caller, const std::string& product,
                               const std::string& target_name) {
-  const Target& target = planner_.target(target_name);
+  const Variant target = planner_.variant(target_name);
   const auto state =
       store_.catalog().read(caller.gone(), [&](Database& db) { return ProductState(db, caller, product); });
   std::optional<Built> built = builds_.read_result(planner_.plan(state.complete_selection(), target).key);
   if (!built) {
     refuse(Error::Kind::kNotFound,
            "{0} as it is now has no library for {1}; run: opkiln build --product {0} --target {1} -o DIR",
-           product, target.name);
+           product, target.name());
   }
   state.check_budget(built->library);
-  return compose_bundle(std::move(*built), state.manifest());
+  return compose_bundle(std::move(*built), state.manifest(), state.changed);
 }
 
 v1::Library Fleet::delivered_library(const Caller& caller, const std::string& product,

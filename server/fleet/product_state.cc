@@ -8,7 +8,7 @@
 #include "server/fleet/names.h"
 #include "server/fleet/stored_usage.h"
 #include "server/libraries/kernel_list.h"
-#include "server/libraries/target.h"
+#include "server/libraries/variant.h"
 #include "server/ort/export.h"
 #include "support/text.h"
 
@@ -41,7 +41,10 @@ ProductState::ProductState(Database& db, const Caller& caller, const std::string
     : product(product_named(db, caller, name)),
       members(list_members(db, product.id)),
       usage(load_members(db, {product})),
-      targets(list_targets(db, product.id)) {}
+      targets(list_targets(db, product.id)) {
+  for (const std::string& last : list_history(db, product.id, 1))
+    changed = from_json<v1::Change>(last).time().seconds();
+}
 
 Selection ProductState::complete_selection(std::optional<TypeSet> global_types) const {
   if (members.empty()) refuse(Error::Kind::kPrecondition, "{} has no members", product.name);
@@ -62,7 +65,7 @@ storage::TargetRecord ProductState::target(const std::string& name) const {
 
 void ProductState::check_budget(const v1::Library& library) const {
   storage::TargetRecord state = target(library.target());
-  if (state.budget == 0) state.budget = target(without_drop_in(library.target())).budget;
+  if (state.budget == 0) state.budget = target(Variant::named(library.target()).target).budget;
   if (state.budget == 0 || library.bytes() <= state.budget) return;
   const bool grew = state.delivered_bytes > 0 && library.bytes() > state.delivered_bytes;
   const std::string parts =

@@ -1,6 +1,8 @@
 // A product at one moment, and the way from there to its library.
 #pragma once
 
+#include <ctime>
+
 #include "opkiln/v1/builds.pb.h"
 #include "server/access/caller.h"
 #include "server/libraries/selection.h"
@@ -26,6 +28,7 @@ struct ProductState {
   std::vector<storage::MemberRecord> members;
   std::vector<MemberUsage> usage;  // In the same order.
   std::vector<storage::TargetRecord> targets;
+  std::time_t changed = 0;  // When it last did.
 };
 
 // As `select`, but global types that would break a member throw Error (kPrecondition).

@@ -59,7 +59,7 @@ v1::ChangeResponse Fleet::set_budget(const Caller& caller, const v1::SetBudgetRe
   return store_.catalog().write([&](Database& db) {
     const storage::ProductRecord product = product_named(db, caller, request.product());
     ProductEdit edit(db, permit, request.attribution());
-    storage::TargetRecord target = find_target(db, product.id, planner_.target(request.target()).name);
+    storage::TargetRecord target = find_target(db, product.id, planner_.variant(request.target()).name());
     if (target.budget != request.bytes()) {
       target.budget = request.bytes();
       put_target(db, product.id, target);

@@ -62,10 +62,11 @@ std::set<std::string> choose_targets(const v1::CreateReleaseRequest& request, co
       refuse(Error::Kind::kInvalid, "a release without a library has no targets");
     return names;
   }
-  for (const std::string& name : request.targets()) names.insert(planner.target(name).name);
+  for (const std::string& name : request.targets()) names.insert(planner.variant(name).name());
   if (!names.empty()) return names;
-  for (const storage::TargetRecord& record : state.targets) names.insert(planner.target(record.target).name);
-  return names.empty() ? std::set{planner.target("").name} : names;
+  for (const storage::TargetRecord& record : state.targets)
+    names.insert(planner.variant(record.target).name());
+  return names.empty() ? std::set{planner.variant("").name()} : names;
 }
 
 }  // namespace
@@ -91,17 +92,17 @@ v1::Release Fleet::create_release(const Caller& caller, const v1::CreateReleaseR
 
   check_blobs(store_, state.members, caller.gone());
   for (const std::string& target : targets)
-    builds_.start(caller, name.product, selection, planner_.target(target));
+    builds_.start(caller, name.product, selection, planner_.variant(target));
   std::vector<storage::BundleRecord> bundles;
   std::vector<v1::Library> libraries;
   std::vector<storage::Store::Hold> blobs;
   for (const std::string& target : targets) {
-    Built built = builds_.obtain(caller, name.product, selection, planner_.target(target));
+    Built built = builds_.obtain(caller, name.product, selection, planner_.variant(target));
     state.check_budget(libraries.emplace_back(built.library));
     v1::Manifest manifest = state.manifest();
     manifest.set_release(name.name);
     if (!request.no_verify()) verify_models(built, store_, manifest, caller.gone());
-    const Bundle bundle = compose_bundle(std::move(built), std::move(manifest));
+    const Bundle bundle = compose_bundle(std::move(built), std::move(manifest), std::time(nullptr));
     storage::Draft archive(store_.scratch());
     archive.append(bundle.archive);
     blobs.push_back(store_.add(archive));

@@ -82,12 +82,12 @@ v1::SizeResponse Fleet::size(const Caller& caller, const v1::SizeRequest& reques
     return response;
   }
 
-  const Target& target = planner_.target(request.target());
+  const Variant target = planner_.variant(request.target());
   const auto state = store_.catalog().read(
       caller.gone(), [&](Database& db) { return ProductState(db, caller, request.product()); });
   const Selection whole = state.complete_selection();
   *response.mutable_library() = builds_.obtain(caller, request.product(), whole, target).library;
-  response.set_budget(state.target(target.name).budget);
+  response.set_budget(state.target(target.name()).budget);
   if (request.skip_savings() || state.members.size() < 2) return response;
 
   const auto smaller = selections_without_each(state.usage, whole, caller);

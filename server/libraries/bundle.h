@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ctime>
 #include <string>
 
 #include "server/libraries/queue.h"
@@ -12,8 +13,9 @@ struct Bundle {
   std::string digest;  // Of the archive.
 };
 
-// Adds the CMake and pkg-config files, and `manifest` completed with the library and each file's digest.
-// Equal arguments give equal bytes.
-Bundle compose_bundle(Built built, v1::Manifest manifest);
+// Adds the files for CMake, pkg-config or Maven, and `manifest` completed with the library and each file's
+// digest. All files get `time`, which should be that of the change that led to the bundle, so that make sees
+// a later one as newer. Equal arguments give equal bytes.
+Bundle compose_bundle(Built built, v1::Manifest manifest, std::time_t time);
 
 }  // namespace opkiln

@@ -28,14 +28,6 @@ std::string digest_of(const Files& files) {
 
 }  // namespace
 
-Planner::Planner(std::vector<Target> targets) : targets_(std::move(targets)) {
-  for (Target target : targets_) {
-    by_name_[target.name] = target;
-    target.name += kDropInSuffix;
-    if (target.kind == Target::Kind::kElf) by_name_[target.name] = target;
-  }
-}
-
 std::vector<std::string> Planner::target_names() const {
   std::vector<std::string> names;
   names.reserve(targets_.size());
@@ -55,41 +47,53 @@ std::string Planner::usable_targets() {
   return "Usable targets: " + (usable.empty() ? "none" : join(usable, ", "));
 }
 
-const Target& Planner::target(const std::string& name, bool drop_in) {
-  const std::string plain = name.empty() ? std::string(kDefaultTarget) : without_drop_in(name);
-  if (!by_name_.contains(plain)) {
-    refuse(Error::Kind::kNotFound, "unknown target '{}'. {}", printable(name), usable_targets());
+const Target& Planner::target(const std::string& name) {
+  for (const Target& target : targets_) {
+    if (target.name == name) return target;
   }
-  const auto found =
-      by_name_.find(drop_in || name.ends_with(kDropInSuffix) ? plain + std::string(kDropInSuffix) : plain);
-  if (found == by_name_.end()) refuse(Error::Kind::kInvalid, "target {} has no libonnxruntime.so", plain);
-  return found->second;
+  refuse(Error::Kind::kNotFound, "unknown target '{}'. {}", printable(name), usable_targets());
+}
+
+Variant Planner::variant(const std::string& name, Api api) {
+  Variant variant = Variant::named(name.empty() ? kDefaultTarget : name);
+  if (api != Api::kOwn) variant.api = api;
+  const Target& found = target(variant.target);
+  if (variant.api == Api::kOnnxRuntime && (found.format == ObjectFormat::kWasm || !found.abis.empty())) {
+    refuse(Error::Kind::kInvalid, "target {} has no libonnxruntime.so{}", found.name,
+           found.abis.empty() ? "" : "; ask for one CPU, such as " + found.abis.front().name);
+  }
+  return variant;
 }
 
 Toolchain Planner::toolchain(const std::string& name) {
   std::unique_lock lock(mutex_);
   if (const auto known = toolchains_.find(name); known != toolchains_.end()) return known->second;
   lock.unlock();  // CMake can take seconds.
-  const Toolchain found = probe(by_name_.at(name));
+  const Toolchain found = probe(target(name));
   lock.lock();
   return toolchains_.emplace(name, found).first->second;
 }
 
-Plan Planner::plan(const Selection& selection, const Target& target) {
+Plan Planner::plan(const Selection& selection, const Variant& variant) {
   static const std::string sources_digest = digest_of(kernel_sources());
   Toolchain tools;
   try {
-    tools = toolchain(without_drop_in(target.name));
+    tools = toolchain(variant.target);
   } catch (const Error& error) {
     refuse(error.kind(), "{}\n{}", error.what(), usable_targets());
   }
-  tools.target.name = target.name;
-  Plan plan{"", selection, tools.target, tools.versions, sources_digest, recipe(selection, tools.target)};
+  Plan plan{"",
+            selection,
+            variant,
+            tools.target,
+            tools.versions,
+            sources_digest,
+            recipe(selection, tools.target, variant)};
 
   Sha256 key;
   add_field(key, "version", kKeyVersion);
   add_field(key, "selection", serialize(selection));
-  add_field(key, "target", target.name);
+  add_field(key, "target", variant.name());
   add_field(key, "sources", sources_digest);
   add_field(key, "recipe", digest_of(plan.recipe));
   for (const std::string& tool : plan.toolchain) add_field(key, "tool", tool);

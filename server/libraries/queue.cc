@@ -44,9 +44,9 @@ v1::Build status_of(const storage::BuildRecord& record) {
 }  // namespace
 
 v1::Build BuildQueue::start(const Caller& caller, const std::string& product, const Selection& selection,
-                            const Target& target) {
+                            const Variant& variant) {
   const std::string party = caller.name().empty() ? "product " + product : "token " + caller.name();
-  return admit(party, planner_.plan(selection, target));
+  return admit(party, planner_.plan(selection, variant));
 }
 
 v1::Build BuildQueue::admit(const std::string& party, Plan plan) {
@@ -64,7 +64,7 @@ v1::Build BuildQueue::admit(const std::string& party, Plan plan) {
 
   const int64_t now = std::time(nullptr);
   const storage::BuildRecord record{.key = plan.key,
-                                    .target = plan.target.name,
+                                    .target = plan.variant.name(),
                                     .requested_at = now,
                                     .used_at = now,
                                     .selection = serialize(plan.selection)};
@@ -208,10 +208,10 @@ std::optional<Built> BuildQueue::read_result(const std::string& key) {
 }
 
 Built BuildQueue::obtain(const Caller& caller, const std::string& product, const Selection& selection,
-                         const Target& target) {
+                         const Variant& variant) {
   constexpr int kAttempts = 3;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
-    v1::Build build = start(caller, product, selection, target);
+    v1::Build build = start(caller, product, selection, variant);
     const std::string key = build.key();
     const auto remember = [&](const v1::Build& latest) { build = latest; };
     if (!has_ended(build)) watch(caller, key, remember);

@@ -32,7 +32,7 @@ class BuildQueue {
 
   // Tokens take turns. On a server without tokens, products do; `product` is empty for all kernels.
   v1::Build start(const Caller& caller, const std::string& product, const Selection& selection,
-                  const Target& target);
+                  const Variant& variant);
   // Reports the build's state, and each change until it has ended. Here and below, `key` may be a prefix.
   void watch(const Caller& caller, const std::string& key,
              const std::function<void(const v1::Build&)>& report);
@@ -48,7 +48,7 @@ class BuildQueue {
 
   // Starts the build, waits for it and reads its result. Throws Error if it fails or is cancelled.
   Built obtain(const Caller& caller, const std::string& product, const Selection& selection,
-               const Target& target);
+               const Variant& variant);
   // By a whole key. Nothing unless the build has succeeded, and its result is still there and sound.
   std::optional<Built> read_result(const std::string& key);
 

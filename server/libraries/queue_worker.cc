@@ -29,7 +29,7 @@ void BuildQueue::resume() {
   for (const storage::BuildRecord& record : store_.catalog().read(storage::pending_builds)) {
     try {
       // After an upgrade of the server or the compiler, the same selection has another key.
-      const Plan plan = planner_.plan(parse_selection(record.selection), planner_.target(record.target));
+      const Plan plan = planner_.plan(parse_selection(record.selection), planner_.variant(record.target));
       if (admit("the last run", plan).key() == record.key) continue;
     } catch (const Error& error) {
       spdlog::warn("build {:.12} cannot resume: {}", record.key, error.what());
@@ -61,7 +61,7 @@ void BuildQueue::work() {
       job->status.set_steps(steps);
       changed_.notify_all();
     };
-    const LogField build("build", job->plan.key), target("target", job->plan.target.name);
+    const LogField build("build", job->plan.key), target("target", job->plan.variant.name());
     spdlog::info("build started");
     const spdlog::stopwatch stopwatch;
     Compiled compiled;
@@ -71,7 +71,7 @@ void BuildQueue::work() {
       compiled.log = printable(as_error(error).what());
     }
     const char* result = compiled.succeeded ? "succeeded" : job->stop.stop_requested() ? "stopped" : "failed";
-    metrics::count_build(job->plan.target.name, result, stopwatch.elapsed().count());
+    metrics::count_build(job->plan.variant.name(), result, stopwatch.elapsed().count());
     const LogField time("ms", stopwatch.elapsed().count() * 1e3);
     finish(job, compiled);
   }
@@ -108,7 +108,7 @@ void BuildQueue::finish(const std::shared_ptr<Job>& job, const Compiled& compile
 void BuildQueue::store_result(const Plan& plan, const v1::Build& status, const Compiled& compiled) {
   const bool was_cancelled = status.state() == v1::Build::STATE_CANCELLED;
   storage::BuildRecord record{.key = plan.key,
-                              .target = plan.target.name,
+                              .target = plan.variant.name(),
                               .state = compiled.succeeded ? BuildState::kSucceeded
                                        : was_cancelled    ? BuildState::kCancelled
                                                           : BuildState::kFailed,

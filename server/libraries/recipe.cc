@@ -2,10 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "declarations/declarations.h"
-#include "server/libraries/sources.h"
 
 namespace opkiln {
 namespace {
@@ -13,161 +10,212 @@ namespace {
 constexpr std::string_view kHeader = "opkiln_selection.h";
 
 // Every path is relative, so that no folder's name reaches a library or the compiler cache.
-constexpr std::string_view kCompileRule = R"(
-sources = ../../sources
+//
+// For ELF the archive is one object whose inner symbols are local, so that it exports only the API, as the
+// .so does. GCC's unique symbols must be weak before they can be local. Groups go too, or the linker would
+// swap them for an app's copies of the same templates.
+//
+// NODE_PATH lets Debian's Emscripten find its modules under any Node.
+constexpr std::string_view kRules = R"(sources = ../../sources
 
 rule compile
   command = ccache $cxx -std=c++20 $target_flags $flags $own_flags -I$sources -isystem $sources/third_party -c $in -o $out
-)";
-
-// The archive is one object whose inner symbols are local, so that it exports only the API, as the .so does.
-// GCC's unique symbols must be weak before they can be local. Groups go too, or the linker would swap them
-// for an app's copies of the same templates.
-constexpr std::string_view kElfRules = R"(
-link = $cc $target_flags -s -Wl,--gc-sections,--as-needed,--build-id=none,-z,defs,-z,relro,-z,now,-z,noseparate-code
-shared = -shared -Wl,--version-script,$sources/cmake/exports.map
-
-rule link_library
-  command = $link $shared -Wl,-soname,libopkiln.so,-Map,libopkiln.map $in $link_flags -lm -o $out
-rule link_drop_in
-  command = $link $shared -Wl,-soname,libonnxruntime.so.1 $in $link_flags -lm -o out/lib/libonnxruntime.so $
-    && cp out/lib/libonnxruntime.so out/lib/libonnxruntime.so.1
-rule link_runner
-  command = $link '-Wl,-rpath,$$ORIGIN/../lib' $in $link_flags -lm -o $out
+rule link
+  command = $cc $target_flags $in $own_flags $link_flags -o $out
+rule link_module
+  command = NODE_PATH=/usr/share/nodejs $cc $target_flags $in $own_flags -o $out >$map
 rule archive
-  command = $cc $target_flags $linker_choice -r -nostdlib -Wl,--build-id=none,--gc-sections$keep_api $in -o opkiln.o $
+  command = $ar qcsD $out $in
+rule archive_one_object
+  command = $cc $target_flags $own_flags -r -nostdlib -Wl,--build-id=none,--gc-sections $in -o opkiln.o $
     && $objcopy --wildcard '--weaken-symbol=_Z*' --remove-section=.group opkiln.o $
-    && $objcopy --wildcard '--keep-global-symbol=opkiln_*' --strip-unneeded opkiln.o && $ar rcsD $out opkiln.o
+    && $objcopy --wildcard '--keep-global-symbol=opkiln_*' --strip-unneeded opkiln.o && $ar qcsD $out opkiln.o
+rule copy
+  command = cp $in $out
+rule compile_java
+  command = javac -J-Xmx256m -J-XX:+UseSerialGC -J-XX:-UsePerfData -J-XX:TieredStopAtLevel=1 --release 8 $
+    -Xlint:-options -implicit:none -sourcepath $sources/java -d out/classes $sources/java/dev/opkiln/*.java
+
 )";
 
-// web/opkiln.mjs takes the place of Emscripten's loader, which is many times larger. NODE_PATH lets Debian's
-// Emscripten find its modules under any Node.
-constexpr std::string_view kWebRules = R"(
-flags = $flags -fno-PIC -Wno-c++11-narrowing -Wno-pass-failed -include $sources/os/libcxx.h
-
-rule link_library
-  command = NODE_PATH=/usr/share/nodejs $cc $target_flags -Os --no-entry -sSTANDALONE_WASM -sSUPPORT_LONGJMP=0 $
-    -sERROR_ON_UNDEFINED_SYMBOLS=0 -sWARN_ON_UNDEFINED_SYMBOLS=0 -Wl,--print-map,--no-demangle $
-    -sMALLOC=emmalloc -sTOTAL_STACK=1MB -sINITIAL_MEMORY=4MB -sALLOW_MEMORY_GROWTH $
-    -sEXPORTED_FUNCTIONS=_opkiln_open_memory,_opkiln_inputs,_opkiln_overridable_inputs,_opkiln_outputs,_opkiln_run,_opkiln_perform,_malloc,_free $
-    $in -o $out >libopkiln.map
-)";
-
-// As one word of the shell, in a Ninja file.
-std::string quoted(const std::string& word) {
-  std::string result = "'";
-  for (const char letter : word)
-    result += letter == '\'' ? "'\\''" : letter == '$' ? "$$" : std::string{letter};
-  return result + "'";
-}
-
-std::string quoted(const std::vector<std::string>& words) {
+// As words of the shell, in a Ninja file.
+std::string quoted(const Words& words) {
   std::string result;
-  for (const std::string& word : words) result += " " + quoted(word);
+  for (const std::string& word : words) {
+    result += " '";
+    for (const char letter : word)
+      result += letter == '\'' ? "'\\''" : letter == '$' ? "$$" : std::string{letter};
+    result += "'";
+  }
   return result;
 }
 
-std::string objects_of(const SourceSet& sources) {
-  std::string objects;
-  for (const std::string& source : sources) objects += " " + source + ".o";
-  return objects;
+// Each operator's source sees only its own part of the selection.
+Files slices_of(const Selection& selection) {
+  std::map<std::string, Selection> slices;
+  for (const auto& [id, choice] : selection.kernels)
+    slices[declared_kernels().at(id).source].kernels[id] = choice;
+  slices["runtime/registry.cc"] = selection;
+  Files headers;
+  for (const auto& [source, slice] : slices) headers[source] = selection_header(slice);
+  return headers;
 }
 
-// ",-u,NAME" for each function of the C API.
-std::string keep_api() {
-  const std::string& header = kernel_sources().at("include/opkiln.h");
-  std::string flags;
-  for (size_t end = 0; (end = header.find("\nOPKILN_API ", end)) != std::string::npos;) {
-    end = header.find('(', end);
-    const size_t start = header.rfind(' ', end) + 1;
-    flags += ",-u," + header.substr(start, end - start);
-  }
-  return flags;
-}
-
-std::string variables_of(const Target& target) {
-  std::string flags = kernel_sources().at("cmake/flags.txt");
-  std::replace(flags.begin(), flags.end(), '\n', ' ');
-  std::vector<std::string> linker_choice = target.link_flags;
-  std::erase_if(linker_choice, [](const std::string& flag) { return !flag.starts_with("-fuse-ld="); });
-  return fmt::format(
-      "cxx = {}\ncc = {}\nar = {}\nobjcopy = {}\nflags = {}\ntarget_flags ={}\nlink_flags ={}\n"
-      "linker_choice ={}\nkeep_api = {}\n",
-      quoted(target.cxx), quoted(target.cc), quoted(target.ar), quoted(target.objcopy), flags,
-      quoted(target.flags), quoted(target.link_flags), quoted(linker_choice), keep_api());
-}
-
-class Recipe {
+// The Ninja file for one toolchain.
+class Steps {
  public:
-  Recipe(const Selection& selection, const Target& target) : library_(library_sources(selection)) {
-    ninja_ = variables_of(target).append(kCompileRule);
-    files_[fmt::format("out/include/{}", kHeader)] = selection_header(selection);
-    for (const auto& [path, text] : licences()) files_["out/" + path] = text;
-    add_slices(selection);
-    target.kind == Target::Kind::kWebAssembly ? link_for_the_web() : link_elf();
-    if (target.name.ends_with(kDropInSuffix)) link_drop_in();
+  Steps(const Target& target, const BuildSources& sources, std::string results)
+      : target_(target),
+        sources_(sources),
+        work_(work_folder(target)),
+        results_(std::move(results)),
+        about_(target.format, target.traits,
+               {{"root", {"../../sources"}},
+                {"out", {results_}},
+                {"map", {work_ + kMapFile}},
+                {"definitions", {results_ + "/lib/opkiln.def"}}}),
+        library_(results_ + "/" + about_.word("library")) {
+    if (const std::string source = about_.word("stand_in_source"); !source.empty()) {
+      stand_in_ = " " + work_ + "stand_in.so";
+      add(stand_in_, "link", " $sources/" + source, " -shared" + setting("stand_in_flags"));
+    }
   }
 
-  Files finish() && {
+  void link_library() {
+    const std::string inputs = with_core(sources_.c_api);
+    if (target_.format == ObjectFormat::kWasm)
+      return add(library_, "link_module", inputs, setting("library_naming"));
+    link("library", " -shared", inputs);
+    if (target_.format == ObjectFormat::kMachO) {
+      add(work_ + kMapFile, "link", inputs, " -shared" + setting("link_flags"));
+    }
+  }
+
+  void archive() {
+    const std::string file = results_ + "/lib/libopkiln.a", inputs = with_core(sources_.c_api);
+    if (target_.format != ObjectFormat::kElf) return add(file, "archive", inputs, "");
+    Words flags = target_.link_flags;
+    std::erase_if(flags, [](const std::string& flag) { return !flag.starts_with("-fuse-ld="); });
+    for (const std::string& name : api_functions()) flags.push_back("-Wl,-u," + name);
+    add(file, "archive_one_object", inputs, quoted(flags));
+  }
+
+  void link_runner() { link("runner", "", objects(sources_.runner) + os_objects() + " " + library_); }
+
+  void link_drop_in() {
+    link("drop_in", " -shared", with_core(sources_.drop_in));
+    if (const std::string copy = about_.word("drop_in_copy"); !copy.empty()) {
+      add(results_ + "/" + copy, "copy", " " + results_ + "/" + about_.word("drop_in"), "");
+    }
+  }
+
+  void link_java() { link("java", " -shared", objects(sources_.java) + " " + library_); }
+
+  std::string finish(const Files& slices) const {
+    std::string text = fmt::format(
+        "cxx ={}\ncc ={}\nar ={}\nobjcopy ={}\ntarget_flags ={}\nflags ={}\nlink_flags ={}\nmap = {}\n",
+        quoted(target_.cxx), quoted(target_.cc), quoted(target_.ar), quoted(target_.objcopy),
+        quoted(target_.flags), setting("flags"), quoted(target_.link_flags), work_ + kMapFile);
     // In reverse the microkernels come early. They take longest, and would leave a core idle at the end.
     for (auto source = compiled_.rbegin(); source != compiled_.rend(); ++source) {
-      ninja_ += fmt::format("build {0}.o: compile $sources/{0}\n  own_flags = {1}\n", *source,
-                            source->starts_with("simd/") ? "-O2" : own_flags_[*source]);
+      text += fmt::format("build {0}{1}.o: compile $sources/{1}\n  own_flags ={2}{3}\n", work_, *source,
+                          setting(part_of(*source) + "_flags"),
+                          slices.contains(*source) ? " -Islices/" + *source : "");
     }
-    files_["build.ninja"] = ninja_ + links_;
-    return std::move(files_);
+    return text + steps_;
   }
 
  private:
-  // Each operator's source sees only its own part of the selection.
-  void add_slices(const Selection& selection) {
-    std::map<std::string, Selection> slices;
-    for (const auto& [id, choice] : selection.kernels)
-      slices[declared_kernels().at(id).source].kernels[id] = choice;
-    for (const auto& [source, slice] : slices) {
-      files_[fmt::format("slices/{}/{}", source, kHeader)] = selection_header(slice);
-      own_flags_[source] = "-Islices/" + source;
-    }
+  std::string setting(const std::string& name) const { return quoted(about_.words(name)); }
+
+  std::string objects(const auto& sources) {
+    std::string paths;
+    for (const std::string& source : sources) paths += " " + work_ + *compiled_.insert(source).first + ".o";
+    return paths;
   }
 
-  void link_elf() {
-    ninja_ += kElfRules;
-    files_["out/include/opkiln.h"] = kernel_sources().at("include/opkiln.h");
-    link("out/lib/libopkiln.so: link_library", library_);
-    link("out/lib/libopkiln.a: archive", library_);
-    link("out/bin/opkiln-run: link_runner", runner_sources(), " out/lib/libopkiln.so");
+  std::string os_objects() { return objects(about_.words("os_sources")); }
+  // In the order of a source bundle, so that both give the same library.
+  std::string with_core(const SourceSet& api) { return objects(api) + objects(sources_.core) + os_objects(); }
+
+  void link(const std::string& what, const std::string& kind, const std::string& inputs) {
+    add(results_ + "/" + about_.word(what), "link", inputs + stand_in_,
+        kind + setting("link_flags") + setting("strip_flags") + setting(what + "_exports") +
+            setting(what + "_naming") + setting("libraries"));
   }
 
-  void link_drop_in() {
-    SourceSet sources = drop_in_sources();
-    sources.insert(library_.begin(), library_.end());
-    sources.erase("api/c_api.cc");
-    link("out/lib/libonnxruntime.so: link_drop_in", sources);
+  void add(const std::string& result, std::string_view rule, const std::string& inputs,
+           const std::string& flags) {
+    steps_ += fmt::format("build {}: {}{}\n  own_flags ={}\n", result, rule, inputs, flags);
   }
 
-  void link_for_the_web() {
-    ninja_ += kWebRules;
-    for (const std::string name : {"opkiln.mjs", "opkiln.d.mts"}) {
-      files_["out/lib/" + name] = kernel_sources().at("web/" + name);
-    }
-    library_.erase("os/posix.cc");
-    library_.insert("os/web.cc");
-    link("out/lib/opkiln.wasm: link_library", library_);
-  }
-
-  void link(std::string_view result_and_rule, const SourceSet& sources, std::string_view more = "") {
-    compiled_.insert(sources.begin(), sources.end());
-    links_ += fmt::format("build {}{}{}\n", result_and_rule, objects_of(sources), more);
-  }
-
-  SourceSet library_, compiled_;
-  std::map<std::string, std::string> own_flags_ = {{"runtime/registry.cc", "-Iout/include"}};
-  std::string ninja_, links_;
-  Files files_;
+  const Target& target_;
+  const BuildSources& sources_;
+  const std::string work_, results_;
+  const Description about_;
+  const std::string library_;
+  std::string stand_in_, steps_;
+  SourceSet compiled_;
 };
+
+// What a bundle holds that no tool makes.
+Files plain_files(const Selection& selection, const Target& target) {
+  Files files = licences();
+  files[fmt::format("include/{}", kHeader)] = selection_header(selection);
+  if (target.format == ObjectFormat::kWasm) {
+    for (const std::string name : {"opkiln.mjs", "opkiln.d.mts"})
+      files["lib/" + name] = kernel_sources().at("web/" + name);
+  } else {
+    files["include/opkiln.h"] = kernel_sources().at("include/opkiln.h");
+  }
+  if (target.format == ObjectFormat::kPe) files["lib/opkiln.def"] = module_definition();
+  return files;
+}
 
 }  // namespace
 
-Files recipe(const Selection& selection, const Target& target) { return Recipe(selection, target).finish(); }
+Files recipe(const Selection& selection, const Target& target, const Variant& variant) {
+  const BuildSources sources(selection);
+  const Files slices = slices_of(selection);
+  Files files = {{"build.ninja", std::string(kRules)}};
+  for (auto& [path, content] : plain_files(selection, target)) files["out/" + path] = std::move(content);
+  for (const auto& [source, header] : slices) files[fmt::format("slices/{}/{}", source, kHeader)] = header;
+  const auto include = [&](const std::string& name, const Steps& steps) {
+    files[name + ".steps"] = steps.finish(slices);
+    files["build.ninja"] += "subninja " + name + ".steps\n";
+  };
+
+  if (!target.abis.empty()) {
+    files["build.ninja"] += "build out/classes/dev/opkiln/Session.class: compile_java\n";
+    for (const Target& abi : target.abis) {
+      Steps steps(abi, sources, "out/" + abi.android.abi);
+      steps.link_library();
+      steps.link_java();
+      include(abi.name, steps);
+    }
+    return files;
+  }
+
+  Steps steps(target, sources, "out");
+  steps.link_library();
+  if (target.format != ObjectFormat::kWasm) {
+    steps.archive();
+    steps.link_runner();
+  }
+  if (variant.api == Api::kOnnxRuntime) steps.link_drop_in();
+  include(target.name, steps);
+  return files;
+}
+
+Words library_files(const Target& target) {
+  const std::string file = Description(target.format, {}).word("library");
+  Words files;
+  for (const Target& abi : target.abis) files.push_back(abi.android.abi + "/" + file);
+  return files.empty() ? Words{file} : files;
+}
+
+std::string work_folder(const Target& target) {
+  return target.abis.empty() ? "for-" + target.name + "/" : work_folder(target.abis.front());
+}
 
 }  // namespace opkiln

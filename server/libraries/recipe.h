@@ -1,35 +1,28 @@
-// From a selection to the files with which Ninja builds its library.
+// From a selection to the files that build its library.
 #pragma once
 
-#include <map>
 #include <string>
 
-#include "server/libraries/selection.h"
+#include "server/libraries/sources.h"
 #include "server/libraries/target.h"
+#include "server/libraries/variant.h"
 
 namespace opkiln {
 
-// Relative path -> content.
-using Files = std::map<std::string, std::string>;
+// The files of a build folder, build.ninja among them. They expect `kernel_sources()` in "../../sources" and
+// run each compile through ccache. `ninja` then leaves the bundle's files in "out", and the rest in
+// `work_folder`.
+Files recipe(const Selection& selection, const Target& target, const Variant& variant);
 
-// All that compiles read besides the toolchain's own headers: kernels/ and the third-party headers.
-const Files& kernel_sources();
+// The shared libraries of the C API, by their paths in a bundle: one, or one for each of the target's `abis`.
+Words library_files(const Target& target);
 
-// The files of a build folder, build.ninja among them. They expect `kernel_sources()` in "../../sources"
-// and run each compile through ccache. `ninja` then leaves the bundle's files in "out", and beside it the
-// linker's map, "libopkiln.map".
-Files recipe(const Selection& selection, const Target& target);
+// Within a build folder, with a final '/'. It holds "SOURCE.o" for each source, and kMapFile.
+std::string work_folder(const Target& target);
+// The linker's map. Zig makes none, so for Mach-O it is the library with its symbols.
+inline constexpr const char* kMapFile = "libopkiln.map";
 
-// A CMake project that builds the same library with any toolchain, and libonnxruntime if `drop_in`.
-Files source_project(const Selection& selection, bool drop_in);
-
-// What to search for a library's records: the file itself, or for WebAssembly its initial memory.
-std::string loaded_image(std::string_view library);
-
-// The bytes of each kernel in a library, by id, from the linker's map. Code that several kernels use is
-// divided between them; what is left over is the runtime's. Where an optimiser has since shrunk the
-// library to `library_bytes`, the shares shrink too.
-std::map<std::string, int64_t> attribute_bytes(const Selection& selection, std::string_view linker_map,
-                                               int64_t library_bytes);
+// A CMake project and Swift package that builds the same library with any toolchain. The target is ignored.
+Files source_project(const Selection& selection, const Variant& variant);
 
 }  // namespace opkiln

@@ -1,5 +1,7 @@
 #include "server/libraries/sources.h"
 
+#include <fnmatch.h>
+
 #include "declarations/declarations.h"
 #include "server/base/embedded.h"
 
@@ -23,6 +25,32 @@ void visit(const std::string& path, std::set<std::string>& seen) {
   }
 }
 
+std::map<std::string, std::string> parts_by_source() {
+  const Description manifest(ObjectFormat::kElf, {});  // The parts are the same for all.
+  std::map<std::string, std::string> parts;
+  for (const std::string& part : manifest.words("parts")) {
+    for (const std::string& pattern : manifest.words(part + "_sources")) {
+      for (const auto& [path, content] : kernel_sources()) {
+        if (fnmatch(pattern.c_str(), path.c_str(), FNM_PATHNAME) == 0) parts.emplace(path, part);
+      }
+    }
+  }
+  return parts;
+}
+
+const std::map<std::string, std::string>& all_parts() {
+  static const auto parts = parts_by_source();
+  return parts;
+}
+
+SourceSet sources_of(const std::set<std::string>& parts) {
+  SourceSet roots;
+  for (const auto& [source, part] : all_parts()) {
+    if (parts.contains(part)) roots.insert(source);
+  }
+  return sources_for(roots);
+}
+
 }  // namespace
 
 const Files& kernel_sources() {
@@ -37,25 +65,42 @@ SourceSet sources_for(const SourceSet& roots) {
   return seen;
 }
 
-SourceSet runtime_sources(const Selection& selection) {
-  SourceSet roots = {"api/c_api.cc", "os/posix.cc", "runtime/program_layout.cc"};
-  if (selection.reads_onnx) roots.insert("model/onnx_reader.cc");
-  if (selection.reads_ort) roots.insert("model/ort_reader.cc");
-  return sources_for(roots);
+std::string part_of(const std::string& source) {
+  const auto found = all_parts().find(source);
+  return found != all_parts().end() ? found->second : "";
 }
 
-SourceSet library_sources(const Selection& selection) {
-  SourceSet roots = runtime_sources(selection);
+BuildSources::BuildSources(const Selection& selection)
+    : runtime(sources_of(
+          {"runtime", selection.reads_onnx ? "onnx_reader" : "", selection.reads_ort ? "ort_reader" : ""})),
+      c_api(sources_of({"c_api"})),
+      drop_in(sources_of({"drop_in"})),
+      java(sources_of({"java"})),
+      runner(sources_of({"runner", "onnx_reader"})) {
+  SourceSet roots = runtime;
   for (const auto& [id, choice] : selection.kernels) roots.insert(declared_kernels().at(id).source);
-  return sources_for(roots);
+  core = sources_for(roots);
+  for (const std::string& source : core) {
+    c_api.erase(source);
+    drop_in.erase(source);
+  }
 }
 
-SourceSet runner_sources() {
-  return sources_for({"tools/opkiln_run.cc", "os/posix.cc", "model/onnx_reader.cc"});
+Words api_functions() {
+  const std::string& header = kernel_sources().at("include/opkiln.h");
+  Words names;
+  for (size_t end = 0; (end = header.find("\nOPKILN_API ", end)) != std::string::npos;) {
+    end = header.find('(', end);
+    const size_t start = header.rfind(' ', end) + 1;
+    names.push_back(header.substr(start, end - start));
+  }
+  return names;
 }
 
-SourceSet drop_in_sources() {
-  return sources_for({"onnxruntime_api/sessions.cc", "onnxruntime_api/strings.cc"});
+std::string module_definition() {
+  std::string text = "LIBRARY opkiln.dll\nEXPORTS\n";
+  for (const std::string& name : api_functions()) text += name + '\n';
+  return text;
 }
 
 Files licences() {

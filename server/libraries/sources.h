@@ -1,25 +1,42 @@
-// Which of the device library's sources a build needs.
+// The device library's sources, and which of them a build needs.
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 
-#include "server/libraries/recipe.h"
+#include "server/libraries/description.h"
+#include "server/libraries/selection.h"
 
 namespace opkiln {
 
+// Relative path -> content.
+using Files = std::map<std::string, std::string>;
 using SourceSet = std::set<std::string>;
+
+// All that compiles read besides the toolchain's own headers: kernels/ and the third-party headers.
+const Files& kernel_sources();
 
 // `roots`, and each x.cc whose x.h they include, directly or not.
 SourceSet sources_for(const SourceSet& roots);
 
-// What a library needs whichever kernels it has.
-SourceSet runtime_sources(const Selection& selection);
+// The manifest's part that a source belongs to, or nothing for one that a format names.
+std::string part_of(const std::string& source);
 
-SourceSet library_sources(const Selection& selection);
-SourceSet runner_sources();
-// Of libonnxruntime.so, besides the library's.
-SourceSet drop_in_sources();
+// What each thing that is linked is made of, besides its format's `os_sources`.
+struct BuildSources {
+  explicit BuildSources(const Selection& selection);
+
+  SourceSet runtime;         // What a library needs whichever kernels it has.
+  SourceSet core;            // With the kernels.
+  SourceSet c_api, drop_in;  // Each is linked with the core, and has none of its files.
+  SourceSet java, runner;    // Each is linked against the library.
+};
+
+// The functions of opkiln.h.
+Words api_functions();
+// Those, as the module-definition file of opkiln.dll.
+std::string module_definition();
 
 // The third parties' notice and licence, by their paths in a bundle.
 Files licences();

@@ -1,5 +1,6 @@
 #include "server/libraries/target.h"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "server/base/error.h"
@@ -7,30 +8,64 @@
 namespace opkiln {
 namespace {
 
-Target gnu_target(const std::string& name, const std::string& architecture, std::vector<std::string> flags,
-                  std::vector<std::string> link_flags = {}) {
 #if defined(__x86_64__)
-  const bool native = architecture == "x86_64";
+constexpr std::string_view kHostTriple = "x86_64-linux-gnu";
 #elif defined(__aarch64__)
-  const bool native = architecture == "aarch64";
+constexpr std::string_view kHostTriple = "aarch64-linux-gnu";
 #else
-  const bool native = false;
+constexpr std::string_view kHostTriple;
 #endif
-  const std::string prefix = native ? "" : architecture + "-linux-gnu-";
-  const char* cross_package = architecture == "x86_64" ? "g++-x86-64-linux-gnu" : "g++-aarch64-linux-gnu";
+
+Target gnu_target(const std::string& name, const std::string& triple, Words flags, Words link_flags = {}) {
+  const std::string prefix = triple == kHostTriple ? "" : triple + "-";
+  std::string package = triple == kHostTriple ? "g++" : "g++-" + triple;
+  std::replace(package.begin(), package.end(), '_', '-');
   return {.name = name,
-          .cxx = prefix + "g++",
-          .cc = prefix + "gcc",
-          .ar = prefix + "ar",
-          .objcopy = prefix + "objcopy",
+          .cxx = {prefix + "g++"},
+          .cc = {prefix + "gcc"},
+          .ar = {prefix + "ar"},
+          .objcopy = {prefix + "objcopy"},
           .flags = std::move(flags),
           .link_flags = std::move(link_flags),
-          .packages = native ? "g++" : cross_package};
+          .packages = package};
 }
 
-// Optimising for size would make every memcpy a `rep movsb`, which is slow to start.
 Target x86_target(const std::string& level) {
-  return gnu_target(level, "x86_64", {"-march=" + level, "-mstringop-strategy=libcall"});
+  return gnu_target(level, "x86_64-linux-gnu", {"-march=" + level});
+}
+
+Target windows_target(const std::string& name, const std::string& level) {
+  Target target = gnu_target(name, "x86_64-w64-mingw32", {"-march=" + level});
+  target.format = ObjectFormat::kPe;
+  target.packages = "g++-mingw-w64-x86-64-win32";
+  return target;
+}
+
+// Zig would otherwise add debug information and its own checks.
+Target macos_target(const std::string& name, const std::string& architecture, const std::string& cpu) {
+  return {.name = name,
+          .format = ObjectFormat::kMachO,
+          .cxx = {"zig", "c++"},
+          .cc = {"zig", "cc"},
+          .ar = {"zig", "ar"},
+          .flags = {"-target", architecture + "-macos.11.0", "-mcpu=" + cpu, "-g0", "-Os",
+                    "-fno-sanitize=undefined"},
+          .packages = "Zig 0.15 or later, from ziglang.org or conda-forge"};
+}
+
+Target android_target(const std::string& name, const std::string& ndk, const std::string& abi,
+                      const std::string& triple, Words flags) {
+  const std::string tools = ndk + "/toolchains/llvm/prebuilt/linux-x86_64/bin/";
+  flags.insert(flags.begin(), "--target=" + triple + std::to_string(kAndroidApiLevel));
+  return {.name = name,
+          .cxx = {tools + "clang++"},
+          .cc = {tools + "clang"},
+          .ar = {tools + "llvm-ar"},
+          .objcopy = {tools + "llvm-objcopy"},
+          .flags = std::move(flags),
+          .packages = "the Android NDK for Linux, r" + std::to_string(kOldestNdk) +
+                      " or later, and name its folder with --android-ndk",
+          .android = {abi, ndk}};
 }
 
 Target from_definition(const std::string& definition) {
@@ -46,29 +81,41 @@ Target from_definition(const std::string& definition) {
 
 }  // namespace
 
-std::string without_drop_in(std::string_view target_name) {
-  if (target_name.ends_with(kDropInSuffix)) target_name.remove_suffix(kDropInSuffix.size());
-  return std::string(target_name);
+std::vector<Target> built_in_targets(const std::string& android_ndk) {
+  const std::string ndk = android_ndk.empty() ? "" : std::filesystem::absolute(android_ndk);
+  const Target android = {
+      .name = "android",
+      .packages = "default-jdk-headless",
+      .abis = {
+          android_target("android-arm64", ndk, "arm64-v8a", "aarch64-linux-android", {}),
+          android_target("android-armv7", ndk, "armeabi-v7a", "armv7a-linux-androideabi",
+                         {"-mfpu=neon", "-mthumb"}),
+          android_target("android-x86-64", ndk, "x86_64", "x86_64-linux-android", {"-march=x86-64-v2"})}};
+  return {x86_target("x86-64"),
+          x86_target("x86-64-v3"),
+          x86_target("x86-64-v4"),
+          // The linker pads the file to whole pages, and its default of 64 KiB can double a small library.
+          gnu_target("aarch64", "aarch64-linux-gnu", {"-march=armv8-a"}, {"-Wl,-z,max-page-size=16384"}),
+          gnu_target("armv7", "arm-linux-gnueabihf", {"-march=armv7-a", "-mfpu=neon", "-mthumb"},
+                     {"-static-libgcc", "-Wl,-z,max-page-size=4096"}),
+          android,
+          android.abis[0],
+          android.abis[1],
+          android.abis[2],
+          macos_target("macos-arm64", "aarch64", "apple_m1"),
+          macos_target("macos-x86-64", "x86_64", "x86_64_v2"),
+          windows_target("windows-x86-64", "x86-64-v2"),
+          windows_target("windows-x86-64-v3", "x86-64-v3"),
+          {.name = "wasm32",
+           .format = ObjectFormat::kWasm,
+           .cxx = {"em++"},
+           .cc = {"emcc"},
+           .flags = {"-msimd128", "-mbulk-memory", "-mnontrapping-fptoint", "-msign-ext"},
+           .packages = "emscripten"}};
 }
 
-const std::vector<Target>& built_in_targets() {
-  static const std::vector<Target> targets = {
-      x86_target("x86-64"),
-      x86_target("x86-64-v3"),
-      x86_target("x86-64-v4"),
-      // The linker pads the file to whole pages, and its default of 64 KiB can double a small library.
-      gnu_target("aarch64", "aarch64", {"-march=armv8-a"}, {"-Wl,-z,max-page-size=16384"}),
-      {.name = "wasm32",
-       .cxx = "em++",
-       .cc = "emcc",
-       .flags = {"-msimd128", "-mbulk-memory", "-mnontrapping-fptoint", "-msign-ext"},
-       .kind = Target::Kind::kWebAssembly,
-       .packages = "emscripten"}};
-  return targets;
-}
-
-std::vector<Target> all_targets(const std::vector<std::string>& definitions) {
-  std::vector<Target> targets = built_in_targets();
+std::vector<Target> all_targets(const Words& definitions, const std::string& android_ndk) {
+  std::vector<Target> targets = built_in_targets(android_ndk);
   for (const std::string& definition : definitions) {
     const Target target = from_definition(definition);
     std::erase_if(targets, [&](const Target& other) {
@@ -79,10 +126,6 @@ std::vector<Target> all_targets(const std::vector<std::string>& definitions) {
     targets.push_back(target);
   }
   return targets;
-}
-
-const char* library_file(const Target& target) {
-  return target.kind == Target::Kind::kWebAssembly ? "lib/opkiln.wasm" : "lib/libopkiln.so";
 }
 
 }  // namespace opkiln

@@ -1,36 +1,40 @@
 #pragma once
 
+#include <set>
 #include <string>
-#include <string_view>
 #include <vector>
+
+#include "server/libraries/description.h"
 
 namespace opkiln {
 
+// The oldest Android that libraries run on, and the oldest NDK whose C++ library is new enough for them.
+inline constexpr int kAndroidApiLevel = 21, kOldestNdk = 26;
+
 // A toolchain with its flags.
 struct Target {
-  enum class Kind { kElf, kWebAssembly };
+  struct Android {
+    std::string abi;  // Such as "arm64-v8a". Empty for other systems.
+    std::string ndk;  // Its folder, if the server has one.
+    int ndk_version = 0;
+  };
 
   std::string name;
-  std::string cxx = "g++", cc = "gcc", ar = "ar", objcopy = "objcopy";
-  std::vector<std::string> flags;       // For compiling and linking.
-  std::vector<std::string> link_flags;  // For linking, after the objects.
-  Kind kind = Kind::kElf;
-  std::string packages;        // Debian's, with its tools.
-  std::string toolchain_file;  // CMake's. If there is one, tools and flags come from it.
+  ObjectFormat format = ObjectFormat::kElf;
+  Words cxx = {"g++"}, cc = {"gcc"}, ar = {"ar"}, objcopy = {"objcopy"};
+  Words flags;                   // For compiling and linking.
+  Words link_flags;              // For linking, after the objects.
+  std::string packages;          // What to install for its tools.
+  std::string toolchain_file;    // CMake's. If there is one, tools and flags come from it.
+  std::set<std::string> traits;  // The manifest's conditions that hold. `probe` finds them.
+  Android android;
+  // A target with these is an Android archive of them all. The first stands for it where sizes are told.
+  std::vector<Target> abis;
 };
 
-// Each ELF target has a twin whose name ends in this, and whose bundles also hold libonnxruntime.so. Being
-// a target, it can be released, and resumed after a restart, like any other.
-inline constexpr std::string_view kDropInSuffix = "+onnxruntime";
-
-std::string without_drop_in(std::string_view target_name);
-
-const std::vector<Target>& built_in_targets();
+std::vector<Target> built_in_targets(const std::string& android_ndk = "");
 
 // Those, and one for each "NAME=TOOLCHAIN_FILE", which may replace one. Throws Error (kInvalid).
-std::vector<Target> all_targets(const std::vector<std::string>& definitions);
-
-// Its path in a bundle.
-const char* library_file(const Target& target);
+std::vector<Target> all_targets(const Words& definitions, const std::string& android_ndk);
 
 }  // namespace opkiln

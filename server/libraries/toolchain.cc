@@ -1,78 +1,157 @@
 #include "server/libraries/toolchain.h"
 
 #include <algorithm>
+#include <regex>
 
 #include "server/base/refusal.h"
 #include "server/libraries/process.h"
-#include "server/libraries/recipe.h"
+#include "server/libraries/sources.h"
 #include "support/text.h"
 
 namespace opkiln {
 namespace {
 
-using Words = std::vector<std::string>;
-
-std::string output_of(const Words& words, const Target& target, const Path& folder = "/") {
-  const Outcome outcome = run({.words = words, .folder = folder, .time_limit = std::chrono::minutes(1)});
-  if (outcome.failure.empty()) return outcome.output;
-  const std::string advice = target.packages.empty() ? "\n" + outcome.output : "; install " + target.packages;
-  refuse(Error::Kind::kPrecondition, "target {} needs {} on the server, but it {}{}", target.name,
-         words.front(), outcome.failure, advice);
+Words operator+(Words first, const Words& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
 }
 
-std::string first_line_of(const Words& words, const Target& target) {
-  const std::string output = output_of(words, target);
-  return output.substr(0, output.find('\n'));
-}
+class Probe {
+ public:
+  explicit Probe(Target target) : target_(std::move(target)) {}
 
-// CMake works out the commands once. Builds then use our own rules, and so share the compiler cache.
-Target ask_cmake(Target target) {
-  if (!std::filesystem::is_regular_file(target.toolchain_file)) {
-    refuse(Error::Kind::kPrecondition, "target {} needs the file {} on the server", target.name,
-           target.toolchain_file);
+  Toolchain run() && {
+    if (!target_.toolchain_file.empty()) ask_cmake();
+    if (!target_.android.abi.empty()) read_ndk();
+    Words versions = tool_versions();
+    find_traits(versions.front());
+    return {std::move(target_), std::move(versions)};
   }
-  const TemporaryFolder folder(std::filesystem::temp_directory_path());
-  write_file(folder.path() / "CMakeLists.txt", kernel_sources().at("cmake/probe.cmake"));
-  output_of({"cmake", "--log-level=ERROR", "-G", "Ninja", "--toolchain", target.toolchain_file, "."}, target,
-            folder.path());
-  output_of({"ninja"}, target, folder.path());
-  const auto read_words = [&](const char* name) { return split(read_file(folder.path() / name), '\n'); };
-  const Words compile = read_words("compile.txt"), link = read_words("link.txt"),
-              tools = read_words("tools.txt");
-  target.cxx = compile.at(0);
-  target.flags.assign(compile.begin() + 1, compile.end());
-  target.cc = link.at(0);
-  target.link_flags.assign(link.begin() + 1, link.end());
-  target.ar = tools.at(0);
-  target.objcopy = tools.at(1);
-  return target;
-}
 
-std::string linker_of(const Target& target) {
-  Words words = {target.cc};
-  words.insert(words.end(), target.link_flags.begin(), target.link_flags.end());
-  const auto chosen = std::find_if(words.rbegin(), words.rend(),
-                                   [](const auto& word) { return word.starts_with("-fuse-ld="); });
-  const std::string suffix = chosen == words.rend() ? "" : "." + chosen->substr(chosen->find('=') + 1);
-  words.push_back("-print-prog-name=ld" + suffix);
-  return first_line_of(words, target);
-}
+  std::string first_line_of(const Words& words) const {
+    const std::string output = output_of(words);
+    return output.substr(0, output.find('\n'));
+  }
+
+ private:
+  [[noreturn]] void lacks(const std::string& what, const std::string& details = "") const {
+    refuse(Error::Kind::kPrecondition, "target {} needs {}{}", target_.name, what,
+           target_.packages.empty() ? details : "; install " + target_.packages);
+  }
+
+  std::string output_of(const Words& words) const {
+    const Outcome outcome = opkiln::run({.words = words,
+                                         .folder = folder_.path(),
+                                         .environment = tool_environment(folder_.path(), folder_.path()),
+                                         .time_limit = std::chrono::minutes(1)});
+    if (outcome.failure.empty()) return outcome.output;
+    lacks(fmt::format("{} on the server, but it {}", words.front(), outcome.failure), "\n" + outcome.output);
+  }
+
+  // CMake works out the commands once. Builds then use our own rules, and so share the compiler cache.
+  void ask_cmake() {
+    if (!std::filesystem::is_regular_file(target_.toolchain_file)) {
+      lacks(fmt::format("the file {} on the server", target_.toolchain_file));
+    }
+    write_file(folder_.path() / "CMakeLists.txt", kernel_sources().at("cmake/probe.cmake"));
+    output_of({"cmake", "--log-level=ERROR", "-G", "Ninja", "--toolchain", target_.toolchain_file, "."});
+    output_of({"ninja"});
+    const auto read_words = [&](const char* name) { return split(read_file(folder_.path() / name), '\n'); };
+    const Words compile = read_words("compile.txt"), link = read_words("link.txt"),
+                tools = read_words("tools.txt");
+    target_.cxx = {compile.at(0)};
+    target_.flags.assign(compile.begin() + 1, compile.end());
+    target_.cc = {link.at(0)};
+    target_.link_flags.assign(link.begin() + 1, link.end());
+    target_.ar = {tools.at(0)};
+    target_.objcopy = {tools.at(1)};
+  }
+
+  void read_ndk() {
+    const std::string& ndk = target_.android.ndk;
+    if (ndk.empty()) lacks("an NDK on the server");
+    const Path file = Path(ndk) / "source.properties";
+    const std::string properties = std::filesystem::is_regular_file(file) ? read_file(file) : "";
+    std::smatch revision;
+    if (!std::regex_search(properties, revision, std::regex(R"(Pkg\.Revision *= *(\d{1,4}))"))) {
+      lacks(fmt::format("an NDK, but {} is none", ndk));
+    }
+    target_.android.ndk_version = std::stoi(revision[1]);
+    if (target_.android.ndk_version < kOldestNdk) {
+      lacks(fmt::format("a newer NDK than r{} in {}", target_.android.ndk_version, ndk));
+    }
+  }
+
+  Words linker() const {
+    const Words words = target_.cc + target_.link_flags;
+    const auto chosen = std::find_if(words.rbegin(), words.rend(),
+                                     [](const auto& word) { return word.starts_with("-fuse-ld="); });
+    const std::string suffix = chosen != words.rend()        ? "." + chosen->substr(chosen->find('=') + 1)
+                               : target_.android.abi.empty() ? ""
+                                                             : ".lld";
+    return {first_line_of(words + Words{"-print-prog-name=ld" + suffix})};
+  }
+
+  std::string zig_version() const {
+    const std::string version = first_line_of({target_.cc.front(), "version"});
+    if (std::regex_search(version, std::regex(R"(^0\.(\d|1[0-4])\.)"))) lacks("a newer Zig than " + version);
+    return "Zig " + version;
+  }
+
+  Words tool_versions() const {
+    if (target_.format == ObjectFormat::kMachO)
+      return {zig_version(), first_line_of(target_.cxx + Words{"--version"})};
+    Words versions;
+    if (target_.format == ObjectFormat::kWasm) {
+      versions = split(output_of(target_.cxx + Words{"-v"}), '\n');
+      versions.resize(2);  // Emscripten's and Clang's.
+      return versions;
+    }
+    for (const Words& tool : {target_.cxx, target_.cc, linker(), target_.ar, target_.objcopy}) {
+      versions.push_back(first_line_of(tool + Words{"--version"}));
+    }
+    versions.push_back(first_line_of(target_.cxx + target_.flags + Words{"-dumpmachine"}));
+    return versions;
+  }
+
+  void find_traits(const std::string& compiler) {
+    write_file(folder_.path() / "traits.cc", kernel_sources().at("cmake/traits.txt"));
+    output_of(target_.cxx + target_.flags + Words{"-E", "traits.cc", "-o", "traits.ii"});
+    for (const std::string& line : split(read_file(folder_.path() / "traits.ii"), '\n')) {
+      if (line.starts_with('@')) target_.traits.insert(line.substr(1));
+    }
+    if (!target_.android.abi.empty()) target_.traits.insert("android");
+    if (target_.traits.contains("too_old")) {
+      refuse(Error::Kind::kPrecondition, "target {} has {}; install GCC 12 or Clang 14, or later",
+             target_.name, compiler);
+    }
+  }
+
+  Target target_;
+  const TemporaryFolder folder_{std::filesystem::temp_directory_path()};
+};
 
 }  // namespace
 
 Toolchain probe(const Target& target) {
-  Toolchain found = {target.toolchain_file.empty() ? target : ask_cmake(target)};
-  const Target& tools = found.target;
-  if (target.kind == Target::Kind::kWebAssembly) {
-    found.versions = split(output_of({tools.cxx, "-v"}, tools), '\n');
-    found.versions.resize(2);  // Emscripten's and Clang's.
-    return found;
+  if (target.abis.empty()) return Probe(target).run();
+  Toolchain all = {target};
+  for (Target& abi : all.target.abis) {
+    Target named = abi;
+    named.name = target.name;  // For a refusal.
+    const Toolchain one = Probe(named).run();
+    abi.traits = one.target.traits;
+    abi.android = one.target.android;
+    if (all.versions.empty()) all.versions = one.versions;
   }
-  for (const std::string& tool : {tools.cxx, tools.cc, linker_of(tools), tools.ar, tools.objcopy}) {
-    found.versions.push_back(first_line_of({tool, "--version"}, tools));
-  }
-  found.versions.push_back(first_line_of({tools.cxx, "-dumpmachine"}, tools));
-  return found;
+  all.target.flags = target.abis.front().flags;
+  all.versions.push_back(Probe(target).first_line_of({"javac", "-version"}));
+  return all;
+}
+
+Words tool_environment(const Path& lasting, const Path& passing) {
+  return {"TMPDIR=" + passing.string(), "ZIG_GLOBAL_CACHE_DIR=" + (lasting / "zig").string(),
+          "ZIG_LOCAL_CACHE_DIR=" + (passing / "zig").string()};
 }
 
 }  // namespace opkiln

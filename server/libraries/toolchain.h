@@ -2,15 +2,19 @@
 #pragma once
 
 #include "server/libraries/target.h"
+#include "support/files.h"
 
 namespace opkiln {
 
 struct Toolchain {
-  Target target;                      // With the tools and flags of its toolchain file, if it has one.
-  std::vector<std::string> versions;  // What each tool says of itself.
+  Target target;   // With its traits, and the tools and flags of its toolchain file if it has one.
+  Words versions;  // What each tool says of itself.
 };
 
 // Runs the tools. Throws Error (kPrecondition), which says what to install.
 Toolchain probe(const Target& target);
+
+// What any tool needs to work without a home: `lasting` for what it keeps between builds, and `passing`.
+Words tool_environment(const Path& lasting, const Path& passing);
 
 }  // namespace opkiln

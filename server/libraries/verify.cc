@@ -29,7 +29,7 @@ bool host_can_run(const std::string& target) {
 
 void verify_models(const Built& built, storage::Store& store, v1::Manifest& manifest,
                    const Abandoned& abandoned) {
-  if (!host_can_run(without_drop_in(built.library.target()))) {
+  if (!host_can_run(Variant::named(built.library.target()).target)) {
     manifest.set_verification("the server cannot run " + built.library.target());
     return;
   }

@@ -1,6 +1,6 @@
 // The optimiser cuts a WebAssembly module's data into segments at each run of zeros, and so through records.
 #include "server/base/error.h"
-#include "server/libraries/recipe.h"
+#include "server/libraries/library_file.h"
 
 namespace opkiln {
 namespace {

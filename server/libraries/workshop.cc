@@ -1,12 +1,13 @@
 #include "server/libraries/workshop.h"
 
-#include <elf.h>
 #include <fmt/core.h>
 
 #include <sstream>
 
 #include "server/base/messages.h"
+#include "server/libraries/android_archive.h"
 #include "server/libraries/kernel_list.h"
+#include "server/libraries/library_file.h"
 #include "server/libraries/process.h"
 #include "support/archive.h"
 
@@ -23,36 +24,28 @@ Files read_folder(const Path& folder) {
   return files;
 }
 
-template <class Header>
-Header read_at(std::string_view file, size_t offset) {
-  Header header{};
-  file.copy(reinterpret_cast<char*>(&header), sizeof header, offset);
-  return header;
-}
-
-// The bytes of a 64-bit ELF file that are in no section. Other formats count as having none.
-size_t padding_of(std::string_view file) {
-  const auto header = read_at<Elf64_Ehdr>(file, 0);
-  if (!file.starts_with(ELFMAG) || header.e_ident[EI_CLASS] != ELFCLASS64) return 0;
-  size_t padding = file.size();
-  for (size_t i = 0; i < header.e_shnum; ++i) {
-    const auto section = read_at<Elf64_Shdr>(file, header.e_shoff + i * header.e_shentsize);
-    if (section.sh_type != SHT_NOBITS) padding -= section.sh_size;
+std::vector<Piece> pieces_of(const Plan& plan, const Path& build) {
+  const std::string folder = work_folder(plan.target), map = read_file(build / folder / kMapFile);
+  if (plan.target.format != ObjectFormat::kMachO) return pieces_in_map(map, folder);
+  Files objects;
+  for (const std::string& source : BuildSources(plan.selection).core) {
+    objects[source] = read_file(build / folder / (source + ".o"));
   }
-  return padding;
+  return pieces_by_symbols(map, objects);
 }
 
-v1::Library describe_library(const Plan& plan, const Selection& held, std::string_view file,
-                             std::string_view linker_map) {
+v1::Library describe_library(const Plan& plan, const Files& files, const std::vector<Piece>& pieces) {
+  const Selection& held = plan.selection;
   v1::Library library;
   library.set_key(plan.key);
-  library.set_file(library_file(plan.target));
-  library.set_target(plan.target.name);
+  library.set_file(library_files(plan.target).front());
+  const std::string& file = files.at(library.file());
+  library.set_target(plan.variant.name());
   library.set_bytes(file.size());
-  library.set_padding_bytes(padding_of(file));
+  library.set_padding_bytes(padding_of(plan.target.format, file));
   size_t shared = file.size() - library.padding_bytes();
   *library.mutable_kernels() = list_kernels(held);
-  auto owners = attribute_bytes(held, linker_map, std::ssize(file));
+  auto owners = attribute_bytes(held, pieces, std::ssize(file));
   for (v1::Kernel& kernel : *library.mutable_kernels()) {
     kernel.set_bytes(owners[kernel.id()]);
     shared -= kernel.bytes();
@@ -76,10 +69,10 @@ void Workshop::stage_sources() {
 }
 
 std::vector<std::string> Workshop::environment(const Path& build) const {
+  std::vector<std::string> variables = tool_environment(folder_, build);
   // Headers are whole before Ninja starts, so ccache need not distrust them for being new.
-  std::vector<std::string> variables{"CCACHE_DIR=" + compiler_cache_.string(), "CCACHE_NOHASHDIR=1",
-                                     "CCACHE_SLOPPINESS=include_file_ctime,include_file_mtime",
-                                     "TMPDIR=" + build.string()};
+  variables.insert(variables.end(), {"CCACHE_DIR=" + compiler_cache_.string(), "CCACHE_NOHASHDIR=1",
+                                     "CCACHE_SLOPPINESS=include_file_ctime,include_file_mtime"});
   if (!remotes_.cache.empty()) variables.push_back("CCACHE_REMOTE_STORAGE=" + remotes_.cache);
   // distcc compiles here what a worker fails to, and avoids that worker for a minute.
   if (!remotes_.distcc_hosts.empty()) {
@@ -123,13 +116,14 @@ Compiled Workshop::compile(const Plan& plan, const Progress& progress, const std
   if (!ninja.failure.empty()) return {.log = fmt::format("{}ninja {}\n", ninja.output, ninja.failure)};
 
   Files files = read_folder(build.path() / "out");
-  const std::string& shared = files.at(library_file(plan.target));
-  const Selection held = read_selection(loaded_image(shared));
-  if (held != plan.selection) {
-    return {.log = fmt::format("the library holds\n{}\nbut was to hold\n{}\n", serialize(held),
-                               serialize(plan.selection))};
+  for (const std::string& file : library_files(plan.target)) {
+    if (const Selection held = read_selection(loaded_image(files.at(file))); held != plan.selection) {
+      return {.log = fmt::format("{} holds\n{}\nbut was to hold\n{}\n", file, serialize(held),
+                                 serialize(plan.selection))};
+    }
   }
-  v1::Library library = describe_library(plan, held, shared, read_file(build.path() / "libopkiln.map"));
+  v1::Library library = describe_library(plan, files, pieces_of(plan, build.path()));
+  if (!plan.target.abis.empty()) add_android_archive(plan.target, files);
   return {true, ninja.output, std::move(library), std::move(files)};
 }
 

@@ -53,7 +53,7 @@ int serve(const Settings& settings) {
   storage::Store store(settings.data);
   warn_of_losses(store);
   const Access access(store.catalog(), settings.tls, settings.allow_anonymous);
-  Planner planner(all_targets(settings.targets));
+  Planner planner(all_targets(settings.targets, settings.android_ndk));
   const Path cache =
       settings.compiler_cache.empty() ? Path(settings.data) / "ccache" : Path(settings.compiler_cache);
   Workshop workshop(store.scratch() / "workshop", std::filesystem::absolute(cache), settings.jobs,

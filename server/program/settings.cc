@@ -80,6 +80,9 @@ void define_builds(CLI::App& app, Settings& settings) {
                  "A further target, from a CMake toolchain file; may be repeated")
       ->type_name("NAME=FILE")
       ->default_str("");
+  if (const char* home = std::getenv("ANDROID_NDK_HOME")) settings.android_ndk = home;
+  app.add_option("--android-ndk", settings.android_ndk, "For the Android targets, if not ANDROID_NDK_HOME")
+      ->type_name("DIR");
   app.add_option("--distcc-hosts", settings.distcc_hosts, "Workers, written as for DISTCC_HOSTS");
   app.add_option("--remote-cache", settings.remote_cache, "Compiled objects to share, such as redis://cache")
       ->type_name("URL");

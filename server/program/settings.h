@@ -27,6 +27,7 @@ struct Settings {
   unsigned builds = 2;         // More than one, so that a mere link need not wait for a long compile.
   unsigned jobs = 1;
   std::vector<std::string> targets;  // Each "NAME=TOOLCHAIN_FILE".
+  std::string android_ndk;
   Policy policy;
   BackupSettings backups;
   std::string distcc_hosts, remote_cache;

@@ -2,7 +2,6 @@
 
 import json
 import os
-import platform
 import re
 import subprocess
 from pathlib import Path
@@ -10,18 +9,13 @@ from pathlib import Path
 import pytest
 
 import foreign_apps
-from device_models import write_cases
 from harness import ROOT, Server
 from test_targets import OrtApi, exported
 from tiny_models import binary, files_in, manifest
+from toolchains import CROSS_COMPILED, PRODUCT, QEMU_AARCH64, assert_cpu_is_refused, assert_weighed
 
-pytestmark = [
-    pytest.mark.deep,
-    pytest.mark.skipif(platform.machine() != "x86_64", reason="they cross-compile from x86-64"),
-]
+pytestmark = CROSS_COMPILED
 
-PRODUCT = "devices"
-QEMU_AARCH64 = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]
 ONNXRUNTIME = Path(os.environ.get("ONNXRUNTIME_PREFIX", ROOT / "build/onnxruntime"))
 
 # As in the Android NDK: Clang for another target, with lld and LLVM's tools.
@@ -38,22 +32,9 @@ set(CMAKE_SHARED_LINKER_FLAGS_INIT -fuse-ld=lld)
 """
 
 
-@pytest.fixture(scope="module")
-def cases(server, tmp_path_factory):
-    written = write_cases(tmp_path_factory.mktemp("cases"))
-    server.upload(PRODUCT, *(case.path for case in written))
-    return written
-
-
-def assert_weighed(bundle):
-    library = manifest(bundle)["library"]
-    conv = next(kernel for kernel in library["kernels"] if kernel["id"] == "Conv")
-    assert 1000 < conv["bytes"] < library["bytes"] and 10_000 < library["runtime_bytes"] < library["bytes"]
-
-
-def assert_cpu_is_refused(words, lacking):
-    done = subprocess.run(words, capture_output=True, text=True)
-    assert done.returncode == 2 and lacking in done.stderr, done.stderr
+@pytest.fixture
+def server(device_server):
+    return device_server
 
 
 def test_aarch64(server, cases):

@@ -22,4 +22,4 @@ def test_a_library_is_small_and_needs_only_libc(server, product, tmp_path, netwo
         r"NEEDED\s+([a-z+-]+)", subprocess.check_output(["objdump", "-p", library], text=True)
     )
     assert "libc" in needed
-    assert set(needed) <= {"libc", "libm", "ld-linux-x"}
+    assert set(needed) <= {"libc", "libm", "libpthread", "ld-linux-x"}

@@ -14,6 +14,7 @@ import pytest
 import examples
 from harness import BIN, ROOT, TARGET, Server
 from tiny_models import assert_runs, binary, files_in, manifest
+from toolchains import api_of
 
 NOT_IMPLEMENTED = 9
 
@@ -39,8 +40,7 @@ def bundle(server, digits):
 
 
 def test_only_the_api_is_exported(bundle):
-    header = (bundle / "include/opkiln.h").read_text().splitlines()
-    api = {line.split("(")[0].split()[-1] for line in header if line.startswith("OPKILN_API")}
+    api = api_of(bundle)
     assert "opkiln_run" in api
     assert exported("-D", bundle / "lib/libopkiln.so") == exported(bundle / "lib/libopkiln.a") == api
     assert exported("-D", bundle / "lib/libonnxruntime.so") == {"OrtGetApiBase"}

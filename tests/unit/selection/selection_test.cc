@@ -74,13 +74,13 @@ TEST(Selection, NoTextOfAModelReachesTheHeader) {
 }
 
 TEST(Recipe, ANewKernelChangesNoOtherSlice) {
-  const Target& target = built_in_targets().front();
-  const Files before = recipe(select(model({row("Relu", {kFloat})})), target);
-  const Files after = recipe(select(model({row("Relu", {kFloat}), row("Add", {kDouble})})), target);
+  const Target target = built_in_targets().front();
+  const Files before = recipe(select(model({row("Relu", {kFloat})})), target, {});
+  const Files after = recipe(select(model({row("Relu", {kFloat}), row("Add", {kDouble})})), target, {});
   const std::string slice = "slices/ops/elementwise/activations.cc/opkiln_selection.h";
   EXPECT_EQ(before.at(slice), after.at(slice));
-  EXPECT_THAT(before.at("build.ninja"), Not(HasSubstr("arithmetic")));
-  EXPECT_THAT(after.at("build.ninja"), HasSubstr("arithmetic"));
+  EXPECT_THAT(before.at(target.name + ".steps"), Not(HasSubstr("arithmetic")));
+  EXPECT_THAT(after.at(target.name + ".steps"), HasSubstr("arithmetic"));
 }
 
 }  // namespace

@@ -9,7 +9,7 @@ namespace {
 
 std::string key_of(const char* pin, const Target& target, const char* member = "a") {
   const MemberUsage members[] = {{"camera", member, member, pin_usage(pin)}};
-  return Planner({target}).plan(select(members), target).key;
+  return Planner({target}).plan(select(members), {target.name}).key;
 }
 
 TEST(Plan, TheKeyCoversSelectionFlagsAndToolsButNotMembers) {
@@ -18,7 +18,7 @@ TEST(Plan, TheKeyCoversSelectionFlagsAndToolsButNotMembers) {
   EXPECT_EQ(key_of("Add:float", target, "b"), key);
   EXPECT_NE(key_of("Add:double", target), key);
   EXPECT_NE(key_of("Add:float", {.name = "host", .flags = {"-DA -DB"}}), key);
-  EXPECT_NE(key_of("Add:float", {.name = "host", .ar = "gcc-ar", .flags = target.flags}), key);
+  EXPECT_NE(key_of("Add:float", {.name = "host", .ar = {"gcc-ar"}, .flags = target.flags}), key);
 }
 
 }  // namespace

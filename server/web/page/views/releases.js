@@ -112,7 +112,7 @@ export async function releaseView({ product, release: name, target }) {
     library && figures(["Members", number(members.length)], ["Kernels", number(library.kernels.length)],
       ["Library", size(library.bytes)], ["Target", library.target]),
     library && card("Where the library’s bytes go", treemap(library)),
-    downloadsCard(subject, library?.file.endsWith(".wasm") ? { target: bundle.target } : bundle),
+    downloadsCard(subject, library?.file.endsWith(".wasm") || bundle?.target === "android" ? { target: bundle.target } : bundle),
     membersCard(members),
   ];
   return { title, content };

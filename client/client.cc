@@ -2,45 +2,29 @@
 
 #include <map>
 
+#include "client/payload.h"
 #include "client/transport.h"
 #include "support/sha256.h"
-#include "support/text.h"
 
 namespace opkiln::client {
 namespace {
 
 constexpr size_t kChunkBytes = 1 << 20;
-constexpr uint64_t kMaxFileBytes = uint64_t{2} << 30;  // The API's limit, applied here to spare the hashing.
-
-v1::Member describe_file(const LocalFile& file) {
-  if (printable(file.name) != file.name) {
-    throw std::runtime_error(printable(file.path.string()) +
-                             ": a name must be UTF-8, without control characters");
-  }
-  const FileView content(file.path);
-  if (content.bytes().size() > kMaxFileBytes) {
-    throw std::runtime_error(file.path.string() + ": it is larger than the limit of 2 GiB");
-  }
-  v1::Member member;
-  member.set_name(file.name);
-  member.set_size(content.bytes().size());
-  member.set_digest(sha256(content.bytes()));
-  return member;
-}
 
 // `files` is by digest.
 template <class Request>
-void write_chunks(grpc::ClientWriter<Request>& writer, const std::map<std::string, Path>& files,
+void write_chunks(grpc::ClientWriter<Request>& writer, const std::map<std::string, const Payload*>& files,
                   const SendProgress& progress) {
   uint64_t sent = 0, total = 0;
-  for (const auto& [digest, path] : files) total += std::filesystem::file_size(path);
+  for (const auto& [digest, payload] : files) total += payload->size;
   if (progress) progress(sent, total);
   Request request;
-  for (const auto& [digest, path] : files) {
-    const FileView content(path);
+  for (const auto& [digest, payload] : files) {
+    const FileView file(payload->path);
+    const std::string_view content = payload->outline.empty() ? file.bytes() : payload->outline;
     request.mutable_chunk()->set_digest(digest);
-    for (size_t start = 0; start < content.bytes().size(); start += kChunkBytes) {
-      const std::string_view part = content.bytes().substr(start, kChunkBytes);
+    for (size_t start = 0; start < content.size(); start += kChunkBytes) {
+      const std::string_view part = content.substr(start, kChunkBytes);
       request.mutable_chunk()->mutable_data()->assign(part);
       if (!writer.Write(request)) return;
       if (progress) progress(sent += part.size(), total);
@@ -54,18 +38,25 @@ auto send_files(Transport& transport, Method method, const std::string& product,
                 const SendProgress& progress) {
   v1::FindMissingFilesRequest question;
   question.set_product(product);
-  std::map<std::string, Path> paths;
+  std::map<std::string, Payload> payloads;
   for (const LocalFile& file : files) {
-    const v1::Member& member = *header.add_members() = describe_file(file);
-    if (paths.emplace(member.digest(), file.path).second) question.add_digests(member.digest());
+    const Payload payload(file);
+    v1::Member& member = *header.add_members();
+    member.set_name(file.name);
+    member.set_size(payload.size);
+    member.set_digest(payload.digest);
+    if (payloads.emplace(payload.digest, payload).second) question.add_digests(payload.digest);
   }
   Request first;
   *first.mutable_header() = std::move(header);
 
   const auto attempt = [&] {
     const v1::FindMissingFilesResponse answer = transport.call_once(&Stub::FindMissingFiles, question);
-    std::map<std::string, Path> missing;
-    for (const std::string& digest : answer.digests()) missing.emplace(digest, paths.at(digest));
+    std::map<std::string, const Payload*> missing;
+    for (const std::string& digest : answer.digests()) {
+      const Payload* payload = missing[digest] = &payloads.at(digest);
+      if (answer.refuses_weights()) payload->check_has_no_weights();
+    }
     return transport.write(method, [&](grpc::ClientWriter<Request>& writer) {
       if (writer.Write(first)) write_chunks(writer, missing, progress);
     });
@@ -161,6 +152,7 @@ v1::Release Client::create_release(const v1::CreateReleaseRequest& request) {
 
 OPKILN_UNARY(pin, Pin, PinRequest, ChangeResponse)
 OPKILN_UNARY(set_budget, SetBudget, SetBudgetRequest, ChangeResponse)
+OPKILN_UNARY(set_product, SetProduct, SetProductRequest, ChangeResponse)
 OPKILN_UNARY(list_members, ListMembers, ListMembersRequest, ListMembersResponse)
 OPKILN_UNARY(history, GetHistory, HistoryRequest, HistoryResponse)
 OPKILN_UNARY(usage, GetUsage, UsageRequest, UsageResponse)
@@ -168,6 +160,7 @@ OPKILN_UNARY(why, Why, WhyRequest, WhyResponse)
 OPKILN_UNARY(config, GetConfig, ExportRequest, ExportResponse)
 OPKILN_UNARY(header, GetHeader, HeaderRequest, ExportResponse)
 OPKILN_UNARY(needed, Needed, NeededRequest, NeededResponse)
+OPKILN_UNARY(preview_upgrade, PreviewUpgrade, UpgradeRequest, UpgradeResponse)
 OPKILN_UNARY(start_build, StartBuild, BuildRequest, Build)
 OPKILN_UNARY(list_builds, ListBuilds, ListBuildsRequest, ListBuildsResponse)
 OPKILN_UNARY(size, GetSize, SizeRequest, SizeResponse)

@@ -50,6 +50,7 @@ class Client {
   v1::ChangeResponse remove_members(const v1::RemoveMembersRequest& request);
   v1::ChangeResponse pin(const v1::PinRequest& request);
   v1::ChangeResponse set_budget(const v1::SetBudgetRequest& request);
+  v1::ChangeResponse set_product(const v1::SetProductRequest& request);
   v1::RemoveProductResponse remove_product(const v1::ProductRequest& request);
   v1::ListProductsResponse list_products();
   v1::ListMembersResponse list_members(const v1::ListMembersRequest& request);
@@ -60,6 +61,7 @@ class Client {
   v1::ExportResponse config(const v1::ExportRequest& request);
   v1::ExportResponse header(const v1::HeaderRequest& request);
   v1::NeededResponse needed(const v1::NeededRequest& request);
+  v1::UpgradeResponse preview_upgrade(const v1::UpgradeRequest& request);
 
   v1::Build start_build(const v1::BuildRequest& request);
   // Returns the state in which the build ended.

@@ -33,7 +33,7 @@ std::vector<LocalFile> files_below(const Path& folder) {
 
 }  // namespace
 
-std::vector<LocalFile> gather_files(const std::vector<std::string>& paths) {
+std::vector<LocalFile> gather_files(const std::vector<std::string>& paths, bool no_weights) {
   std::vector<LocalFile> files;
   for (const std::string& path : paths) {
     if (!fs::exists(path)) throw std::runtime_error(path + ": no such file or folder");
@@ -43,6 +43,7 @@ std::vector<LocalFile> gather_files(const std::vector<std::string>& paths) {
       files.push_back({path, Path(path).filename()});
     }
   }
+  for (LocalFile& file : files) file.no_weights = no_weights;
   return files;
 }
 

@@ -129,18 +129,19 @@ def bodies() -> Iterator[tuple[str, str]]:
             continue
         probes = choose_probes(schema)
         variables = {probe: name for name, probe in probes.items()}
-        found: set[str] = set()
-        for example in examples[schema.name]:
-            for opset in opsets:
-                found.update(
-                    signatures(expanded(probed(example, schema, probes), schema, opset), {}, variables)
-                )
-        if not found:
+        forms = [
+            set(signatures(expanded(probed(example, schema, probes), schema, opset), {}, variables))
+            for example in examples[schema.name]
+            for opset in opsets
+        ]
+        if not forms:
             raise RuntimeError(f"no example gives a body of {schema.name}-{schema.since_version}")
-        yield (
-            f"body ai.onnx {schema.name} {schema.since_version}",
-            f"{min(opsets)} {' ; '.join(sorted(found))}",
-        )
+        certain = set.intersection(*forms)
+        parts = " ; ".join(part if part in certain else f"?{part}" for part in sorted(set.union(*forms)))
+        yield f"body ai.onnx {schema.name} {schema.since_version}", f"{min(opsets)} {parts}"
+        if (schema.name, schema.since_version) == ("LayerNormalization", 17):
+            # ONNX Runtime had the operator before ONNX did, with the same body.
+            yield "body ai.onnx LayerNormalization 1", f"1 {parts}"
 
 
 if __name__ == "__main__":

@@ -55,6 +55,15 @@ def limits() -> Facts:
     yield "opset ai.onnx.ml", highest(lambda number: load(domain="ai.onnx.ml", opset=number), 1)
 
 
+def operator_versions() -> Facts:
+    versions = defaultdict(set)
+    for schema in _pybind_state.get_all_operator_schema():
+        if not schema.domain:
+            versions[schema.name].add(schema.since_version)
+    for op, found in versions.items():
+        yield f"versions {op}", " ".join(map(str, sorted(found)))
+
+
 def optimizers() -> Facts:
     """A session logs each one that it runs."""
     standard_error = os.dup(2)
@@ -138,5 +147,7 @@ def cpu_kernels() -> Facts:
 
 
 if __name__ == "__main__":
-    facts = dict(itertools.chain(limits(), optimizers(), tracked_operators(), cpu_kernels()))
+    facts = dict(
+        itertools.chain(limits(), operator_versions(), optimizers(), tracked_operators(), cpu_kernels())
+    )
     print(json.dumps({"facts": facts, "schemas": signatures(_pybind_state.get_all_operator_schema())}))

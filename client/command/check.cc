@@ -21,6 +21,7 @@ std::vector<std::string> cells_of(const v1::Miss& miss) {
 }
 
 std::string subject_of(const Verdict& verdict) {
+  if (!verdict.ort_version().empty()) return verdict.subject() + " on ONNX Runtime " + verdict.ort_version();
   return verdict.target().empty() ? verdict.subject() : verdict.subject() + " for " + verdict.target();
 }
 
@@ -124,9 +125,10 @@ int check(Client& client, const Arguments& arguments) {
   }
   header.set_runtime(runtime(arguments));
   header.set_target(arguments.target);
+  header.set_ort_version(arguments.ort_version);
   StatusLine status("hashing");
   const v1::CheckResponse response =
-      client.check(header, client::gather_files(arguments.operands), status.sending());
+      client.check(header, client::gather_files(arguments.operands, arguments.no_weights), status.sending());
   status.show("");
 
   warn(response.warnings());

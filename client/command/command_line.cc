@@ -34,6 +34,7 @@ class Grammar : OptionKit {
     operands("FILE|FOLDER", ".onnx, .ort and .config files");
     current_->add_option("--name", a_.name, "The member's name, for a single file");
     current_->add_flag("--sync", a_.sync, "Also remove the models and configs that are not given");
+    no_weights();
     attribution();
 
     add("remove", remove, "Remove members, or a product", "remove --product camera face.onnx");
@@ -60,6 +61,11 @@ class Grammar : OptionKit {
     current_->add_option("SIZE", a_.bytes, "Bytes, KB or KiB, MB or MiB; 0 for no limit")
         ->required()
         ->transform(CLI::AsSizeValue(true).description(""));
+    attribution();
+
+    add("set", set, "Say which version of ONNX Runtime a product uses", "set --product camera --ort-version 1.21");
+    product()->required();
+    ort_version("For commands that name none; 'default' removes the setting")->required();
     attribution();
 
     add("gc", collect_garbage, "Apply the server's retention period and disk cap now", "gc");
@@ -111,6 +117,15 @@ class Grammar : OptionKit {
     current_->add_option("--into", a_.into, "Replace the lines between this file's markers")
         ->type_name("FILE")
         ->excludes("--output");
+
+    add("upgrade", upgrade, "Preview another version of ONNX Runtime; exits with 1 if it cannot load a member",
+        "upgrade --product camera --to 1.32\n  opkiln upgrade --from 1.21 --to 1.26");
+    several_products(current_);
+    current_->add_option("--from", a_.from_version, "The default is the oldest that the products use")
+        ->type_name("VERSION");
+    current_->add_option("--to,--ort-version", a_.ort_version, "The default is the newest known")
+        ->type_name("VERSION");
+    ort_optimization();
   }
 
   void define_libraries() {
@@ -158,7 +173,9 @@ class Grammar : OptionKit {
         ->add_option("--live-releases", a_.live_releases, "All that are not retired")
         ->type_name("PRODUCT");
     operands("FILE|FOLDER", "The models");
+    no_weights();
     runtime("Judge by the library (opkiln, the default) or by the config");
+    ort_version("Judge by the config, in this version instead of the product's or release's own");
     current_->add_option("--target", a_.target, "Of a release's libraries, only this one");
     current_->add_option("--markdown", a_.markdown, "Also write a report for a pull request")
         ->type_name("FILE");

@@ -29,7 +29,7 @@ struct Arguments {
   // Changes.
   std::string name, author;
   std::vector<std::string> labels;
-  bool sync = false, whole_product = false;
+  bool sync = false, no_weights = false, whole_product = false;
   uint32_t bytes = 0;
 
   // Queries.
@@ -39,6 +39,7 @@ struct Arguments {
 
   // Exports and libraries.
   std::string runtime, optimization, target, api;
+  std::string ort_version, from_version;
   std::vector<std::string> global_types, targets;
   bool stock = false, no_types = false, source = false;
   bool verify = false, no_verify = false, no_wait = false, no_library = false, quick = false;
@@ -50,8 +51,9 @@ struct Arguments {
 // Each returns the exit status, and throws on an error.
 using Subcommand = int(Client& client, const Arguments& arguments);
 
-Subcommand upload, remove, pin, unpin, budget, products, members, history, collect_garbage;  // products.cc
+Subcommand upload, remove, pin, unpin, budget, set, products, members, history, collect_garbage;  // products.cc
 Subcommand usage, why, config, header, needed;                                               // usage.cc
+Subcommand upgrade;  // upgrade.cc
 Subcommand check;                                                                            // check.cc
 Subcommand build, list_builds, watch_build, cancel_build, kernels, targets, size, diff;      // libraries.cc
 Subcommand create_release, list_releases, retire_release, download_release;                  // releases.cc

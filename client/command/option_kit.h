@@ -90,12 +90,26 @@ class OptionKit {
   }
 
   void export_options() {
+    ort_version("Such as 1.21; the default is the product's setting, or else 1.26");
+    ort_optimization();
     current_->add_flag("--stock", a_.stock, "Only what ONNX Runtime's own writer would list");
+    current_->add_flag("--no-types", a_.no_types, "Operators only")->excludes(global_types());
+  }
+
+  CLI::Option* ort_version(const char* help) {
+    return current_->add_option("--ort-version", a_.ort_version, help)->type_name("VERSION");
+  }
+
+  void ort_optimization() {
     current_
         ->add_option("--ort-optimization", a_.optimization,
                      "How far it will optimise .onnx files; the default is all")
         ->check(CLI::IsMember({"none", "extended", "all"}));
-    current_->add_flag("--no-types", a_.no_types, "Operators only")->excludes(global_types());
+  }
+
+  void no_weights() {
+    current_->add_flag("--no-weights", a_.no_weights, "Send only the graphs, and keep the weights here")
+        ->envname("OPKILN_NO_WEIGHTS");
   }
 
   void attribution() {

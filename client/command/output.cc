@@ -132,6 +132,7 @@ v1::Attribution attribution(const Arguments& arguments) {
 
 v1::ExportOptions export_options(const Arguments& arguments) {
   v1::ExportOptions options;
+  options.set_ort_version(arguments.ort_version);
   options.set_stock(arguments.stock);
   options.set_no_types(arguments.no_types);
   assign(options.mutable_global_types(), arguments.global_types);

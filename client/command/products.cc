@@ -7,6 +7,8 @@ namespace opkiln::command {
 namespace {
 
 std::string describe(const v1::Change::Item& item) {
+  if (item.action() == "set")
+    return fmt::format("set {} to {}", item.subject(), item.detail().empty() ? "the default" : item.detail());
   if (item.action() != "budget") return item.action() + ' ' + item.subject();
   return fmt::format("budget for {}: {}", item.subject(),
                      item.detail() == "0" ? "none" : item.detail() + " bytes");
@@ -47,7 +49,7 @@ int remove_members(Client& client, const Arguments& arguments, const std::string
 }  // namespace
 
 int upload(Client& client, const Arguments& arguments) {
-  std::vector<client::LocalFile> files = client::gather_files(arguments.operands);
+  std::vector<client::LocalFile> files = client::gather_files(arguments.operands, arguments.no_weights);
   if (!arguments.name.empty()) {
     if (files.size() != 1) throw std::runtime_error("--name is for a single file");
     files.front().name = arguments.name;
@@ -94,10 +96,18 @@ int budget(Client& client, const Arguments& arguments) {
   return report(client.set_budget(request), arguments);
 }
 
+int set(Client& client, const Arguments& arguments) {
+  v1::SetProductRequest request;
+  request.set_product(arguments.product);
+  request.set_ort_version(arguments.ort_version == "default" ? "" : arguments.ort_version);
+  *request.mutable_attribution() = attribution(arguments);
+  return report(client.set_product(request), arguments);
+}
+
 int products(Client& client, const Arguments& arguments) {
   const v1::ListProductsResponse response = client.list_products();
   if (printed_json(arguments, response)) return 0;
-  Table table({"PRODUCT", ">REVISION", ">MEMBERS", ">LIVE RELEASES", "LIBRARY BYTES"});
+  Table table({"PRODUCT", ">REVISION", ">MEMBERS", ">LIVE RELEASES", "ONNX RUNTIME", "LIBRARY BYTES"});
   for (const v1::Product& product : response.products()) {
     std::vector<std::string> libraries;
     for (const v1::Product::TargetState& state : product.targets()) {
@@ -105,7 +115,7 @@ int products(Client& client, const Arguments& arguments) {
                           (state.budget() ? " of " + with_commas(state.budget()) : ""));
     }
     table.add({product.name(), with_commas(product.revision()), with_commas(product.members()),
-               with_commas(product.live_releases()), join(libraries, "; ")});
+               with_commas(product.live_releases()), product.ort_version(), join(libraries, "; ")});
   }
   table.print("There is no product yet. Start with: opkiln upload --product NAME MODEL");
   return 0;

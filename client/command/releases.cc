@@ -5,19 +5,20 @@ namespace {
 
 template <class Releases>
 void print_releases(const Releases& releases) {
-  Table table({"RELEASE", "STATE", "CREATED", ">REVISION", "LIBRARY BYTES"});
+  Table table({"RELEASE", "STATE", "CREATED", ">REVISION", "ONNX RUNTIME", "LIBRARY BYTES"});
   for (const v1::Release& release : releases) {
     std::vector<std::string> libraries;
     for (const v1::Release::Bundle& bundle : release.bundles()) {
       libraries.push_back(bundle.target() + ": " + with_commas(bundle.library_bytes()));
     }
     table.add({release.product() + '@' + release.name(), release.retired() ? "retired" : "live",
-               utc_time(release.created()), with_commas(release.revision()), join(libraries, "; ")});
+               utc_time(release.created()), with_commas(release.revision()), release.ort_version(), join(libraries, "; ")});
   }
   table.print("There is no release.");
 }
 
 int report(const v1::Release& release, const Arguments& arguments) {
+  warn(release.warnings());
   if (!printed_json(arguments, release)) print_releases(std::vector{release});
   return 0;
 }

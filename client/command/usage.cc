@@ -26,6 +26,7 @@ int deliver(const v1::ExportResponse& response, const Arguments& arguments) {
     // The response itself would show its text in Base64.
     google::protobuf::Struct readable;
     (*readable.mutable_fields())["text"].set_string_value(response.text());
+    (*readable.mutable_fields())["ort_version"].set_string_value(response.ort_version());
     google::protobuf::ListValue& warnings = *(*readable.mutable_fields())["warnings"].mutable_list_value();
     for (const std::string& warning : response.warnings()) warnings.add_values()->set_string_value(warning);
     printed_json(arguments, readable);
@@ -108,9 +109,10 @@ int needed(Client& client, const Arguments& arguments) {
   request.set_type(arguments.type);
   *request.mutable_options() = export_options(arguments);
   const v1::NeededResponse response = client.needed(request);
+  warn(response.warnings());
   if (printed_json(arguments, response)) return 0;
-  fmt::print("{}: {}\n", response.needed() ? "needed" : "not needed",
-             printable_lines(response.explanation()));
+  fmt::print("{}: {} (ONNX Runtime {})\n", response.needed() ? "needed" : "not needed", printable_lines(response.explanation()),
+             response.ort_version());
   return 0;
 }
 

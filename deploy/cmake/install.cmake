@@ -4,6 +4,8 @@ include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
 install(TARGETS opkiln opkiln-server)
+# If it has been built, the server offers it for download.
+install(PROGRAMS $<TARGET_FILE:opkiln-static> TYPE BIN OPTIONAL)
 install(DIRECTORY proto/opkiln DESTINATION ${CMAKE_INSTALL_DATADIR}/opkiln/proto)
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR})
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "opkiln/v1/usage.pb.h"
+#include "server/fleet/ort_version.h"
 #include "server/ort/export.h"
-#include "storage/products.h"
 
 namespace opkiln {
 
@@ -11,11 +11,15 @@ struct ExportSource {
   ExportSource(storage::Database& db, const std::vector<storage::ProductRecord>& products,
                const v1::ExportOptions& requested);
 
+  v1::ExportResponse config() const;
+  v1::ExportResponse header() const;
+
+  OrtVersion version;
   ort::ExportOptions options;
   std::vector<MemberUsage> members;
 };
 
-ort::ExportOptions parse_options(const v1::ExportOptions& requested);
+ort::Optimization parse_optimization(v1::OrtOptimization level);
 
 // Nothing for an empty list.
 std::optional<TypeSet> parse_global_types(const google::protobuf::RepeatedPtrField<std::string>& names);

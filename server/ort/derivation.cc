@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <memory>
+#include <mutex>
 #include <set>
+#include <unordered_map>
 
 #include "base/function_ref.h"
 #include "server/ort/optimizer_rules.h"
@@ -51,11 +54,21 @@ std::span<const Rule* const> rules_for(Pattern pattern) {
   return found->second;
 }
 
+// A row of an .onnx file has the version that the newest ONNX gives its operator.
+void resolve_version(const Runtime& runtime, MemberFormat format, UsageRow& row) {
+  if (format != MemberFormat::kOnnx || row.version > runtime.newest_opset(row.domain)) return;
+  if (const Schema* schema = runtime.schema_at(row.domain, row.op, row.version)) row.version = schema->since_version;
+}
+
 // All that follows from one row. Each step takes the origin of what it works on, and may only raise it.
 class Derivation {
  public:
-  Derivation(const Runtime& runtime, MemberFormat format, const UsageRow& source)
-      : runtime_(runtime), is_onnx_(format == MemberFormat::kOnnx), source_(source) {}
+  Derivation(const Runtime& runtime, MemberFormat format, UsageRow source)
+      : runtime_(runtime), is_onnx_(format == MemberFormat::kOnnx), source_(std::move(source)) {
+    resolve_version(runtime, format, source_);
+  }
+
+  bool runs() && { return expand(source_, Origin::kExpansion); }
 
   std::vector<UsageRow> all() && {
     const Origin origin = is_onnx_ ? Origin::kExpansion : Origin::kSavedOptimization;
@@ -74,6 +87,7 @@ class Derivation {
     return std::move(derived_);
   }
 
+ private:
   // Adds what runs if no kernel takes the row: its function's body, or float in place of float16 with casts
   // around it. Releases differ in which of the two they choose. Returns whether it runs in one way or
   // another.
@@ -90,7 +104,6 @@ class Derivation {
     return true;
   }
 
- private:
   // Of a member that the first analyser stored, only each row's own version is known.
   int opset(std::string_view domain) const {
     if (domain != model::kOnnxDomain) return newest_opset(domain);
@@ -99,21 +112,24 @@ class Derivation {
   }
 
   // "[ms:]OP INPUT... [> OUTPUT...] ; ...", where "-" is an absent input. The operators are those of the
-  // model's opset, if they exist there.
+  // model's opset, if they exist there. One with '?' before it is only in some forms of a body, and
+  // counts as no node.
   std::vector<UsageRow> parse(std::string_view signatures, const UsageRow& own,
                               Substitution substitute) const {
     std::vector<UsageRow> rows;
     for (const std::string_view signature : pieces(signatures, ';')) {
-      const std::vector<std::string_view> words = pieces(signature, ' ');
+      const bool is_certain = !signature.starts_with('?');
+      const std::vector<std::string_view> words = pieces(signature.substr(is_certain ? 0 : 1), ' ');
       const bool is_own = words[0] == "=";
       UsageRow row{.domain = own.domain, .op = own.op, .version = own.version};
       if (!is_own) {
         const std::string_view domain = domain_of(words[0]);
-        const Schema* schema = find_schema(domain, words[0].substr(words[0].find(':') + 1), opset(domain));
+        const Schema* schema = runtime_.schema_at(domain, words[0].substr(words[0].find(':') + 1), opset(domain));
         if (schema == nullptr) continue;
         row = {std::string(domain), std::string(schema->op),
                opset(domain) > newest_opset(domain) ? opset(domain) : schema->since_version};
       }
+      row.nodes = is_certain ? 1 : 0;
       std::vector<ValueType>* side = &row.inputs;
       bool applies = true;
       for (const std::string_view word : std::span(words).subspan(1)) {
@@ -145,9 +161,7 @@ class Derivation {
            std::move(row.inputs),
            std::move(row.outputs),
            {},
-           origin,
-           0,
-           source_.node_names};
+           origin};
     if (const auto known = std::ranges::find(tried_, row); known != tried_.end())
       return runs_[known - tried_.begin()];
     const size_t index = tried_.size();
@@ -192,9 +206,7 @@ class Derivation {
     const std::vector<UsageRow> parts = body_of(row, precision);
     bool runs = !parts.empty();
     for (const UsageRow& part : parts) {
-      // The table merges a body's variants, so only what works on the node's own data surely has to run.
-      const bool is_sure = !part.inputs.empty() && !row.inputs.empty() && part.inputs[0] == row.inputs[0];
-      if (!add(part, origin) && is_sure) runs = false;
+      if (!add(part, origin) && part.nodes != 0) runs = false;
     }
     for (const UsageRow& pattern : possible_patterns(parts)) optimize(pattern, origin);
     return runs;
@@ -211,7 +223,7 @@ class Derivation {
       } else if (is_onnx_) {
         push_transpose(row, raised(origin, Origin::kExtendedOptimizer));
       }
-    } else if (is_about_quantized_type(row.pattern)) {
+    } else if (is_about_quantized_type(row.pattern) || (may_be_quantized(row.pattern) && argument_type(row, false, 0) == kInt8)) {
       quantize(row, origin);
     } else {
       apply_rules(row.pattern, row, origin);
@@ -224,7 +236,7 @@ class Derivation {
     apply_rules(row.pattern, row, origin);
     if (row.pattern == Pattern::kRequantized && is_onnx_ && is_composite(row.op)) {
       UsageRow as_written = row;
-      as_written.inputs = {kFloat};
+      as_written.inputs[0] = kFloat;
       as_written.origin = Origin::kExpansion;
       for (UsageRow& part :
            runtime_.has_kernel(as_written) ? std::vector<UsageRow>() : body_of(as_written, kFloat)) {
@@ -280,10 +292,52 @@ class Derivation {
 
   const Runtime& runtime_;
   const bool is_onnx_;
-  const UsageRow& source_;
+  UsageRow source_;
   std::vector<UsageRow> derived_, tried_;
   std::vector<bool> runs_;  // For each that was tried.
 };
+
+using SharedRows = std::shared_ptr<const std::vector<UsageRow>>;
+
+// All that a derivation depends on. Empty for a row that is too unusual to be worth remembering.
+std::string key_of(const Runtime& runtime, MemberFormat format, const UsageRow& row) {
+  constexpr size_t kLongest = 100;
+  const int numbers[] = {row.version, row.opset};
+  std::string key(runtime.version());
+  key.append(reinterpret_cast<const char*>(numbers), sizeof numbers);
+  key += {static_cast<char>(format), static_cast<char>(row.origin), static_cast<char>(row.pattern)};
+  for (const auto& [name, types] : {std::tie(row.domain, row.inputs), std::tie(row.op, row.outputs)}) {
+    (key += name) += '\0';
+    for (const ValueType& type : types) {
+      if (type.kind() > ValueType::Kind::kTensor) return "";
+      key += static_cast<char>(type.is_absent() ? kElementTypeCount : static_cast<int>(type.element()));
+    }
+    key += '\x7f';
+  }
+  return key.size() <= kLongest ? key : "";
+}
+
+// Without the names of nodes. A fleet's members share a few thousand rows, and deriving those is most of an
+// export's work, so the results are remembered.
+SharedRows derive(const Runtime& runtime, MemberFormat format, const UsageRow& row) {
+  constexpr size_t kMostRemembered = 30'000;
+  static std::mutex mutex;
+  static std::unordered_map<std::string, SharedRows> remembered;
+  static const SharedRows kNone = std::make_shared<std::vector<UsageRow>>();
+  if (row.origin != Origin::kNode && row.origin != Origin::kPattern && row.origin != Origin::kSavedOptimization)
+    return kNone;
+  std::string key = key_of(runtime, format, row);
+  {
+    const std::scoped_lock lock(mutex);
+    if (const auto found = remembered.find(key); found != remembered.end()) return found->second;
+  }
+  std::vector<UsageRow> rows = Derivation(runtime, format, row).all();
+  SharedRows shared = rows.empty() ? kNone : std::make_shared<std::vector<UsageRow>>(std::move(rows));
+  if (key.empty()) return shared;
+  const std::scoped_lock lock(mutex);
+  if (remembered.size() == kMostRemembered) remembered.clear();
+  return remembered[std::move(key)] = std::move(shared);
+}
 
 // All that a config would say of a row.
 auto exported_part(const Runtime& runtime, const UsageRow& row) {
@@ -292,38 +346,41 @@ auto exported_part(const Runtime& runtime, const UsageRow& row) {
     for (size_t i = 0; i < tracking->arguments.size(); ++i)
       types.at(i) = types_of(row, tracking->arguments[i]).bits;
   }
-  return std::tuple(row.version, types, row.op, row.domain);
+  return std::tuple(row.version, types, std::string_view(row.op), std::string_view(row.domain));
 }
 
 }  // namespace
 
 bool can_run(const Runtime& runtime, MemberFormat format, const UsageRow& row) {
-  return runtime.has_kernel(row) || Derivation(runtime, format, row).expand(row, Origin::kExpansion);
+  return runtime.has_kernel(row) || Derivation(runtime, format, row).runs();
 }
 
 std::vector<UsageRow> derived_from(const Runtime& runtime, MemberFormat format, const UsageRow& row) {
-  const bool is_of_model = row.origin == Origin::kNode || row.origin == Origin::kPattern ||
-                           row.origin == Origin::kSavedOptimization;
-  return is_of_model ? Derivation(runtime, format, row).all() : std::vector<UsageRow>();
+  return *derive(runtime, format, row);
 }
 
 Usage as_run_by(const Runtime& runtime, Usage usage) {
-  std::vector<UsageRow> derived;
-  for (const UsageRow& row : usage.rows) {
-    for (UsageRow& found : derived_from(runtime, usage.format, row)) derived.push_back(std::move(found));
+  std::vector<std::pair<const UsageRow*, SharedRows>> by_source;
+  for (UsageRow& row : usage.rows) {
+    if (SharedRows rows = derive(runtime, usage.format, row); !rows->empty()) by_source.emplace_back(&row, rows);
+    resolve_version(runtime, usage.format, row);
   }
-  std::erase_if(usage.rows, [](const UsageRow& row) { return row.origin == Origin::kPattern; });
-  if (derived.empty()) return usage;
   std::set<decltype(exported_part(runtime, {}))> listed;
   for (const UsageRow& row : usage.rows) {
-    if (rank(row.origin) == 0) listed.insert(exported_part(runtime, row));
+    if (!by_source.empty() && row.origin != Origin::kPattern && rank(row.origin) == 0)
+      listed.insert(exported_part(runtime, row));
   }
+  std::vector<UsageRow> added;
   for (int turn = 0; turn <= rank(Origin::kLayoutOptimizer); ++turn) {
-    for (const UsageRow& row : derived) {
-      if (rank(row.origin) == turn && listed.insert(exported_part(runtime, row)).second)
-        usage.rows.push_back(row);
+    for (const auto& [source, rows] : by_source) {
+      for (const UsageRow& row : *rows) {
+        if (rank(row.origin) == turn && listed.insert(exported_part(runtime, row)).second)
+          added.emplace_back(row).node_names = source->node_names;
+      }
     }
   }
+  std::erase_if(usage.rows, [](const UsageRow& row) { return row.origin == Origin::kPattern; });
+  std::ranges::move(added, std::back_inserter(usage.rows));
   return usage;
 }
 

@@ -16,10 +16,11 @@ namespace opkiln::ort {
 // between casts.
 bool can_run(const Runtime& runtime, MemberFormat format, const UsageRow& row);
 
-// What follows from one row. Each of these rows has the names of its nodes, and stands for none of its own.
+// What follows from one row. These rows stand for no nodes of their own.
 std::vector<UsageRow> derived_from(const Runtime& runtime, MemberFormat format, const UsageRow& row);
 
-// The usage with derived rows in place of its patterns. Those that would widen no config are left out.
+// The usage with derived rows, each with its source's node names, in place of its patterns. Those that would
+// widen no config are left out.
 Usage as_run_by(const Runtime& runtime, Usage usage);
 std::vector<MemberUsage> as_run_by(const Runtime& runtime, std::span<const MemberUsage> members);
 

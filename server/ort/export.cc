@@ -20,31 +20,33 @@ constexpr std::string_view kEndMarker = "@@insertion_point_end(allowed_types)@@"
 // line, continue it with a backslash or a trigraph, or hold a marker.
 std::string escaped(std::string_view text) {
   std::string result;
-  unsigned char previous = 0;
-  for (const unsigned char byte : text) {
-    if (byte < ' ' || byte > '~' || byte == '\\' || ((byte == '@' || byte == '?') && byte == previous)) {
-      result += {'\\', 'x', "0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
-    } else {
-      result += static_cast<char>(byte);
-    }
-    previous = byte;
+  size_t copied = 0;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const unsigned char byte = text[i];
+    const bool is_doubled = (byte == '@' || byte == '?') && i > 0 && text[i - 1] == text[i];
+    if (byte >= ' ' && byte <= '~' && byte != '\\' && !is_doubled) continue;
+    result += text.substr(copied, i - copied);
+    result += {'\\', 'x', "0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
+    copied = i + 1;
   }
-  return result;
+  return result += text.substr(copied);
 }
 
 std::string leading_comment(std::string_view sign, const Plan& plan, std::span<const MemberUsage> members,
                             const ExportOptions& options) {
-  std::set<std::string> sources;
-  const auto cite = [&sources](const auto& it) {
-    sources.insert(escaped(concat(it.product, it.product.empty() ? "" : "/", it.name,
-                                  it.digest.empty() ? "" : "  ", it.digest)));
+  std::vector<std::string> sources;
+  const auto cite = [&sources, line = std::string()](const auto& it) mutable {
+    line.assign(it.product).append(it.product.empty() ? "" : "/").append(it.name);
+    sources.push_back(escaped(line.append(it.digest.empty() ? "" : "  ").append(it.digest)));
   };
   std::ranges::for_each(options.sources, cite);
   if (options.sources.empty()) std::ranges::for_each(members, cite);
+  std::ranges::sort(sources);
+  sources.erase(std::unique(sources.begin(), sources.end()), sources.end());
 
   std::string text = concat(sign, " Written by opkiln for ONNX Runtime ", options.runtime->version(), " from",
                             sources.empty() ? " no members.\n" : ":\n");
-  for (const std::string& source : sources) text += concat(sign, "   ", source, "\n");
+  for (const std::string& source : sources) text.append(sign).append("   ").append(source) += '\n';
   for (const Plan::Addition& addition : plan.additions) {
     text += concat(sign, " Listed or widened because ", addition.reason, ":\n");
     std::string line;

@@ -29,8 +29,8 @@ struct ExportOptions {
   std::optional<TypeSet> global_types;  // One list for all operators. Refused if it would break a member.
   bool no_types = false;                // Operators only. Refused together with `global_types`.
   const Runtime* runtime = &Runtime::standard();
-  bool is_pinned =
-      false;  // Someone chose that version, so a member that it cannot load is refused, not warned of.
+  // Someone chose that version, so a member that it cannot load is refused, not warned of.
+  bool is_pinned = false;
   std::vector<Source> sources;  // What the leading comment cites; if empty, the members themselves.
 };
 
@@ -83,6 +83,7 @@ struct Gap {
   int version = 0;
   std::string type;    // Empty unless a type is the cause.
   std::string reason;  // One phrase, such as "input 0 of Relu is limited to float".
+  bool is_final = false;  // No config would help, as that version cannot load the member.
 };
 
 // What an ONNX Runtime built from the config `text` could not run of the members, when it optimises .onnx

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "server/base/error.h"
 #include "server/ort/derivation.h"
 #include "server/usage/text.h"
 
@@ -37,8 +38,8 @@ std::vector<Obstacle> obstacles(const Runtime& runtime, const Usage& usage) {
   for (const UsageRow& row : usage.rows) {
     // The file's opset has been named, and is the cause.
     if (usage.format == MemberFormat::kOnnx && row.opset > runtime.newest_opset(model::kOnnxDomain)) continue;
-    if (row.origin != Origin::kNode || find_schema(row.domain, row.op, row.version) == nullptr) continue;
-    if (!can_run(runtime, usage.format, row))
+    if (row.origin != Origin::kNode || can_run(runtime, usage.format, row)) continue;
+    if (find_schema(row.domain, row.op, row.version) != nullptr)
       found.push_back(
           {&row, concat(describe_node(row), " has no CPU kernel in ONNX Runtime ", runtime.version())});
   }
@@ -66,6 +67,19 @@ std::vector<Unloadable> unloadable(const Runtime& runtime, std::span<const Membe
       entry.oldest = &*oldest;
   }
   return found;
+}
+
+void refuse_unloadable(const Runtime& runtime, std::span<const MemberUsage> members) {
+  constexpr size_t kMostNamed = 20;
+  const std::vector<Unloadable> refused = unloadable(runtime, members);
+  if (refused.empty()) return;
+  std::string text =
+      concat("ONNX Runtime ", runtime.version(), " cannot load ", counted(std::ssize(refused), "member"), ":");
+  for (const Unloadable& member : std::span(refused).first(std::min(refused.size(), kMostNamed)))
+    text += "\n  " + member.describe();
+  if (refused.size() > kMostNamed)
+    text += concat("\n  and ", refused.size() - kMostNamed, " more, which `opkiln upgrade` lists");
+  throw Error(Error::Kind::kPrecondition, text);
 }
 
 std::vector<std::string> loading_warnings(const Runtime& runtime, const Usage& usage) {

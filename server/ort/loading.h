@@ -13,7 +13,7 @@ namespace opkiln::ort {
 // What keeps a member from loading.
 struct Obstacle {
   const UsageRow* nodes = nullptr;  // Null if it is the file's IR version or an opset.
-  std::string reason;               // Such as "it loads opsets of ai.onnx up to 22, not 23".
+  std::string reason;               // Such as "ONNX Runtime 1.21 loads opsets up to 22, not 23".
 };
 
 // A custom operator is none, since it brings its own kernel. Configs and pins have none.
@@ -24,13 +24,16 @@ struct Unloadable {
   std::vector<std::string> reasons;
   const Runtime* oldest = nullptr;  // The oldest version that can load it, if any.
 
-  // "camera/face.onnx: it loads IR versions up to 9, not 10; the oldest version that can load it is 1.18".
+  // "camera/face.onnx: REASON; the oldest version that can load it is 1.18".
   std::string describe() const;
 };
 
 // The members that another version would serve better. A node that no version has a CPU kernel for does not
 // count, as it may be meant for another provider.
 std::vector<Unloadable> unloadable(const Runtime& runtime, std::span<const MemberUsage> members);
+
+// Throws Error (kPrecondition), naming them, if there are any such members.
+void refuse_unloadable(const Runtime& runtime, std::span<const MemberUsage> members);
 
 // A line for each of the member's obstacles, for where they are no reason to refuse it.
 std::vector<std::string> loading_warnings(const Runtime& runtime, const Usage& usage);

@@ -43,6 +43,11 @@ inline constexpr std::string_view kBroadcasting =
 
 inline constexpr std::string_view kMovers = "MaxPool Reshape Slice Squeeze Transpose Unsqueeze";
 
+// A bias is quantised by nodes that are then folded, with their kernels.
+inline constexpr std::string_view kQuantizedConstants =
+    "QuantizeLinear float > int8 ; DequantizeLinear int8 ; DequantizeLinear int32 ; Mul float ; Div float ; "
+    "Round float ; Cast float > int32";
+
 // clang-format off
 inline constexpr Rule kAll[] = {
     // Where a graph's output would lose its producer.
@@ -77,9 +82,9 @@ inline constexpr Rule kAll[] = {
 
     {"MatMulIntegerToFloatFusion", kScaledIntegerProduct, "", "ms:MatMulIntegerToFloat T", kBytes},
     {"DynamicQuantizeMatMulFusion", kDynamicallyQuantizedProduct, "", "ms:DynamicQuantizeMatMul", kAllTypes},
-    // The bias is quantised by nodes that are then folded, with their kernels.
-    {"WeightBiasQuantization", kPlainWeight, "Conv ConvTranspose Gemm",
-     "QuantizeLinear T > int8 ; DequantizeLinear int8 ; DequantizeLinear int32 ; Mul T ; Div T ; Round T ; Cast T > int32"},
+    {"WeightBiasQuantization", kPlainWeight, "Conv ConvTranspose Gemm", kQuantizedConstants},
+    {"WeightBiasQuantization", kProductSum, "", kQuantizedConstants, kBytes},
+    {"WeightBiasQuantization", kNormalizedProduct, "", kQuantizedConstants, kBytes},
 
     // On x86-64 int8 becomes uint8, so Derivation tries both as the quantised type.
     // A pair of QuantizeLinear and DequantizeLinear is copied across the node, which is then between two.
@@ -105,6 +110,8 @@ inline constexpr Rule kAll[] = {
     {kQdq, kRequantized, "Softmax", "ms:QLinearSoftmax T", kBytes},
     {kQdq, kDequantized, "MatMul", "ms:MatMulIntegerToFloat T", kBytes},
     {kQdq, kDequantized, "Gemm", "ms:QGemm T", kBytes},
+    {kQdq, kProductSum, "", "ms:QGemm T", kBytes},
+    {kQdq, kNormalizedProduct, "", "ms:QGemm T", kBytes},
     {kQdq, kQuantizedWeight, "Gemm MatMul", "ms:MatMulNBits", kAllTypes},
 
     // Besides these, Derivation adds a Transpose for each type that one is pushed past.

@@ -1,6 +1,7 @@
 #include "server/ort/plan.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/function_ref.h"
 #include "server/base/error.h"
@@ -195,23 +196,22 @@ bool runs_in_float(const MemberUsage& member, const UsageRow& row, const ExportO
 }
 
 std::vector<MemberUsage> prepare(std::span<const MemberUsage> members, const ExportOptions& options) {
-  constexpr size_t kMostNamed = 20;
   const Runtime& runtime = *options.runtime;
-  if (const auto refused = options.is_pinned ? unloadable(runtime, members) : std::vector<Unloadable>();
-      !refused.empty()) {
-    std::string text = concat("ONNX Runtime ", runtime.version(), " cannot load ",
-                              counted(std::ssize(refused), "member"), ":");
-    for (const Unloadable& member : std::span(refused).first(std::min(refused.size(), kMostNamed)))
-      text += "\n  " + member.describe();
-    if (refused.size() > kMostNamed)
-      text += concat("\n  and ", refused.size() - kMostNamed, " more, which `opkiln upgrade` lists");
-    throw Error(Error::Kind::kPrecondition, text);
-  }
-  std::vector<MemberUsage> prepared(members.begin(), members.end());
-  for (MemberUsage& member : prepared) {
-    for (std::string& warning : loading_warnings(runtime, member.usage))
-      member.usage.warnings.push_back(std::move(warning));
-    if (!options.stock) member.usage = as_run_by(runtime, std::move(member.usage));
+  std::vector<MemberUsage> prepared;
+  bool has_obstacles = false;
+  for (const MemberUsage& member : members) {
+    const Usage& usage = member.usage;
+    const std::vector<std::string> warnings = loading_warnings(runtime, usage);
+    if (options.is_pinned && !warnings.empty() && !std::exchange(has_obstacles, true))
+      refuse_unloadable(runtime, members);
+    // Where each distinct row is given once, most members have nothing left to say.
+    if (usage.rows.empty() && usage.warnings.empty() && warnings.empty() && !usage.global_types &&
+        !usage.all_operators) {
+      continue;
+    }
+    Usage& as_run = prepared.emplace_back(member).usage;
+    as_run.warnings.insert(as_run.warnings.end(), warnings.begin(), warnings.end());
+    if (!options.stock) as_run = as_run_by(runtime, std::move(as_run));
   }
   return prepared;
 }

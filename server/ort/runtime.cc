@@ -15,6 +15,7 @@ namespace {
 //
 //   ir = NEWEST
 //   opset DOMAIN = NEWEST
+//   versions OP = SINCE_VERSION...
 //   optimizer NAME
 //   types = NAME...                               Those that its tools know.
 //   tracked DOMAIN OP = ARGUMENT,... NAMING_ARGUMENT,... ALWAYS_KEPT_TYPE...      or "triples"
@@ -97,6 +98,13 @@ const Runtime& Runtime::named(std::string_view text, std::vector<std::string>& w
   return all().back();
 }
 
+std::string Runtime::minor_version(std::string_view text) {
+  std::vector<std::string> warnings;
+  named(text, warnings);
+  const auto [major, minor] = parse_version(text).value_or(std::pair(0, 0));
+  return concat(major, ".", minor);
+}
+
 Runtime::Runtime(std::string_view release, const Facts& facts)
     : version_(release.substr(0, release.rfind('.'))) {
   for (const auto& [name, text] : facts) {
@@ -105,6 +113,8 @@ Runtime::Runtime(std::string_view release, const Facts& facts)
       add_kernels(key, value);
     } else if (key[0] == "body") {
       bodies_[find_schema(key[1], key[2], number(key[3]))] = {number(value[0]), text.substr(value[0].size())};
+    } else if (key[0] == "versions") {
+      for (const std::string_view since : value) since_versions_[key[1]].insert(number(since));
     } else if (key[0] == "tracked") {
       add_tracking(key, value);
     } else if (key[0] == "optimizer") {
@@ -165,6 +175,14 @@ bool Runtime::has_optimizer(std::string_view names) const {
 const Tracking* Runtime::tracking_of(std::string_view domain, std::string_view op) const {
   const auto found = tracked_.find({op, domain});
   return found != tracked_.end() ? &found->second : nullptr;
+}
+
+const Schema* Runtime::schema_at(std::string_view domain, std::string_view op, int opset) const {
+  const auto known = since_versions_.find(op);
+  if (domain != model::kOnnxDomain || known == since_versions_.end() || opset > newest_opset(domain))
+    return find_schema(domain, op, opset);
+  const auto later = known->second.upper_bound(opset);
+  return later != known->second.begin() ? find_schema(domain, op, *std::prev(later)) : nullptr;
 }
 
 const Body* Runtime::body_of(const Schema& schema) const {

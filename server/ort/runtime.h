@@ -36,7 +36,10 @@ class Runtime {
   // For whoever names none.
   static const Runtime& standard();
 
-  // From "1.21", "1.21.1" or "v1.21". One that is newer than all gives the newest, and a warning. Throws
+  // "1.21" from "1.21", "1.21.1" or "v1.21". Throws as `named` does.
+  static std::string minor_version(std::string_view text);
+
+  // From any such text. One that is newer than all gives the newest, and a warning. Throws
   // Error (kInvalid), listing the known ones.
   static const Runtime& named(std::string_view text, std::vector<std::string>& warnings);
 
@@ -55,6 +58,10 @@ class Runtime {
   const Tracking* tracking_of(std::string_view domain, std::string_view op) const;
   // Those that its parser accepts in a global list.
   TypeSet global_types() const { return global_types_; }
+
+  // The operator's version that it takes an opset to mean, or null. ONNX has at times added a version to an
+  // opset that was out already, so this may be older than what find_schema gives.
+  const Schema* schema_at(std::string_view domain, std::string_view op, int opset) const;
 
   // Null unless the operator is defined as a function.
   const Body* body_of(const Schema& schema) const;
@@ -97,6 +104,7 @@ class Runtime {
   std::string_view version_;
   int ir_version_ = 0;
   std::map<std::string_view, int> opsets_;
+  std::map<std::string_view, std::set<int>> since_versions_;  // Of the operators of ai.onnx.
   std::set<std::string_view> optimizers_;
   std::map<OpAndDomain, Tracking> tracked_;
   TypeSet global_types_, kernel_types_;

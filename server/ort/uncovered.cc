@@ -39,11 +39,11 @@ class Judge {
     bool is_read = true;
     for (const Obstacle& obstacle : obstacles(runtime_, member_.usage)) {
       if (obstacle.nodes == nullptr) {
-        gaps_.push_back({.member = member_.name, .reason = obstacle.reason + remedy});
+        gaps_.push_back({.member = member_.name, .reason = obstacle.reason + remedy, .is_final = true});
         is_read = false;
       } else {
         report(*obstacle.nodes, argument_type(*obstacle.nodes, false, 0).text(),
-               concat("ONNX Runtime ", runtime_.version(), " has no CPU kernel for it", remedy));
+               concat("ONNX Runtime ", runtime_.version(), " has no CPU kernel for it", remedy), true);
       }
     }
     return is_read;
@@ -123,10 +123,10 @@ class Judge {
   }
 
   // Returns false, for "not covered".
-  bool report(const UsageRow& row, const std::string& type, const std::string& reason) {
+  bool report(const UsageRow& row, const std::string& type, const std::string& reason, bool is_final = false) {
     if (reported_.insert(concat(row.domain, ":", row.version, ":", type, ":", reason)).second) {
       gaps_.push_back({member_.name, row.node_names, row.domain, row.op, row.version, type,
-                       concat(reason, cause_of(row.origin))});
+                       concat(reason, cause_of(row.origin)), is_final});
     }
     return false;
   }

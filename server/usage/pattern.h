@@ -21,7 +21,7 @@ enum class Pattern : uint8_t {
   kQuantized,        // It only moves data, and feeds QuantizeLinear.
   kQuantizedWeight,  // DequantizeLinear of a constant feeds the second input of a product.
 
-  kPlainWeight,   // As kRequantized, but a weight or a bias is a constant that is not quantised.
+  kPlainWeight,   // As kDequantized, but a weight or a bias is a constant that is not quantised.
   kTransposed,    // A Transpose feeds it, through operators that work on any order of axes.
   kChannelsLast,  // Likewise a quantised convolution or pooling, which may run with its channels last.
   kPlanar,        // A convolution or pooling that may be over two dimensions.
@@ -50,5 +50,12 @@ enum class Pattern : uint8_t {
   kReshapedTwice,
   kUndoneDequantization,
 };
+
+// Between quantisers these are found again, with the quantised type as input 0.
+constexpr bool may_be_quantized(Pattern pattern) {
+  using enum Pattern;
+  return pattern == kSiblings || pattern == kGatheredRange || pattern == kConcatenatedSlices ||
+         pattern == kProductSum || pattern == kNormalizedProduct;
+}
 
 }  // namespace opkiln

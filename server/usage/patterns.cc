@@ -30,13 +30,17 @@ bool may_be_float(const ValueType& type) { return type.is_any() || kFloats.conta
 
 void match(const NodeKind& kind, const UsageRow& row, const Surroundings& around,
            FunctionRef<void(Match)> found) {
-  for (const Role::Centre& centre : kind.role(around.operands).centres) {
-    if ((centre.upstream & ~around.upstream).none() && (centre.downstream & ~around.downstream).none())
-      found({centre.pattern});
-  }
-  const auto found_if = [&](bool holds, Pattern pattern) {
-    if (holds) found({pattern});
+  const auto found_for = [&](TypeSet types, Pattern pattern) {
+    for (const ElementType type : types) found({pattern, type});
   };
+  const auto found_if = [&](bool holds, Pattern pattern) {
+    if (!holds) return;
+    found({pattern});
+    if (may_be_quantized(pattern)) found_for((around.dequantized | around.quantized) - kInt32, pattern);
+  };
+  for (const Role::Centre& centre : kind.role(around.operands).centres) {
+    found_if((centre.upstream & ~around.upstream).none() && (centre.downstream & ~around.downstream).none(), centre.pattern);
+  }
   found_if(around.is_transposed, kTransposed);
   found_if(around.is_channels_last, kChannelsLast);
   found_if(around.is_planar && kind.has_window, kPlanar);
@@ -49,15 +53,11 @@ void match(const NodeKind& kind, const UsageRow& row, const Surroundings& around
       std::ranges::none_of(row.inputs, may_be_float)) {
     return;
   }
-  const auto found_for = [&](TypeSet types, Pattern pattern) {
-    for (const ElementType type : types) found({pattern, type});
-  };
-  const bool is_between = !fed.empty() && !around.quantized.empty();
-  if (is_between || kind.is_composite) found_for(fed | around.quantized, kRequantized);
+  if ((!fed.empty() && !around.quantized.empty()) || kind.is_composite) found_for(fed | around.quantized, kRequantized);
   found_for(around.dequantized - kInt32, kDequantized);
   if (kind.moves) found_for(around.quantized, kQuantized);
   if (kind.multiplies) found_for(around.quantized_weight, kQuantizedWeight);
-  found_if(kind.multiplies && is_between && around.has_plain_weight, kPlainWeight);
+  found_if(kind.multiplies && !fed.empty() && around.has_plain_weight, kPlainWeight);
 }
 
 class Search {
@@ -302,9 +302,9 @@ UsageRow pattern_row(UsageRow nodes, Match match) {
   nodes.pattern = match.pattern;
   nodes.features = {};
   nodes.nodes = 0;
-  if (match.pattern >= kRequantized && match.pattern <= kQuantizedWeight) {
+  if (match.quantized) {
     nodes.inputs.resize(std::clamp<size_t>(nodes.inputs.size(), 1, 2));
-    nodes.inputs[0] = match.quantized;
+    nodes.inputs[0] = *match.quantized;
     nodes.outputs.clear();
   }
   return nodes;

@@ -1,6 +1,7 @@
 // Finding the patterns of pattern.h. Time and memory are linear in the graph, and no weight is read.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -19,7 +20,7 @@ struct PlacedNode {
 // A pattern, and the quantised type that it is about, if any.
 struct Match {
   Pattern pattern;
-  ElementType quantized = kUndefined;
+  std::optional<ElementType> quantized;
 
   auto operator<=>(const Match&) const = default;
 };

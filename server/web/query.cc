@@ -20,6 +20,15 @@ Value choose(std::string_view name, const std::string& word, const std::map<std:
          join(words, ", "));
 }
 
+v1::OrtOptimization optimization_of(const Query& query) {
+  const std::string level = query.text("ort-optimization");
+  if (level.empty()) return v1::ORT_OPTIMIZATION_UNSPECIFIED;
+  return choose<v1::OrtOptimization>("ort-optimization", level,
+                                     {{"none", v1::ORT_OPTIMIZATION_NONE},
+                                      {"extended", v1::ORT_OPTIMIZATION_EXTENDED},
+                                      {"all", v1::ORT_OPTIMIZATION_ALL}});
+}
+
 }  // namespace
 
 void refuse_unknown_parameters(const Parameters& parameters, Names known) {
@@ -68,18 +77,23 @@ uint32_t Query::count(const std::string& name) const {
 }
 
 v1::ExportOptions export_options(const Parameters& parameters) {
-  const Query query(parameters, {"ort-optimization", "stock", "global-types", "no-types"});
+  const Query query(parameters, {"ort-version", "ort-optimization", "stock", "global-types", "no-types"});
   v1::ExportOptions options;
   options.set_stock(query.flag("stock"));
   options.set_no_types(query.flag("no-types"));
   append(options.mutable_global_types(), query.list("global-types"));
-  if (const std::string level = query.text("ort-optimization"); !level.empty()) {
-    options.set_ort_optimization(choose<v1::OrtOptimization>("ort-optimization", level,
-                                                             {{"none", v1::ORT_OPTIMIZATION_NONE},
-                                                              {"extended", v1::ORT_OPTIMIZATION_EXTENDED},
-                                                              {"all", v1::ORT_OPTIMIZATION_ALL}}));
-  }
+  options.set_ort_version(query.text("ort-version"));
+  options.set_ort_optimization(optimization_of(query));
   return options;
+}
+
+v1::UpgradeRequest upgrade_request(const Parameters& parameters) {
+  const Query query(parameters, {"from", "to", "ort-optimization"});
+  v1::UpgradeRequest request;
+  request.set_before(query.text("from"));
+  request.set_after(query.text("to"));
+  request.set_ort_optimization(optimization_of(query));
+  return request;
 }
 
 v1::UsageRequest usage_request(const Parameters& parameters) {

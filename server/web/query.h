@@ -34,7 +34,8 @@ class Query {
 };
 
 v1::ExportOptions export_options(const Parameters& parameters);
-// Without its products.
+// These two are without their products.
+v1::UpgradeRequest upgrade_request(const Parameters& parameters);
 v1::UsageRequest usage_request(const Parameters& parameters);
 
 }  // namespace opkiln::web

@@ -67,6 +67,12 @@ Resource usage(const Call& call) {
   return json(call.fleet.usage(call.caller, request));
 }
 
+Resource upgrade(const Call& call) {
+  v1::UpgradeRequest request = upgrade_request(call.parameters);
+  if (!call.product.empty()) request.add_products(call.product);
+  return json(call.fleet.preview_upgrade(call.caller, request));
+}
+
 Resource members(const Call& call) {
   v1::ListMembersRequest request;
   *(call.released() ? request.mutable_release() : request.mutable_product()) = call.subject();
@@ -143,6 +149,7 @@ constexpr Route kRoutes[] = {
     {"allowed_types.inc", kFleet | kProduct | kRelease, ort_header, true},
     {"opkiln_selection.h", kFleet | kProduct | kRelease, our_header, true},
     {"usage.json", kFleet | kProduct | kRelease, usage, true},
+    {"upgrade.json", kFleet | kProduct, upgrade, true},
     {"members.json", kProduct | kRelease, members},
     {"libraries/*.json", kProduct | kRelease, library},
     {"libraries/*.tar", kProduct | kRelease, bundle},

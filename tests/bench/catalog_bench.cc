@@ -45,8 +45,13 @@ void measure(const char* name, Response (Fleet::*operation)(const Caller&, const
 int main(int argc, char** argv) {
   using opkiln::Fleet, opkiln::measure;
   measure("product_config", &Fleet::config, R"({"products": ["product7"]})");
+  measure("product_config_1.21", &Fleet::config,
+          R"({"products": ["product7"], "options": {"ort_version": "1.21"}})");
   measure("product_usage", &Fleet::usage, R"({"products": ["product7"]})");
   measure("fleet_config", &Fleet::config, "{}");
+  measure("fleet_config_1.17", &Fleet::config, R"({"options": {"ort_version": "1.17"}})");
+  measure("fleet_config_1.32", &Fleet::config, R"({"options": {"ort_version": "1.32"}})");
+  measure("fleet_upgrade", &Fleet::preview_upgrade, R"({"before": "1.17"})");
   measure("fleet_usage", &Fleet::usage, "{}");
   measure("fleet_who_uses_double", &Fleet::usage, R"({"type": "double", "group_by": ["GROUPING_MODEL"]})");
   benchmark::Initialize(&argc, argv);

@@ -40,7 +40,7 @@ class Image:
         _run("env", "SYSTEMD_NSPAWN_TMPFS_TMP=0", *NSPAWN, "-D", self.root, "sh", "-c", command)
 
 
-def _copy_checkout(destination):
+def copy_checkout(destination):
     """What a fresh clone would hold, were all changes committed."""
     for name in _run("git", "-C", ROOT, "ls-files", capture_output=True, text=True).stdout.splitlines():
         (destination / name).parent.mkdir(parents=True, exist_ok=True)
@@ -57,7 +57,7 @@ def build_stages(dockerfile, debian, folder):
                 name = named[-1] if named else "image"
                 stage = stages[name] = debian.copy(folder / name)
             case ["COPY", ".", destination]:
-                _copy_checkout(stage.path(destination))
+                copy_checkout(stage.path(destination))
             case ["COPY", origin, pattern, destination]:
                 (file,) = stages[origin.removeprefix("--from=")].root.glob(pattern.lstrip("/"))
                 shutil.copy2(file, stage.path(destination))

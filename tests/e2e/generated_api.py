@@ -24,6 +24,8 @@ class Api:
             [sys.executable, "-m", "grpc_tools.protoc", f"-I{ROOT / 'proto'}", *outputs, *protos], check=True
         )
         sys.path.append(str(folder))
+        # Where our own package is on the path, the API joins it, as it does in the wheel.
+        importlib.import_module("opkiln").__path__.append(str(folder / "opkiln"))
         self.members, self.usage, self.builds, self.service = (
             importlib.import_module(f"opkiln.v1.{name}")
             for name in ("members_pb2", "usage_pb2", "builds_pb2", "service_pb2_grpc")

@@ -12,8 +12,8 @@ FLOATS = {"float": TensorProto.FLOAT, "float16": TensorProto.FLOAT16, "double": 
 BYTES = {"uint8": np.uint8, "int8": np.int8}
 
 
-def examples():
-    """For each operator of ONNX, one of its test nodes, with its inputs."""
+def examples(only=None):
+    """For each operator of ONNX, or only for some, one of its test nodes, with its inputs."""
     found = {}
     for path in sorted(NODE_TESTS.glob("*/model.onnx"), key=lambda it: (len(str(it)), it)):
         graph = onnx.load(path).graph
@@ -21,6 +21,8 @@ def examples():
         if len(graph.node) != 1 or graph.node[0].domain or not all(types):
             continue
         op = graph.node[0].op_type
+        if only and op not in only:
+            continue
         if op not in found or (TensorProto.FLOAT in types and not found[op][2]):
             files = [path.parent / f"test_data_set_0/input_{i}.pb" for i in range(len(graph.input))]
             inputs = [numpy_helper.to_array(onnx.load_tensor(file)) for file in files]

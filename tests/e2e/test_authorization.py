@@ -42,6 +42,7 @@ CALLS = {
     "RemoveMembers": [Refused(PRODUCT | {"names": ["none"]}, "write")],
     "Pin": [Refused(PRODUCT | {"kernels": ["Relu"]}, "write")],
     "SetBudget": [Refused(PRODUCT, "write")],
+    "SetProduct": [Refused(PRODUCT, "write")],
     "RemoveProduct": [Refused(PRODUCT, "admin")],
     "ListProducts": [Filtered({})],
     "ListMembers": [Refused(PRODUCT), Refused(RELEASE)],
@@ -55,6 +56,7 @@ CALLS = {
         for runtime in ("RUNTIME_ONNXRUNTIME", "RUNTIME_OPKILN")
     ],
     "Needed": [Refused(PRODUCTS | {"op": "Add", "type": "float"}), Filtered({"op": "Add", "type": "float"})],
+    "PreviewUpgrade": [Refused(PRODUCTS), Filtered({})],
     "Check": [
         Refused({"header": subject | FILE}) for subject in (PRODUCT, RELEASE, {"live_releases_of": "secret"})
     ],
@@ -86,9 +88,9 @@ LIBRARIES = ["members.json", "libraries/*.json", "libraries/*.tar"]
 # By folder, each with what another product's token gets.
 ROUTES = {
     "": {"products.json": 200, "builds.json": 403, "builds/*.json": 403},
-    "fleet/": dict.fromkeys(EXPORTS, 200),
+    "fleet/": dict.fromkeys([*EXPORTS, "upgrade.json"], 200),
     "products/secret/": dict.fromkeys(
-        [*EXPORTS, *LIBRARIES, "uses.json?member=a", "history.json", "releases.json"], 403
+        [*EXPORTS, *LIBRARIES, "upgrade.json", "uses.json?member=a", "history.json", "releases.json"], 403
     ),
     "products/secret/releases/1/": dict.fromkeys([*EXPORTS, *LIBRARIES, "diff.json?since=1"], 403),
 }

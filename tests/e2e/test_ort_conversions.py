@@ -1,8 +1,11 @@
 """Our configs against what several versions of ONNX Runtime really make of generated models."""
 
-import re
+import functools
+import subprocess
+import sys
 
 import grpc
+import numpy as np
 import onnx
 import pytest
 from packages import onnx_of, python_with
@@ -10,16 +13,18 @@ from packages import onnx_of, python_with
 import generated_models
 import optimizable_models
 from harness import ROOT
-from stock_tools import Parsed
+from stock_tools import Parsed, statements
 
 # With the newest opset that each loads.
 RELEASES = {"1.17.3": 20, "1.21.1": 22, "1.26.0": 26, "1.32.0": 28}
-RANDOM_MODELS = 400
+RANDOM_MODELS = 1000
+CONVERTER = ROOT / "tests/e2e/programs/convert_models.py"
 
 
 def write_models(folder, newest_opset, kind):
     if kind == "operators":
-        models = [it for opset in (13, newest_opset) for it in generated_models.operator_models(opset)]
+        opsets = {13, min(newest_opset, 26), newest_opset}  # The newest may still lack many kernels.
+        models = [it for opset in opsets for it in generated_models.operator_models(opset)]
     else:
         models = [(f"random_{seed}", generated_models.random_model(seed)) for seed in range(RANDOM_MODELS)]
         for name in optimizable_models.MODELS:
@@ -29,26 +34,44 @@ def write_models(folder, newest_opset, kind):
         onnx.save(model, folder / f"{name}.onnx")
 
 
-def losses(api, stub, release, folder):
+def losses(config_for, folder):
     """What each member's config lacks, by member and way of converting it, and how many were compared."""
+    parsed = functools.cache(lambda lines: Parsed("\n".join(lines), folder))
+    config_for = functools.cache(config_for)
     lost, compared = {}, 0
     for config in sorted(folder.glob("*/*/*.config")):
         name, way = config.parts[-3:-1]
-        needed = Parsed(config.read_text(), folder)
-        level = "ORT_OPTIMIZATION_NONE" if way == "unoptimized" else "ORT_OPTIMIZATION_ALL"
+        needed = parsed(tuple(statements(config.read_text())))
         for member in [folder / f"{name}.onnx", *config.parent.glob("*.ort")]:
-            stub.Upload(api.upload_parts("converted", "member", member.read_bytes()))
-            options = {"ort_version": release, "ort_optimization": level}
+            level = "NONE" if way == "unoptimized" and member.suffix == ".onnx" else "ALL"
             try:
-                ours = stub.GetConfig(api.usage.ExportRequest(products=["converted"], options=options))
-                gaps = Parsed(ours.text.decode(), folder).loses(needed)
-                gaps += [it for it in ours.warnings if re.search("has no CPU kernel", it)]
+                gaps = parsed(tuple(statements(config_for(member.read_bytes(), level)))).loses(needed)
             except grpc.RpcError as error:
                 gaps = [error.details()]
             if gaps:
                 lost[f"{name} {way} {member.suffix}"] = gaps
             compared += 1
     return lost, compared
+
+
+def configs_from(server, api, release):
+    stub = api.connect(server.address)
+
+    def config_for(member, level):
+        stub.Upload(api.upload_parts("converted", "member", member))
+        options = {"ort_version": release, "ort_optimization": f"ORT_OPTIMIZATION_{level}"}
+        return stub.GetConfig(api.usage.ExportRequest(products=["converted"], options=options)).text.decode()
+
+    return config_for
+
+
+def test_a_saved_optimization_loses_no_8_bit_kernel(server, api, tmp_path):
+    operators = "MaxPool Resize Slice Expand ArgMax ReduceMax ReduceMin Gather GatherElements Split Transpose"
+    examples = generated_models.examples(operators.split())
+    for op, example in examples.items():
+        onnx.save(generated_models.between_quantizers(*example, np.uint8, 21), tmp_path / f"{op}.onnx")
+    subprocess.run([sys.executable, CONVERTER, tmp_path], check=True)
+    assert losses(configs_from(server, api, "1.26"), tmp_path) == ({}, 11 * 4 * 2)
 
 
 @pytest.mark.deep
@@ -58,9 +81,16 @@ def test_no_conversion_needs_what_a_config_lacks(own_server, api, tmp_path, rele
     folder = tmp_path / "models"
     folder.mkdir()
     write_models(folder, RELEASES[release], kind)
-    python_with(
-        release, ROOT / "tests/e2e/programs/convert_models.py", folder, onnx=onnx_of(RELEASES[release])
-    )
-    lost, compared = losses(api, api.connect(own_server.address), release, folder)
+    python_with(release, CONVERTER, folder, onnx=onnx_of(RELEASES[release]))
+    lost, compared = losses(configs_from(own_server, api, release), folder)
     assert not lost
     assert compared > 4 * len(list(folder.glob("*.onnx")))
+
+
+@pytest.mark.deep
+def test_the_tables_are_what_their_generator_writes(tmp_path):
+    subprocess.run(
+        [sys.executable, ROOT / "tools/operator_tables.py", "--root", tmp_path, *RELEASES], check=True
+    )
+    for table in ("server/ort/runtimes.inc", "server/usage/schemas.inc"):
+        assert (tmp_path / table).read_text() == (ROOT / table).read_text()

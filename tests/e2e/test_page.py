@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from browser import SHOWN, chromium
 from harness import TARGET, Server
+from test_ort_versions import of_opset
 from test_queue import Compiles, start
 from tiny_models import binary
 from web_fleet import HTTP, MARKUP, ODD_NAME
@@ -104,6 +105,29 @@ def test_the_picture_of_a_library_is_to_scale(web, page):
     share = runtime["width"] * runtime["height"] / (whole["width"] * whole["height"])
     assert share == pytest.approx(library["runtime_bytes"] / library["bytes"], rel=0.01)
     expect(page.locator(".tile.kernel")).to_have_count(len(library["kernels"]))
+
+
+def test_an_upgrade_is_previewed(page, tmp_path):
+    with Server(tmp_path, *HTTP) as server:
+        gelu, recent = (
+            of_opset(tmp_path / "gelu.onnx", 20, "y = Gelu(x)"),
+            of_opset(tmp_path / "new.onnx", 23),
+        )
+        server.upload("camera", gelu, recent)
+        server.call("set", "-p", "camera", "--ort-version", "1.17")
+        page.goto(server.url)
+        follow(page, "Upgrade", "Upgrade")
+        expect(row(page, "camera/new.onnx")).to_contain_text("1.171.23")
+        page.goto(f"{server.url}#/products/camera/upgrade")
+        expect(page).to_have_title("Upgrade · camera · opkiln")
+        page.get_by_label("To").select_option("1.26")
+        expect(row(page, "Sqrt")).to_contain_text(re.compile("^remove.*version 13, float$"))
+        expect(page.get_by_role("heading", name="Downloads for 1.26")).to_be_visible()
+        with page.expect_download() as download:
+            page.get_by_role("link", name="required_ops.config").click()
+        assert download.value.path().read_text() == server.text(
+            "config", "-p", "camera", "--ort-version", "1.26"
+        )
 
 
 def test_two_releases_are_compared(web, page):

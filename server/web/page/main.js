@@ -8,6 +8,7 @@ import { memberView } from "./views/member.js";
 import { productView } from "./views/product.js";
 import { releaseView, releasesView } from "./views/releases.js";
 import { typesView, usersView } from "./views/types.js";
+import { upgradeView } from "./views/upgrade.js";
 
 const REFRESH_MILLISECONDS = 1000;
 
@@ -16,11 +17,13 @@ const routes = [
   [/^\/?$/, "fleet", fleetView],
   [/^\/types$/, "types", typesView],
   [/^\/users$/, "types", usersView],
+  [/^\/upgrade$/, "upgrade", upgradeView],
   [/^\/builds$/, "builds", buildsView],
   [/^\/builds\/(?<key>[^/]+)$/, "builds", buildView],
   [/^\/products\/(?<product>[^/]+)$/, "fleet", productView],
   [/^\/products\/(?<product>[^/]+)\/types$/, "fleet", typesView],
   [/^\/products\/(?<product>[^/]+)\/users$/, "fleet", usersView],
+  [/^\/products\/(?<product>[^/]+)\/upgrade$/, "fleet", upgradeView],
   [/^\/products\/(?<product>[^/]+)\/member$/, "fleet", memberView],
   [/^\/products\/(?<product>[^/]+)\/history$/, "fleet", historyView],
   [/^\/products\/(?<product>[^/]+)\/releases$/, "fleet", releasesView],

@@ -7,7 +7,9 @@ export const fleetTrail = (product) => [link(pages.fleet(), "Fleet"), product &&
 
 /** The head of a product's pages, with its tabs. */
 export function productHeading(product, current, aside) {
-  const tabs = [["", "Overview"], ["types", "Types"], ["releases", "Releases"], ["history", "History"]];
+  const tabs = [
+    ["", "Overview"], ["types", "Types"], ["releases", "Releases"], ["upgrade", "Upgrade"], ["history", "History"],
+  ];
   return [
     heading(product, { trail: fleetTrail(), aside }),
     h("nav.tabs", { "aria-label": "Product" }, tabs.map(([tab, text]) =>
@@ -40,19 +42,26 @@ export function membersCard(members, product) {
   ], members));
 }
 
+export const ORT_FILES = [
+  ["required_ops.config", "ONNX Runtime’s config"],
+  ["allowed_types.inc", "ONNX Runtime’s type header"],
+];
+
+/** `files` is triples of URL, name and description. */
+export const fileList = (files) =>
+  h("ul.files", files.map(([href, name, text]) => h("li", h("a", { href, download: true }, name), h("small", text))));
+
 /** `bundle` is `{target, digest}`, if there is one to download. Without a digest, CMake is not offered. */
-export function downloadsCard(subject, bundle) {
+export function downloadsCard(subject, bundle, ortFiles = ORT_FILES) {
   const files = [
     bundle && [libraryUrl(subject, bundle.target, "tar"), `${bundle.target}.tar`, "The library’s bundle"],
     ...[
-      ["required_ops.config", "ONNX Runtime’s config"],
-      ["allowed_types.inc", "ONNX Runtime’s type header"],
+      ...ortFiles,
       ["opkiln_selection.h", "The library’s type header"],
       ["usage.json", "Operators, types and counts"],
     ].map(([name, text]) => [fileUrl(subject, name), name, text]),
   ].filter(Boolean);
-  const items = files.map(([href, name, text]) => h("li", h("a", { href, download: true }, name), h("small", text)));
-  return card("Downloads", h("ul.files", items), bundle?.digest && fetchContent(files[0][0], bundle.digest));
+  return card("Downloads", fileList(files), bundle?.digest && fetchContent(files[0][0], bundle.digest));
 }
 
 function fetchContent(href, digest) {

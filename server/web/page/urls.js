@@ -38,6 +38,7 @@ export const pages = {
   member: (product, name) => `#/${path("products", product, "member")}${query({ name })}`,
   release: (product, release, parameters) =>
     `#/${path("products", product, "releases", release)}${query(parameters)}`,
+  upgrade: (product, parameters) => `#/${path(product && "products", product, "upgrade")}${query(parameters)}`,
   builds: (key) => `#/${path("builds", key)}`,
 };
 

@@ -7,6 +7,7 @@ const FIRST_CHANGES = 50;
 
 function describe(product, { action: name, subject, detail }) {
   if (name === "budget") return [subject, ": ", Number(detail) ? size(Number(detail)) : "none"];
+  if (name === "set") return [subject, ": ", detail || "the default"];
   if (name === "release" || name === "retire") return link(pages.release(product, subject), subject);
   return [subject, " ", detail && h("span.faint", shortDigest(detail))];
 }

@@ -105,7 +105,8 @@ export async function releaseView({ product, release: name, target }) {
   const content = [
     heading(title, {
       trail: [...fleetTrail(product), link(pages.product(product, "releases"), "Releases")],
-      summary: [status(release), ` Revision ${release.revision}, frozen on `, time(release.created)],
+      summary: [status(release), ` Revision ${release.revision}, for ONNX Runtime ${release.ort_version}, frozen on `,
+        time(release.created)],
       aside: targetChoice(release.bundles.map((each) => each.target), bundle?.target,
         (chosen) => go(pages.release(product, name, { target: chosen }))),
     }),

@@ -1,0 +1,20 @@
+# opkiln-static: the same command, linked so that it runs on any Linux. deploy/package builds it.
+# Debian has no static fmt, so the files that use it are compiled again, with its headers alone.
+set(sources "")
+foreach(part opkiln opkiln_client opkiln_support)
+  get_target_property(files ${part} SOURCES)
+  get_target_property(folder ${part} SOURCE_DIR)
+  list(TRANSFORM files PREPEND ${folder}/)
+  list(APPEND sources ${files})
+endforeach()
+
+add_executable(opkiln-static EXCLUDE_FROM_ALL ${sources})
+add_dependencies(opkiln-static opkiln_ort_schema)
+target_include_directories(opkiln-static PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/kernels)
+target_include_directories(opkiln-static SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/proto ${PROJECT_BINARY_DIR}/generated)
+target_link_options(opkiln-static PRIVATE -static -s LINKER:--gc-sections)
+# Of libarchive it takes only tar, which needs no other library.
+list(JOIN GRPC_STATIC_LIBRARIES "," grpc_libraries)
+target_link_libraries(opkiln-static PRIVATE fmt::fmt-header-only
+  $<TARGET_FILE:opkiln_stubs> $<TARGET_FILE:opkiln_messages> "$<LINK_GROUP:RESCAN,${grpc_libraries},protobuf,archive>")
+add_dependencies(opkiln-static opkiln_stubs opkiln_messages)

@@ -1,0 +1,149 @@
+"""Running a model on a downloaded library."""
+
+from __future__ import annotations
+
+import ctypes as c
+import os
+import threading
+import weakref
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from opkiln.c_api import ELEMENTS, MAP, OPTIONAL, SEQUENCE, Tensor, checked, load
+from opkiln.errors import Error
+
+_LIBRARY_FILES = ("lib/libopkiln.so", "lib/libopkiln.dylib", "bin/opkiln.dll")
+
+
+@dataclass(frozen=True)
+class NodeArg:
+    """An input or an output, as the model declares it."""
+
+    name: str
+    type: str
+    """Such as "tensor(float)" or "seq(map(int64,tensor(float)))"."""
+    shape: list[int | None]
+    """None is a size that the model leaves open. It is empty if even the rank is."""
+
+
+def _library_in(bundle: Path) -> Path:
+    for path in (bundle, *(bundle / name for name in _LIBRARY_FILES)):
+        if path.is_file():
+            return path
+    raise Error(f"{bundle} is no unpacked bundle: it has none of {', '.join(_LIBRARY_FILES)}")
+
+
+def _type_name(declared: Tensor) -> str:
+    if declared.type < SEQUENCE:
+        return f"tensor({ELEMENTS[declared.type][0] if declared.type else 'undefined'})"
+    held = declared.items()
+    if declared.type == MAP:
+        return f"map({ELEMENTS[held[0].type][0]},{_type_name(held[1])})"
+    return f"{'seq' if declared.type == SEQUENCE else 'optional'}({_type_name(held[0])})"
+
+
+def _described(declared: Tensor) -> NodeArg:
+    sizes = declared.dims[: declared.rank] if declared.type < SEQUENCE and declared.rank > 0 else []
+    name = declared.name.decode(errors="replace")
+    return NodeArg(name, _type_name(declared), [size if size >= 0 else None for size in sizes])
+
+
+def _as_declared(name: str | None, value: Any, declared: Tensor | None) -> Tensor:
+    """Python's own numbers take the declared type. An array keeps its own, for the library to judge."""
+    if declared is None or not isinstance(value, list | dict):
+        return Tensor.of(name, value)
+    if declared.type == OPTIONAL:
+        return _as_declared(name, value, declared.items()[0])
+    if isinstance(value, dict) and declared.type == MAP:
+        sides = zip(([*value], [*value.values()]), declared.items(), strict=True)
+        return Tensor.holding(name, MAP, [_as_declared(None, *side) for side in sides])
+    if isinstance(value, list) and declared.type == SEQUENCE:
+        return Tensor.holding(name, SEQUENCE, [_as_declared(None, it, declared.items()[0]) for it in value])
+    if isinstance(value, list) and declared.type in ELEMENTS:
+        return Tensor.of(name, np.array(value, ELEMENTS[declared.type][1]))
+    return Tensor.of(name, value)
+
+
+class Session:
+    """A model on a bundle's library, called as `onnxruntime.InferenceSession` is. Runs take turns.
+
+    `bundle` is the folder that `opkiln build -o` or `Client.build` filled, or the library's own file. `model`
+    is the path of an .onnx or .ort file, or its bytes. `threads` counts the caller's.
+    """
+
+    def __init__(
+        self, bundle: str | os.PathLike[str], model: str | os.PathLike[str] | bytes, *, threads: int = 1
+    ) -> None:
+        self._library = library = load(_library_in(Path(bundle)))
+        if isinstance(model, bytes):
+            self._handle = checked(library.opkiln_open_memory, model, len(model), threads)
+        else:
+            self._handle = checked(library.opkiln_open, os.fsencode(model), threads)
+        self._close = weakref.finalize(self, library.opkiln_close, self._handle)
+        self._close.atexit = False  # A daemon thread may still be running it.
+        self._turn = threading.RLock()
+        inputs = [*self._declared("inputs"), *self._declared("overridable_inputs")]
+        self._inputs = {it.name.decode(errors="replace"): it for it in inputs}
+        self._output_names = [it.name for it in self.get_outputs()]
+
+    def close(self) -> None:
+        """Frees the model now, and not only with this object."""
+        with self._turn:
+            self._close()
+
+    def __enter__(self) -> Session:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def get_inputs(self) -> list[NodeArg]:
+        return self._node_args("inputs")
+
+    def get_outputs(self) -> list[NodeArg]:
+        return self._node_args("outputs")
+
+    def get_overridable_initializers(self) -> list[NodeArg]:
+        return self._node_args("overridable_inputs")
+
+    def run(
+        self, output_names: Sequence[str] | None, input_feed: Mapping[str, Any], run_options: object = None
+    ) -> list[Any]:
+        """The outputs with those names, or all. A list is a sequence, a dict a map, and None no value.
+
+        `run_options` is there for code that was written for ONNX Runtime, and has no effect.
+        """
+        for name in output_names or ():
+            if name not in self._output_names:
+                raise Error(f"the model has no output {name!r}, only {', '.join(self._output_names)}")
+        with self._turn:
+            self._check_open()
+            inputs = [_as_declared(name, value, self._inputs.get(name)) for name, value in input_feed.items()]
+            outputs = self._run_tensors(inputs)
+            if output_names:
+                outputs = [outputs[self._output_names.index(name)] for name in output_names]
+            return [output.array() for output in outputs]
+
+    def _check_open(self) -> None:
+        if not self._close.alive:
+            raise Error("the session is closed")
+
+    def _run_tensors(self, inputs: Sequence[Tensor]) -> list[Tensor]:
+        """The outputs point into the session, until its next run."""
+        outputs = checked(
+            self._library.opkiln_run, self._handle, (Tensor * len(inputs))(*inputs), len(inputs)
+        )
+        return list(outputs[: len(self._output_names)])
+
+    def _declared(self, what: str) -> list[Tensor]:
+        self._check_open()
+        count = c.c_size_t()
+        return list(getattr(self._library, f"opkiln_{what}")(self._handle, count)[: count.value])
+
+    def _node_args(self, what: str) -> list[NodeArg]:
+        with self._turn:
+            return [_described(it) for it in self._declared(what)]

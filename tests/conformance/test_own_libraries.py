@@ -1,30 +1,16 @@
 """Every conformance case, on a library in which its kernels are as that case alone selects them."""
 
 import hashlib
-import os
-import pickle
 import re
-import subprocess
-import sys
 from collections import defaultdict
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import pytest
 
 from conformance import assert_same
 from libopkiln import Refusal, Session
 
-HERE = Path(__file__).parent
-NOT_CASES = ["c_api", "onnx_nodes", "own_libraries", "random_graphs", "reduced"]
 DRAWS_NUMBERS = re.compile("Random|Bernoulli|Multinomial")
-
-
-def recorded_runs(file):
-    others = [f"--ignore={HERE / f'test_{name}.py'}" for name in NOT_CASES]
-    command = [sys.executable, "-m", "pytest", "-q", "-p", "recorder", f"--record-to={file}", HERE, *others]
-    subprocess.run(command, env={**os.environ, "PYTHONPATH": str(HERE)}, check=True)
-    return pickle.loads(file.read_bytes())
 
 
 def kernels_in(header):
@@ -70,8 +56,8 @@ def repeat(model, runs, library, is_random):
 
 
 @pytest.mark.deep
-def test_every_case_runs_on_a_library_of_its_own(own_server, api, tmp_path):
-    runs, faults = recorded_runs(tmp_path / "runs.pickle"), []
+def test_every_case_runs_on_a_library_of_its_own(own_server, api, recorded_runs, tmp_path):
+    runs, faults = recorded_runs, []
     assert len(runs) > 2000
     for number, group in enumerate(grouped(runs, own_server, api)):
         (folder := tmp_path / f"group-{number}").mkdir()

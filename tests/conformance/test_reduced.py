@@ -80,9 +80,8 @@ def test_only_the_combinations_in_use_are_built(rng, server, product, tmp_path):
     for case in cases:
         case.check(library=library)
     unused = power(np.float32, np.float32)
-    session = Session(unused.model.SerializeToString(), library=library)
-    with session, pytest.raises(Refusal, match="no kernel for type float with float"):
-        session.run(unused.feeds())
+    with pytest.raises(Refusal, match="no kernel for type float with float"):
+        Session(unused.model.SerializeToString(), library=library)
 
 
 @pytest.mark.parametrize("said_by", ["config", "flag"])

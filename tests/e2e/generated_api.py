@@ -17,6 +17,8 @@ CHUNK_BYTES = 1 << 20
 
 
 class Api:
+    Error = grpc.RpcError
+
     def __init__(self, folder: Path) -> None:
         protos = sorted((ROOT / "proto").rglob("*.proto"))
         outputs = [f"--python_out={folder}", f"--grpc_python_out={folder}"]

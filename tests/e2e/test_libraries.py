@@ -131,7 +131,9 @@ def test_a_budget_fails_the_build_and_shows_what_grew(server, product, narrow, w
     server.upload(product, narrow)
     server.call("budget", "-p", product, "--target", TARGET, library_bytes(server.build(product)))
     server.build(product)
+    # The file grows a page at a time, and one kernel might fit into the padding.
     server.upload(product, wide)
+    server.call("pin", "-p", product, "MatMul:float")
     for command in (["build", "-p", product, "-o", tmp_path / "out"], ["release", "create", f"{product}@1"]):
         refusal = server.refusal(*command, "--target", TARGET)
         assert "over its budget" in refusal and "Mul" in refusal

@@ -25,7 +25,7 @@ add_custom_command(
   COMMAND ${CMAKE_COMMAND} -DOPS=${PROJECT_SOURCE_DIR}/ops -DOUTPUT=${generated} -P
           ${PROJECT_SOURCE_DIR}/cmake/list_kernels.cmake
   COMMAND ${CMAKE_COMMAND} -E touch ${generated}/kernels.stamp
-  DEPENDS ${operators_sources} cmake/list_kernels.cmake)
+  DEPENDS ${operators_sources} ${patterns_sources} cmake/list_kernels.cmake)
 add_custom_target(opkiln_kernel_list DEPENDS ${generated}/kernels.stamp)
 
 function(opkiln_device_code target)
@@ -42,7 +42,7 @@ set(runtime ${runtime_sources})
 list(FILTER runtime INCLUDE REGEX "/runtime/[^/]*$")
 list(REMOVE_ITEM runtime_sources ${runtime})
 add_library(opkiln_kernels OBJECT ${operators_sources} ${microkernels_sources} ${runtime_sources} ${os_sources}
-                                  ${onnx_reader_sources} ${ort_reader_sources})
+                                  ${patterns_sources} ${onnx_reader_sources} ${ort_reader_sources})
 add_library(opkiln_device STATIC $<TARGET_OBJECTS:opkiln_kernels> ${runtime})
 opkiln_device_code(opkiln_kernels)
 opkiln_device_code(opkiln_device)

@@ -19,6 +19,7 @@ KERNELS = [
     "simd",
     "runtime",
     "ops checked",
+    "patterns",
     "api declarations",
     "onnxruntime_api java tools",
 ]
@@ -38,6 +39,7 @@ LEVELS = {
     for name in names.split()
 }
 
+KERNEL_CODE = ("kernels/ops", "kernels/patterns")
 # With these an operator could open contents while it is traced, or reach past its Context.
 NOT_FOR_OPERATORS = {"kernels/base/untraced.h", "kernels/runtime/node_trace.h", "kernels/simd/vectors.h"}
 
@@ -70,7 +72,7 @@ def faults(root: Path) -> Iterator[str]:
     subjects: dict[Path, set[Path]] = defaultdict(set)
     for source, header in includes(root):
         user, used = folder_of(source), folder_of(header)
-        if not may_include(user, used) or (user == "kernels/ops" and str(header) in NOT_FOR_OPERATORS):
+        if not may_include(user, used) or (user in KERNEL_CODE and str(header) in NOT_FOR_OPERATORS):
             yield f"{source} may not include {header}"
         if user == used == "kernels/ops" and source.parent != header.parent:
             subjects[source.parent].add(header.parent)

@@ -1,5 +1,6 @@
 #include "base/arena.h"
 
+#include <algorithm>
 #include <cstdint>
 
 #include "base/failure.h"
@@ -18,7 +19,20 @@ namespace opkiln {
 namespace {
 
 constexpr size_t kCacheLine = os::kAlignment;
-constexpr size_t kChunkBytes = size_t{64} << 10;
+
+// Chunks double from the first size to the second. One from the third on has pages of its own, as the C library
+// would keep them once it is freed.
+constexpr size_t kLeastChunk = 512, kUsualChunk = 64 << 10, kLeastPagedChunk = kHasRoom ? 128 << 10 : SIZE_MAX;
+
+size_t paged_size(size_t capacity) { return (kCacheLine + capacity + os::kLargestPage - 1) & ~(os::kLargestPage - 1); }
+
+void* take_from_system(size_t capacity) {
+  if (capacity < kLeastPagedChunk) return os::allocate(kCacheLine + capacity);
+  void* pages = os::reserve_pages(paged_size(capacity));
+  if (pages == nullptr || os::commit_pages(pages, paged_size(capacity))) return pages;
+  os::release_pages(pages, paged_size(capacity));
+  return nullptr;
+}
 
 }  // namespace
 
@@ -32,14 +46,44 @@ Arena::~Arena() {
     first_child_ = child->next_sibling_;
     child->~Arena();
   }
-  while (Chunk* chunk = first_) {
-    first_ = chunk->next;
-    os::deallocate(chunk);
+  for (Reservation* pages = reservations_; pages != nullptr; pages = pages->next_) pages->release();
+  release();
+}
+
+void Arena::free(Chunk* chunk) {
+  if (chunk == nullptr) return;
+  if (meter_ != nullptr) meter_->used -= chunk->capacity;
+  ASAN_UNPOISON_MEMORY_REGION(chunk + 1, chunk->capacity);
+  if (chunk->capacity < kLeastPagedChunk) return os::deallocate(chunk);
+  os::release_pages(chunk, paged_size(chunk->capacity));
+}
+
+void Arena::trim() {
+  Chunk*& next = top_.chunk != nullptr ? top_.chunk->next : first_;
+  while (Chunk* chunk = next) {
+    next = chunk->next;
+    free(chunk);
   }
 }
 
+void Arena::release() {
+  rewind({});
+  trim();
+}
+
+void Arena::release_children() {
+  for (Arena* child = first_child_; child != nullptr; child = child->next_sibling_) child->release();
+}
+
+Reservation& Arena::reservation() {
+  Reservation& pages = array<Reservation>(1)[0];
+  pages.meter_ = meter_;
+  pages.next_ = reservations_;
+  return *(reservations_ = &pages);
+}
+
 Arena& Arena::child() {
-  auto* child = new (allocate(1, sizeof(Arena))) Arena(may_take_);
+  auto* child = new (allocate(1, sizeof(Arena))) Arena(meter_);
   child->next_sibling_ = first_child_;
   first_child_ = child;
   return *child;
@@ -66,24 +110,22 @@ void* Arena::allocate_uninitialized(size_t count, size_t size) {
   return memory;
 }
 
-// Moves on to the next chunk, which is replaced if it is too small.
+// Moves on to the next chunk, which is replaced if it is too small or would mostly be wasted.
 void Arena::advance(size_t bytes) {
+  static_assert(sizeof(Chunk) == kCacheLine);
   Chunk*& next = top_.chunk != nullptr ? top_.chunk->next : first_;
-  if (next == nullptr || next->capacity < bytes) {
-    const size_t capacity = bytes > kChunkBytes ? (bytes + kCacheLine - 1) & ~(kCacheLine - 1) : kChunkBytes;
-<<<<<<< HEAD
-    void* memory = os::allocate(sizeof(Chunk) + capacity);
-    if (memory == nullptr) fail("out of memory for %zu bytes", bytes);
-=======
-    void* memory = nullptr;
-    const bool is_allowed = may_take_ == nullptr || (*may_take_)(capacity);
-    if (!is_allowed || posix_memalign(&memory, kCacheLine, sizeof(Chunk) + capacity) != 0) {
-      fail("out of memory for %zu bytes", bytes);
+  if (next == nullptr || next->capacity < bytes || next->capacity > 2 * bytes + kUsualChunk) {
+    if (Chunk* unfit = next) {
+      next = unfit->next;
+      free(unfit);
     }
->>>>>>> 6610999 (WIP)
-    Chunk* fresh = new (memory) Chunk{next != nullptr ? next->next : nullptr, capacity};
-    os::deallocate(next);
-    next = fresh;
+    const size_t usual = top_.chunk != nullptr ? std::min(2 * top_.chunk->capacity, kUsualChunk) : kLeastChunk;
+    const size_t capacity = std::max((bytes + kCacheLine - 1) & ~(kCacheLine - 1), usual);
+    if (meter_ != nullptr) meter_->take(capacity);
+    void* memory = take_from_system(capacity);
+    if (memory == nullptr && meter_ != nullptr) meter_->used -= capacity;
+    if (memory == nullptr) fail("out of memory for %zu bytes", bytes);
+    next = new (memory) Chunk{next, capacity};
   }
   top_ = {next, 0};
 }

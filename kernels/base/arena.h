@@ -7,7 +7,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include "base/function_ref.h"
+#include "base/pages.h"
 
 namespace opkiln {
 
@@ -21,11 +21,8 @@ class Arena {
     size_t used = 0;
   };
 
-  // Asked before each piece of memory is taken from the system, with its size.
-  using MayTake = FunctionRef<bool(size_t)>;
-
   Arena() = default;
-  explicit Arena(const MayTake* may_take) : may_take_(may_take) {}
+  explicit Arena(Meter* meter) : meter_(meter) {}
   Arena(const Arena&) = delete;
   Arena& operator=(const Arena&) = delete;
   ~Arena();
@@ -49,21 +46,37 @@ class Arena {
   // The copy ends in a NUL, so its data() is a C string.
   std::string_view copy(std::string_view text);
 
+  template <class T>
+  std::span<T> copy(std::span<T> items) {
+    return {static_cast<T*>(std::memcpy(allocate(items.size(), sizeof(T)), items.data(), items.size_bytes())),
+            items.size()};
+  }
+
   // A further arena that lives as long as this one, which must then never be rewound.
   Arena& child();
+
+  // Likewise, and empty. The arena must have a meter.
+  Reservation& reservation();
 
   // Rewinding takes back all that was allocated since the mark, and keeps the memory for what comes next.
   Mark mark() const { return top_; }
   void rewind(Mark mark) { top_ = mark; }
 
+  // These give memory back to the system: what is not in use; all; all that of the children.
+  void trim();
+  void release();
+  void release_children();
+
  private:
   void advance(size_t bytes);
+  void free(Chunk* chunk);
 
   Chunk* first_ = nullptr;
   Mark top_;
   Arena* first_child_ = nullptr;
   Arena* next_sibling_ = nullptr;
-  const MayTake* may_take_ = nullptr;
+  Reservation* reservations_ = nullptr;
+  Meter* meter_ = nullptr;
 };
 
 // A growing array in an arena. Growing moves the items.
@@ -73,14 +86,14 @@ class List {
 
  public:
   T& push(Arena& arena, const T& item) {
-    if (size_ == capacity_) {
-      capacity_ = 2 * capacity_ + 4;
-      T* larger = arena.array<T>(capacity_).data();
-      if (size_ != 0)
-        std::memcpy(static_cast<void*>(larger), items_, size_ * sizeof(T));  // NOLINT(*-sizeof-*)
-      items_ = larger;
-    }
+    if (size_ == capacity_) reserve(arena, 2 * capacity_ + 4);
     return *new (items_ + size_++) T(item);
+  }
+  void reserve(Arena& arena, size_t capacity) {
+    T* larger = arena.array<T>(capacity).data();
+    if (size_ != 0) std::memcpy(static_cast<void*>(larger), items_, size_ * sizeof(T));  // NOLINT(*-sizeof-*)
+    items_ = larger;
+    capacity_ = capacity;
   }
   void truncate(size_t size) { size_ = size; }
 

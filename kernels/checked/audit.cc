@@ -66,8 +66,7 @@ struct Audit::Node {
 
 Audit::Audit(Program& program)
     : program_(program),
-      nodes_(program.environment_.arena.array<Node>(program.end() + 1).data()),
-      inputs_(program.environment_.arena.array<Bytes>(program.input_count()).data()) {}
+      nodes_(program.environment_.arena.array<Node>(program.end() + 1).data()) {}
 
 void* Audit::allocate(Arena& arena, size_t bytes) {
   auto* memory = static_cast<char*>(arena.allocate_uninitialized(in_whole_pages(bytes) + getpagesize(), 1));
@@ -75,9 +74,7 @@ void* Audit::allocate(Arena& arena, size_t bytes) {
   return memory + (in_whole_pages(address) - address);
 }
 
-void Audit::place_input(size_t index, const void* data, size_t bytes) {
-  inputs_[index] = {static_cast<const char*>(data), bytes};
-}
+size_t Audit::page_size() { return getpagesize(); }
 
 void Audit::begin(int position) {
   nodes_[position].grants.truncate(0);
@@ -125,6 +122,10 @@ void Audit::overwrite(const NodeTrace& trace, const Tensor& tensor, model::Value
                                      {Grant::kInPlace, Bytes::of(tensor), value, input});
 }
 
+void Audit::grow(const NodeTrace& trace, const Tensor& tensor) {
+  nodes_[trace.position].grants.push(trace.environment().arena, {Grant::kConversion, Bytes::of(tensor)});
+}
+
 void Audit::filled(int position, const Tensor& tensor) {
   for (Grant& grant : nodes_[position].grants) {
     if (grant.use == Grant::kFresh && grant.bytes == Bytes::of(tensor)) grant.use = Grant::kConversion;
@@ -143,7 +144,7 @@ void Audit::derive(NodeTrace& trace, Constancy from, const KeptName& name, size_
   // It would be a step if its inputs were variable, which the next model's may be.
   trace.has_steps = true;
   if (from != Constancy::kWeight) return;
-  const auto is_it = [&](const KeptName& other) { return std::memcmp(&other, &name, sizeof name) == 0; };
+  const auto is_it = [&](const KeptName& other) { return other == name; };
   List<KeptName>& derived = nodes_[trace.position].derived;
   require(std::none_of(derived.begin(), derived.end(), is_it), "contract: it derives two things by one key");
   if (trace.operation_at(trace.position) == &trace.operation) derived.push(trace.environment().arena, name);
@@ -154,21 +155,24 @@ void Audit::derive(NodeTrace& trace, Constancy from, const KeptName& name, size_
 }
 
 void Audit::lock(const Node& node, bool is_constant, bool locks) const {
-  const auto protect = [&](Bytes memory) {
-    int rights = PROT_NONE;
-    for (const Grant& grant : node.grants) {
-      if (!grant.bytes.overlaps(memory) || (is_constant && grant.use != Grant::kParameter)) continue;
-      if (grant.use >= Grant::kConversion) return;
-      rights = PROT_READ;
-    }
-    if (memory.count == 0) return;
-    const int outcome =
-        mprotect(const_cast<char*>(memory.first), memory.count, locks ? rights : PROT_READ | PROT_WRITE);
-    require(outcome == 0, "the checked build cannot lock memory");
+  const auto protect = [](Bytes pages, int rights) {
+    require(pages.count == 0 || mprotect(const_cast<char*>(pages.first), pages.count, rights) == 0,
+            "the checked build cannot lock memory");
   };
-  for (const Block* block : program_.blocks_)
-    protect({static_cast<const char*>(block->data), block->capacity});
-  for (const Bytes input : std::span(inputs_, program_.input_count())) protect(input);
+  const auto lock_all_but_grants = [&](Bytes memory) {
+    protect(memory, locks ? PROT_NONE : PROT_READ | PROT_WRITE);
+    for (const bool writes : {false, true}) {
+      for (const Grant& grant : node.grants) {
+        if (!locks || !grant.bytes.overlaps(memory) || (is_constant && grant.use != Grant::kParameter)) continue;
+        if (writes != (grant.use >= Grant::kConversion)) continue;
+        const size_t offset = reinterpret_cast<uintptr_t>(grant.bytes.first) % page_size();
+        protect({grant.bytes.first - offset, offset + grant.bytes.count}, writes ? PROT_READ | PROT_WRITE : PROT_READ);
+      }
+    }
+  };
+  program_.pool_.for_each_region([&](const Reservation& pages) { lock_all_but_grants({pages.data(), pages.usable()}); });
+  for (const Program::Input& input : program_.inputs_)
+    lock_all_but_grants({static_cast<const char*>(input.data), input.capacity});
 }
 
 void Audit::execute(const TraceEntry& entry, bool is_constant) const {

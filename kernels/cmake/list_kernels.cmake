@@ -1,4 +1,4 @@
-# Writes OUTPUT/opkiln_selection.h, which keeps every kernel, and OUTPUT/kernel_files.inc, which says where
+# Writes OUTPUT/opkiln_selection.h, which keeps every kernel and pattern, and OUTPUT/kernel_files.inc, which says where
 # each is defined. Run as a script, with OPS naming the folder of the operators' sources.
 file(GLOB sources RELATIVE ${OPS} ${OPS}/*/*.cc)
 set(selection "OPKILN_READ(onnx)\nOPKILN_READ(ort)\n")
@@ -10,6 +10,12 @@ foreach(source IN LISTS sources)
     string(APPEND selection "OPKILN_KEEP(${kernel})\n")
     string(APPEND files "OPKILN_KERNEL_FILE(${kernel}, \"ops/${source}\")\n")
   endforeach()
+endforeach()
+file(GLOB sources ${OPS}/../patterns/*.cc)
+foreach(source IN LISTS sources)
+  file(STRINGS ${source} pattern REGEX "^OPKILN_PATTERN\\(")
+  string(REGEX REPLACE "PATTERN(\\([a-z_]+).*" "REWRITE\\1)\n" pattern "${pattern}")
+  string(APPEND selection "${pattern}")
 endforeach()
 file(CONFIGURE OUTPUT ${OUTPUT}/opkiln_selection.h CONTENT "${selection}" @ONLY)
 file(CONFIGURE OUTPUT ${OUTPUT}/kernel_files.inc CONTENT "${files}" @ONLY)

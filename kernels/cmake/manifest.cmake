@@ -7,13 +7,14 @@
 
 # A source belongs to the first of these parts that matches it. A build has the parts that it asks for, and the
 # sources of its kernels. With each x.h that those include, it also has x.cc.
-set(parts c_api onnx_reader ort_reader runtime microkernels operators drop_in java runner)
+set(parts c_api onnx_reader ort_reader runtime microkernels operators patterns drop_in java runner)
 set(c_api_sources api/c_api.cc)
 set(onnx_reader_sources model/onnx_*.cc)
 set(ort_reader_sources model/ort_*.cc)
 set(runtime_sources api/*.cc base/*.cc model/*.cc runtime/*.cc selection/*.cc types/*.cc)
 set(microkernels_sources simd/*.cc)
 set(operators_sources ops/*/*.cc)
+set(patterns_sources patterns/*.cc)
 set(drop_in_sources onnxruntime_api/*.cc)
 set(java_sources java/*.cc)
 set(runner_sources tools/*.cc)

@@ -29,6 +29,7 @@ inline constexpr size_t kLargestPage = size_t{64} << 10;
 void* reserve_pages(size_t bytes);
 [[nodiscard]] bool commit_pages(void* start, size_t bytes);
 void decommit_pages(void* start, size_t bytes);
+void prefer_huge_pages(void* start, size_t bytes);  // For a part that is committed, and will all be used.
 void release_pages(void* reserved, size_t bytes);
 
 // Files. Paths are UTF-8.

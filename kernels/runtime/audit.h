@@ -25,7 +25,7 @@ class Audit {
 
   // Memory on pages of its own, which can be locked.
   static void* allocate(Arena& arena, size_t bytes);
-  void place_input(size_t index, const void* data, size_t bytes);
+  static size_t page_size();
 
   // Around the tracing of a node. The second checks that nothing it writes overlaps what it reads.
   void begin(int position);
@@ -35,6 +35,9 @@ class Audit {
   void lend(const NodeTrace& trace, const Tensor& tensor, int input);
   void give(NodeTrace& trace, const Tensor& tensor);
   void overwrite(const NodeTrace& trace, const Tensor& tensor, model::ValueId value, int input);
+
+  // An input's memory, with room for more.
+  void grow(const NodeTrace& trace, const Tensor& tensor);
 
   // Memory from give() that is an input from now on.
   void filled(int position, const Tensor& tensor);
@@ -57,7 +60,6 @@ class Audit {
 
   Program& program_;
   Node* nodes_;
-  Bytes* inputs_;
 };
 
 }  // namespace opkiln

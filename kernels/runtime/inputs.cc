@@ -16,6 +16,13 @@ Contents read_single(NodeTrace& trace, int index) {
   return Parameters(trace).read(index);
 }
 
+const Tensor& of_type(const Tensor& tensor, int index, ElementType type) {
+  if (stored_as(tensor.type) != stored_as(type)) {
+    fail("input %d is %s, not %s", index, name_of(tensor.type), name_of(type));
+  }
+  return tensor;
+}
+
 }  // namespace
 
 int Inputs::count() const { return static_cast<int>(trace_.operation.node->inputs.size()); }
@@ -26,10 +33,12 @@ bool Inputs::has(int index) const {
 
 bool Inputs::are_constant(int first) const {
   for (int index = first; index < count(); ++index) {
-    if (has(index) && value(index).constancy == Constancy::kVariable) return false;
+    if (has(index) && outline(index).constancy == Constancy::kVariable) return false;
   }
   return true;
 }
+
+const Tensor& Inputs::outline(int index) const { return trace_.outline(index).tensor; }
 
 const Tensor& Inputs::value(int index) const { return trace_.input(index).tensor; }
 
@@ -44,12 +53,28 @@ const Tensor& Inputs::laid_out(int index, Layout layout) {
   return source.layout == layout ? source : trace_.twin(index, layout);
 }
 
-const Tensor& Inputs::plain(int index, ElementType type) {
-  const Tensor& tensor = plain(index);
-  if (stored_as(tensor.type) != stored_as(type)) {
-    fail("input %d is %s, not %s", index, name_of(tensor.type), name_of(type));
-  }
-  return tensor;
+const Tensor& Inputs::plain(int index, ElementType type) { return of_type(plain(index), index, type); }
+
+bool Inputs::has_halves(int index) const { return trace_.outline(index).has_halves(); }
+
+const Tensor& Inputs::to_pack(int index, Form form) {
+  const bool is_large = trace_.outline(index).weight != nullptr && index < NodeTrace::kMostBorrowed;
+  return is_large ? trace_.raw_input(index, form == kHalves, /*lasts=*/false) : tensor(index);
+}
+
+const Tensor& Inputs::to_pack(int index, ElementType type) {
+  const bool is_raw = trace_.outline(index).weight != nullptr && outline(index).layout == Layout::kPlain;
+  return of_type(is_raw ? to_pack(index) : plain(index), index, type);
+}
+
+const Tensor& Inputs::table(int index, Form form) {
+  const bool is_raw = trace_.outline(index).weight != nullptr && outline(index).layout == Layout::kPlain;
+  return is_raw ? trace_.raw_input(index, form == kHalves, /*lasts=*/true) : plain(index);
+}
+
+Source<bool> Inputs::came_back(int index) const {
+  const Program::Input* input = trace_.cache_of(index);
+  return input != nullptr ? &input->came_back : nullptr;
 }
 
 Contents Parameters::read(int index) {
@@ -82,7 +107,7 @@ const Tensor* Parameters::tensor_attribute(const char* name) const {
   const model::Attribute* attribute = model::Attributes(*trace_.operation.node).find(name);
   if (attribute == nullptr) return nullptr;
   if (attribute->tensor == nullptr) fail("attribute %s is not a tensor", name);
-  return static_cast<const Tensor*>(trace_.operation.find_kept({.kind = attribute}));
+  return &trace_.environment().lock_weights().attribute(*attribute);
 }
 
 Step Parameters::read_all() {

@@ -1,5 +1,7 @@
 #include "runtime/mapped_file.h"
 
+#include <algorithm>
+
 #include "base/failure.h"
 #include "os/os.h"
 
@@ -17,9 +19,12 @@ void MappedFile::close() {
 }
 
 void MappedFile::release(model::Bytes part) const {
-  if (bytes_.empty() || part.size() < os::kLargestPage) return;
-  const size_t first = (part.data() - bytes_.data()) & ~(os::kLargestPage - 1);
-  os::evict(bytes_.data() + first, part.size());
+  // Reading one page may have mapped as many around it as a huge page has.
+  constexpr size_t kReach = size_t{2} << 20;
+  if (bytes_.empty()) return;
+  const size_t offset = part.data() - bytes_.data();
+  const size_t first = (offset - std::min(offset, kReach)) & ~(os::kLargestPage - 1);
+  os::evict(bytes_.data() + first, std::min(offset + part.size() + kReach, bytes_.size()) - first);
 }
 
 }  // namespace opkiln

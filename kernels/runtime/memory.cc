@@ -42,10 +42,21 @@ const void* Memory::derive(Constancy from, const KeptName& name, int64_t count, 
                            Derivation compute, const void* state) {
   const size_t bytes = bytes_for(count, element_size).bytes();
   if constexpr (kChecked) trace_.audit().derive(trace_, from, name, bytes);
-  bool is_new = from != Constancy::kWeight;
-  void* data = is_new ? arena().allocate(bytes, 1) : kept(name, bytes, is_new);
-  if (is_new) Steps(trace_).run_on_change(from, [=](Step step) { compute(state, step, data); });
-  return data;
+  const auto fill = [&](void* data, size_t cleared) {
+    Steps(trace_).run_on_change(from, [=](Step step) { compute(state, step, std::memset(data, 0, cleared)); });
+    return data;
+  };
+  if (from != Constancy::kWeight || trace_.constancy == Constancy::kWeight) {
+    // What is made anew in each run, or for a node that runs once, is needed only while the node's steps run.
+    const bool lasts = from != Constancy::kVariable && trace_.constancy != Constancy::kWeight;
+    return fill(lasts ? arena().allocate_uninitialized(bytes, 1) : Untraced::open(temporary(count, element_size)), bytes);
+  }
+  trace_.has_packed = true;
+  if (const void* known = trace_.operation.find_kept(name, bytes)) return known;
+  Weights::Derived& shared = trace_.environment().lock_weights().derived(trace_.signature(), name, bytes);
+  if (!shared.is_ready) fill(shared.data, 0);
+  shared.is_ready = true;
+  return trace_.operation.kept.push(session_arena(), {name, bytes, shared.data}).data;
 }
 
 }  // namespace opkiln

@@ -11,6 +11,8 @@ namespace opkiln {
 struct KeptName {
   const void* kind = nullptr;  // An address that stands for a type.
   char key[16] = {};
+
+  bool operator==(const KeptName& other) const { return std::memcmp(this, &other, sizeof other) == 0; }
 };
 
 // Tells apart what one node derives with the same code. It is a struct of integers, without padding.
@@ -52,7 +54,8 @@ class Memory : Facet {
   Handle<void> temporary(int64_t count, size_t element_size);
 
   // Zeroed memory that `compute(Step, T*)` fills from inputs, such as packed weights, as rarely as `from`,
-  // the constancy of those inputs, allows. It is found again by the type of `compute`, the key and the size.
+  // the constancy of those inputs, allows. It is found again by the type of `compute`, the key and the size,
+  // also by other sessions of the model.
   template <class T, Lasting Compute, DerivedKey Key = OnlyOne>
   Source<T> derive(Constancy from, int64_t count, const Compute& compute, const Key& key = {}) {
     KeptName name = {&kind_of<Compute>};

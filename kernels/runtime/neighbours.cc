@@ -46,6 +46,8 @@ Effect Neighbours::follower(ElementType type, const Shape& shape) {
   return effect;
 }
 
+const void* Neighbours::detail() const { return trace_.operation.detail; }
+
 void Neighbours::absorb_follower() {
   trace_.last = trace_.operation_at(trace_.slot(trace_.last->outputs[0]).last_use);
   trace_.last->absorbed_at = trace_.position;

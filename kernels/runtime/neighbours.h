@@ -21,6 +21,15 @@ class Neighbours : Facet {
 
   // From now on the follower's outputs are this node's, and follower() asks the one after it.
   void absorb_follower();
+
+  // For the kernel of a pattern: what that has noted of the nodes which it stands for.
+  template <class T>
+  const T& detail() const {
+    return *static_cast<const T*>(detail());
+  }
+
+ private:
+  const void* detail() const;
 };
 
 }  // namespace opkiln

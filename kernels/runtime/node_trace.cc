@@ -19,10 +19,14 @@ NodeTrace::NodeTrace(Program& program, Operation& operation, int position)
 void NodeTrace::prepare() {
   blame(position);
   if constexpr (kChecked) audit().begin(position);
+  const bool folds = constancy == Constancy::kWeight;
+  if (folds && adopt_folded()) return;
   admit_types();
   Context context(*operation.node, operation.kernel->record->attributes(), *this);
   operation.kernel->prepare(context);
   admit_types();
+  const bool declines = operation.gated != 0 && slot(operation.outputs[0]).tensor.kind == Tensor::Kind::kUnset;
+  if (declines) return return_borrowed(false);
   bool all_weights = true;
   for (int i = 0; i < std::ssize(last->outputs); ++i) {
     if (last->outputs[i] == model::kAbsent) continue;
@@ -30,6 +34,8 @@ void NodeTrace::prepare() {
     if (output.kind == Tensor::Kind::kUnset) fail("output %d is not made", i);
     all_weights &= output.constancy == Constancy::kWeight;
   }
+  if (folds) publish_folded();
+  return_borrowed(folds || has_packed);
   operation.folded = all_weights;
   if constexpr (kChecked) audit().end(position);
 }
@@ -39,12 +45,34 @@ void NodeTrace::admit_types() const {
                       [this](model::ValueId id) { return slot(id).tensor.type; });
 }
 
-Slot& NodeTrace::input(int index) const {
+Slot& NodeTrace::outline(int index) const {
   const bool listed = static_cast<size_t>(index) < operation.inputs.size();
   Slot& found = slot(listed ? operation.inputs[index] : model::kAbsent);
   if (found.tensor.kind == Tensor::Kind::kUnset) fail("input %d is missing", index);
+  return found;
+}
+
+Slot& NodeTrace::input(int index) {
+  Slot& found = outline(index);
+  if (found.weight != nullptr && !found.is_pinned && constancy == Constancy::kWeight && index < kMostBorrowed) {
+    borrowed_ |= 1U << index;
+    found.tensor.data = const_cast<void*>(environment().lock_weights().elements(*found.weight, false));
+  } else {
+    environment().pin(found);
+  }
   if constexpr (kChecked) audit().lend(*this, found.tensor, index);
   return found;
+}
+
+Program::Input* NodeTrace::cache_of(int index) const {
+  if (static_cast<size_t>(index) >= operation.inputs.size()) return nullptr;
+  const model::ValueId id = operation.inputs[index];
+  const Slot& value = slot(id);
+  if (value.owner != &program || value.uses - value.shape_uses != 1 || value.tensor.block != nullptr) return nullptr;
+  for (size_t i = 0; i < program.inputs_.size(); ++i) {
+    if (program.graph_.inputs[i] == id && program.inputs_[i].is_fed) return &program.inputs_[i];
+  }
+  return nullptr;
 }
 
 const Tensor& NodeTrace::twin(int index, Layout layout) {
@@ -87,7 +115,7 @@ const Tensor& NodeTrace::define(int index, const Tensor& value) {
 }
 
 Arena& NodeTrace::arena() const {
-  return constancy == Constancy::kWeight ? environment().arena : program.memory_;
+  return constancy == Constancy::kWeight ? environment().weights->arena : program.memory_;
 }
 
 const void* NodeTrace::keep(const void* data, size_t bytes) const {
@@ -98,7 +126,8 @@ void NodeTrace::allocate(Tensor& tensor, int busy_until) {
   const size_t bytes = tensor.bytes();
   tensor.constancy = constancy;
   tensor.block = constancy == Constancy::kVariable ? &program.take_block(bytes, busy_until) : nullptr;
-  void* data = tensor.block != nullptr ? tensor.block->data : arena().allocate_uninitialized(bytes, 1);
+  void* data = tensor.block != nullptr ? tensor.block->data
+               : (constancy == Constancy::kWeight ? folding_memory(bytes) : arena()).allocate_uninitialized(bytes, 1);
   tensor.data = data;
   if constexpr (kChecked) audit().give(*this, tensor);
   if (environment().rehearsal != nullptr) std::memset(data, 0, bytes);

@@ -20,8 +20,19 @@ class NodeTrace {
   Audit& audit() const { return *program.audit_; }
   void execute(const TraceEntry& entry) const { program.execute(entry); }
 
-  // Calls `fail` if the input is absent.
-  Slot& input(int index) const;
+  // These call `fail` if the input is absent. The first leaves a large weight without data.
+  Slot& outline(int index) const;
+  Slot& input(int index);
+
+  // A large weight as the file has it. Unless it `lasts`, it is only borrowed, until the node is traced.
+  static constexpr int kMostBorrowed = 32;
+  const Tensor& raw_input(int index, bool as_halves, bool lasts);
+
+  // The program's input, if this input is one that the caller feeds and that no other node reads; or null.
+  Program::Input* cache_of(int index) const;
+
+  // Equal for nodes that derive the same from their weights.
+  uint64_t signature() const;
 
   // The input's elements in the layout that it does not have.
   const Tensor& twin(int index, Layout layout);
@@ -48,9 +59,19 @@ class NodeTrace {
   const int position;
   Constancy constancy = Constancy::kWeight;  // Of the outputs.
   bool has_steps = false;                    // Of the kernel's own. Only the audit keeps it up.
+  bool has_packed = false;                   // It has derived something from weights alone.
 
  private:
   void admit_types() const;
+
+  // node_weights.cc
+  Weight::Reader reader(int index) const;
+  bool adopt_folded();
+  void publish_folded();
+  void return_borrowed(bool are_spent);
+  Arena& folding_memory(size_t bytes);
+
+  uint32_t borrowed_ = 0;  // A bit for each input.
 };
 
 }  // namespace opkiln

@@ -1,5 +1,7 @@
 #include "runtime/outputs.h"
 
+#include <utility>
+
 #include "base/failure.h"
 #include "runtime/inputs.h"
 #include "runtime/node_trace.h"
@@ -12,7 +14,8 @@ namespace {
 // An input may reach that memory as itself, as a view, or through its copy in the other layout.
 bool is_spare(const NodeTrace& trace, const Tensor& donor, int readers) {
   const Block* block = donor.block;
-  if (block == nullptr || block->owner != &trace.program || block->busy_until != trace.position) return false;
+  const int last = trace.position + trace.operation.gated;
+  if (block == nullptr || block->owner != &trace.program || block->busy_until > last) return false;
   for (const model::ValueId id : trace.operation.inputs) {
     const Slot& slot = trace.slot(id);
     readers -= slot.tensor.block == block || (slot.twin != nullptr && slot.twin->block == block) ? 1 : 0;
@@ -47,6 +50,27 @@ const Tensor& Outputs::make_in_place(int index, ElementType type, const Shape& s
     return trace_.define(index, tensor);
   }
   return make(index, type, shape, layout);
+}
+
+const Tensor& Outputs::make_over(int index, int input, ElementType type, const Shape& shape) {
+  Program::Input* cache = trace_.cache_of(input);
+  if (cache == nullptr || stored_as(type) != type || !has(index)) return make(index, type, shape);
+  Tensor tensor = {.kind = Tensor::Kind::kTensor, .type = type, .block = &cache->block, .shape = shape};
+  const Tensor& past = trace_.input(input).tensor;
+  const size_t bytes = tensor.bytes();
+  if (cache->lent_for == trace_.last->outputs[index] && bytes == past.bytes()) {
+    tensor.data = past.data;
+  } else if (cache->data != nullptr && bytes <= cache->capacity) {
+    tensor.data = cache->data;
+  } else if (cache->may_grow) {
+    std::swap(cache->memory, cache->outgrown);
+    cache->reserve(bytes + bytes / 2);
+    tensor.data = cache->data;
+  } else {
+    return make(index, type, shape);
+  }
+  if constexpr (kChecked) trace_.audit().grow(trace_, tensor);
+  return trace_.define(index, tensor);
 }
 
 const Tensor& Outputs::make_from(int index, int input) {

@@ -8,54 +8,50 @@
 #include "runtime/admission.h"
 #include "runtime/inputs.h"
 #include "runtime/node_trace.h"
-#include "runtime/sweep.h"
 
 namespace opkiln {
-namespace {
 
-void* allocate_variable(Arena& arena, size_t bytes) {
-  if constexpr (kChecked) return Audit::allocate(arena, bytes);
-  return arena.allocate_uninitialized(bytes, 1);
+Weights& Environment::lock_weights() {
+  if (!has_lock) os::lock(weights->mutex);
+  has_lock = true;
+  return *weights;
 }
 
-}  // namespace
+void Environment::unlock_weights() {
+  if (has_lock) os::unlock(weights->mutex);
+  has_lock = false;
+}
+
+void Environment::assign(Slot& slot, Weight& weight) {
+  slot.tensor = weight.tensor;
+  slot.weight = weight.is_large ? &weight : nullptr;
+  slot.is_pinned = false;
+  if (weight.is_large) slot.tensor.data = nullptr;
+}
+
+void Environment::pin(Slot& slot) {
+  if (slot.weight == nullptr || slot.is_pinned) return;
+  slot.tensor.data = const_cast<void*>(lock_weights().elements(*slot.weight, false));
+  slot.is_pinned = true;
+  slot.weight->is_kept = true;
+}
+
+void Environment::trim() {
+  for (Program* program : programs) {
+    program->rewind({});
+    program->pool_.release();
+    for (Program::Input& input : program->inputs_) input.release();
+    for (const model::ValueId id : program->graph_.inputs) slots[id].tensor = {};
+  }
+  arena.release_children();
+  weights->evict();
+}
 
 void* Operation::find_kept(const KeptName& name, size_t bytes) const {
   for (const Kept& each : kept) {
-    if (each.bytes == bytes && std::memcmp(&each.name, &name, sizeof name) == 0) return each.data;
+    if (each.bytes == bytes && each.name == name) return each.data;
   }
   return nullptr;
-}
-
-const Tensor& Program::prepare_input(size_t index, ElementType type, const Shape& shape) {
-  Tensor& input = slot(graph_.inputs[index]).tensor;
-  if (input.kind == Tensor::Kind::kTensor && input.type == type && input.shape == shape) return input;
-  forget();
-  input = {.type = type, .shape = shape};
-  if constexpr (kChecked) audit_->place_input(index, nullptr, 0);
-  input_memory_[index]->rewind({});
-  input.data = allocate_variable(*input_memory_[index], input.bytes());
-  if constexpr (kChecked) audit_->place_input(index, Untraced::open(input.data), input.bytes());
-  input.kind = Tensor::Kind::kTensor;
-  return input;
-}
-
-void Program::set_input(Step step, size_t index, const Tensor& value) {
-  if (value.kind == Tensor::Kind::kTensor && value.type != kString) {
-    Sweep::copy(prepare_input(index, value.type, value.shape).view(), value.view()).run(step);
-    return;
-  }
-  forget();
-  Tensor& input = slot(graph_.inputs[index]).tensor;
-  input = {};
-  if constexpr (kChecked) audit_->place_input(index, nullptr, 0);
-  input_memory_[index]->rewind({});
-  input = deep_copy(step, value, *input_memory_[index]);
-}
-
-void Program::borrow_input(size_t index, const Tensor& sequence) {
-  forget();
-  slot(graph_.inputs[index]).tensor = sequence;
 }
 
 void Program::forget() {
@@ -82,7 +78,8 @@ void Program::run() {
     replay();
     trace();
   });
-  if (ran) return;
+  environment_.unlock_weights();
+  if (ran) return pool_.settle();
   rewind(traced_);
   if (current_ < end()) fail_at(*operations_[current_].node, failure.message);
   fail("%s", failure.message);
@@ -114,20 +111,28 @@ void Program::execute(const TraceEntry& entry, [[maybe_unused]] bool is_constant
 }
 
 void Program::trace() {
-  if (traced_.position == 0) fold(0, end());
+  if (traced_.position > end()) return;
+  if (traced_.position == 0) {
+    pool_.consolidate();
+    fold(0, end());
+  }
   while (traced_.position <= end()) {
     int position = current_ = traced_.position;
     if (position == end()) {
       finish_outputs();
     } else if (Operation& operation = operations_[position]; operation.kernel != nullptr) {
       if (!operation.folded && operation.absorbed_at < 0) NodeTrace(*this, operation, position).prepare();
+      if (operation.gated != 0 && slot(operation.outputs[0]).tensor.kind != Tensor::Kind::kUnset)
+        position += operation.gated;
     } else if (gate_opens(position)) {
       fold(position + 1, position + 1 + operation.gated);
     } else {
       position += operation.gated;
     }
     traced_ = {position + 1, entries_.size(), blocks_.size(), memory_.mark()};
+    environment_.unlock_weights();
   }
+  memory_.trim();
 }
 
 bool Program::gate_opens(int position) {
@@ -181,24 +186,16 @@ void Program::rewind(const Checkpoint& checkpoint) {
     if (operation.absorbed_at >= traced_.position) operation.absorbed_at = -1;
     for (model::ValueId id : operation.outputs) restore(id, false);
   }
+  pool_.restore(blocks_.span());
 }
 
-// The smallest free block that is large enough; among equals the one freed last, which is still in the cache.
 Block& Program::take_block(size_t bytes, int busy_until) {
-  Block* best = nullptr;
-  for (Block* block : blocks_) {
-    if (block->busy_until >= traced_.position || block->capacity < bytes) continue;
-    if (best == nullptr || block->capacity < best->capacity ||
-        (block->capacity == best->capacity && block->busy_until > best->busy_until)) {
-      best = block;
-    }
-  }
-  if (best == nullptr) {
-    best = &memory_.make(Block{this, allocate_variable(memory_, bytes), bytes});
-    blocks_.push(environment_.arena, best);
-  }
-  best->busy_until = busy_until;
-  return *best;
+  const size_t unit = kChecked ? Audit::page_size() : os::kAlignment;
+  require(bytes <= PTRDIFF_MAX / 2, "a size overflows");
+  Block& block = memory_.make(Block{this, nullptr, (std::max<size_t>(bytes, 1) + unit - 1) & ~(unit - 1), busy_until});
+  blocks_.push(environment_.arena, &block);
+  pool_.place(block, traced_.position);
+  return block;
 }
 
 }  // namespace opkiln

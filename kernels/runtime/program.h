@@ -10,13 +10,16 @@
 
 #include "base/thread_pool.h"
 #include "runtime/memory.h"
+#include "runtime/pool.h"
 #include "runtime/registry.h"
 #include "runtime/tensor.h"
+#include "runtime/weights.h"
 
 namespace opkiln {
 
 class Audit;
 class Program;
+struct Link;
 struct Operation;
 
 // A step or a guard in a trace.
@@ -32,36 +35,50 @@ struct Rehearsal {
   const Operation* failed = nullptr;
 };
 
-// Memory that values with disjoint lifetimes share.
-struct Block {
-  const Program* owner;
-  void* data;
-  size_t capacity;
-  int busy_until;  // The position of the last node that reads it.
-};
-
 // The state of one of the model's values.
 struct Slot {
+  bool has_halves() const { return weight != nullptr && weight->has_halves; }
+
   Tensor tensor;
+  Weight* weight;      // If it is a large one. The tensor then has data only once `is_pinned`.
   const Tensor* twin;  // The same elements in the other layout, once a node has asked for that.
   const Program* owner;
   int defined_at, twin_at, last_use;  // Positions among the owner's operations.
-  int uses;
+  int uses, shape_uses;  // By the owner's operations: all, and those that want only the shape.
+  int readers;           // By the nodes of all graphs.
+  bool is_pinned;
   ElementType foreseen;  // At load, from the signature of the node that makes it.
 };
 
 // What all the graphs of a model share.
 struct Environment {
-  Arena arena;  // Holds the model, its weights and whatever else lasts as long as the session.
+  // The weights stay locked until the node that is being traced is done.
+  Weights& lock_weights();
+  void unlock_weights();
+
+  // Gives a slot its value, or its tensor the data, for as long as the weights last.
+  void assign(Slot& slot, Weight& weight);
+  void pin(Slot& slot);
+
+  // Drops all traces, and gives back the memory of all runs.
+  void trim();
+
+  Meter meter;
+  Arena arena{&meter};  // Holds what lasts as long as the session. Its children hold what runs need.
   ThreadPool pool;
+  Weights* weights = nullptr;
   const model::Model* model = nullptr;
   std::span<Slot> slots;
-  const char* folder = nullptr;  // Where external weights are, while a model loads from a file.
+  List<Program*> programs;
+  Link* links = nullptr;  // For the Rewriter.
+  bool is_first = true;   // Of the sessions that share the weights.
+  bool has_lock = false;
   Rehearsal* rehearsal = nullptr;
   bool profiling = false;
 };
 
-// A node in a program. The branches of an If are inlined, each behind a gate that skips it.
+// A node in a program. The branches of an If are inlined, each behind a gate that skips it. What a pattern
+// has put before some nodes skips them likewise, unless it declines.
 struct Operation {
   // Memory that outlasts traces.
   struct Kept {
@@ -77,6 +94,7 @@ struct Operation {
   const Kernel* kernel;  // Null in a gate.
   std::span<const model::ValueId> inputs, outputs;
   std::span<Program*> subgraphs;  // By attribute.
+  const void* detail;             // See Neighbours::detail.
   int gated;                      // How many operations a gate skips...
   bool opens_on;                  // ...unless its input has this value.
   bool folded;                    // Its outputs are weights.
@@ -106,6 +124,18 @@ class Program {
   // The same for a sequence, without a copy: it must last as long as the outputs are used.
   void borrow_input(size_t index, const Tensor& sequence);
 
+  // Takes a caller's tensor of a type that is stored as it is, without a copy where that is safe and pays.
+  struct Feeding {
+    bool is_reshaped;  // Some input of this run is; see reshapes().
+    bool stays;        // The elements are not in the session's memory.
+    int output;        // The caller wants this output in the same memory, or -1.
+  };
+  void feed(size_t index, const Tensor& value, const Feeding& feeding);
+
+  // Whether the input had another shape in the last run, and whether the value is the input's own cache.
+  bool reshapes(size_t index, const Tensor& value) const;
+  bool comes_back(size_t index, const Tensor& value) const;
+
   // Calls `fail`, naming the node. The program stays usable.
   void run();
 
@@ -121,8 +151,22 @@ class Program {
   std::span<const Operation> operations() const { return operations_.span(); }
   Environment& environment() const { return environment_; }
 
+  // The memory of an input. A cache's output lies there too; see Outputs::make_over.
+  struct Input {
+    void reserve(size_t bytes);
+    void release();
+
+    Arena *memory, *outgrown;  // The second is still read by the run in which the first grew.
+    void* data;
+    size_t capacity;
+    Block block;  // Without an owner, so nothing is ever made in its place.
+    model::ValueId lent_for;
+    bool is_fed, may_grow, came_back;
+  };
+
  private:
   friend class Audit;
+  friend struct Environment;
   friend class NodeTrace;
 
   struct Checkpoint {
@@ -147,6 +191,8 @@ class Program {
   void load_attributes(Operation& operation);
   void find_lifetimes();
 
+  Tensor& vacate_input(size_t index, size_t next_bytes);
+
   void replay();
   void trace();
   void fold(int first, int last);
@@ -160,12 +206,13 @@ class Program {
   Environment& environment_;
   const model::Graph& graph_;
   List<Operation> operations_;
-  std::span<Arena*> input_memory_;
+  std::span<Input> inputs_;
   std::span<Tensor> outputs_;
 
   Arena& memory_;  // Of the trace.
   List<TraceEntry> entries_;
   List<Block*> blocks_;
+  Pool pool_;
   Checkpoint traced_{};     // Where tracing goes on. Past end() once the outputs are ready.
   int current_ = 0;         // The position to blame for a failure.
   Audit* audit_ = nullptr;  // Only in a checked build.

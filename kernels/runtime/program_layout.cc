@@ -1,9 +1,10 @@
 // Lays a graph out as a flat list of operations, once, at load.
+#include <algorithm>
+
 #include "base/failure.h"
 #include "model/attributes.h"
 #include "runtime/admission.h"
 #include "runtime/audit.h"
-#include "runtime/weights.h"
 
 namespace opkiln {
 namespace {
@@ -22,23 +23,34 @@ std::span<const ValueId> joined(Arena& arena, std::span<const ValueId> first,
 Program::Program(Environment& environment, const model::Graph& graph)
     : environment_(environment),
       graph_(graph),
-      input_memory_(environment.arena.array<Arena*>(graph.inputs.size())),
+      inputs_(environment.arena.array<Input>(graph.inputs.size())),
       outputs_(environment.arena.array<Tensor>(graph.outputs.size())),
-      memory_(environment.arena.child()) {
-  for (Arena*& memory : input_memory_) memory = &environment.arena.child();
+      memory_(environment.arena.child()),
+      pool_(environment.arena) {
+  for (Input& input : inputs_) input = {&environment.arena.child(), &environment.arena.child()};
+  environment.programs.push(environment.arena, this);
   append(graph);
   find_lifetimes();
   if constexpr (kChecked) audit_ = &environment.arena.make(Audit(*this));
 }
 
 void Program::append(const model::Graph& graph) {
+  List<Operation> own;
+  own.reserve(environment_.arena, graph.nodes.size());
   for (const model::Node& node : graph.nodes) {
-    Operation operation = {.node = &node,
-                           .kernel = &admit(node, environment_),
-                           .inputs = node.inputs,
-                           .outputs = node.outputs,
-                           .absorbed_at = -1};
-    if (node.op == "If") {
+    const Kernel* kernel = environment_.is_first ? &admit(node, environment_) : find_kernel(node.domain, node.op);
+    own.push(environment_.arena,
+             {.node = &node, .kernel = kernel, .inputs = node.inputs, .outputs = node.outputs, .absorbed_at = -1});
+  }
+  rewrite(environment_, graph, own);
+  const auto is_if = [](const Operation& operation) { return operation.node->op == "If"; };
+  if (operations_.empty() && std::none_of(own.begin(), own.end(), is_if)) {
+    operations_ = own;
+    for (Operation& operation : operations_) load_attributes(operation);
+    return;
+  }
+  for (Operation& operation : own) {
+    if (is_if(operation)) {
       append_branches(operation);
     } else {
       load_attributes(operation);
@@ -70,10 +82,6 @@ void Program::load_attributes(Operation& operation) {
   Arena& arena = environment_.arena;
   const std::span<const model::Attribute> attributes = operation.node->attributes;
   for (size_t i = 0; i < attributes.size(); ++i) {
-    if (const model::Tensor* stored = attributes[i].tensor) {
-      Tensor& decoded = arena.make(load_weight(*stored, environment_.folder, arena));
-      operation.kept.push(arena, {{.kind = &attributes[i]}, 0, &decoded});
-    }
     const model::Graph* graph = attributes[i].graph;
     if (graph == nullptr) continue;
     if (operation.subgraphs.empty()) operation.subgraphs = arena.array<Program*>(attributes.size());
@@ -83,25 +91,32 @@ void Program::load_attributes(Operation& operation) {
 }
 
 void Program::find_lifetimes() {
-  const auto use = [&](std::span<const ValueId> ids, int position) {
-    for (ValueId id : ids) {
-      if (slot(id).owner != this) continue;
-      slot(id).last_use = position;
-      ++slot(id).uses;
+  // A node reads what its body captures only through the nodes of that.
+  const auto use = [&](std::span<const ValueId> ids, size_t read, int position, bool wants_shape) {
+    for (size_t i = 0; i < ids.size(); ++i) {
+      Slot& value = slot(ids[i]);
+      value.readers += i < read ? 1 : 0;
+      if (value.owner != this) continue;
+      value.last_use = position;
+      ++value.uses;
+      value.shape_uses += wants_shape ? 1 : 0;
     }
   };
   const auto own = [&](std::span<const ValueId> ids, int position) {
     for (ValueId id : ids) {
-      if (id != model::kAbsent)
-        slot(id) = {.owner = this, .last_use = position, .foreseen = slot(id).foreseen};
+      if (id == model::kAbsent) continue;
+      slot(id).owner = this;
+      slot(id).last_use = position;
     }
   };
   own(graph_.inputs, 0);
   for (int position = 0; position < end(); ++position) {
-    use(operations_[position].inputs, position);
-    own(operations_[position].outputs, position);
+    const Operation& operation = operations_[position];
+    use(operation.inputs, (operation.subgraphs.empty() ? operation.inputs : operation.node->inputs).size(), position,
+        operation.node->op == "Shape");
+    own(operation.outputs, position);
   }
-  use(graph_.outputs, end());
+  use(graph_.outputs, graph_.outputs.size(), end(), false);
 }
 
 }  // namespace opkiln

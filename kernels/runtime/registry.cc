@@ -2,6 +2,7 @@
 
 #include "base/failure.h"
 #include "model/reader.h"
+#include "runtime/rewriter.h"
 
 #define OPKILN_ALLOW_TYPES(...)
 #define OPKILN_ALLOW_COMBINATION(...)
@@ -11,10 +12,21 @@ namespace opkiln {
 
 #define OPKILN_READ(format)
 #define OPKILN_KEEP(kernel) extern const Kernel kernel##Kernel;
+#define OPKILN_REWRITE(pattern) void pattern##_pattern(Rewriter&, const model::Node&);
 #include "opkiln_selection.h"
 #undef OPKILN_KEEP
+#undef OPKILN_REWRITE
 
 namespace {
+
+constexpr Rewriter::Pattern kPatterns[] = {
+#define OPKILN_KEEP(kernel)
+#define OPKILN_REWRITE(pattern) pattern##_pattern,
+#include "opkiln_selection.h"
+#undef OPKILN_KEEP
+#undef OPKILN_REWRITE
+#define OPKILN_REWRITE(pattern)
+    nullptr};
 
 constexpr const Kernel* kKernels[] = {
 #define OPKILN_KEEP(kernel) &kernel##Kernel,
@@ -41,6 +53,12 @@ const Kernel* find_kernel(std::string_view domain, std::string_view op) {
     if (id == op && domain == own.name) return *kernel;
   }
   return nullptr;
+}
+
+void rewrite([[maybe_unused]] Environment& environment, [[maybe_unused]] const model::Graph& graph,
+             [[maybe_unused]] List<Operation>& operations) {
+  constexpr size_t kCount = std::size(kPatterns) - 1;
+  if constexpr (kCount > 0) Rewriter::apply({kPatterns, kCount}, environment, graph, operations);
 }
 
 const model::Model& read_model(model::Bytes file, [[maybe_unused]] Arena& arena,

@@ -9,6 +9,8 @@
 namespace opkiln {
 
 struct Context;
+struct Environment;
+struct Operation;
 
 struct Kernel {
   const KernelRecord* record;
@@ -19,6 +21,9 @@ struct Kernel {
 
 // Null if the library lacks the operator.
 const Kernel* find_kernel(std::string_view domain, std::string_view op);
+
+// Applies the library's patterns; see Rewriter::apply.
+void rewrite(Environment& environment, const model::Graph& graph, List<Operation>& operations);
 
 // Calls `fail` if the file is malformed, or if the reader of its format was left out.
 const model::Model& read_model(model::Bytes file, Arena& arena, Arena& scratch);

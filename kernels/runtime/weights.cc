@@ -1,35 +1,73 @@
 #include "runtime/weights.h"
 
-#include <cstdio>
+#include <algorithm>
 
 #include "base/failure.h"
-#include "model/tensor_data.h"
-#include "os/os.h"
-#include "runtime/mapped_file.h"
+#include "base/untraced.h"
+#include "runtime/registry.h"
 #include "types/raw.h"
 
 namespace opkiln {
 namespace {
 
-// Links are resolved first, so that neither they nor ".." lead out of the folder.
-void open_external(const model::Tensor& stored, const char* folder, MappedFile& file) {
-  const char* location = stored.external.location.data();
-  require(folder != nullptr, "a model in memory cannot have external weights");
-  char path[os::kMaxPath];
-  char resolved[os::kMaxPath];
-  const size_t length = std::snprintf(path, sizeof path, "%s/%s", folder, location);
-  if (length >= sizeof path || !os::resolve_path(path, resolved)) fail("cannot find %s", location);
-  const size_t prefix = std::strlen(folder);
-  if (location[0] == '/' || std::strncmp(resolved, folder, prefix) != 0 || resolved[prefix] != '/') {
-    fail("%s is outside the model's folder", location);
+bool is_stored_raw(ElementType type) { return stored_as(type) == type && type != kBool; }
+
+}  // namespace
+
+void Weights::load(const Origin& origin) {
+  stays_ = origin.stays;
+  const model::Bytes file = files_.open(origin.path, origin.memory);
+  Arena& scratch = arena.child();
+  adopt(read_model(file, arena, scratch));
+  scratch.release();
+  has_branches_ = decode_attributes(model_->graph);
+  for (size_t id = 0; id < values_.size(); ++id) {
+    if (const model::Tensor* stored = model_->values[id].initializer) values_[id] = &decode(*stored, true);
   }
-  file.open(resolved);
 }
 
-void decode(const model::Tensor& stored, const char* folder, Tensor& tensor, Arena& arena, Arena& scratch,
-            MappedFile& file) {
+void Weights::finish_loading() { stays_ ? files_.evict() : files_.close(); }
+
+void Weights::adopt(const model::Model& model) {
+  model_ = &model;
+  values_ = arena.array<Weight*>(model.values.size());
+  types = arena.array<ElementType>(model.values.size());
+}
+
+// Returns whether the graph has any within it.
+bool Weights::decode_attributes(const model::Graph& graph) {
+  bool nests = false;
+  for (const model::Node& node : graph.nodes) {
+    for (const model::Attribute& attribute : node.attributes) {
+      if (attribute.tensor != nullptr)
+        derived(reinterpret_cast<uintptr_t>(&attribute), {}, 0).data = &decode(*attribute.tensor, false).tensor;
+      if (attribute.graph != nullptr) decode_attributes(*attribute.graph);
+      nests |= attribute.graph != nullptr;
+    }
+  }
+  return nests;
+}
+
+const Tensor& Weights::attribute(const model::Attribute& attribute) {
+  return *static_cast<const Tensor*>(derived(reinterpret_cast<uintptr_t>(&attribute), {}, 0).data);
+}
+
+Weight& Weights::decode(const model::Tensor& stored, bool may_wait) {
+  Weight& weight = arena.make<Weight>();
+  Failure failure;
+  bool decoded = false;
+  {
+    Arena scratch;
+    decoded = attempt(failure, [&] { decode(stored, may_wait, weight, scratch); });
+  }
+  if (!decoded) fail("tensor '%.160s': %s", stored.name.empty() ? "" : stored.name.data(), failure.message);
+  return weight.source != nullptr ? *weight.source : weight;
+}
+
+void Weights::decode(const model::Tensor& stored, bool may_wait, Weight& weight, Arena& scratch) {
   if (!kStorable.contains(stored.type)) fail("type %s is not supported", name_of(stored.type));
-  tensor.shape = stored.dims;
+  Tensor& tensor = weight.tensor;
+  tensor = {.kind = Tensor::Kind::kTensor, .type = stored.type, .constancy = Constancy::kWeight, .shape = stored.dims};
   const size_t count = tensor.count();
   if (stored.type == kString) {
     require(stored.strings.size() == count, "its size does not match its shape");
@@ -38,35 +76,115 @@ void decode(const model::Tensor& stored, const char* folder, Tensor& tensor, Are
     tensor.data = strings.data();
     return;
   }
-  model::Bytes raw;
-  if (stored.encoding == model::Tensor::Encoding::kExternal) {
-    open_external(stored, folder, file);
-    raw = file.bytes();
-    const uint64_t offset = stored.external.offset;
-    require(offset <= raw.size() && model::raw_size(stored) <= raw.size() - offset, "its file is too short");
-    raw = raw.subspan(offset);
-  } else {
-    raw = model::raw_data(stored, scratch);
+  const model::Bytes raw = files_.raw_data(stored, scratch);
+  weight.is_large = may_wait && tensor.bytes() >= Weight::kLeastLargeBytes;
+  if (!weight.is_large) {
+    tensor.data = arena.allocate_uninitialized(tensor.bytes(), 1);
+    return widen(stored.type, raw.data(), count, Untraced::open(tensor.data));
   }
-  void* data = arena.allocate_uninitialized(tensor.bytes(), 1);
-  widen(stored.type, raw.data(), count, data);
-  tensor.data = data;
+  if ((weight.source = equal_to(stored, raw)) != nullptr) return;
+  weight.has_halves = stored.type == kFloat16;
+  weight.raw = raw;
+  if (!stays_ || !files_.holds(raw)) {
+    weight.raw_memory = &arena.child();
+    auto* copy = static_cast<uint8_t*>(weight.raw_memory->allocate_uninitialized(raw.size(), 1));
+    convert(raw, kUint8, raw.size(), copy);
+    weight.raw = {copy, raw.size()};
+  }
+  if (has_branches_) comparable_.push(arena, &weight);
 }
 
-}  // namespace
-
-Tensor load_weight(const model::Tensor& stored, const char* folder, Arena& arena) {
-  Tensor tensor = {.kind = Tensor::Kind::kTensor, .type = stored.type, .constancy = Constancy::kWeight};
-  MappedFile file;
-  Failure failure;
-  bool loaded = false;
-  {
-    Arena scratch;
-    loaded = attempt(failure, [&] { decode(stored, folder, tensor, arena, scratch, file); });
+// Exporters write a weight once for each branch of an If.
+Weight* Weights::equal_to(const model::Tensor& stored, model::Bytes raw) const {
+  constexpr size_t kMostCompared = 4096;
+  for (Weight* other : comparable_.span().last(std::min(comparable_.size(), kMostCompared))) {
+    if (other->tensor.type != stored.type || other->tensor.shape != Shape(stored.dims)) continue;
+    if (std::memcmp(other->raw.data(), raw.data(), raw.size()) != 0) continue;
+    files_.evict(other->raw);
+    files_.evict(raw);
+    return other;
   }
-  file.close();
-  if (!loaded) fail("tensor '%.160s': %s", stored.name.empty() ? "" : stored.name.data(), failure.message);
-  return tensor;
+  return nullptr;
+}
+
+// In pieces, so that the pages of the file never count beside all of their copy.
+void Weights::convert(model::Bytes raw, ElementType type, size_t count, void* to) const {
+  constexpr size_t kPiece = 1 << 20;
+  for (size_t done = 0; done < count; done += kPiece) {
+    const size_t part = std::min(count - done, kPiece);
+    const model::Bytes from = raw.subspan(raw_bytes(type, done), raw_bytes(type, part));
+    widen(type, from.data(), part, static_cast<char*>(to) + done * stored_size(type));
+    files_.evict(from);
+  }
+}
+
+const void* Weights::elements(Weight& weight, bool unaligned) {
+  Tensor& tensor = weight.tensor;
+  if (tensor.data != nullptr || weight.raw.empty()) return Untraced::open(tensor.data);
+  unaligned |= reinterpret_cast<uintptr_t>(weight.raw.data()) % stored_size(tensor.type) == 0;
+  if (unaligned && is_stored_raw(tensor.type)) return weight.raw.data();
+  if (weight.memory == nullptr) weight.memory = &arena.child();
+  void* data = weight.memory->allocate_uninitialized(tensor.bytes(), 1);
+  convert(weight.raw, tensor.type, tensor.count(), data);
+  tensor.data = data;
+  return data;
+}
+
+bool Weights::has_finished(const Weight& weight, Weight::Reader reader) {
+  bool found = false;
+  for (const Weight::Reader other : weight.finished) found |= other.output == reader.output && other.input == reader.input;
+  return found;
+}
+
+void Weights::finish(Weight& weight, Weight::Reader reader) {
+  if (!has_finished(weight, reader)) weight.finished.push(arena, reader);
+  files_.evict(weight.raw);
+  let_go(weight);
+}
+
+// Where a run may override an initializer, any node may have to pack its weights anew.
+void Weights::let_go(Weight& weight) {
+  const bool is_spent = std::ssize(weight.finished.span()) == weight.readers && model_->graph.overridable.empty();
+  if (weight.is_kept || weight.viewers > 0 || (!is_spent && weight.raw.empty())) return;
+  if (weight.memory != nullptr) weight.memory->release();
+  weight.tensor.data = nullptr;
+  if (!is_spent) return;
+  if (weight.raw_memory != nullptr) weight.raw_memory->release();
+  weight.raw = {};
+  if (Weight* source = weight.source) {
+    weight.source = nullptr;
+    --source->viewers;
+    files_.evict(source->raw);
+    let_go(*source);
+  }
+}
+
+Weights::Derived& Weights::derived(uint64_t signature, const KeptName& name, size_t bytes) {
+  Derived*& first = buckets_[signature * 0x9e3779b97f4a7c15 >> 58];
+  static_assert(kBuckets == 64);
+  for (Derived* each = first; each != nullptr; each = each->next) {
+    if (each->signature != signature || each->bytes != bytes || each->name != name) continue;
+    if (!each->is_ready && bytes != 0) std::memset(each->data, 0, bytes);
+    return *each;
+  }
+  Derived& added = arena.make(Derived{signature, name, bytes, nullptr, false, first});
+  added.data = allocate_derived(bytes);
+  return *(first = &added);
+}
+
+void* Weights::allocate_derived(size_t bytes) {
+  if (!kHasRoom || bytes < Weight::kLeastLargeBytes) return arena.allocate(bytes, 1);
+  if (shelf_ == nullptr || bytes > shelf_->size() - shelved_) {
+    constexpr size_t kShelfBytes = 256 << 20;
+    if (shelf_ == nullptr || shelved_ != 0) shelf_ = &arena.reservation();
+    shelved_ = 0;
+    shelf_->release();
+    shelf_->reserve(kShelfBytes, bytes);
+  }
+  shelf_->grow(shelved_ + bytes);
+  void* data = shelf_->data() + shelved_;
+  shelved_ += (bytes + os::kAlignment - 1) & ~(os::kAlignment - 1);
+  return data;
 }
 
 }  // namespace opkiln

@@ -1,12 +1,111 @@
+// A model and all that follows from its weights alone, which any number of sessions share.
+//
+// A large weight stays as the file has it until a kernel asks for it. One that kernels only pack or fold is let go
+// when the last of them has done so, and what they make of it is kept here, so that it exists once.
 #pragma once
 
 #include "model/model.h"
+#include "os/os.h"
+#include "runtime/memory.h"
+#include "runtime/model_files.h"
 #include "runtime/tensor.h"
 
 namespace opkiln {
 
-// Decodes a stored tensor into `arena`. External data is read only from within `folder`, and is refused if
-// that is null.
-Tensor load_weight(const model::Tensor& stored, const char* folder, Arena& arena);
+// An initializer, or the result of a node that reads only weights.
+struct Weight {
+  // Smaller ones are not worth the book-keeping: they are decoded at load, and stay.
+  static constexpr size_t kLeastLargeBytes = 16 << 10;
+
+  // One input of one node, by an output of that.
+  struct Reader {
+    model::ValueId output;
+    int input;
+  };
+
+  Tensor tensor;     // A large one has data only while it is decoded.
+  model::Bytes raw;  // Of a large initializer, at any alignment, until it is let go.
+  Arena *raw_memory, *memory;
+  Weight* source;  // Whose memory this one views.
+  bool is_large, has_halves;
+  bool is_kept;  // Steps read it.
+  int viewers;
+  int readers;  // In the whole model.
+  List<Reader> finished;
+};
+
+// Once it is loaded, all but the const functions need the mutex.
+class Weights {
+ public:
+  struct Origin {
+    const char* path;  // Null for a model in memory.
+    model::Bytes memory;
+    bool stays;  // It does not change while this lasts, so nothing need be copied.
+  };
+
+  // What `derive` makes, or a decoded attribute.
+  struct Derived {
+    uint64_t signature;
+    KeptName name;
+    size_t bytes;
+    void* data;
+    bool is_ready;
+    Derived* next;
+  };
+
+  Weights() = default;
+  ~Weights() { files_.close(); }
+
+  // The first session is laid out between the two, while the verdict can still read the file.
+  void load(const Origin& origin);
+  void finish_loading();
+
+  // For a model that is not in any file.
+  void adopt(const model::Model& model);
+
+  const model::Model& model() const { return *model_; }
+  Weight*& of(model::ValueId id) const { return values_[id]; }
+  const Tensor& attribute(const model::Attribute& attribute);
+
+  // The stored elements, which lie at any alignment if `unaligned` allows. Null once it has been let go.
+  const void* elements(Weight& weight, bool unaligned);
+
+  // Whether a reader needs a weight no more, and how it says so.
+  static bool has_finished(const Weight& weight, Weight::Reader reader);
+  void finish(Weight& weight, Weight::Reader reader);
+
+  // Adds one if there is none. Until it is ready its data are zeros.
+  Derived& derived(uint64_t signature, const KeptName& name, size_t bytes);
+
+  void evict() const { files_.evict(); }
+
+  Meter meter;
+  Arena arena{&meter};
+  os::Mutex mutex;
+  int sessions = 1;
+  std::span<ElementType> types;  // By value, as the first session has foreseen them.
+
+ private:
+  static constexpr size_t kBuckets = 64;
+
+  Weight& decode(const model::Tensor& stored, bool may_wait);
+  void decode(const model::Tensor& stored, bool may_wait, Weight& weight, Arena& scratch);
+  bool decode_attributes(const model::Graph& graph);
+  Weight* equal_to(const model::Tensor& stored, model::Bytes raw) const;
+  void convert(model::Bytes raw, ElementType type, size_t count, void* to) const;
+  void let_go(Weight& weight);
+  void* allocate_derived(size_t bytes);
+
+  ModelFiles files_{arena};
+  const model::Model* model_ = nullptr;
+  std::span<Weight*> values_;
+  List<Weight*> comparable_;
+  bool stays_ = false, has_branches_ = false;
+  Derived* buckets_[kBuckets] = {};
+
+  // Large derived things lie one after the other, in the order in which a run reads them.
+  Reservation* shelf_ = nullptr;
+  size_t shelved_ = 0;
+};
 
 }  // namespace opkiln

@@ -1,6 +1,7 @@
 #include "simd/block_quantized.h"
 
 #include "simd/panels.h"
+#include "simd/quads.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace opkiln::simd {
@@ -82,7 +83,135 @@ void expand_panel_as(const BlockQuantized& b, int64_t panel, float* packed) {
   }
 }
 
+// A block of a rounded row starts with this. Then come its even elements, which meet the low halves of the
+// weights' bytes, and then the odd ones.
+struct RoundedBlock {
+  float scale, sum;
+};
+
+// The levels of `kUsed` vectors of a block, times a block of each row.
+template <int kRows, int kUsed>
+HWY_INLINE void multiply_levels(const char* const (&rows)[kRows], int64_t offset, int64_t block_size,
+                                const float* words, IntVector (&sums)[kUsed][kRows]) {
+  const IntVector mask = Set(Ints(), 0x0f0f0f0f);
+  for (const int64_t odd = block_size / 2, end = offset + odd; offset != end;) {
+    IntVector parts[kUsed][kRows];
+    OPKILN_UNROLL
+    for (int i = 0; i < kUsed * kRows; ++i) parts[i / kRows][i % kRows] = Zero(Ints());
+    for (const int64_t stop = HWY_MIN(end, offset + 2 * kMostNibbleQuads); offset != stop;
+         offset += 4, words += kWidth) {
+      OPKILN_UNROLL
+      for (int v = 0; v < kUsed; ++v) {
+        const IntVector both = load_words(words + v * kLanes);
+        const IntVector low = And(both, mask), high = And(hn::ShiftRight<4>(both), mask);
+        OPKILN_UNROLL
+        for (int r = 0; r < kRows; ++r) {
+          parts[v][r] = add_nibble_quads(parts[v][r], low, broadcast_word(rows[r] + offset));
+          parts[v][r] = add_nibble_quads(parts[v][r], high, broadcast_word(rows[r] + offset + odd));
+        }
+      }
+    }
+    OPKILN_UNROLL
+    for (int i = 0; i < kUsed * kRows; ++i) {
+      IntVector& sum = sums[i / kRows][i % kRows];
+      sum = Add(sum, total_of_nibble_quads(parts[i / kRows][i % kRows]));
+    }
+  }
+}
+
+// Gives the sums of `kUsed` of a panel's vectors from `first` on, each with a vector for each row. Rows from
+// `count` on repeat the last. `kBlockSize` is 0 for any.
+template <int kRows, int kUsed, int kBlockSize>
+HWY_NOINLINE void multiply_rounded_tile(const char* rounded, int count, const BlockQuantized& b, int64_t panel,
+                                        int first, float* results) {
+  const Floats d;
+  const int64_t block_size = kBlockSize != 0 ? kBlockSize : b.block_size;
+  const char* rows[kRows];
+  FloatVector totals[kUsed][kRows];
+  OPKILN_UNROLL
+  for (int r = 0; r < kRows; ++r) rows[r] = rounded + HWY_MIN(r, count - 1) * rounded_row_bytes(b);
+  OPKILN_UNROLL
+  for (int i = 0; i < kUsed * kRows; ++i) totals[i / kRows][i % kRows] = Zero(d);
+
+  const float* block = first_block(b, panel) + first * kLanes;
+  const int64_t header = b.header_rows() * kWidth, stride = b.block_rows() * kWidth;
+  for (int64_t at = 0, end = rounded_row_bytes(b); at != end; at += sizeof(RoundedBlock) + block_size) {
+    IntVector sums[kUsed][kRows];
+    OPKILN_UNROLL
+    for (int i = 0; i < kUsed * kRows; ++i) sums[i / kRows][i % kRows] = Zero(Ints());
+    multiply_levels(rows, at + sizeof(RoundedBlock), block_size, block + header, sums);
+    OPKILN_UNROLL
+    for (int v = 0; v < kUsed; ++v) {
+      const FloatVector scales = LoadU(d, block + v * kLanes), zeros = zero_points(b, block, v);
+      OPKILN_UNROLL
+      for (int r = 0; r < kRows; ++r) {
+        const auto& part = *reinterpret_cast<const RoundedBlock*>(rows[r] + at);
+        const FloatVector centered = NegMulAdd(zeros, Set(d, part.sum), ConvertTo(d, sums[v][r]));
+        totals[v][r] = MulAdd(centered, Mul(scales, Set(d, part.scale)), totals[v][r]);
+      }
+    }
+    block += stride;
+  }
+  OPKILN_UNROLL
+  for (int i = 0; i < kUsed * kRows; ++i) Store(totals[i / kRows][i % kRows], d, results + i * kLanes);
+}
+
+// Nearly all models have blocks of 32, and short loops of unknown length would halve their speed.
+template <int kRows, int kUsed>
+void multiply_rounded_rows(const char* rounded, int64_t row, int count, const BlockQuantized& b, int64_t panel,
+                           int64_t columns, const Epilogue& epilogue) {
+  const auto tile =
+      b.block_size == 32 ? multiply_rounded_tile<kRows, kUsed, 32> : multiply_rounded_tile<kRows, kUsed, 0>;
+  HWY_ALIGN float sums[kUsed][kRows * kLanes];
+  int64_t column = panel * kWidth;
+  for (int v = 0; v < kVectors && column < columns; ++v, column += kLanes) {
+    if (v % kUsed == 0) tile(rounded + row * rounded_row_bytes(b), count, b, panel, v, sums[0]);
+    finish_strip(epilogue, sums[v % kUsed], false, row, count, column,
+                 static_cast<int>(HWY_MIN(columns - column, kLanes)));
+  }
+}
+
 }  // namespace
+
+void round_row(const float* row, const BlockQuantized& b, char* rounded) {
+  const hn::CappedTag<float, 8> d;  // The least block has 8 even elements.
+  const hn::Rebind<int32_t, decltype(d)> ints;
+  const hn::Rebind<int8_t, decltype(d)> bytes;
+  const int64_t size = b.block_size;
+  const auto step = static_cast<int64_t>(Lanes(d));
+  for (int64_t block = 0; block < b.blocks; ++block, row += size, rounded += sizeof(RoundedBlock) + size) {
+    auto greatest = Zero(d), zero_or_nan = Zero(d);
+    for (int64_t i = 0; i < size; i += step) {
+      greatest = Max(greatest, Abs(LoadU(d, row + i)));
+      zero_or_nan = MulAdd(LoadU(d, row + i), Zero(d), zero_or_nan);
+    }
+    const float range = GetLane(MaxOfLanes(d, greatest));
+    const auto factor = Set(d, range > 0x1p-120F ? 127 / range : 0);
+    auto* to = reinterpret_cast<int8_t*>(rounded + sizeof(RoundedBlock));
+    auto sum = Zero(ints);
+    for (int64_t i = 0; i < size / 2; i += step) {
+      hn::Vec<decltype(d)> even, odd;
+      LoadInterleaved2(d, row + 2 * i, even, odd);
+      const auto first = NearestInt(Mul(even, factor)), second = NearestInt(Mul(odd, factor));
+      StoreU(DemoteTo(bytes, first), bytes, to + i);
+      StoreU(DemoteTo(bytes, second), bytes, to + size / 2 + i);
+      sum = Add(sum, Add(first, second));
+    }
+    *reinterpret_cast<RoundedBlock*>(rounded) = {
+        range / 127, GetLane(SumOfLanes(d, Add(ConvertTo(d, sum), zero_or_nan)))};
+  }
+}
+
+void multiply_rounded(Step /*step*/, const char* rounded, int64_t rows, const BlockQuantized& b, int64_t panel,
+                      int64_t columns, const Epilogue& epilogue) {
+  constexpr int kRows = 4;
+  int64_t row = 0;
+  for (; row + 1 < rows; row += kRows) {
+    multiply_rounded_rows<kRows, 2>(rounded, row, static_cast<int>(HWY_MIN(rows - row, kRows)), b, panel, columns,
+                                    epilogue);
+  }
+  if (row < rows) multiply_rounded_rows<1, kVectors>(rounded, row, 1, b, panel, columns, epilogue);
+}
 
 int block_panel_width() { return kWidth; }
 

@@ -7,7 +7,7 @@
 
 #include <cstdint>
 
-#include "base/step.h"
+#include "simd/epilogue.h"
 
 namespace opkiln::simd {
 
@@ -29,6 +29,14 @@ struct BlockQuantized {
 // Multiplies a row, padded with zeros to whole blocks, by one panel. `block_sums` are the sums of its blocks.
 void multiply_row(Step step, const float* row, const float* block_sums, const BlockQuantized& b,
                   int64_t panel, float* result);
+
+// Rounds a row, which is padded to whole blocks, to 8 bits with a scale for each block.
+constexpr int64_t rounded_row_bytes(const BlockQuantized& b) { return b.blocks * (b.block_size + 8); }
+void round_row(const float* row, const BlockQuantized& b, char* rounded);
+
+// Multiplies rounded rows by one panel of 4-bit weights, in integers. The result has `columns` in all.
+void multiply_rounded(Step step, const char* rounded, int64_t rows, const BlockQuantized& b, int64_t panel,
+                      int64_t columns, const Epilogue& epilogue);
 
 // Writes a panel's weights as floats, packed for `multiply` (gemm.h) with whole blocks as their depth.
 void expand_panel(Step step, const BlockQuantized& b, int64_t panel, float* packed);

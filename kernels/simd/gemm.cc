@@ -9,16 +9,8 @@ HWY_BEFORE_NAMESPACE();
 namespace opkiln::simd {
 namespace {
 
-struct FloatArithmetic {
-  using Vector = FloatVector;
-  static constexpr bool kInteger = false;
-
-  static HWY_INLINE Vector zero() { return Zero(Floats()); }
-  static HWY_INLINE Vector load(const float* words) { return LoadU(Floats(), words); }
-  static HWY_INLINE Vector broadcast(const char* word) {
-    return Set(Floats(), *reinterpret_cast<const float*>(word));
-  }
-  static HWY_INLINE Vector add_product(Vector sum, Vector a, Vector b) { return MulAdd(a, b, sum); }
+struct FloatArithmetic : FloatSums {
+  static HWY_INLINE Vector load(const char* weights, const char* /*trailer*/) { return load_floats(weights); }
 };
 
 // So few columns would leave most lanes idle, so their vectors run along the depth instead, as dot products.

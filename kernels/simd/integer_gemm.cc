@@ -1,33 +1,13 @@
 #include "simd/integer_gemm.h"
 
-#include <cstring>
-
 #include "simd/panels.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace opkiln::simd {
 namespace {
 
-struct PairArithmetic {
-  using Vector = IntVector;
-  static constexpr bool kInteger = true;
-
-  static HWY_INLINE Vector zero() { return Zero(Ints()); }
-  static HWY_INLINE Vector load(const float* words) {
-    return LoadU(Ints(), reinterpret_cast<const int32_t*>(words));
-  }
-  static HWY_INLINE Vector broadcast(const char* word) {
-    int32_t pair = 0;
-    std::memcpy(&pair, word, sizeof pair);
-    return Set(Ints(), pair);
-  }
-  static HWY_INLINE Vector add_product(Vector sum, Vector a, Vector b) {
-    const hn::Repartition<int16_t, Ints> halves;
-    Vector upper = zero();
-    const Vector lower =
-        ReorderWidenMulAccumulate(Ints(), BitCast(halves, a), BitCast(halves, b), zero(), upper);
-    return Add(sum, RearrangeToOddPlusEven(lower, upper));
-  }
+struct PairArithmetic : IntegerSums {
+  static HWY_INLINE Vector load(const char* weights, const char* /*trailer*/) { return load_words(weights); }
 };
 
 }  // namespace

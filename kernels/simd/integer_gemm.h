@@ -2,6 +2,7 @@
 // in pairs without the saturation of AVX2's byte multiply. A word of a Product is thus two elements.
 #pragma once
 
+#include "simd/byte_matrix.h"
 #include "simd/gemm.h"
 
 namespace opkiln::simd {
@@ -10,13 +11,6 @@ namespace opkiln::simd {
 constexpr int64_t words_for(int64_t elements) { return (elements + 1) / 2; }
 
 int64_t packed_integer_size(int64_t words, int64_t columns);
-
-struct ByteMatrix {
-  const uint8_t* data;
-  bool is_signed;
-  int64_t row_stride, column_stride;
-  const int32_t* zero_points;  // One for each column.
-};
 
 // As pack(). `first` and `count` are in elements, `words` is the depth.
 void pack_integers(const ByteMatrix& b, int64_t first, int64_t count, int64_t words, int64_t columns,

@@ -16,6 +16,9 @@ inline constexpr int kTileRows = 6;
 inline constexpr int kBlockRows = 2 * kTileRows;
 inline constexpr int kLoneRowPanels = 4;
 
+// Narrower vectors leave no slot for a prefetch among a tile's instructions.
+inline constexpr bool kLooksAhead = kLanes >= 16;
+
 HWY_INLINE int64_t panel_count(int64_t columns) { return (columns + kPanelWidth - 1) / kPanelWidth; }
 
 // Rows past the end repeat the last one, and their sums are thrown away.
@@ -29,18 +32,60 @@ HWY_INLINE int64_t run_offset(const Product& product, int64_t run) {
   return product.run_offsets != nullptr ? product.run_offsets[run] : 0;
 }
 
-// Arithmetic has a Vector of sums, zero(), broadcast(word), load(words) and add_product(sum, a, b).
+// A panel has `kWeightBytes` for each column of each word of its depth, and then `kTrailerRows` rows of a word
+// for each column.
+template <class Arithmetic>
+constexpr int64_t panel_bytes(int64_t depth) {
+  return (depth * Arithmetic::kWeightBytes + 4 * Arithmetic::kTrailerRows) * kPanelWidth;
+}
+
+// An Arithmetic derives from one of these, and adds load(weights, trailer) and what else it does otherwise.
+struct FloatSums {
+  using Vector = FloatVector;
+  static constexpr bool kInteger = false;
+  static constexpr int kWeightBytes = 4, kTrailerRows = 0;
+
+  static HWY_INLINE Vector zero() { return Zero(Floats()); }
+  static HWY_INLINE Vector broadcast(const char* word) {
+    return Set(Floats(), *reinterpret_cast<const float*>(word));
+  }
+  static HWY_INLINE Vector add_product(Vector sum, Vector a, Vector b) { return MulAdd(a, b, sum); }
+  static HWY_INLINE Vector finish(Vector sum, const char* /*row_end*/, const char* /*trailer*/) { return sum; }
+};
+
+// A word holds two int16.
+struct IntegerSums {
+  using Vector = IntVector;
+  static constexpr bool kInteger = true;
+  static constexpr int kWeightBytes = 4, kTrailerRows = 0;
+
+  static HWY_INLINE Vector zero() { return Zero(Ints()); }
+  static HWY_INLINE Vector broadcast(const char* word) { return broadcast_word(word); }
+  static HWY_INLINE Vector add_product(Vector sum, Vector a, Vector b) { return Add(sum, multiply_pairs(a, b)); }
+  static HWY_INLINE Vector finish(Vector sum, const char* /*row_end*/, const char* /*trailer*/) { return sum; }
+};
+
+// The weights that a tile asks the memory for while it computes: the first, and the bytes from one to the next.
+struct Lookahead {
+  uintptr_t address, step;
+};
+
 template <class Arithmetic, int kRows, int kVectors>
-HWY_NOINLINE void multiply_tile(const Product& product, const char* const* starts, int64_t row,
-                                int64_t panel) {
+HWY_NOINLINE void multiply_tile(const Product& product, const char* const* starts, int64_t row, int64_t panel,
+                                Lookahead ahead = {}) {
   constexpr int kPanels = (kVectors + 1) / 2;
-  const int64_t panel_words = product.runs * product.run_length * kPanelWidth;
-  const float* b[kPanels];
+  constexpr int kVectorBytes = kLanes * Arithmetic::kWeightBytes;
+  const int64_t depth = product.runs * product.run_length;
+  const char* b[kPanels];
+  const char* trailers[kVectors];
   OPKILN_UNROLL
   for (int p = 0; p < kPanels; ++p) {
-    b[p] = opened(product.b) +
-           (p == 0 ? panel : HWY_MIN(panel + p, panel_count(product.columns) - 1)) * panel_words;
+    b[p] = opened(product.b.as<const char>()) +
+           (p == 0 ? panel : HWY_MIN(panel + p, panel_count(product.columns) - 1)) *
+               panel_bytes<Arithmetic>(depth);
   }
+  OPKILN_UNROLL
+  for (int v = 0; v < kVectors; ++v) trailers[v] = b[v / 2] + depth * 2 * kVectorBytes + v % 2 * 4 * kLanes;
   const char* a[kRows];
   typename Arithmetic::Vector sums[kVectors][kRows];
   OPKILN_UNROLL
@@ -55,7 +100,11 @@ HWY_NOINLINE void multiply_tile(const Product& product, const char* const* start
     for (const int64_t end = offset + 4 * product.run_length; offset != end; offset += 4) {
       typename Arithmetic::Vector weights[kVectors];
       OPKILN_UNROLL
-      for (int v = 0; v < kVectors; ++v) weights[v] = Arithmetic::load(b[v / 2] + v % 2 * kLanes);
+      for (int v = 0; v < kVectors; ++v) weights[v] = Arithmetic::load(b[v / 2] + v % 2 * kVectorBytes, trailers[v]);
+      if constexpr (kLooksAhead && kRows == kTileRows) {
+        __builtin_prefetch(reinterpret_cast<const void*>(ahead.address), 0, 2);  // NOLINT(*-no-int-to-ptr)
+        ahead.address += ahead.step;
+      }
       OPKILN_UNROLL
       for (int r = 0; r < kRows; ++r) {
         const auto element = Arithmetic::broadcast(a[r] + offset);
@@ -64,15 +113,20 @@ HWY_NOINLINE void multiply_tile(const Product& product, const char* const* start
           sums[v][r] = Arithmetic::add_product(sums[v][r], element, weights[v]);
       }
       OPKILN_UNROLL
-      for (int p = 0; p < kPanels; ++p) b[p] += kPanelWidth;
+      for (int p = 0; p < kPanels; ++p) b[p] += 2 * kVectorBytes;
     }
+  }
+  OPKILN_UNROLL
+  for (int r = 0; r < kRows; ++r) {
+    OPKILN_UNROLL
+    for (int v = 0; v < kVectors; ++v) sums[v][r] = Arithmetic::finish(sums[v][r], a[r] + 4 * depth, trailers[v]);
   }
 
   const int rows = static_cast<int>(HWY_MIN(product.rows - row, kRows));
   const int64_t column = panel * kPanelWidth;
   if constexpr (kRows >= kTileRows) {
     const bool usual =
-        Arithmetic::kInteger ? is_requantization(product.epilogue) : is_common(product.epilogue);
+        is_common(product.epilogue) || (Arithmetic::kInteger && is_requantization(product.epilogue));
     if (rows == kRows && column + kVectors * kLanes <= product.columns && usual) {
       OPKILN_UNROLL
       for (int v = 0; v < kVectors; ++v)
@@ -107,12 +161,17 @@ void multiply_block(const Product& product, int64_t row, int64_t first, int64_t 
   if (rows > kTileRows && product.columns - (last - 1) * kPanelWidth <= kLanes) {
     multiply_tile<Arithmetic, kBlockRows, 1>(product, starts, row, --last);
   }
+  // The tiles that pass over these panels share the fetching of as many that follow them.
+  const auto size = static_cast<uintptr_t>(panel_bytes<Arithmetic>(product.runs * product.run_length));
+  const uintptr_t next = reinterpret_cast<uintptr_t>(opened(product.b)) + (last - first) * size;
+  const uintptr_t step = HWY_MIN(64, kPanelWidth * Arithmetic::kWeightBytes / HWY_MAX(product.rows / kTileRows, 1) + 1);
   for (int r = 0; r < rows; r += kTileRows) {
+    const uintptr_t share = next + (row + r) / kTileRows * step * product.runs * product.run_length;
     for (int64_t panel = first; panel < last; ++panel) {
       if (rows - r <= kTileRows / 2) {
         multiply_tile<Arithmetic, kTileRows / 2, 2>(product, starts + r, row + r, panel);
       } else {
-        multiply_tile<Arithmetic, kTileRows, 2>(product, starts + r, row + r, panel);
+        multiply_tile<Arithmetic, kTileRows, 2>(product, starts + r, row + r, panel, {share + panel * size, step});
       }
     }
   }

@@ -25,6 +25,7 @@ static_assert(HWY_TARGET == HWY_NEON);
 static_assert(HWY_TARGET == HWY_WASM);
 #endif
 
+HWY_BEFORE_NAMESPACE();
 namespace opkiln::simd {
 
 namespace hn = hwy::HWY_NAMESPACE;
@@ -42,7 +43,26 @@ HWY_INLINE T* opened(Handle<T> handle) {
   return Untraced::open(handle);
 }
 
+HWY_INLINE FloatVector load_floats(const void* from) { return LoadU(Floats(), static_cast<const float*>(from)); }
+HWY_INLINE IntVector load_words(const void* from) { return LoadU(Ints(), static_cast<const int32_t*>(from)); }
+
+HWY_INLINE IntVector broadcast_word(const void* from) {
+  int32_t word = 0;
+  hwy::CopyBytes<sizeof word>(static_cast<const char*>(from), &word);
+  return Set(Ints(), word);
+}
+
+// In each word, the sum of the products of its two int16.
+HWY_INLINE IntVector multiply_pairs(IntVector a, IntVector b) {
+  const hn::Repartition<int16_t, Ints> halves;
+  IntVector upper = Zero(Ints());
+  const IntVector lower =
+      ReorderWidenMulAccumulate(Ints(), BitCast(halves, a), BitCast(halves, b), Zero(Ints()), upper);
+  return RearrangeToOddPlusEven(lower, upper);
+}
+
 }  // namespace opkiln::simd
+HWY_AFTER_NAMESPACE();
 
 // Unrolls the loop after it fully, so that arrays of vectors become registers.
 #define OPKILN_UNROLL _Pragma("GCC unroll 16")

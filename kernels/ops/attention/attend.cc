@@ -1,11 +1,14 @@
 #include "ops/attention/attend.h"
 
+#include <algorithm>
+
 #include "base/failure.h"
 #include "base/vectorize.h"
 #include "ops/shared/curves.h"
 #include "ops/shared/float_rows.h"
 #include "ops/shared/workspace.h"
 #include "simd/gemm.h"
+#include "simd/thin_products.h"
 
 namespace opkiln {
 namespace {
@@ -19,8 +22,9 @@ constexpr float kHidden = -std::numeric_limits<float>::infinity();
 // Two of the product's blocks of rows.
 constexpr int64_t kQueryBlock = 24;
 
-// Packing a key costs about as much as multiplying it with this many queries.
-constexpr int64_t kMostUnpackedQueries = 2;
+// Rows of scores are padded to whole vectors, as a loop takes longer over its last few elements than over the rest.
+int64_t in_whole_vectors(int64_t count) { return (count + simd::lanes() - 1) & -simd::lanes(); }
+int64_t row_size(int64_t keys) { return in_whole_vectors(keys) + simd::lanes(); }
 
 [[gnu::noinline]] float* token(Step step, const View& view, int64_t item, int64_t head, int64_t index) {
   return reinterpret_cast<float*>(step.open(view.data) + item * view.strides[0] + head * view.strides[1] +
@@ -65,7 +69,8 @@ struct Heads : Plan {
         attention.left_window < 0
             ? 0
             : at_most(at_least<int64_t>(position - at_most(attention.left_window, position), 0), end);
-    scale_row(row, attention.scale, count);
+    std::fill_n(row + count, in_whole_vectors(count) - count, 0.0F);
+    if (attention.scale != 1) scale_row(row, attention.scale, in_whole_vectors(count));
     report(Stage::kScaled);
     if (attention.softcap > 0) cap(row, attention.softcap, count);
     report(Stage::kCapped);
@@ -77,7 +82,10 @@ struct Heads : Plan {
     }
     report(Stage::kMasked);
     const float* sinks = step.open(attention.sinks);
-    softmax_with_sink(row + start, end - start, sinks != nullptr ? sinks[head] : kHidden);
+    const int64_t padded = in_whole_vectors(end - start);
+    std::fill(row + end, row + start + padded, kHidden);
+    const bool sees = softmax_with_sink(row + start, padded, sinks != nullptr ? sinks[head] : kHidden);
+    if (!sees && attention.unseeing_is_nan) row[0] = std::numeric_limits<float>::quiet_NaN();
     if (start > 0) std::memset(row, 0, start * sizeof(float));
     if (end < count) std::memset(row + end, 0, (count - end) * sizeof(float));
     report(Stage::kNormalized);
@@ -89,22 +97,19 @@ struct Heads : Plan {
     for (int64_t index = 0; index < query.shape[2]; ++index) {
       const float* q = token(step, query, item, head, index);
       float* y = token(step, result, item, head, index);
-      for (int64_t i = 0; i < keys; ++i) row[i] = dot_product(q, k + i * (key.strides[2] / 4), key.shape[3]);
+      simd::multiply_thinly(q, k, key.strides[3] / 4, key.strides[2] / 4, key.shape[3], keys, row);
       weigh(row, keys, item, head, index);
-      std::memset(y, 0, value.shape[3] * sizeof(float));
-      for (int64_t i = 0, end = visible(item); i < end; ++i) {
-        add_multiple(y, row[i], v + i * (value.strides[2] / 4), value.shape[3]);
-      }
+      simd::multiply_thinly(row, v, value.strides[2] / 4, 1, visible(item), value.shape[3], y);
     }
   }
 
   void attend_packed(int64_t item, int64_t head, int64_t keys, bool packs, float* memory) const {
     float* packed_values = memory + packed_keys_size;
     float* rows = packed_values + packed_values_size;
-    const int64_t values = visible(item);
+    const int64_t values = visible(item), stride = row_size(keys);
     if (packs) {
       std::memset(memory, 0, (rows - memory) * sizeof(float));
-      simd::pack(token(step, key, item, head / group, 0), 1, key.strides[2] / 4, 0, key.shape[3],
+      simd::pack(token(step, key, item, head / group, 0), key.strides[3] / 4, key.strides[2] / 4, 0, key.shape[3],
                  key.shape[3], keys, memory);
       simd::pack(token(step, value, item, head / group, 0), value.strides[2] / 4, 1, 0, values, values,
                  value.shape[3], packed_values);
@@ -116,12 +121,12 @@ struct Heads : Plan {
                             .row_step = query.strides[2],
                             .run_length = key.shape[3],
                             .b = memory,
-                            .columns = keys,
-                            .epilogue = {.result = rows, .row_stride = keys}});
-      for (int64_t i = 0; i < count; ++i) weigh(rows + i * keys, keys, item, head, first + i);
+                            .columns = keys > simd::lanes() ? in_whole_vectors(keys) : keys,
+                            .epilogue = {.result = rows, .row_stride = stride}});
+      for (int64_t i = 0; i < count; ++i) weigh(rows + i * stride, keys, item, head, first + i);
       simd::multiply(step, {.a = rows,
                             .rows = count,
-                            .row_step = 4 * keys,
+                            .row_step = 4 * stride,
                             .run_length = values,
                             .b = packed_values,
                             .columns = value.shape[3],
@@ -154,12 +159,19 @@ void attend(Context& context, const Attention& attention, ElementType type, bool
     fail("queries %s, keys %s and values %s do not fit", q.text().chars, k.text().chars, v.text().chars);
   }
   const Shape joined = {q[0], q[2], Shape{q[1], v[3]}.count()};
-  Plan heads = {attention, {}, {}, q[1] / k[1], k[2], 0, 0};
-  heads.result = heads_of(
+  const View result = heads_of(
       context.outputs.make(0, type, joins_heads ? joined : Shape{q[0], q[1], q[2], v[3]}).view(), q[1]);
-  if (context.outputs.has(attention.scores_output)) {
-    heads.scores = context.outputs.make(attention.scores_output, type, {q[0], q[1], q[2], k[2]}).view();
-  }
+  attend(context, attention, result,
+         context.outputs.has(attention.scores_output)
+             ? context.outputs.make(attention.scores_output, type, {q[0], q[1], q[2], k[2]}).view()
+             : View{});
+}
+
+void attend(Context& context, const Attention& attention, const View& result, const View& scores) {
+  const Shape& q = attention.query.shape;
+  const Shape& k = attention.key.shape;
+  const Shape& v = attention.value.shape;
+  Plan heads = {attention, result, scores, q[1] / k[1], k[2], 0, 0};
   for (View& bias : heads.attention.biases) {
     if (bias.data == nullptr) continue;
     require(bias.shape.back() <= k[2], "a mask is longer than the keys");
@@ -169,13 +181,13 @@ void attend(Context& context, const Attention& attention, ElementType type, bool
   if (attention.scale == 0)
     heads.attention.scale = 1 / std::sqrt(static_cast<float>(at_least<int64_t>(q[3], 1)));
   if (q.count(0, 3) == 0) return;
-  if (q[2] > kMostUnpackedQueries) {
+  if (q[2] > simd::kMostThinRows) {
     heads.packed_keys_size = simd::packed_size(k[3], k[2]);
     heads.packed_values_size = simd::packed_size(v[2], v[3]);
   }
   run_with_workspace<float>(
       context, q[0] * q[1], q[2] * k[2] * (k[3] + v[3] + 32) / 8,
-      heads.packed_keys_size + heads.packed_values_size + at_most(q[2], kQueryBlock) * k[2],
+      heads.packed_keys_size + heads.packed_values_size + at_most(q[2], kQueryBlock) * row_size(k[2]),
       [heads](Step step, int64_t first, int64_t last, float* memory) {
         Heads{heads, step}.attend(first, last, memory);
       });

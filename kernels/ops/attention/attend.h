@@ -8,7 +8,8 @@
 
 namespace opkiln {
 
-// Views are of floats, with the axes [batch, head, token, feature], and dense along the last.
+// Views are of floats, with the axes [batch, head, token, feature], and dense along the last. Keys may instead be
+// dense along the tokens.
 struct Attention {
   enum class Stage : uint8_t { kScaled, kCapped, kMasked, kNormalized };
 
@@ -35,6 +36,9 @@ struct Attention {
   // For each head, or null: a score that takes its share of the softmax but has no value.
   Source<float> sinks = nullptr;
 
+  // What a query that sees no key gives. The fused operators have zeros, and a Softmax has NaN.
+  bool unseeing_is_nan = false;
+
   // The output, if any, that takes the scores as they are at some stage.
   int scores_output = -1;
   Stage stage = Stage::kScaled;
@@ -42,5 +46,8 @@ struct Attention {
 
 // Checks the shapes and sets output 0, to [batch, token, head × feature] if `joins_heads`.
 void attend(Context& context, const Attention& attention, ElementType type, bool joins_heads);
+
+// The same into a view of the caller's, for operands that fit each other.
+void attend(Context& context, const Attention& attention, const View& result, const View& scores = {});
 
 }  // namespace opkiln

@@ -147,7 +147,7 @@ simd::Epilogue biased_into(Context& context, const View& all) {
 void self_attention(Context& context) {
   const View all = projections(context);
   const Tensor& x = context.inputs.plain(0, kFloat);
-  const Tensor& weights = context.inputs.plain(1, kFloat);
+  const Tensor& weights = context.inputs.to_pack(1, kFloat);
   const int64_t depth = x.shape[2];
   const int64_t columns = all.shape[2];
   const simd::Product product = {.a = x.data,

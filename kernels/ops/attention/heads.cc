@@ -2,6 +2,7 @@
 
 #include "base/failure.h"
 #include "base/vectorize.h"
+#include "ops/movement/views.h"
 
 namespace opkiln {
 
@@ -24,7 +25,7 @@ void append_tokens(Context& context, const View& present, const View& past, cons
     if (past.shape != earlier.shape) {
       fail("the past has shape %s, not %s", past.shape.text().chars, earlier.shape.text().chars);
     }
-    context.steps.copy(earlier, past);
+    lengthen(context, present, past, 2);
   }
   context.steps.copy(present.slice(2, before, fresh.shape[2]), fresh);
 }
@@ -34,19 +35,19 @@ View extend_cache(Context& context, int past_input, int present_output, ElementT
   const View past = context.inputs.has(past_input) ? context.inputs.plain(past_input, kFloat).view() : View{};
   Shape shape = fresh.shape;
   if (past.shape.rank() == 4) shape[2] += past.shape[2];
-  const View present = context.outputs.make(present_output, type, shape).view();
+  const View present = context.outputs.make_over(present_output, past_input, type, shape).view();
   append_tokens(context, present, past, fresh);
   return present;
 }
 
-View bias_of_mask(Context& context, const Tensor& mask, float hidden) {
+View bias_of_mask(Context& context, const Tensor& mask, float hidden, bool marks_hidden) {
   const Handle<float> bias = context.memory.temporary<float>(mask.count());
   context.steps.run([ =, count = mask.count() ](Step step) __attribute__((flatten)) {
     const Contents flags(step, mask);
     float* to = step.open(bias);
     if (mask.type == kBool) {
-      vectorized(count, [from = flags.as<uint8_t>(), to, otherwise = hidden](int64_t i) {
-        to[i] = from[i] != 0 ? 0 : otherwise;
+      vectorized(count, [from = flags.as<uint8_t>(), to, marked = marks_hidden ? hidden : 0, otherwise = marks_hidden ? 0 : hidden](int64_t i) {
+        to[i] = from[i] != 0 ? marked : otherwise;
       });
     } else {
       for (int64_t i = 0; i < count; ++i) to[i] = flags.as<int32_t>()[i] > 0 ? 0 : hidden;

@@ -14,7 +14,8 @@ void append_tokens(Context& context, const View& present, const View& past, cons
 // As append_tokens, from an optional input to an optional output. Returns where all the tokens are.
 View extend_cache(Context& context, int past_input, int present_output, ElementType type, const View& fresh);
 
-// A bias that is 0 where `mask`, of type bool or int32, is positive, and otherwise `hidden`.
-View bias_of_mask(Context& context, const Tensor& mask, float hidden);
+// A bias that is 0 where `mask`, of type bool or int32, is positive, and otherwise `hidden`; or for bool the
+// reverse, if `marks_hidden`.
+View bias_of_mask(Context& context, const Tensor& mask, float hidden, bool marks_hidden = false);
 
 }  // namespace opkiln

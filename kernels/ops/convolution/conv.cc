@@ -28,7 +28,7 @@ constexpr Declaration kMsFusedConv{
 template <const Declaration& kKernel>
 void conv(Context& context) {
   const Convolution convolution =
-      convolution_of(context, context.inputs.tensor(0).view(), context.inputs.tensor(1));
+      convolution_of(context, context.inputs.tensor(0).view(), context.inputs.to_pack(1));
   Fusion fusion(context, common_type(context), convolution.output_shape(), Layout::kChannelsLast,
                 convolution.filters());
   if (context.inputs.has(2)) fusion.add(context.inputs.plain(2));

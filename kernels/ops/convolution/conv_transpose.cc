@@ -78,7 +78,7 @@ void convolve_phase(Context& context, const Convolution& phase, const simd::Epil
 
 void conv_transpose(Context& context) {
   const Tensor& x = context.inputs.laid_out(0, Layout::kChannelsLast);
-  const Tensor& w = context.inputs.tensor(1);
+  const Tensor& w = context.inputs.to_pack(1);
   const auto groups = context.attributes.get<int64_t>("group", 1);
   require(w.rank() > 2 && x.rank() > 2 && w.shape[0] == x.shape[1] && groups > 0 && groups <= x.shape[1] &&
               x.shape[1] % groups == 0,
@@ -104,7 +104,12 @@ void conv_transpose(Context& context) {
     phases[i] = std::min(strides[i], axes[i].output);
     largest[2 + i] = (axes[i].output - 1) / strides[i] + 1;
   }
-  if (strides.count() > 1) epilogue.result = context.memory.temporary<float>(largest.count());
+  if (phases != strides) context.inputs.tensor(1);  // A larger input will have further phases to pack.
+
+  // The positions of a phase of one signal are evenly spaced, so a product can write them where they belong.
+  const bool is_direct = strides.count() == 1 || (y.shape.count(0, 4) == filters && strides[2] == strides.count() && groups == 1);
+  if (!is_direct) epilogue.result = context.memory.temporary<float>(largest.count());
+  if (is_direct) epilogue.row_stride *= strides[2];
   for (int64_t number = 0; number < phases.count(); ++number) {
     Convolution phase = whole;
     View target = y;
@@ -117,8 +122,9 @@ void conv_transpose(Context& context) {
       phase.part.phase[i] = static_cast<int32_t>((offset + axes[i].pad_before) % strides[i]);
     }
     if (reached) {
+      if (is_direct) epilogue.result = target.data;
       convolve_phase(context, phase, epilogue);
-      if (strides.count() > 1)
+      if (!is_direct)
         context.steps.copy(target,
                            view_of(epilogue.result, sizeof(float), target.shape, Layout::kChannelsLast));
     } else if (epilogue.shift != nullptr) {

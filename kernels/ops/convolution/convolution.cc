@@ -68,6 +68,24 @@ const int64_t* offsets_in(Context& context, const Shape& sizes, const Shape& ste
   return offsets;
 }
 
+// Below this a copy of the input costs less than two more products.
+constexpr int64_t kLeastUncopiedBytes = 64 << 10;
+
+// Where the outputs of a long signal stop and start again to read its padding. Between those it needs no copy.
+// For any other input, all outputs come before the first.
+struct Margins {
+  int64_t first, last;
+};
+Margins margins_of(const Convolution& convolution) {
+  const WindowAxis& axis = convolution.window.axes[2];
+  const Margins margins = {(std::max<int64_t>(axis.pad_before, 0) + axis.stride - 1) / axis.stride,
+                           std::min((axis.input + axis.pad_before - axis.span()) / axis.stride + 1, axis.output)};
+  const bool applies = convolution.batch() == 1 && convolution.window.rank == 1 &&
+                       convolution.input.lies(Layout::kChannelsLast) &&
+                       (margins.last - margins.first - 1) * convolution.input.strides[4] >= kLeastUncopiedBytes;
+  return applies ? margins : Margins{axis.output, axis.output};
+}
+
 }  // namespace
 
 bool Convolution::is_depthwise() const {
@@ -152,13 +170,10 @@ void multiply_groups(Context& context, const Convolution& convolution, const sim
 
 void convolve(Context& context, const Convolution& convolution, const simd::Epilogue& epilogue) {
   if (convolution.output_shape().count() == 0) return;
-  simd::Product product = patches_of(context, convolution, sizeof(float),
-                                     [&](const View& to, const View& from) { context.steps.copy(to, from); });
-  const int64_t depth = product.runs * product.run_length;
-  const int64_t columns = product.columns;
+  const int64_t depth = convolution.window.taps() * convolution.weights.shape[1];
+  const int64_t columns = convolution.filters() / convolution.groups;
   const int64_t words = simd::packed_size(depth, columns);
-  product.epilogue = epilogue;
-  product.b = context.memory.derive<float>(
+  const Source<float> packed_weights = context.memory.derive<float>(
       convolution.weight_constancy, convolution.groups * words,
       [=](Step step, float* packed) {
         const View& weights = convolution.weights;
@@ -173,7 +188,21 @@ void convolve(Context& context, const Convolution& convolution, const simd::Epil
         }
       },
       convolution.part);
-  multiply_groups(context, convolution, product, words, sizeof(float), simd::multiply);
+  const Margins margins = margins_of(convolution);
+  int64_t first = 0;
+  for (const int64_t last : {margins.first, margins.last, convolution.window.axes[2].output}) {
+    if (first == last) continue;
+    Convolution part = convolution;
+    WindowAxis& axis = part.window.axes[2];
+    axis.pad_before -= first * axis.stride;
+    axis.output = last - first;
+    simd::Product product = patches_of(context, part, sizeof(float),
+                                       [&](const View& to, const View& from) { context.steps.copy(to, from); });
+    product.b = packed_weights;
+    product.epilogue = epilogue.from(first, 0);
+    multiply_groups(context, convolution, product, words, sizeof(float), simd::multiply);
+    first = last;
+  }
 }
 
 }  // namespace opkiln

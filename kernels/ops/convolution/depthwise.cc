@@ -34,7 +34,11 @@ void record_depthwise(Context& context, const Convolution& convolution, const si
 void convolve_depthwise(Context& context, const Convolution& convolution, const simd::Epilogue& epilogue) {
   convolve_depthwise(
       context, convolution, epilogue, [&](const View& to, const View& from) { context.steps.copy(to, from); },
-      [](Step, const char* weight, int64_t) { return *reinterpret_cast<const float*>(weight); });
+      [](Step, const char* weight, int64_t) {
+        float value = 0;
+        std::memcpy(&value, weight, sizeof value);
+        return value;
+      });
 }
 
 }  // namespace opkiln

@@ -60,11 +60,11 @@ void refuse_zero_divisor(Context& context) {
 }
 
 ElementType common_type(const Context& context, int first) {
-  const ElementType type = context.inputs.value(first).type;
+  const ElementType type = context.inputs.outline(first).type;
   for (int i = first + 1; i < context.inputs.count(); ++i) {
-    if (context.inputs.has(i) && stored_as(context.inputs.value(i).type) != stored_as(type)) {
+    if (context.inputs.has(i) && stored_as(context.inputs.outline(i).type) != stored_as(type)) {
       fail("input %d is %s, but input %d is %s", first, name_of(type), i,
-           name_of(context.inputs.value(i).type));
+           name_of(context.inputs.outline(i).type));
     }
   }
   return type;

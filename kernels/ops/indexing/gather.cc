@@ -4,6 +4,7 @@
 #include "ops/indexing/runs.h"
 #include "ops/kernel.h"
 #include "ops/movement/views.h"
+#include "types/raw.h"
 
 namespace opkiln {
 namespace {
@@ -38,15 +39,28 @@ constexpr Declaration kReverseSequence{.id = "ReverseSequence",
                                        .attributes = {"batch_axis:flag time_axis:flag"},
                                        .arguments = {kData}};
 
+// A table of float16 stays as it is, and only its rows in use are widened.
+void gather_halves(Context& context, Source<Runs> runs, const Shape& shape) {
+  const Source<char> table = context.inputs.table(0, Inputs::kHalves).as<char>();
+  const Handle<char> y = context.outputs.make(0, kFloat16, shape).as<char>();
+  context.steps.run([=](Step step) {
+    char* to = step.open(y);
+    for (const Runs::Run run : step.open(runs)->all()) {
+      widen(kFloat16, step.open(table) + run.offset / 2, run.bytes / sizeof(float), to);
+      to += run.bytes;
+    }
+  });
+}
+
 void gather(Context& context) {
   const Tensor& indexes = index_input(context, 1);
-  const Tensor& x = context.inputs.tensor(0);
+  const Tensor& x = context.inputs.outline(0);
   const int axis = x.shape.axis(context.attributes.get<int64_t>("axis", 0));
   const int64_t size = x.shape[axis];
   if (indexes.constancy != Constancy::kVariable && indexes.rank() <= 1 && indexes.count() == 1) {
     const int64_t position = resolve_index(context.parameters.integer(1), size);
-    const View part =
-        indexes.rank() == 0 ? drop_axis(x.view(), axis, position) : x.view().slice(axis, position, 1);
+    const View all = context.inputs.tensor(0).view();
+    const View part = indexes.rank() == 0 ? drop_axis(all, axis, position) : all.slice(axis, position, 1);
     return output_view(context, 0, x, part, Layout::kPlain);
   }
 
@@ -60,7 +74,9 @@ void gather(Context& context) {
         for (int64_t i = 0; i < count; ++i)
           found.add(resolve_index(positions.integer(i), size) * bytes, bytes);
       });
-  gather_runs(context, runs, context.inputs.plain(0), axis, shape);
+  constexpr bool kHasHalves = enabled_types(kGather, 0, kRules).contains(kFloat16);
+  if (kHasHalves && axis == 0 && context.inputs.has_halves(0)) return gather_halves(context, runs, shape);
+  gather_runs(context, runs, context.inputs.table(0), axis, shape);
 }
 
 void gather_elements(Context& context) {

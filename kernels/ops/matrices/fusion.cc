@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/failure.h"
+#include "base/vectorize.h"
 
 namespace opkiln {
 namespace {
@@ -19,7 +20,20 @@ struct PerColumn {
   float at(Step step, int64_t column, float otherwise) const {
     return values != nullptr ? step.open(values)[column * stride] : otherwise;
   }
+
+  // Multiplies a row by these, or adds them to it. Dynamic quantisation does this in every run.
+  [[gnu::noinline, gnu::flatten]] void blend(Step step, float* to, int64_t count, bool multiplies) const {
+    if (values == nullptr) return;
+    const float* from = step.open(values);
+    if (stride == 0) {
+      vectorized(count, [=, x = *from](int64_t i) { to[i] = multiplies ? to[i] * x : to[i] + x; });
+    } else {
+      vectorized(count, [=](int64_t i) { to[i] = multiplies ? to[i] * from[i] : to[i] + from[i]; });
+    }
+  }
 };
+
+constexpr float kOne = 1;
 
 bool is_float(const Tensor* tensor) { return tensor != nullptr && stored_as(tensor->type) == kFloat; }
 
@@ -66,12 +80,13 @@ void Fusion::transform(const Tensor* factors, const Tensor* terms) {
   const PerColumn factor = PerColumn::of(factors), term = PerColumn::of(terms);
   epilogue_.scale = context_.memory.derive<float>(
       affine_constancy_, 2 * columns_, [=, columns = columns_](Step step, float* both) {
-        for (int64_t i = 0; i < columns; ++i) {
-          const float times = factor.at(step, i, 1);
-          both[i] = scale.at(step, i, 1) * times;
-          both[columns + i] =
-              (shift.values != nullptr ? shift.at(step, i, 0) * times : 0) + term.at(step, i, 0);
+        (scale.values != nullptr ? scale : PerColumn{&kOne, 0}).blend(step, both, columns, false);
+        factor.blend(step, both, columns, true);
+        if (shift.values != nullptr) {
+          shift.blend(step, both + columns, columns, false);
+          factor.blend(step, both + columns, columns, true);
         }
+        term.blend(step, both + columns, columns, false);
       });
   epilogue_.shift = epilogue_.scale + columns_;
 }

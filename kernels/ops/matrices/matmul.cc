@@ -38,7 +38,8 @@ constexpr Declaration kMsFusedGemm{
 
 // transBatch makes the first axis the rows of the matrices.
 View operand(Context& context, int index, const char* transpose, const char* transpose_batch) {
-  View view = context.inputs.tensor(index).view();
+  const bool is_packed = index == 1 && stored_as(context.inputs.outline(index).type) == kFloat;
+  View view = (is_packed ? context.inputs.to_pack(index) : context.inputs.tensor(index)).view();
   if (context.attributes.flag(transpose_batch)) {
     const int rank = view.shape.rank();
     require(rank > 2, "transBatch needs a batch");
@@ -106,7 +107,7 @@ void multiply_fused(Context& context, const Matrices& matrices, ElementType type
   if constexpr (kKernel.id.ends_with("Gemm")) add_c(context, fusion, matrices.result);
   const bool curved = !kKernel.features.empty() && !fuse_activation(context, fusion);
   if (!curved) fusion.absorb_followers();
-  multiply_floats(context, matrices, context.inputs.value(1).constancy, fusion.finish());
+  multiply_floats(context, matrices, context.inputs.outline(1).constancy, fusion.finish());
   constexpr bool kHasCurves = enabled(kKernel, Feature::kCurvedActivation);
   if (kHasCurves && curved) apply_curved_activation(context, fusion.result());
 }
@@ -116,7 +117,7 @@ void matmul(Context& context) {
   const ElementType type = common_type(context);
   if constexpr (kKernel.id.ends_with("Gemm")) {
     require(
-        (context.inputs.value(0).rank() == 2 || context.version >= 29) && context.inputs.value(1).rank() == 2,
+        (context.inputs.value(0).rank() == 2 || context.version >= 29) && context.inputs.outline(1).rank() == 2,
         "A and B must be matrices");
   } else {
     require(context.inputs.count() == 2, "it needs 2 inputs");

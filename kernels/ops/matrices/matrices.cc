@@ -3,8 +3,29 @@
 #include <utility>
 
 #include "base/failure.h"
+#include "simd/thin_products.h"
 
 namespace opkiln {
+namespace {
+
+void multiply_unpacked(Context& context, const Matrices& matrices, const simd::Product& product) {
+  const Handle<float> sums = context.memory.temporary<float>(matrices.result.count());
+  const auto multiply_some = [=](Step step, int64_t first, int64_t last) {
+    for (int64_t row = first; row < last; ++row) {
+      const int64_t i = row / matrices.rows;
+      const int64_t a_row = matrices.place(matrices.a, i).number * matrices.rows + row % matrices.rows;
+      const View b = matrices.matrix_of_b(matrices.place(matrices.b, i).number);
+      simd::multiply_thinly(step.open(product.a.as<const float>()) + a_row * matrices.depth,
+                            step.open(b.data.as<float>()), b.strides[0] / 4, b.strides[1] / 4, matrices.depth,
+                            matrices.columns, step.open(sums) + row * matrices.columns);
+    }
+    simd::finish_rows(step, product.epilogue.from(first, 0), sums + first * matrices.columns, last - first);
+  };
+  context.steps.run_parallel(matrices.batch.count() * matrices.rows, matrices.depth * matrices.columns / 4 + 1,
+                             multiply_some);
+}
+
+}  // namespace
 
 Matrices::Place Matrices::place(const View& stack, int64_t index) const {
   Place place = {0, 0};
@@ -80,17 +101,32 @@ void multiply_stacks(Context& context, const Matrices& matrices, const simd::Pro
   context.steps.run([=](Step step) { multiply_some(step, 0, count); });
 }
 
-void multiply_floats(Context& context, Matrices matrices, Constancy of_b, const simd::Epilogue& epilogue) {
+simd::Product float_product(Context& context, const Matrices& matrices, const simd::Epilogue& epilogue) {
+  View a = matrices.a;
+  if (!a.lies(Layout::kPlain)) {
+    a = view_of(context.memory.temporary<float>(a.shape.count()), sizeof(float), a.shape);
+    context.steps.copy(a, matrices.a);
+  }
+  return {.a = a.data,
+          .rows = matrices.rows,
+          .row_step = 4 * matrices.depth,
+          .run_length = matrices.depth,
+          .columns = matrices.columns,
+          .epilogue = epilogue};
+}
+
+void multiply_floats(Context& context, const Matrices& matrices, Constancy of_b, const simd::Epilogue& epilogue) {
   if (matrices.result.count() == 0) return;
-  if (!matrices.a.lies(Layout::kPlain)) {
-    const View dense =
-        view_of(context.memory.temporary<float>(matrices.a.shape.count()), sizeof(float), matrices.a.shape);
-    context.steps.copy(dense, matrices.a);
-    matrices.a = dense;
+  simd::Product first = float_product(context, matrices, epilogue);
+  const int last = matrices.b.shape.rank() - 1;
+  if (of_b == Constancy::kVariable &&
+      matrices.batch.count() * matrices.rows <= simd::kMostThinRows * Matrices::count(matrices.b) &&
+      (matrices.b.strides[last] == 4 || matrices.b.strides[last - 1] == 4)) {
+    return multiply_unpacked(context, matrices, first);
   }
   const int64_t words = simd::packed_size(matrices.depth, matrices.columns);
   const int64_t count = Matrices::count(matrices.b);
-  const Source<float> packed = context.memory.derive<float>(of_b, count * words, [=](Step step, float* to) {
+  first.b = context.memory.derive<float>(of_b, count * words, [=](Step step, float* to) {
     step.parallel_for(count, words, [&](Step, int64_t first, int64_t last) {
       for (int64_t i = first; i < last; ++i) {
         const View b = matrices.matrix_of_b(i);
@@ -99,13 +135,6 @@ void multiply_floats(Context& context, Matrices matrices, Constancy of_b, const 
       }
     });
   });
-  const simd::Product first = {.a = matrices.a.data,
-                               .rows = matrices.rows,
-                               .row_step = 4 * matrices.depth,
-                               .run_length = matrices.depth,
-                               .b = packed,
-                               .columns = matrices.columns,
-                               .epilogue = epilogue};
   multiply_stacks(context, matrices, first, words, simd::multiply);
 }
 

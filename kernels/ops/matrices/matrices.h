@@ -34,7 +34,10 @@ View transposed(View view);
 void multiply_stacks(Context& context, const Matrices& matrices, const simd::Product& first,
                      int64_t packed_words, void (*multiply)(Step, const simd::Product&));
 
-// Records the products of float matrices, however they lie.
-void multiply_floats(Context& context, Matrices matrices, Constancy of_b, const simd::Epilogue& epilogue);
+// The A side of a product of floats, which is copied first if it is not dense.
+simd::Product float_product(Context& context, const Matrices& matrices, const simd::Epilogue& epilogue);
+
+// Records the products of float matrices, however they lie. A constant B may be from Inputs::to_pack.
+void multiply_floats(Context& context, const Matrices& matrices, Constancy of_b, const simd::Epilogue& epilogue);
 
 }  // namespace opkiln

@@ -23,7 +23,7 @@ constexpr Declaration kSplit{.id = "Split",
 void concat(Context& context) {
   const std::span<Tensor> parts = context.memory.arena().array<Tensor>(context.inputs.count());
   for (int i = 0; i < context.inputs.count(); ++i) parts[i] = context.inputs.tensor(i);
-  concatenate(context, parts, context.attributes.required<int64_t>("axis"));
+  concatenate(context, parts, context.attributes.required<int64_t>("axis"), /*first_is_input=*/true);
 }
 
 // From opset 18 on the last parts may be smaller.

@@ -25,7 +25,7 @@ void output_constant(Context& context, ElementType type, const Shape& shape, con
   context.outputs.forward(0, constant);
 }
 
-void concatenate(Context& context, std::span<const Tensor> parts, int64_t given_axis) {
+void concatenate(Context& context, std::span<const Tensor> parts, int64_t given_axis, bool first_is_input) {
   require(!parts.empty(), "there is nothing to join");
   // Exporters write an empty part in any shape, so those count only if all are empty.
   const Tensor* model = parts.data();
@@ -48,13 +48,32 @@ void concatenate(Context& context, std::span<const Tensor> parts, int64_t given_
   }
   shape[axis] = total;
 
-  const View result = context.outputs.make(0, model->type, shape, layout).view();
+  // Short rows are quicker to copy than to move one by one.
+  const bool grows = first_is_input && layout == Layout::kPlain &&
+                     shape.count(axis + 1, shape.rank()) * stored_size(model->type) >= 64;
+  const View result = (grows ? context.outputs.make_over(0, 0, model->type, shape)
+                             : context.outputs.make(0, model->type, shape, layout))
+                          .view();
   int64_t start = 0;
   for (const Tensor& part : parts) {
     if (part.count() == 0) continue;
-    context.steps.copy(result.slice(axis, start, part.shape[axis]), part.view());
+    if (start == 0) {
+      lengthen(context, result, part.view(), axis);
+    } else {
+      context.steps.copy(result.slice(axis, start, part.shape[axis]), part.view());
+    }
     start += part.shape[axis];
   }
+}
+
+void lengthen(Context& context, const View& longer, const View& shorter, int axis) {
+  if (longer.data != shorter.data) return context.steps.copy(longer.slice(axis, 0, shorter.shape[axis]), shorter);
+  const int64_t from = shorter.shape[axis] * longer.strides[axis], to = longer.shape[axis] * longer.strides[axis];
+  if (from == to) return;
+  context.steps.run([=, data = longer.data, rows = longer.shape.count(0, axis)](Step step) {
+    for (int64_t row = rows - 1; row > 0; --row)
+      std::memmove(step.open(data) + row * to, step.open(data) + row * from, from);
+  });
 }
 
 View drop_axis(const View& view, int axis, int64_t position) {

@@ -86,7 +86,7 @@ void convolve_centered(Context& context, Convolution convolution, int zero_point
 
 void conv_integer(Context& context) {
   const Convolution convolution =
-      convolution_of(context, context.inputs.tensor(0).view(), context.inputs.tensor(1));
+      convolution_of(context, context.inputs.tensor(0).view(), context.inputs.to_pack(1));
   const int64_t filters = convolution.filters();
   const ByteWeights weights = byte_weights(context, 1, 3, filters);
   convolve_centered<kConvInteger>(
@@ -105,7 +105,7 @@ void qlinear_conv(Context& context) {
     x.shape.move(last, 1);
     x.strides.move(last, 1);
   }
-  const Convolution convolution = convolution_of(context, x, context.inputs.tensor(3));
+  const Convolution convolution = convolution_of(context, x, context.inputs.to_pack(3));
   const int64_t filters = convolution.filters();
   Shape shape = convolution.output_shape();
   if (channels_last) shape.move(1, last);

@@ -62,7 +62,7 @@ struct Table {
 // Only uint8 is packed, along its last axis: 4-bit types have a byte for each element here. Sets `shape` to
 // that of the elements.
 Table table_of(Context& context, Shape& shape) {
-  const Tensor& data = context.inputs.plain(0);
+  const Tensor& data = context.inputs.table(0);
   if (!(kUint8 | kInt4 | kUint4).contains(data.type)) fail_excluded(data.type);
   const int64_t bits = data.type == kUint8 ? context.attributes.get<int64_t>("bits", 4) : 8;
   const auto block_size = context.attributes.get<int64_t>("block_size", 128);

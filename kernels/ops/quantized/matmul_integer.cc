@@ -3,6 +3,7 @@
 #include "ops/matrices/matrices.h"
 #include "ops/quantized/dynamic_quantization.h"
 #include "ops/quantized/quantized.h"
+#include "simd/byte_gemm.h"
 
 namespace opkiln {
 namespace {
@@ -48,38 +49,51 @@ constexpr Declaration kMsDynamicQuantizeMatMul{.id = "MsDynamicQuantizeMatMul",
                                                .arguments = {input(0, kFloat)},
                                                .classify = classify<-1, 2, 3>};
 
-// `zero_point` is A's: a scalar, or one for each row.
-void multiply_bytes(Context& context, const Matrices& matrices, PlaneFunction center, Tensor zero_point,
+// Gives the rows of A the form that the products read. `zero_point` is a scalar, or has one for each row.
+Source<char> stage_rows(Context& context, const View& a, Tensor zero_point, const simd::ByteProducts& products) {
+  if (zero_point.rank() == 1) zero_point.shape.push(1);
+  const int last = a.shape.rank() - 1;
+  const int64_t depth = a.shape[last], rows = a.shape.count(0, last), size = products.row_bytes(depth);
+  const View zeros = zero_point.view().broadcast_to(a.shape);
+  require(zero_point.shape.back() == 1, "A needs one zero point, or one for each row");
+  const Handle<char> staged = context.memory.temporary<char>(Shape{rows, size}.count());
+  const auto stage = [=, is_signed = zero_point.type == kInt8](Step step, int64_t first, int64_t end) {
+    for (int64_t row = first; row < end; ++row) {
+      const auto *from = step.open(a.data.as<uint8_t>()), *zero = step.open(zeros.data.as<uint8_t>());
+      for (int64_t axis = last - 1, rest = row; rest != 0; rest /= a.shape[axis--]) {
+        from += rest % a.shape[axis] * a.strides[axis];
+        zero += rest % a.shape[axis] * zeros.strides[axis];
+      }
+      products.stage(from, a.strides[last], depth, is_signed, is_signed ? static_cast<int8_t>(*zero) : *zero,
+                     step.open(staged) + row * size);
+    }
+  };
+  context.steps.run_parallel(rows, depth / 8 + 32, stage);
+  return staged;
+}
+
+void multiply_bytes(Context& context, const Matrices& matrices, const Tensor& zero_point,
                     const ByteWeights& weights, const simd::Epilogue& epilogue) {
   if (matrices.result.count() == 0) return;
-  if (zero_point.rank() == 1) zero_point.shape.push(1);
-  // One more element, as a row of odd length reads one past its end.
-  const Shape& shape = matrices.a.shape;
-  const View operands[] = {
-      view_of(context.memory.temporary<int16_t>(shape.count() + 1), sizeof(int16_t), shape), matrices.a,
-      zero_point.view()};
-  context.steps.sweep(Sweep(shape, operands, center));
-
-  const int64_t depth = simd::words_for(matrices.depth);
-  const int64_t words = simd::packed_integer_size(depth, matrices.columns);
+  const simd::ByteProducts products = simd::ByteProducts::best();
+  const int64_t words = products.packed_size(matrices.depth, matrices.columns);
   const int64_t count = Matrices::count(matrices.b);
-  const Source<float> packed =
-      context.memory.derive<float>(weights.constancy, count * words, [=](Step step, float* to) {
-        for (int64_t i = 0; i < count; ++i) {
-          const View b = matrices.matrix_of_b(i);
-          simd::pack_integers({step.open(b.data.as<uint8_t>()), weights.is_signed, b.strides[0], b.strides[1],
-                               step.open(weights.zero_points)},
-                              0, matrices.depth, depth, matrices.columns, to + i * words);
-        }
-      });
-  const simd::Product first = {.a = operands[0].data,
+  const auto pack = [=](Step step, float* to) {
+    for (int64_t i = 0; i < count; ++i) {
+      const View b = matrices.matrix_of_b(i);
+      products.pack({step.open(b.data.as<uint8_t>()), weights.is_signed, b.strides[0], b.strides[1],
+                     step.open(weights.zero_points)},
+                    matrices.depth, matrices.columns, to + i * words);
+    }
+  };
+  const simd::Product first = {.a = stage_rows(context, matrices.a, zero_point, products),
                                .rows = matrices.rows,
-                               .row_step = 2 * matrices.depth,
-                               .run_length = depth,
-                               .b = packed,
+                               .row_step = products.row_bytes(matrices.depth),
+                               .run_length = products.words(matrices.depth),
+                               .b = context.memory.derive<float>(weights.constancy, count * words, pack),
                                .columns = matrices.columns,
                                .epilogue = epilogue};
-  multiply_stacks(context, matrices, first, words, simd::multiply_integers);
+  multiply_stacks(context, matrices, first, words, products.multiply);
 }
 
 // Where an operator has its inputs. A is always the first.
@@ -87,18 +101,14 @@ struct Inputs {
   int b, a_zero_point, b_zero_point;
 };
 
-template <const Declaration& kKernel>
-void multiply_inputs(Context& context, const Matrices& matrices, Inputs inputs,
-                     const simd::Epilogue& epilogue) {
-  const ElementType type = context.inputs.value(0).type;
-  multiply_bytes(context, matrices, centering<enabled(kKernel), int16_t>(type),
-                 zero_point_of(context, inputs.a_zero_point, type),
+void multiply_inputs(Context& context, const Matrices& matrices, Inputs inputs, const simd::Epilogue& epilogue) {
+  multiply_bytes(context, matrices, zero_point_of(context, inputs.a_zero_point, context.inputs.value(0).type),
                  byte_weights(context, inputs.b, inputs.b_zero_point, matrices.columns), epilogue);
 }
 
 Matrices operands(Context& context, int b_index) {
   const View a = context.inputs.tensor(0).view();
-  const View b = context.inputs.tensor(b_index).view();
+  const View b = context.inputs.to_pack(b_index).view();
   return matrices_of(context.attributes.flag("transA") ? transposed(a) : a,
                      context.attributes.flag("transB") ? transposed(b) : b);
 }
@@ -167,7 +177,7 @@ simd::Epilogue finish_floats(Context& context, Fusion& fusion, int bias_index) {
 
 void matmul_integer(Context& context) {
   const Matrices matrices = operands(context, 1);
-  multiply_inputs<kMatMulInteger>(
+  multiply_inputs(
       context, matrices, {1, 2, 3},
       finish_integers(context, matrices.result, Layout::kPlain, matrices.columns));
 }
@@ -180,7 +190,7 @@ void qlinear_matmul(Context& context) {
   product.record(
       context, [&](Fusion& fusion) { return to_bytes.finish(fusion); },
       [&](const simd::Epilogue& epilogue) {
-        multiply_inputs<kQLinearMatMul>(context, matrices, {3, 2, 5}, epilogue);
+        multiply_inputs(context, matrices, {3, 2, 5}, epilogue);
       });
 }
 
@@ -196,7 +206,7 @@ void qgemm(Context& context) {
     return to_bytes ? requantization.finish(fusion) : fusion.finish();
   };
   product.record(context, finish, [&](const simd::Epilogue& epilogue) {
-    multiply_inputs<kMsQGemm>(context, matrices, {3, 2, 5}, epilogue);
+    multiply_inputs(context, matrices, {3, 2, 5}, epilogue);
   });
 }
 
@@ -208,7 +218,7 @@ void matmul_integer_to_float(Context& context) {
   product.record(
       context, [&](Fusion& fusion) { return finish_floats(context, fusion, 6); },
       [&](const simd::Epilogue& epilogue) {
-        multiply_inputs<kMsMatMulIntegerToFloat>(context, matrices, {1, 4, 5}, epilogue);
+        multiply_inputs(context, matrices, {1, 4, 5}, epilogue);
       });
 }
 
@@ -218,9 +228,9 @@ void dynamic_quantize_matmul(Context& context) {
   const Tensor zero_point = {.type = kUint8, .data = context.memory.scratch<uint8_t>(1)};
   const auto bytes = context.memory.temporary<uint8_t>(a.count());
   quantize_dynamically(context, a, bytes, scale.as<float>(), zero_point.as<uint8_t>());
-  const Matrices matrices = matrices_of(view_of(bytes, 1, a.shape), context.inputs.tensor(1).view());
+  const Matrices matrices = matrices_of(view_of(bytes, 1, a.shape), context.inputs.to_pack(1).view());
   const auto multiply = [&](const simd::Epilogue& epilogue) {
-    multiply_bytes(context, matrices, centering<kUint8, int16_t>(kUint8), zero_point,
+    multiply_bytes(context, matrices, zero_point,
                    byte_weights(context, 1, 3, matrices.columns), epilogue);
   };
   const Scaled product = {matrices, kFloat, scale, context.inputs.plain(2)};

@@ -1,8 +1,10 @@
-// MatMul with block-quantised weights. It computes in float at every accuracy_level.
+// MatMul with block-quantised weights. It computes in float, but for 4-bit weights at accuracy_level 4, which
+// allows it to round the activations to 8 bits.
 #include <algorithm>
 #include <bit>
 
 #include "ops/kernel.h"
+#include "ops/matrices/fusion.h"
 #include "ops/shared/float_rows.h"
 #include "ops/shared/shaped_input.h"
 #include "ops/shared/workspace.h"
@@ -23,20 +25,25 @@ constexpr int kGroups = 4;
 // With more rows than this, it pays to expand each panel to floats.
 constexpr int64_t kMostLoneRows = 2;
 
-// The weights as a model has them: column after column.
+float float_at(Step step, Source<void> floats, int64_t index) {
+  float value = 0;
+  std::memcpy(&value, step.open(floats.as<const char>()) + index * sizeof value, sizeof value);
+  return value;
+}
+
+// The weights as a model has them: column after column, at any alignment.
 struct Columns {
   simd::BlockQuantized layout;
   int64_t count;
   Source<uint8_t> levels;
-  Source<float> scales;
-  Source<void> zero_points;
+  Source<void> scales, zero_points;
   bool packs_zero_points;  // As the levels are packed, each column in whole bytes. Otherwise they are floats.
   Constancy constancy;
 
   int64_t zero_point_bytes() const { return (layout.blocks * layout.bits + 7) / 8; }
 
   float zero_point(Step step, int64_t column, int64_t block) const {
-    if (!packs_zero_points) return step.open(zero_points.as<const float>())[column * layout.blocks + block];
+    if (!packs_zero_points) return float_at(step, zero_points, column * layout.blocks + block);
     const int64_t bit = block * layout.bits;
     const int byte = step.open(zero_points.as<const uint8_t>())[column * zero_point_bytes() + bit / 8];
     return static_cast<float>(byte >> bit % 8 & ((1 << layout.bits) - 1));
@@ -47,7 +54,7 @@ struct Columns {
     const auto level = static_cast<float>(step.open(levels)[bit / 8] >> bit % 8 & ((1 << layout.bits) - 1));
     const float zero =
         layout.has_zero_points ? zero_point(step, column, block) : static_cast<float>(1 << (layout.bits - 1));
-    return (level - zero) * step.open(scales)[column * layout.blocks + block];
+    return (level - zero) * float_at(step, scales, column * layout.blocks + block);
   }
 
   void operator()(Step step, uint32_t* panels) const {
@@ -57,7 +64,7 @@ struct Columns {
     for (int64_t column = 0; column < count; ++column) {
       uint32_t* to = panels + column / width * layout.blocks * rows * width + column % width;
       for (int64_t block = 0; block < layout.blocks; ++block, to += rows * width) {
-        to[0] = std::bit_cast<uint32_t>(step.open(scales)[column * layout.blocks + block]);
+        to[0] = std::bit_cast<uint32_t>(float_at(step, scales, column * layout.blocks + block));
         if (layout.has_zero_points) to[width] = std::bit_cast<uint32_t>(zero_point(step, column, block));
         for (int64_t row = layout.header_rows(); row < rows; ++row, from += 4)
           std::memcpy(to + row * width, from, 4);
@@ -77,7 +84,7 @@ Columns columns_of(Context& context, int64_t depth, int64_t columns) {
                             static_cast<int>(bits), context.inputs.has(3)};
   Constancy constancy = Constancy::kWeight;
   const auto elements = [&](int index, ElementType type, const Shape& shape) {
-    const Tensor& tensor = context.inputs.plain(index, type);
+    const Tensor& tensor = context.inputs.to_pack(index, type);
     if (tensor.count() != shape.count()) fail("input %d does not fit K, N, bits and block_size", index);
     constancy = std::min(constancy, tensor.constancy);
     return tensor.data;
@@ -85,9 +92,9 @@ Columns columns_of(Context& context, int64_t depth, int64_t columns) {
   Columns source = {.layout = b,
                     .count = columns,
                     .levels = elements(1, kUint8, {columns, b.blocks, block_size / 8, bits}).as<uint8_t>(),
-                    .scales = elements(2, kFloat, {columns, b.blocks}).as<float>()};
+                    .scales = elements(2, kFloat, {columns, b.blocks})};
   if (b.has_zero_points) {
-    source.packs_zero_points = context.inputs.value(3).type == kUint8;
+    source.packs_zero_points = context.inputs.outline(3).type == kUint8;
     source.zero_points = source.packs_zero_points ? elements(3, kUint8, {columns, source.zero_point_bytes()})
                                                   : elements(3, kFloat, {columns, b.blocks});
   }
@@ -175,6 +182,32 @@ struct Product {
   }
 };
 
+// `a` has rows of whole blocks.
+void multiply_in_integers(Context& context, Source<float> a, int64_t rows, const simd::BlockQuantized& b,
+                          int64_t panels, const simd::Epilogue& epilogue) {
+  const int64_t depth = b.blocks * b.block_size, size = simd::rounded_row_bytes(b);
+  const Handle<char> rounded = context.memory.temporary<char>(Shape{rows, size}.count());
+  context.steps.run_parallel(rows, depth, [=](Step step, int64_t first, int64_t last) {
+    for (int64_t row = first; row < last; ++row)
+      simd::round_row(step.open(a) + row * depth, b, step.open(rounded) + row * size);
+  });
+  context.steps.run_parallel(panels, (rows + 2) * depth * 4, [=](Step step, int64_t first, int64_t last) {
+    for (int64_t panel = first; panel < last; ++panel)
+      simd::multiply_rounded(step, step.open(rounded), rows, b, panel, epilogue.row_stride, epilogue);
+  });
+}
+
+// The rows of `a`, with zeros after each up to a length of `padded`.
+Source<float> padded_rows(Context& context, const Tensor& a, int64_t rows, int64_t padded) {
+  const int64_t depth = a.shape.back();
+  if (padded == depth) return a.as<float>();
+  const Shape shape = {rows, padded};
+  const View all = view_of(context.memory.temporary<float>(shape.count()), sizeof(float), shape);
+  context.steps.copy(all.slice(1, 0, depth), view_of(a.data, sizeof(float), {rows, depth}));
+  context.steps.clear(all.slice(1, depth, padded - depth));
+  return all.data.as<float>();
+}
+
 void matmul_nbits(Context& context) {
   const Tensor& a = context.inputs.plain(0, kFloat);
   const auto depth = context.attributes.required<int64_t>("K");
@@ -188,6 +221,16 @@ void matmul_nbits(Context& context) {
   shape[a.rank() - 1] = columns;
   const Columns source = columns_of(context, depth, columns);
   const Source<float> bias = optional_floats(context, 5, {columns});
+  const int64_t padded = source.layout.blocks * source.layout.block_size;
+  if (source.layout.bits == 4 && context.attributes.get<int64_t>("accuracy_level", 0) == 4 &&
+      !context.inputs.has(kGroups)) {
+    Fusion fusion(context, a.type, shape, Layout::kPlain, columns);
+    if (bias != nullptr) fusion.add(context.inputs.plain(5));
+    fusion.absorb_followers();
+    const simd::Epilogue epilogue = fusion.finish();
+    return multiply_in_integers(context, padded_rows(context, a, rows, padded), rows,
+                                pack_weights(context, source, panels), panels, epilogue);
+  }
   const Handle<float> y = context.outputs.make(0, a.type, shape).as<float>();
   if (context.inputs.has(kGroups)) {
     return multiply_regrouped(context, source, depth,
@@ -199,17 +242,11 @@ void matmul_nbits(Context& context) {
                                .epilogue = {.shift = bias, .result = y, .row_stride = columns}});
   }
   Product product = {.b = pack_weights(context, source, panels),
-                     .a = a.as<float>(),
+                     .a = padded_rows(context, a, rows, padded),
                      .bias = bias,
                      .y = y,
                      .rows = rows,
                      .columns = columns};
-  if (product.depth() != depth) {
-    const Shape padded = {rows, product.depth()};
-    product.a = context.memory.scratch<float>(padded.count());
-    context.steps.copy(view_of(product.a, sizeof(float), padded).slice(1, 0, depth),
-                       view_of(a.data, sizeof(float), {rows, depth}));
-  }
   if (rows <= kMostLoneRows) {
     const auto sums = context.memory.scratch<float>(rows * product.b.blocks);
     product.block_sums = sums;

@@ -10,7 +10,7 @@ Tensor zero_point_of(Context& context, int index, ElementType type) {
 }
 
 ByteWeights byte_weights(Context& context, int index, int zero_point_index, int64_t columns) {
-  const Tensor& weights = context.inputs.tensor(index);
+  const Tensor& weights = context.inputs.outline(index);
   require(kBytes.contains(weights.type), "the weights must be of 8 bits");
   const Tensor zero_point = zero_point_of(context, zero_point_index, weights.type);
   const int64_t stride = zero_point.count() != 1;
@@ -18,7 +18,6 @@ ByteWeights byte_weights(Context& context, int index, int zero_point_index, int6
           "the weights need one zero point, or one for each column");
   const auto spread = [=](Step step, int32_t* all) {
     const Contents given(step, zero_point);
-
     for (int64_t i = 0; i < columns; ++i) all[i] = static_cast<int32_t>(given.integer(i * stride));
   };
   return {weights.type == kInt8,

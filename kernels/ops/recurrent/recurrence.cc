@@ -68,7 +68,7 @@ Recurrence::Recurrence(Context& context, int gates, std::span<const Gate::Curve>
       curves_(static_cast<int>(curves.size())),
       batch_first_(context.attributes.flag("layout")) {
   const int direction = context.attributes.choice("direction");
-  const Shape& r = context.inputs.plain(kR).shape;
+  const Shape& r = context.inputs.outline(kR).shape;
   require(x_.rank() == 3 && r.rank() == 3, "X and R need three axes");
   directions_ = direction == 2 ? 2 : 1;
   reversed_ = direction == 1;
@@ -109,7 +109,8 @@ Projection Recurrence::projection(int input, int direction, int first, int count
   Projection result = bare_projection(input, direction, first, count);
   const int64_t depth = result.depth;
   const int64_t columns = result.columns;
-  const Tensor& weights = shaped_input(context_, input, kFloat, {directions_, gate_count_ * size_, depth});
+  const Tensor& weights = context_.inputs.to_pack(input, kFloat);
+  require_shape(weights, input, {directions_, gate_count_ * size_, depth});
   const Source<float> part = weights.as<float>() + (direction * gate_count_ + first) * size_ * depth;
   result.function = project;
   result.weights = context_.memory.derive<float>(

@@ -28,7 +28,7 @@ namespace opkiln {
   vectorized(count, [=](int64_t i) { row[i] *= factor; });
 }
 
-[[gnu::flatten]] void softmax_with_sink(float* row, int64_t count, float sink) {
+[[gnu::flatten]] bool softmax_with_sink(float* row, int64_t count, float sink) {
   const float floor = lanes::kGreater(std::numeric_limits<float>::lowest(), sink);
   const float greatest = lanes::fold(count, floor, lanes::kGreater, [=](auto at) { return at.load(row); });
   const auto weigh = [=](auto at) {
@@ -38,6 +38,7 @@ namespace opkiln {
   };
   const float sum = lanes::fold<1>(count, 0.0F, lanes::kPlus, weigh) + decay(sink - greatest);
   if (sum != 0) scale_row(row, 1 / sum, count);
+  return sum != 0;
 }
 
 }  // namespace opkiln

@@ -4,11 +4,15 @@
 
 namespace opkiln {
 
+void require_shape(const Tensor& input, int index, const Shape& shape) {
+  if (input.shape != shape) {
+    fail("input %d has shape %s, not %s", index, input.shape.text().chars, shape.text().chars);
+  }
+}
+
 const Tensor& shaped_input(Context& context, int index, ElementType type, const Shape& shape) {
   const Tensor& tensor = context.inputs.plain(index, type);
-  if (tensor.shape != shape) {
-    fail("input %d has shape %s, not %s", index, tensor.shape.text().chars, shape.text().chars);
-  }
+  require_shape(tensor, index, shape);
   return tensor;
 }
 

@@ -4,6 +4,8 @@
 
 namespace opkiln {
 
+void require_shape(const Tensor& input, int index, const Shape& shape);
+
 // An input of exactly this shape.
 const Tensor& shaped_input(Context& context, int index, ElementType type, const Shape& shape);
 

@@ -1,0 +1,63 @@
+#include "base/pages.h"
+
+#include <algorithm>
+
+#include "base/failure.h"
+#include "os/os.h"
+
+namespace opkiln {
+namespace {
+
+// One fault, and one entry of the TLB, serves a huge page. Less memory than that would waste too much of it.
+constexpr size_t kHugePage = size_t{2} << 20;
+
+size_t rounded_up(size_t bytes, size_t unit) { return (bytes + unit - 1) & ~(unit - 1); }
+
+}  // namespace
+
+void Meter::take(size_t bytes) {
+  if (!allows(bytes)) fail("out of memory for %zu bytes, within a limit of %zu", bytes, limit);
+  if (may_take != nullptr && !(*may_take)(bytes)) fail("out of memory for %zu bytes", bytes);
+  peak = std::max(peak, used += bytes);
+}
+
+void Reservation::reserve(size_t wanted, size_t needed) {
+  for (const size_t bytes : {std::max(wanted, needed), needed}) {
+    data_ = static_cast<char*>(os::reserve_pages(size_ = rounded_up(bytes, os::kLargestPage)));
+    if (data_ != nullptr) return;
+  }
+  size_ = 0;
+  fail("out of memory for %zu bytes", needed);
+}
+
+void Reservation::grow(size_t bytes) {
+  if (bytes <= usable_) return;
+  const auto start = reinterpret_cast<uintptr_t>(data_);
+  const size_t huge = std::min(rounded_up((rounded_up(start + bytes, kHugePage) - start), os::kLargestPage), size_);
+  const bool is_huge = kHasRoom && bytes >= kHugePage && meter_->allows(huge - usable_);
+  const size_t more = (is_huge ? huge : rounded_up(bytes, os::kLargestPage)) - usable_;
+  meter_->take(more);
+  if (!os::commit_pages(data_ + usable_, more)) {
+    meter_->used -= more;
+    fail("out of memory for %zu bytes", more);
+  }
+  if (is_huge) os::prefer_huge_pages(data_ + usable_, more);
+  usable_ += more;
+}
+
+void Reservation::shrink(size_t bytes) {
+  bytes = rounded_up(bytes, os::kLargestPage);
+  if (bytes >= usable_) return;
+  os::decommit_pages(data_ + bytes, usable_ - bytes);
+  meter_->used -= usable_ - bytes;
+  usable_ = bytes;
+}
+
+void Reservation::release() {
+  if (data_ != nullptr) os::release_pages(data_, size_);
+  meter_->used -= usable_;
+  data_ = nullptr;
+  size_ = usable_ = 0;
+}
+
+}  // namespace opkiln

@@ -1,0 +1,51 @@
+// Memory straight from the system, and the count of it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "base/function_ref.h"
+
+namespace opkiln {
+
+// Whether address space is plentiful, and costs nothing until it is used.
+inline constexpr bool kHasRoom = sizeof(void*) == 8;
+
+// Counts the bytes that some arenas and reservations hold together.
+struct Meter {
+  using MayTake = FunctionRef<bool(size_t)>;
+
+  // Calls `fail` if it is refused.
+  void take(size_t bytes);
+  bool allows(size_t bytes) const { return used <= limit && bytes <= limit - used; }
+
+  size_t used = 0, peak = 0;
+  size_t limit = SIZE_MAX;
+  const MayTake* may_take = nullptr;  // If there is one, it is asked too.
+};
+
+// Address space, of which the start is in use. It has no destructor: see Arena::reservation.
+class Reservation {
+ public:
+  // Calls `fail`, and is then empty. `wanted` is only tried.
+  void reserve(size_t wanted, size_t needed);
+
+  // Makes so many bytes usable, or calls `fail`. New ones are zeros.
+  void grow(size_t bytes);
+  void shrink(size_t bytes);
+  void release();
+
+  char* data() const { return data_; }
+  size_t size() const { return size_; }
+  size_t usable() const { return usable_; }
+
+ private:
+  friend class Arena;
+
+  char* data_;
+  size_t size_, usable_;
+  Meter* meter_;
+  Reservation* next_;
+};
+
+}  // namespace opkiln

@@ -1,0 +1,45 @@
+#include "patterns/product.h"
+
+#include "base/failure.h"
+#include "ops/matrices/fusion.h"
+
+namespace opkiln {
+
+bool ProductOf::begin(Match& match) {
+  const model::Node& node = match.start;
+  const bool is_gemm = match.starts_at("Gemm", 2) || match.starts_at("Gemm", 3);
+  if (!is_gemm && !match.starts_at("MatMul", 2)) return false;
+  for (size_t i = 0; i < node.inputs.size(); ++i) inputs[i] = node.inputs[i];
+  if (!kSingles.contains(match.graph.type(node.outputs[0]))) return false;
+  if (!is_gemm) return true;
+  const model::Attributes attributes(node);
+  const Tensor* bias = match.graph.weight(inputs[kBias]);
+  if (attributes.flag("transB")) order = {1, 0};
+  return attributes.get<float>("alpha", 1) == 1 && attributes.get<float>("beta", 1) == 1 &&
+         !attributes.flag("transA") && (inputs[kBias] == kAbsent || (bias != nullptr && bias->rank() == 1));
+}
+
+void ProductOf::untranspose(Match& match) {
+  if (order.rank() == 0) order = match.transposition_before(inputs[kB]);
+}
+
+void ProductOf::replace(Match& match, const char* name, void (*kernel)(Context&)) const {
+  match.replace({.name = name, .inputs = inputs, .kernel = kernel, .detail = match.graph.keep(order)});
+}
+
+Matrices matrices_with(Context& context, const Tensor& b) {
+  const Shape& order = context.neighbours.detail<Shape>();
+  const Tensor& a = context.inputs.tensor(ProductOf::kA);
+  require(order.rank() == 0 || order.rank() == b.rank(), "perm is not a permutation");
+  require(stored_as(a.type) == kFloat, "the inputs differ in type");
+  return matrices_of(a.view(), b.view().permuted(order));
+}
+
+simd::Epilogue finish_product(Context& context, const Matrices& matrices) {
+  Fusion fusion(context, context.inputs.outline(ProductOf::kA).type, matrices.result, Layout::kPlain, matrices.columns);
+  if (context.inputs.has(ProductOf::kBias)) fusion.add(context.inputs.plain(ProductOf::kBias));
+  fusion.absorb_followers();
+  return fusion.finish();
+}
+
+}  // namespace opkiln

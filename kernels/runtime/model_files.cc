@@ -1,0 +1,92 @@
+#include "runtime/model_files.h"
+
+#include <cstdio>
+
+#include "base/failure.h"
+#include "model/tensor_data.h"
+#include "os/os.h"
+
+namespace opkiln {
+namespace {
+
+bool is_within(model::Bytes part, model::Bytes whole) {
+  return reinterpret_cast<uintptr_t>(part.data()) - reinterpret_cast<uintptr_t>(whole.data()) < whole.size();
+}
+
+bool is_in_folder(const char* path, const char* folder) {
+  const size_t size = folder != nullptr ? std::strlen(folder) : 0;
+  return folder != nullptr && std::strncmp(path, folder, size) == 0 && path[size] == '/';
+}
+
+}  // namespace
+
+model::Bytes ModelFiles::open(const char* path, model::Bytes memory) {
+  if (path == nullptr) return memory_ = memory;
+  MappedFile& file = files_.push(arena_, {}).mapping;
+  file.open(path);
+  char resolved[os::kMaxPath];
+  folders_[0] = folder_of(path);
+  if (os::resolve_path(path, resolved)) folders_[1] = folder_of(resolved);
+  return file.bytes();
+}
+
+// Resolved, and without a final '/', also where it is the root.
+const char* ModelFiles::folder_of(const char* path) {
+  const size_t size = std::string_view(path).find_last_of(os::kSeparators) + 1;
+  char resolved[os::kMaxPath];
+  if (!os::resolve_path(size != 0 ? arena_.copy({path, size}).data() : ".", resolved)) return nullptr;
+  const size_t length = std::strlen(resolved);
+  return arena_.copy({resolved, resolved[length - 1] == '/' ? length - 1 : length}).data();
+}
+
+void ModelFiles::close() {
+  for (File& file : files_) file.mapping.close();
+  memory_ = {};
+}
+
+// Links are resolved first, so that neither they nor ".." lead out of the two folders. In a cache such as Hugging
+// Face's, the model and its weights are both links into the second.
+model::Bytes ModelFiles::open_external(std::string_view location) {
+  require(folders_[0] != nullptr, "a model in memory cannot have external weights");
+  for (const File& file : files_.span().subspan(1)) {
+    if (file.location == location) return file.mapping.bytes();
+  }
+  char path[os::kMaxPath];
+  char resolved[os::kMaxPath];
+  const char* name = location.data();
+  const size_t length = std::snprintf(path, sizeof path, "%s/%s", folders_[0], name);
+  if (length >= sizeof path || !os::resolve_path(path, resolved)) fail("cannot find %s", name);
+  if (name[0] == '/' || !(is_in_folder(resolved, folders_[0]) || is_in_folder(resolved, folders_[1]))) {
+    fail("%s is outside the model's folder", name);
+  }
+  MappedFile& file = files_.push(arena_, {location}).mapping;
+  file.open(resolved);
+  return file.bytes();
+}
+
+model::Bytes ModelFiles::raw_data(const model::Tensor& stored, Arena& scratch) {
+  if (stored.encoding != model::Tensor::Encoding::kExternal) return model::raw_data(stored, scratch);
+  const model::Bytes file = open_external(stored.external.location);
+  const uint64_t offset = stored.external.offset;
+  const size_t size = model::raw_size(stored);
+  require(offset <= file.size() && size <= file.size() - offset, "its file is too short");
+  return file.subspan(offset, size);
+}
+
+bool ModelFiles::holds(model::Bytes part) const {
+  bool held = is_within(part, memory_);
+  for (const File& file : files_) held |= is_within(part, file.mapping.bytes());
+  return held;
+}
+
+void ModelFiles::evict(model::Bytes part) const {
+  for (const File& file : files_) {
+    if (is_within(part, file.mapping.bytes())) file.mapping.release(part);
+  }
+}
+
+void ModelFiles::evict() const {
+  for (const File& file : files_) file.mapping.release(file.mapping.bytes());
+}
+
+}  // namespace opkiln

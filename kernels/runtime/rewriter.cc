@@ -1,0 +1,133 @@
+#include "runtime/rewriter.h"
+
+#include <utility>
+
+#include "base/untraced.h"
+
+namespace opkiln {
+namespace {
+
+// A replacement is judged as the nodes that it stands for.
+constexpr WholeRecord<0, 1> kUnjudged = {.head = {.text_length = 1, .arguments = {{{-1}, {-1}, {-1}}}}};
+
+}  // namespace
+
+struct Link {
+  const model::Graph* graph;  // Whose node makes the value. The rest are of that graph.
+  int maker, reader, readers;
+  bool is_overridable;
+};
+
+struct Rewriter::Fate {
+  bool is_taken;
+  Operation* replacement;
+  std::span<const model::Node*> moved;  // Those that run here, after the replacement if there is one.
+};
+
+Rewriter::Rewriter(Environment& environment, const model::Graph& graph)
+    : environment_(environment), graph_(graph), fates_(environment.arena.array<Fate>(graph.nodes.size()).data()) {
+  if (environment.links == nullptr) {
+    environment.links = environment.arena.array<Link>(environment.slots.size()).data();
+    for (const model::ValueId id : environment.model->graph.overridable) link(id).is_overridable = true;
+  }
+  const auto read = [&](std::span<const model::ValueId> values, int reader) {
+    for (const model::ValueId value : values) {
+      link(value).reader = reader;
+      ++link(value).readers;
+    }
+  };
+  for (int index = 0; index < std::ssize(graph.nodes); ++index) {
+    const model::Node& node = graph.nodes[index];
+    read(node.inputs, index);
+    for (const model::Attribute& attribute : node.attributes) {
+      if (attribute.graph != nullptr) read(attribute.graph->captures, -1);
+    }
+    for (const model::ValueId value : node.outputs) {
+      if (value != model::kAbsent) link(value) = {&graph, index, -1, 0, false};
+    }
+  }
+  read(graph.outputs, -1);
+}
+
+void Rewriter::apply(std::span<const Pattern> patterns, Environment& environment, const model::Graph& graph,
+                     List<Operation>& operations) {
+  Rewriter rewriter(environment, graph);
+  for (const Pattern pattern : patterns) {
+    for (int index = 0; index < std::ssize(graph.nodes); ++index) {
+      if (!rewriter.fates_[index].is_taken) pattern(rewriter, graph.nodes[index]);
+    }
+  }
+  List<Operation> result;
+  result.reserve(environment.arena, operations.size() + operations.size() / 4);
+  for (size_t index = 0; index < operations.size(); ++index) {
+    const Fate& fate = rewriter.fates_[index];
+    if (!fate.is_taken) result.push(environment.arena, operations[index]);
+    if (fate.replacement != nullptr) result.push(environment.arena, *fate.replacement);
+    for (const model::Node* node : fate.moved) result.push(environment.arena, operations[node - graph.nodes.data()]);
+  }
+  operations = result;
+}
+
+const model::Node* Rewriter::node_at(int index) const {
+  return index >= 0 && !fates_[index].is_taken ? &graph_.nodes[index] : nullptr;
+}
+
+const model::Node* Rewriter::maker(model::ValueId value) const {
+  return link(value).graph == &graph_ ? node_at(link(value).maker) : nullptr;
+}
+
+const model::Node* Rewriter::only_reader(model::ValueId value) const {
+  return link(value).graph == &graph_ && link(value).readers == 1 ? node_at(link(value).reader) : nullptr;
+}
+
+ElementType Rewriter::type(model::ValueId value) const {
+  const ElementType foreseen = environment_.slots[value].foreseen;
+  return foreseen != kUndefined ? foreseen : known_of(environment_.model->values[value]).type;
+}
+
+const Tensor* Rewriter::weight(model::ValueId value) const {
+  const bool is_fixed = environment_.model->values[value].initializer != nullptr && !link(value).is_overridable;
+  return is_fixed ? &environment_.slots[value].tensor : nullptr;
+}
+
+Contents Rewriter::contents(const Tensor& weight) const { return {Untraced::step(), weight}; }
+
+bool Rewriter::has_halves(model::ValueId value) const {
+  return weight(value) != nullptr && environment_.slots[value].has_halves();
+}
+
+bool Rewriter::replace(std::span<const model::Node*> nodes, const Replacement& replacement) {
+  for (size_t i = 1; i < nodes.size(); ++i) {
+    for (size_t at = i; at > 0 && nodes[at] < nodes[at - 1]; --at) std::swap(nodes[at], nodes[at - 1]);
+  }
+  const model::Node& last = *nodes.back();
+  for (const model::Node* node : nodes.first(nodes.size() - 1)) {
+    int readers = link(node->outputs[0]).readers;
+    for (const model::Node* other : nodes) {
+      for (const model::ValueId input : other->inputs) readers -= input == node->outputs[0] ? 1 : 0;
+    }
+    for (const model::ValueId input : replacement.inputs) readers += input == node->outputs[0] ? 1 : 0;
+    if (readers != 0) return false;
+  }
+
+  Arena& arena = environment_.arena;
+  for (const model::Node* node : nodes) fates_[node - graph_.nodes.data()].is_taken = true;
+  Fate& fate = fates_[&last - graph_.nodes.data()];
+  if (replacement.kernel == nullptr || replacement.may_decline) fate.moved = arena.copy(nodes);
+  if (replacement.kernel == nullptr) return true;
+  const model::Node& node = arena.make(model::Node{.name = last.name,
+                                                   .domain = last.domain,
+                                                   .op = replacement.name,
+                                                   .inputs = arena.copy(replacement.inputs),
+                                                   .outputs = last.outputs});
+  fate.replacement = &arena.make(Operation{.node = &node,
+                                           .kernel = &arena.make(Kernel{&kUnjudged.head, nullptr, replacement.kernel}),
+                                           .inputs = node.inputs,
+                                           .outputs = node.outputs,
+                                           .detail = replacement.detail,
+                                           .gated = static_cast<int>(fate.moved.size()),
+                                           .absorbed_at = -1});
+  return true;
+}
+
+}  // namespace opkiln

@@ -1,0 +1,159 @@
+#include "simd/byte_gemm.h"
+
+#include <atomic>
+#include <cstring>
+
+#include "os/x86.h"
+#include "simd/panels.h"
+#include "simd/quads.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace opkiln::simd {
+namespace {
+
+// What follows the elements of a row of A. A panel's trailer has the factors of the two for each column.
+struct RowEnd {
+  int32_t sum, zero_point;
+};
+
+struct ByteSums : IntegerSums {
+  static constexpr int kTrailerRows = 2;
+
+  static HWY_INLINE Vector finish(Vector sum, const char* row_end, const char* trailer) {
+    return Add(Add(sum, Mul(broadcast_word(row_end), load_words(trailer))),
+               Mul(broadcast_word(row_end + 4), load_words(trailer + 4 * kPanelWidth)));
+  }
+};
+
+struct Pairs : ByteSums {
+  static constexpr int kWeightBytes = 2;
+
+  static HWY_INLINE Vector load(const char* weights, const char* /*trailer*/) {
+    const hn::Repartition<int16_t, Ints> halves;
+    const hn::Rebind<int8_t, decltype(halves)> bytes;
+    return BitCast(Ints(), PromoteTo(halves, LoadU(bytes, reinterpret_cast<const int8_t*>(weights))));
+  }
+};
+
+template <class Arithmetic>
+constexpr ByteProducts kProducts = {Arithmetic::kWeightBytes, [](Step step, const Product& product) {
+                                      multiply_blocks(step, product, multiply_block<Arithmetic>);
+                                    }};
+
+struct Quads : ByteSums {
+  static HWY_INLINE Vector load(const char* weights, const char* /*trailer*/) { return load_words(weights); }
+};
+
+#if defined(__ARM_FEATURE_DOTPROD)
+
+constexpr bool kQuadsAreSigned = true;
+
+struct ArmQuads : Quads {
+  static HWY_INLINE Vector add_product(Vector sum, Vector a, Vector b) { return add_signed_quads(sum, a, b); }
+};
+
+const ByteProducts& detect() { return kProducts<ArmQuads>; }
+
+#elif HWY_TARGET <= HWY_AVX2
+
+constexpr bool kQuadsAreSigned = false;
+
+// VNNI is in no x86-64 level, so the compiler may not use it. It has two encodings, and some CPUs only one.
+template <bool kVex>
+struct Vnni : Quads {
+  static HWY_INLINE Vector add_product(Vector sum, Vector a, Vector b) {
+    auto raw = sum.raw;
+    if constexpr (kVex) {
+      asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(raw) : "x"(a.raw), "x"(b.raw));
+    } else {
+      asm("vpdpbusd %2, %1, %0" : "+v"(raw) : "v"(a.raw), "v"(b.raw));
+    }
+    return Vector{raw};
+  }
+};
+
+const ByteProducts& detect() {
+  const os::X86Features features = os::x86_features();
+  if (features.has_avx512_vnni) return kProducts<Vnni<false>>;
+  if (kLanes == 8 && features.has_avx_vnni) return kProducts<Vnni<kLanes == 8>>;
+  return kProducts<Pairs>;
+}
+
+#else
+
+constexpr bool kQuadsAreSigned = false;
+
+const ByteProducts& detect() { return kProducts<Pairs>; }
+
+#endif
+
+// Stores each byte, XORed with `flip` and less `offset`, and returns the sum of what it stored.
+template <class T>
+[[gnu::flatten]] int32_t convert(const uint8_t* from, int64_t stride, int64_t count, uint8_t flip, int offset, T* to) {
+  constexpr int kBlock = 64;
+  int32_t sum = 0;
+  int64_t i = 0;
+  for (; stride == 1 && i + kBlock <= count; i += kBlock) {
+#pragma omp simd reduction(+ : sum)
+    for (int lane = 0; lane < kBlock; ++lane) {
+      const uint8_t byte = from[i + lane] ^ flip;
+      to[i + lane] = static_cast<T>(byte - offset);
+      sum += byte;
+    }
+  }
+  for (; i < count; ++i) {
+    const uint8_t byte = from[i * stride] ^ flip;
+    to[i] = static_cast<T>(byte - offset);
+    sum += byte;
+  }
+  return static_cast<int32_t>(sum - count * offset);
+}
+
+}  // namespace
+
+const ByteProducts& ByteProducts::portable() { return kProducts<Pairs>; }
+
+// A virtual machine takes microseconds to say what its CPU is.
+const ByteProducts& ByteProducts::best() {
+  static constinit std::atomic<const ByteProducts*> known = nullptr;
+  if (known == nullptr) known = &detect();
+  return *known;
+}
+
+void ByteProducts::stage(const uint8_t* from, int64_t stride, int64_t depth, bool is_signed, int zero_point,
+                         char* row) const {
+  const uint8_t flip = is_signed ? 128 : 0;
+  const int offset = per_word == 4 && kQuadsAreSigned ? 128 : 0;
+  const RowEnd end = {per_word == 4 ? convert(from, stride, depth, flip, offset, reinterpret_cast<uint8_t*>(row))
+                                    : convert(from, stride, depth, flip, offset, reinterpret_cast<int16_t*>(row)),
+                      zero_point + flip - offset};
+  std::memcpy(row + 4 * words(depth), &end, sizeof end);  // The padding before it meets zeros in B.
+}
+
+int64_t ByteProducts::packed_size(int64_t depth, int64_t columns) const {
+  return panel_count(columns) * kPanelWidth * (words(depth) * per_word + sizeof(RowEnd)) / 4;
+}
+
+// Σ (a - za)(b - zb) = Σ ab - zb Σ a - za Σ (b - zb)
+void ByteProducts::pack(const ByteMatrix& b, int64_t depth, int64_t columns, float* packed) const {
+  const int64_t group = per_word, stride = b.column_stride;
+  const uint8_t flip = b.flip();
+  for (int64_t column = 0; column < columns; column += kPanelWidth, packed += packed_size(depth, 1)) {
+    const int64_t width = HWY_MIN(columns - column, kPanelWidth);
+    auto* panel = reinterpret_cast<int8_t*>(packed);
+    int32_t sums[kPanelWidth] = {};
+    for (int64_t k = 0; k < depth; ++k) {
+      const uint8_t* from = b.data + k * b.row_stride + column * stride;
+      int8_t* to = panel + (k & -group) * kPanelWidth + (k & (group - 1));
+      for (int64_t n = 0; n < width; ++n) sums[n] += to[n * group] = static_cast<int8_t>(from[n * stride] ^ flip);
+    }
+    auto* trailer = reinterpret_cast<int32_t*>(panel + words(depth) * group * kPanelWidth);
+    for (int64_t n = 0; n < width; ++n) {
+      trailer[n] = -b.signed_zero_point(column + n);
+      trailer[kPanelWidth + n] = static_cast<int32_t>(depth * b.signed_zero_point(column + n) - sums[n]);
+    }
+  }
+}
+
+}  // namespace opkiln::simd
+HWY_AFTER_NAMESPACE();

@@ -1,6 +1,9 @@
 #include "client/client.h"
 
 #include <map>
+#include <random>
+
+#include <fmt/core.h>
 
 #include "client/payload.h"
 #include "client/transport.h"
@@ -13,7 +16,7 @@ constexpr size_t kChunkBytes = 1 << 20;
 
 // `files` is by digest.
 template <class Request>
-void write_chunks(grpc::ClientWriter<Request>& writer, const std::map<std::string, const Payload*>& files,
+void write_chunks(grpc::internal::WriterInterface<Request>& writer, const std::map<std::string, const Payload*>& files,
                   const SendProgress& progress) {
   uint64_t sent = 0, total = 0;
   for (const auto& [digest, payload] : files) total += payload->size;
@@ -32,23 +35,21 @@ void write_chunks(grpc::ClientWriter<Request>& writer, const std::map<std::strin
   }
 }
 
-template <class Request, class Transport, class Method>
-auto send_files(Transport& transport, Method method, const std::string& product,
-                typename Request::Header header, const std::vector<LocalFile>& files,
-                const SendProgress& progress) {
+// Adds the files to `members`, which lie in `first`. `call(send)` makes the call, in which `send(writer)` writes.
+template <class Request, class Transport, class Call>
+auto send_files(Transport& transport, const Call& call, const std::string& product, const Request& first,
+                google::protobuf::RepeatedPtrField<v1::Member>& members, const std::vector<LocalFile>& files, const SendProgress& progress) {
   v1::FindMissingFilesRequest question;
   question.set_product(product);
   std::map<std::string, Payload> payloads;
   for (const LocalFile& file : files) {
     const Payload payload(file);
-    v1::Member& member = *header.add_members();
+    v1::Member& member = *members.Add();
     member.set_name(file.name);
     member.set_size(payload.size);
     member.set_digest(payload.digest);
     if (payloads.emplace(payload.digest, payload).second) question.add_digests(payload.digest);
   }
-  Request first;
-  *first.mutable_header() = std::move(header);
 
   const auto attempt = [&] {
     const v1::FindMissingFilesResponse answer = transport.call_once(&Stub::FindMissingFiles, question);
@@ -57,7 +58,7 @@ auto send_files(Transport& transport, Method method, const std::string& product,
       const Payload* payload = missing[digest] = &payloads.at(digest);
       if (answer.refuses_weights()) payload->check_has_no_weights();
     }
-    return transport.write(method, [&](grpc::ClientWriter<Request>& writer) {
+    return call([&](grpc::internal::WriterInterface<Request>& writer) {
       if (writer.Write(first)) write_chunks(writer, missing, progress);
     });
   };
@@ -67,6 +68,10 @@ auto send_files(Transport& transport, Method method, const std::string& product,
     if (error.code() != grpc::ABORTED) throw;
     return transport.retrying(attempt);  // The server collected a file between the question and the upload.
   }
+}
+
+v1::AwaitResponse await(auto& transport, const v1::AwaitRequest& only, const CallProgress& progress = {}) {
+  return transport.retrying([&] { return transport.await([&](auto& writer) { writer.Write(only); }, progress); });
 }
 
 v1::BuildKey build_key(const std::string& key) {
@@ -83,9 +88,10 @@ Client::~Client() = default;
 
 v1::ChangeResponse Client::upload(v1::UploadRequest::Header header, const std::vector<LocalFile>& files,
                                   const SendProgress& progress) {
-  const std::string product = header.product();
-  return send_files<v1::UploadRequest>(*transport_, &Stub::Upload, product, std::move(header), files,
-                                       progress);
+  v1::UploadRequest first;
+  *first.mutable_header() = std::move(header);
+  const auto call = [&](const auto& send) { return transport_->write(&Stub::Upload, send); };
+  return send_files(*transport_, call, first.header().product(), first, *first.mutable_header()->mutable_members(), files, progress);
 }
 
 v1::CheckResponse Client::check(v1::CheckRequest::Header header, const std::vector<LocalFile>& files,
@@ -93,7 +99,35 @@ v1::CheckResponse Client::check(v1::CheckRequest::Header header, const std::vect
   const std::string product = header.has_release()   ? header.release().substr(0, header.release().find('@'))
                               : header.has_product() ? header.product()
                                                      : header.live_releases_of();
-  return send_files<v1::CheckRequest>(*transport_, &Stub::Check, product, std::move(header), files, progress);
+  v1::CheckRequest first;
+  *first.mutable_header() = std::move(header);
+  const auto call = [&](const auto& send) { return transport_->write(&Stub::Check, send); };
+  return send_files(*transport_, call, product, first, *first.mutable_header()->mutable_members(), files, progress);
+}
+
+v1::Release Client::create_release(v1::CreateReleaseRequest request, const std::vector<LocalFile>& files, const CallProgress& progress) {
+  std::random_device random;
+  if (request.request_key().empty()) request.set_request_key(fmt::format("{:08x}{:08x}{:08x}", random(), random(), random()));
+  const std::string product = request.release().substr(0, request.release().find('@'));
+  v1::AwaitRequest first;
+  v1::CreateReleaseRequest& sent = *first.mutable_header()->mutable_release() = std::move(request);
+  if (files.empty()) return await(*transport_, first, progress).release();
+  const auto call = [&](const auto& send) { return transport_->await(send, progress); };
+  return send_files(*transport_, call, product, first, *sent.mutable_members(), files, {}).release();
+}
+
+v1::Release Client::create_release(const v1::CreateReleaseRequest& request) { return create_release(request, {}); }
+
+v1::SizeResponse Client::size(const v1::SizeRequest& request) {
+  v1::AwaitRequest first;
+  *first.mutable_header()->mutable_size() = request;
+  return await(*transport_, first).size();
+}
+
+v1::DiffResponse Client::diff(const v1::DiffRequest& request) {
+  v1::AwaitRequest first;
+  *first.mutable_header()->mutable_diff() = request;
+  return await(*transport_, first).diff();
 }
 
 v1::Build Client::watch_build(const std::string& key, const BuildProgress& progress) {
@@ -116,7 +150,9 @@ Download Client::download(const v1::DownloadRequest& request) {
     }
     download.archive += part.data();
   };
-  transport_->retrying([&] { transport_->read(&Stub::Download, request, receive); });
+  v1::DownloadRequest patient = request;
+  patient.set_reports_progress(true);
+  transport_->retrying([&] { transport_->read(&Stub::Download, patient, receive); });
   if (sha256(download.archive) != download.digest)
     throw CallError(grpc::DATA_LOSS, "the download does not match its digest");
   return download;
@@ -134,7 +170,7 @@ v1::ListTargetsResponse Client::list_targets() { return transport_->call(&Stub::
 
 v1::CollectGarbageResponse Client::collect_garbage() { return transport_->call(&Stub::CollectGarbage, {}); }
 
-// A repeat of these three would be refused if the first had taken effect.
+// A repeat of these two would be refused if the first had taken effect.
 v1::ChangeResponse Client::remove_members(const v1::RemoveMembersRequest& request) {
   return transport_->call_once(&Stub::RemoveMembers, request);
 }
@@ -143,9 +179,6 @@ v1::RemoveProductResponse Client::remove_product(const v1::ProductRequest& reque
   return transport_->call_once(&Stub::RemoveProduct, request);
 }
 
-v1::Release Client::create_release(const v1::CreateReleaseRequest& request) {
-  return transport_->call_once(&Stub::CreateRelease, request);
-}
 
 #define OPKILN_UNARY(name, Method, Request, Response) \
   v1::Response Client::name(const v1::Request& request) { return transport_->call(&Stub::Method, request); }
@@ -163,8 +196,6 @@ OPKILN_UNARY(needed, Needed, NeededRequest, NeededResponse)
 OPKILN_UNARY(preview_upgrade, PreviewUpgrade, UpgradeRequest, UpgradeResponse)
 OPKILN_UNARY(start_build, StartBuild, BuildRequest, Build)
 OPKILN_UNARY(list_builds, ListBuilds, ListBuildsRequest, ListBuildsResponse)
-OPKILN_UNARY(size, GetSize, SizeRequest, SizeResponse)
-OPKILN_UNARY(diff, Diff, DiffRequest, DiffResponse)
 OPKILN_UNARY(retire_release, RetireRelease, RetireReleaseRequest, Release)
 OPKILN_UNARY(list_releases, ListReleases, ListReleasesRequest, ListReleasesResponse)
 

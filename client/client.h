@@ -27,6 +27,7 @@ class CallError : public std::runtime_error {
 
 // Called with 0 bytes sent first. The total leaves out the files that the server has.
 using SendProgress = std::function<void(uint64_t sent, uint64_t total)>;
+using CallProgress = std::function<void(const std::string&)>;
 using BuildProgress = std::function<void(const v1::Build&)>;
 
 struct Download {
@@ -75,6 +76,8 @@ class Client {
   v1::DiffResponse diff(const v1::DiffRequest& request);
 
   v1::Release create_release(const v1::CreateReleaseRequest& request);
+  // With `files`, the release has those instead of the product's own. If the call is cut, it is rejoined.
+  v1::Release create_release(v1::CreateReleaseRequest request, const std::vector<LocalFile>& files, const CallProgress& progress = {});
   v1::Release retire_release(const v1::RetireReleaseRequest& request);
   v1::ListReleasesResponse list_releases(const v1::ListReleasesRequest& request);
   v1::CollectGarbageResponse collect_garbage();

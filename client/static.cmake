@@ -15,6 +15,6 @@ target_include_directories(opkiln-static SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/pr
 target_link_options(opkiln-static PRIVATE -static -s LINKER:--gc-sections)
 # Of libarchive it takes only tar, which needs no other library.
 list(JOIN GRPC_STATIC_LIBRARIES "," grpc_libraries)
-target_link_libraries(opkiln-static PRIVATE fmt::fmt-header-only
+target_link_libraries(opkiln-static PRIVATE fmt::fmt-header-only opkiln_model
   $<TARGET_FILE:opkiln_stubs> $<TARGET_FILE:opkiln_messages> "$<LINK_GROUP:RESCAN,${grpc_libraries},protobuf,archive>")
 add_dependencies(opkiln-static opkiln_stubs opkiln_messages)

@@ -8,6 +8,8 @@
 #include <random>
 #include <thread>
 
+#include "client/proxy.h"
+
 namespace opkiln::client {
 namespace {
 
@@ -25,8 +27,8 @@ std::shared_ptr<grpc::ChannelCredentials> credentials_of(const Connection& conne
   if (!connection.tls && connection.tls_ca.empty() && connection.tls_key.empty())
     return grpc::InsecureChannelCredentials();
   const auto content = [](const std::string& path) { return path.empty() ? "" : read_file(path); };
-  return grpc::SslCredentials(
-      {content(connection.tls_ca), content(connection.tls_key), content(connection.tls_certificate)});
+  const char* trusted = std::getenv("SSL_CERT_FILE");
+  return grpc::SslCredentials({content(connection.tls_ca.empty() && trusted != nullptr ? trusted : connection.tls_ca), content(connection.tls_key), content(connection.tls_certificate)});
 }
 
 std::shared_ptr<grpc::Channel> open_channel(const Connection& connection) {
@@ -36,11 +38,24 @@ std::shared_ptr<grpc::Channel> open_channel(const Connection& connection) {
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, kReconnectMilliseconds);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 10 * kReconnectMilliseconds);
-  // CI machines often set http_proxy, and a proxy's loopback is not this machine's.
-  for (const char* loopback : {"127.", "localhost:", "[::1]"}) {
-    if (connection.address.starts_with(loopback)) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  if (const std::string proxy = proxy_for(connection.address); proxy.empty()) {
+    arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  } else {
+    arguments.SetString(GRPC_ARG_HTTP_PROXY, proxy);
   }
   return grpc::CreateCustomChannel(connection.address, credentials_of(connection), arguments);
+}
+
+// What a proxy between us and the server seems to have done, from gRPC's words for it; or null.
+const char* proxy_fault(const std::string& message) {
+  const auto says = [&](const char* words) { return message.find(words) != std::string::npos; };
+  if (says("status: 413") || says("RST_STREAM with error code 0"))
+    return "a proxy seems to refuse a call of this size; for nginx, set client_max_body_size 0";
+  if (says("status: 504")) return "a proxy gave up waiting for the server; for nginx, raise grpc_read_timeout";
+  if (says("status: 502") || says("status: 503")) return "a proxy answered, and cannot reach the server";
+  if (says("RST_STREAM")) return "a proxy seems to have cut the call; check its limits on size and time";
+  if (says("http2 header with status") || says("http1.x server")) return "what answered is a web server or a proxy that does not pass gRPC on";
+  return nullptr;
 }
 
 // Secrets often come with a newline, and gRPC aborts on a header that has one.
@@ -73,11 +88,15 @@ void Client::Transport::require_ok(const grpc::Status& status, const grpc::Clien
   const auto& trailers = context.GetServerTrailingMetadata();
   const auto id = trailers.find("x-request-id");
   // gRPC itself cancels the calls that reach a server while it stops.
-  const bool dropped = status.error_code() == grpc::CANCELLED && id == trailers.end();
+  // A proxy that is reloaded or loses patience resets them.
+  const bool dropped = id == trailers.end() && (status.error_code() == grpc::CANCELLED ||
+                       status.error_message().find("RST_STREAM with error code 2") != std::string::npos);
   const grpc::StatusCode code = dropped ? grpc::UNAVAILABLE : status.error_code();
   std::string message = status.error_message();
   if (code == grpc::DEADLINE_EXCEEDED) {
     message = fmt::format("no answer from {} within {} s", connection_.address, connection_.timeout.count());
+  } else if (const char* fault = id == trailers.end() ? proxy_fault(message) : nullptr) {
+    message = fmt::format("{}: {} ({})", connection_.address, fault, message);
   } else if (code == grpc::UNAVAILABLE && id == trailers.end()) {
     message =
         fmt::format("no answer from a server at {} (is it running, and are the TLS options its own?): {}",

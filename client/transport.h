@@ -68,6 +68,21 @@ class Client::Transport {
     return response;
   }
 
+ // Sends as `write` does, and returns the last message. `report` gets the progress before it.
+  template <class Send>
+  v1::AwaitResponse await(Send send, const CallProgress& report) {
+    const auto context = new_context();
+    const auto stream = stub_.Await(context.get());
+    send(*stream);
+    stream->WritesDone();
+    v1::AwaitResponse last;
+    for (v1::AwaitResponse next; stream->Read(&next); last.Swap(&next)) {
+      if (next.has_progress() && report) report(next.progress());
+    }
+    require_ok(stream->Finish(), *context);
+    return last;
+  }
+
  private:
   std::unique_ptr<grpc::ClientContext> new_context() const;
   void require_ok(const grpc::Status& status, const grpc::ClientContext& context) const;

@@ -21,7 +21,7 @@ set(generated ${CMAKE_BINARY_DIR}/generated)
 
 add_custom_command(
   OUTPUT ${generated}/kernels.stamp
-  BYPRODUCTS ${generated}/opkiln_selection.h ${generated}/kernel_files.inc
+  BYPRODUCTS ${generated}/opkiln_selection.h ${generated}/kernel_files.inc ${generated}/pattern_files.inc
   COMMAND ${CMAKE_COMMAND} -DOPS=${PROJECT_SOURCE_DIR}/ops -DOUTPUT=${generated} -P
           ${PROJECT_SOURCE_DIR}/cmake/list_kernels.cmake
   COMMAND ${CMAKE_COMMAND} -E touch ${generated}/kernels.stamp

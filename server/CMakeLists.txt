@@ -19,18 +19,19 @@ add_library(opkiln_telemetry STATIC telemetry/log.cc telemetry/metrics.cc)
 target_link_libraries(opkiln_telemetry PUBLIC opkiln_support spdlog::spdlog PRIVATE PkgConfig::PROMETHEUS)
 
 add_library(opkiln_builds STATIC libraries/android_archive.cc libraries/bundle.cc libraries/kernel_list.cc libraries/plan.cc
-            libraries/process.cc libraries/queue.cc libraries/queue_worker.cc libraries/toolchain.cc
+             libraries/queue.cc libraries/queue_worker.cc libraries/toolchain.cc
             libraries/verify.cc libraries/workshop.cc)
 target_link_libraries(opkiln_builds PUBLIC opkiln_access opkiln_base opkiln_messages opkiln_selection opkiln_storage
                       opkiln_telemetry opkiln_usage)
 
 add_library(opkiln_fleet STATIC fleet/analyses.cc fleet/check.cc fleet/diff.cc fleet/exports.cc fleet/intake.cc
-            fleet/libraries.cc fleet/member_edit.cc fleet/members.cc fleet/names.cc fleet/product_edit.cc
+            fleet/libraries.cc fleet/member_edit.cc fleet/members.cc fleet/names.cc fleet/ort_version.cc
+  fleet/ahead.cc fleet/reanalysis.cc fleet/trials.cc fleet/upgrade.cc fleet/product_edit.cc
             fleet/product_state.cc fleet/products.cc fleet/queries.cc fleet/quotas.cc fleet/releases.cc fleet/size.cc
             fleet/stored_usage.cc fleet/upkeep.cc)
 target_link_libraries(opkiln_fleet PUBLIC opkiln_builds opkiln_ort)
 
-add_library(opkiln_rpc STATIC rpc/call.cc rpc/rpc_server.cc)
+add_library(opkiln_rpc STATIC rpc/call.cc rpc/heartbeat.cc rpc/rpc_server.cc)
 target_link_libraries(opkiln_rpc PUBLIC opkiln_fleet PRIVATE opkiln_stubs ${GRPC_REFLECTION})
 
 add_subdirectory(web)

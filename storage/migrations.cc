@@ -178,6 +178,16 @@ constexpr const char* kVersion3 = R"(
 -- What the catalog knows about itself.
 CREATE TABLE properties (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
 
+ALTER TABLE products ADD ort_version TEXT NOT NULL DEFAULT '';
+ALTER TABLE product_targets ADD drop_in_budget INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE releases ADD ort_version TEXT NOT NULL DEFAULT '1.26';
+ALTER TABLE releases ADD request_key TEXT NOT NULL DEFAULT '';
+-- A twin has the kernels of a release's libraries, for a target on which they can be tried.
+ALTER TABLE release_bundles ADD is_twin INTEGER NOT NULL DEFAULT 0;
+-- Of the file that an outline stands for, or ''.
+ALTER TABLE models ADD whole_digest TEXT NOT NULL DEFAULT '';
+ALTER TABLE models ADD whole_size INTEGER NOT NULL DEFAULT 0;
+
 -- By these, interned usage that nothing refers to is found and removed.
 CREATE INDEX model_usage_by_signature ON model_usage (signature);
 CREATE INDEX product_signatures_by_signature ON product_signatures (signature);

@@ -27,7 +27,7 @@ Id intern_signature(Database& db, const NewUsage& usage) {
 
 std::optional<ModelRecord> find_model(Database& db, const std::string& digest) {
   return db.row<ModelRecord>(R"(
-      SELECT id, digest, size, analyzer, format, global_types, all_operators, warnings
+      SELECT id, digest, size, analyzer, format, global_types, all_operators, warnings, whole_digest, whole_size
       FROM models WHERE digest = ?)",
                              digest);
 }
@@ -64,13 +64,14 @@ Id put_model(Database& db, const ModelRecord& model, const std::vector<NewUsage>
   for (const auto& [product, members] : holders) MemberChange(db, product, members, {}).apply(db, product);
 
   const Id id = db.row<Id>(R"(
-      INSERT INTO models (digest, size, analyzer, format, global_types, all_operators, warnings)
-      VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
+      INSERT INTO models (digest, size, analyzer, format, global_types, all_operators, warnings,
+                          whole_digest, whole_size)
+      VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
       ON CONFLICT DO UPDATE
         SET (analyzer, format, global_types, all_operators, warnings) = (?3, ?4, ?5, ?6, ?7)
       RETURNING id)",
                            model.digest, model.size, model.analyzer, model.format, model.global_types,
-                           model.all_operators, model.warnings)
+                           model.all_operators, model.warnings, model.whole_digest, model.whole_size)
                     .value();
   db.run("DELETE FROM model_usage WHERE model = ?", id);
   for (const NewUsage& row : usage) {
@@ -91,6 +92,13 @@ void keep_analysis(Database& db, Id model, int analyzer, const std::string& warn
 
 Lines models_analyzed_otherwise(Database& db, int analyzer) {
   return db.rows<std::string>("SELECT digest FROM models WHERE analyzer != ? ORDER BY id DESC", analyzer);
+}
+
+Lines members_analyzed_otherwise(Database& db, int analyzer, const Ids& products) {
+  return db.rows<std::string>(R"(
+      SELECT DISTINCT digest FROM members JOIN models ON models.id = model
+      WHERE analyzer != ? AND product IN (SELECT value FROM json_each(?)))",
+                              analyzer, products);
 }
 
 std::vector<Unused> unused_models(Database& db, int64_t since) {

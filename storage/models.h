@@ -14,6 +14,8 @@ struct ModelRecord {
   int64_t global_types = -1;
   bool all_operators = false;
   Lines warnings;
+  std::string whole_digest;  // Empty unless this is an outline, which stands for that file.
+  int64_t whole_size = 0;
 };
 
 struct UsageRecord {
@@ -59,6 +61,7 @@ void keep_analysis(Database& db, Id model, int analyzer, const std::string& warn
 
 // Digests.
 Lines models_analyzed_otherwise(Database& db, int analyzer);
+Lines members_analyzed_otherwise(Database& db, int analyzer, const Ids& products);
 
 // A model or a build that only takes up room.
 struct Unused {

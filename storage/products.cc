@@ -13,17 +13,21 @@ std::string members_where(std::string_view rest) {
 
 std::vector<ProductRecord> list_products(Database& db) {
   return db.rows<ProductRecord>(
-      "SELECT id, name, revision FROM products WHERE name NOT LIKE '!%' ORDER BY name");
+      "SELECT id, name, revision, ort_version FROM products WHERE name NOT LIKE '!%' ORDER BY name");
 }
 
 std::optional<ProductRecord> find_product(Database& db, const std::string& name) {
-  return db.row<ProductRecord>("SELECT id, name, revision FROM products WHERE name = ?", name);
+  return db.row<ProductRecord>("SELECT id, name, revision, ort_version FROM products WHERE name = ?", name);
 }
 
 ProductRecord find_or_add_product(Database& db, const std::string& name) {
   if (auto found = find_product(db, name)) return *found;
-  return db.row<ProductRecord>("INSERT INTO products (name) VALUES (?) RETURNING id, name, revision", name)
+  return db.row<ProductRecord>("INSERT INTO products (name) VALUES (?) RETURNING id, name, revision, ort_version", name)
       .value();
+}
+
+void set_ort_version(Database& db, Id product, const std::string& version) {
+  db.run("UPDATE products SET ort_version = ? WHERE id = ?", version, product);
 }
 
 void remove_product(Database& db, Id product) {
@@ -68,8 +72,8 @@ Lines list_history(Database& db, Id product, int64_t limit) {
 
 std::vector<TargetRecord> list_targets(Database& db, Id product) {
   return db.rows<TargetRecord>(R"(
-      SELECT target, budget, delivered_bytes, delivered FROM product_targets
-      WHERE product = ? AND (budget OR delivered_bytes) ORDER BY target)",
+      SELECT target, budget, delivered_bytes, delivered, drop_in_budget FROM product_targets
+      WHERE product = ? AND (budget OR delivered_bytes OR drop_in_budget) ORDER BY target)",
                                product);
 }
 
@@ -81,8 +85,8 @@ TargetRecord find_target(Database& db, Id product, const std::string& target) {
 }
 
 void put_target(Database& db, Id product, const TargetRecord& record) {
-  db.run("REPLACE INTO product_targets VALUES (?, ?, ?, ?, ?)", product, record.target, record.budget,
-         record.delivered_bytes, record.delivered);
+  db.run("REPLACE INTO product_targets VALUES (?, ?, ?, ?, ?, ?)", product, record.target, record.budget,
+         record.delivered_bytes, record.delivered, record.drop_in_budget);
 }
 
 }  // namespace opkiln::storage

@@ -11,6 +11,7 @@ struct ReleaseRecord {
   int64_t revision = 0;
   int64_t created_at = 0;
   bool retired = false;
+  std::string ort_version, request_key;
 };
 
 struct ReleaseExports {
@@ -24,10 +25,11 @@ struct BundleRecord {
   int64_t size = 0;
   int64_t library_bytes = 0;
   std::string manifest;
+  bool is_twin = false;
 };
 
-// Of the product at the revision in the record.
-ReleaseRecord add_release(Database& db, const ProductRecord& product, const std::string& name,
+// Of the product at the revision in its record. Of `wanted`, only the texts count.
+ReleaseRecord add_release(Database& db, const ProductRecord& product, const ReleaseRecord& wanted,
                           const std::vector<MemberRecord>& members, const ReleaseExports& exports,
                           const std::vector<BundleRecord>& bundles);
 void retire_release(Database& db, Id release);
@@ -35,6 +37,7 @@ void retire_release(Database& db, Id release);
 std::vector<ReleaseRecord> list_releases(Database& db, Id product);  // The oldest first.
 std::vector<MemberRecord> release_members(Database& db, Id release);
 ReleaseExports release_exports(Database& db, Id release);
-std::vector<BundleRecord> release_bundles(Database& db, Id release);
+std::vector<BundleRecord> release_bundles(Database& db, Id release);  // Without the twin.
+std::optional<BundleRecord> release_twin(Database& db, Id release);
 
 }  // namespace opkiln::storage

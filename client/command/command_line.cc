@@ -34,6 +34,7 @@ class Grammar : OptionKit {
     operands("FILE|FOLDER", ".onnx, .ort and .config files");
     current_->add_option("--name", a_.name, "The member's name, for a single file");
     current_->add_flag("--sync", a_.sync, "Also remove the models and configs that are not given");
+    current_->add_option("--expect-revision", a_.expected_revision, "Refuse unless the product is at this one")->type_name("N");
     no_weights();
     attribution();
 
@@ -58,6 +59,7 @@ class Grammar : OptionKit {
     add("budget", budget, "Limit the size of a product's library", "budget --product camera 150KB");
     product()->required();
     target();
+    api("With onnxruntime, the budget is for libonnxruntime.so");
     current_->add_option("SIZE", a_.bytes, "Bytes, KB or KiB, MB or MiB; 0 for no limit")
         ->required()
         ->transform(CLI::AsSizeValue(true).description(""));
@@ -78,6 +80,9 @@ class Grammar : OptionKit {
     add("history", history, "Show who changed a product, and when", "history --product camera --limit 5");
     product()->required();
     limit();
+    add("revision", revision, "Print a product's revision, or 0 if it does not exist", "revision --product camera");
+    product()->required();
+
     add("kernels", kernels, "List the operators and types that our library can hold", "kernels");
     add("targets", targets, "List the targets, and what the server lacks for any of them", "targets");
   }
@@ -139,10 +144,11 @@ class Grammar : OptionKit {
     CLI::Option* no_wait = result->add_flag("--no-wait", a_.no_wait, "Only queue it, and print its key");
     target();
     global_types();
-    current_->add_flag("--verify", a_.verify, "Have the server load each model on the library")
+    current_->add_flag("--verify", a_.verify, "Have the server try each model on the library")
         ->excludes(no_wait);
-    current_->add_option("--api", a_.api, "With onnxruntime, add a libonnxruntime.so that serves its C API")
-        ->check(CLI::IsMember({"opkiln", "onnxruntime"}));
+    optimize("The default is speed");
+    api("With onnxruntime, add a libonnxruntime.so that serves its C API");
+    ort_version("Give that the soname and symbol version of this release, such as 1.17.3")->needs("--api");
     current_->add_flag("--source", a_.source, "Give the sources, for a toolchain of your own")
         ->excludes(no_wait, "--target", "--verify");
 
@@ -157,6 +163,7 @@ class Grammar : OptionKit {
     add("size", size, "Show where a library's bytes go, and what each member costs", "size --product camera");
     product_or_release();
     target();
+    optimize("The default is that of the library last delivered");
     current_->add_flag("--quick", a_.quick, "Do not link the library without each member");
 
     add("diff", diff, "Compare two products or releases", "diff camera@1.0 camera");
@@ -177,6 +184,10 @@ class Grammar : OptionKit {
     runtime("Judge by the library (opkiln, the default) or by the config");
     ort_version("Judge by the config, in this version instead of the product's or release's own");
     current_->add_option("--target", a_.target, "Of a release's libraries, only this one");
+    optimize("Of a product's library; the default is that of those last delivered");
+    current_->add_option("--samples", a_.samples, "Also run the model here on input_N.pb, and compare with output_N.pb")->type_name("DIR");
+    current_->add_option("--rtol", a_.rtol, "Relative tolerance; for floats the default is 1e-3")->check(CLI::NonNegativeNumber.description(""))->needs("--samples");
+    current_->add_option("--atol", a_.atol, "Absolute tolerance; for floats the default is 1e-4")->check(CLI::NonNegativeNumber.description(""))->needs("--samples");
     current_->add_option("--markdown", a_.markdown, "Also write a report for a pull request")
         ->type_name("FILE");
     current_->add_option("--junit", a_.junit, "Also write JUnit XML")->type_name("FILE");
@@ -186,12 +197,16 @@ class Grammar : OptionKit {
     CLI::App* releases = family("release", "Create, list, download and retire releases");
     const auto named = [&] { current_->add_option("RELEASE", a_.release, "PRODUCT@NAME")->required(); };
     add("create", create_release, "Freeze a product's members, config, headers and libraries",
-        "release create camera@1.0 --target x86-64-v3 --target x86-64-v4", releases);
+        "release create camera@1.0 --target x86-64-v3 --target x86-64-v4\n"
+        "  opkiln release create camera@1.1 models/", releases);
     named();
+    current_->add_option("FILE|FOLDER", a_.operands, "Release these instead of the product's models and configs");
+    no_weights();
+    optimize("The default is speed");
     CLI::Option* targets =
         list("--target", a_.targets, "The default is those that the product has been built for");
     current_->add_flag("--no-library", a_.no_library, "For teams that build ONNX Runtime")->excludes(targets);
-    current_->add_flag("--no-verify", a_.no_verify, "Do not load the models on the libraries");
+    current_->add_flag("--no-verify", a_.no_verify, "Do not try the models on the libraries");
     export_options();
     attribution();
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <vector>
+#include <optional>
 
 #include "client/connection.h"
 
@@ -31,6 +32,7 @@ struct Arguments {
   std::vector<std::string> labels;
   bool sync = false, no_weights = false, whole_product = false;
   uint32_t bytes = 0;
+  std::optional<uint32_t> expected_revision;
 
   // Queries.
   std::string domain, op, type;
@@ -38,11 +40,15 @@ struct Arguments {
   uint32_t limit = 20;
 
   // Exports and libraries.
-  std::string runtime, optimization, target, api;
+  std::string runtime, optimization, optimize, target, api;
   std::string ort_version, from_version;
   std::vector<std::string> global_types, targets;
   bool stock = false, no_types = false, source = false;
   bool verify = false, no_verify = false, no_wait = false, no_library = false, quick = false;
+
+  // The gate.
+  std::string samples;
+  std::optional<double> rtol, atol;
 
   // Files to write.
   std::string output, into, markdown, junit;
@@ -51,7 +57,7 @@ struct Arguments {
 // Each returns the exit status, and throws on an error.
 using Subcommand = int(Client& client, const Arguments& arguments);
 
-Subcommand upload, remove, pin, unpin, budget, set, products, members, history, collect_garbage;  // products.cc
+Subcommand upload, remove, pin, unpin, budget, set, products, members, history, revision, collect_garbage;  // products.cc
 Subcommand usage, why, config, header, needed;                                               // usage.cc
 Subcommand upgrade;  // upgrade.cc
 Subcommand check;                                                                            // check.cc

@@ -36,10 +36,20 @@ void print_owners(const v1::Library& library) {
   std::vector<v1::Kernel> kernels(library.kernels().begin(), library.kernels().end());
   std::stable_sort(kernels.begin(), kernels.end(),
                    [](const auto& a, const auto& b) { return a.bytes() > b.bytes(); });
+  std::vector<v1::Library::Part> parts(library.runtime_parts().begin(), library.runtime_parts().end());
+  std::ranges::stable_sort(parts, std::greater(), &v1::Library::Part::bytes);
+  int64_t fast_bytes = 0;
+  for (const v1::Library::Part& part : parts) fast_bytes += part.is_fast_path() ? part.bytes() : 0;
   const auto share = [&](uint32_t bytes) { return fmt::format("{:.1f}%", 100.0 * bytes / library.bytes()); };
   Table table({"PART", ">BYTES", ">SHARE", "HOLDS"});
-  table.add({"runtime", with_commas(library.runtime_bytes()), share(library.runtime_bytes()),
-             "all that kernels share"});
+  const auto add_parts = [&](const char* name, bool are_fast_paths, int64_t bytes, const char* what) {
+    if (bytes > 0) table.add({name, with_commas(bytes), share(bytes), what});
+    for (const v1::Library::Part& part : parts) {
+      if (part.is_fast_path() == are_fast_paths) table.add({"  " + part.title(), with_commas(part.bytes()), share(part.bytes()), ""});
+    }
+  };
+  add_parts("runtime", false, library.runtime_bytes() - fast_bytes, "all that kernels share");
+  add_parts("fast paths", true, fast_bytes, "what --optimize size leaves out first");
   for (const v1::Kernel& kernel : kernels) {
     table.add({operator_name(kernel.domain(), kernel.op()), with_commas(kernel.bytes()),
                share(kernel.bytes()), contents_of(kernel)});
@@ -73,6 +83,8 @@ int build(Client& client, const Arguments& arguments) {
   wanted.set_target(arguments.target);
   assign(wanted.mutable_global_types(), arguments.global_types);
   if (arguments.api == "onnxruntime") wanted.set_api(v1::BuildRequest::API_ONNXRUNTIME);
+  wanted.set_drop_in_version(arguments.ort_version);
+  wanted.set_optimize(optimize(arguments));
   request.set_verify(arguments.verify);
 
   if (!arguments.source) {
@@ -137,6 +149,7 @@ int size(Client& client, const Arguments& arguments) {
   arguments.release.empty() ? request.set_product(arguments.product) : request.set_release(arguments.release);
   request.set_target(arguments.target);
   request.set_skip_savings(arguments.quick);
+  request.set_optimize(optimize(arguments));
   StatusLine status("building and weighing");
   const v1::SizeResponse response = client.size(request);
   status.show("");

@@ -85,6 +85,20 @@ void warn(const google::protobuf::RepeatedPtrField<std::string>& warnings) {
   for (const std::string& warning : warnings) fmt::print(stderr, "warning: {}\n", printable_lines(warning));
 }
 
+std::string wrapped(std::string_view text, size_t first_indent, size_t indent) {
+  constexpr size_t kWidth = 100;
+  const std::string safe = printable(text);
+  std::string lines;
+  for (std::string_view rest = safe; !rest.empty();) {
+    const size_t margin = lines.empty() ? first_indent : indent;
+    std::string_view line = whole_characters(rest, kWidth - margin);
+    if (const size_t gap = rest.rfind(' ', line.size()); line.size() < rest.size() && gap != rest.npos) line = rest.substr(0, gap);
+    lines.append(margin, ' ').append(line) += '\n';
+    rest.remove_prefix(std::min(rest.find_first_not_of(' ', line.size()), rest.size()));
+  }
+  return lines;
+}
+
 std::string operator_name(const std::string& domain, const std::string& op) {
   return domain.empty() || domain == "ai.onnx" ? op : domain + ':' + op;
 }
@@ -140,6 +154,11 @@ v1::ExportOptions export_options(const Arguments& arguments) {
   if (arguments.optimization == "extended") options.set_ort_optimization(v1::ORT_OPTIMIZATION_EXTENDED);
   if (arguments.optimization == "all") options.set_ort_optimization(v1::ORT_OPTIMIZATION_ALL);
   return options;
+}
+
+v1::Optimize optimize(const Arguments& arguments) {
+  if (arguments.optimize.empty()) return v1::OPTIMIZE_UNSPECIFIED;
+  return arguments.optimize == "size" ? v1::OPTIMIZE_SIZE : v1::OPTIMIZE_SPEED;
 }
 
 v1::Runtime runtime(const Arguments& arguments) {

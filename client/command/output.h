@@ -44,6 +44,9 @@ class StatusLine {
 bool printed_json(const Arguments& arguments, const google::protobuf::Message& message);
 void warn(const google::protobuf::RepeatedPtrField<std::string>& warnings);
 
+// As printable lines of at most 100 columns, the first and the others after so many spaces.
+std::string wrapped(std::string_view text, size_t first_indent, size_t indent);
+
 // With its domain, unless that is the default one.
 std::string operator_name(const std::string& domain, const std::string& op);
 std::string short_digest(const std::string& digest);
@@ -56,6 +59,7 @@ void unpack_bundle(const client::Download& download, const Arguments& arguments)
 v1::Attribution attribution(const Arguments& arguments);
 v1::ExportOptions export_options(const Arguments& arguments);
 v1::Runtime runtime(const Arguments& arguments);
+v1::Optimize optimize(const Arguments& arguments);
 
 template <class Field>
 void assign(Field* field, const std::vector<std::string>& items) {

@@ -57,6 +57,7 @@ int upload(Client& client, const Arguments& arguments) {
   v1::UploadRequest::Header header;
   header.set_product(arguments.product);
   header.set_sync(arguments.sync);
+  if (arguments.expected_revision) header.set_expected_revision(*arguments.expected_revision);
   *header.mutable_attribution() = attribution(arguments);
 
   StatusLine status("hashing");
@@ -92,6 +93,7 @@ int budget(Client& client, const Arguments& arguments) {
   request.set_product(arguments.product);
   request.set_target(arguments.target);
   request.set_bytes(arguments.bytes);
+  request.set_of_drop_in(arguments.api == "onnxruntime");
   *request.mutable_attribution() = attribution(arguments);
   return report(client.set_budget(request), arguments);
 }
@@ -112,7 +114,7 @@ int products(Client& client, const Arguments& arguments) {
     std::vector<std::string> libraries;
     for (const v1::Product::TargetState& state : product.targets()) {
       libraries.push_back(state.target() + ": " + (state.bytes() ? with_commas(state.bytes()) : "none") +
-                          (state.budget() ? " of " + with_commas(state.budget()) : ""));
+                          (state.budget() ? " of " + with_commas(state.budget()) : "") + (state.drop_in_budget() ? ", drop-in within " + with_commas(state.drop_in_budget()) : ""));
     }
     table.add({product.name(), with_commas(product.revision()), with_commas(product.members()),
                with_commas(product.live_releases()), product.ort_version(), join(libraries, "; ")});
@@ -132,6 +134,15 @@ int members(Client& client, const Arguments& arguments) {
                join(member.warnings(), "; ")});
   }
   table.print("It has no members.");
+  return 0;
+}
+
+int revision(Client& client, const Arguments& arguments) {
+  v1::Product found;
+  for (const v1::ListProductsResponse all = client.list_products(); const v1::Product& product : all.products()) {
+    if (product.name() == arguments.product) found = product;
+  }
+  if (!printed_json(arguments, found)) fmt::print("{}\n", found.revision());
   return 0;
 }
 

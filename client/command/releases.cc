@@ -31,10 +31,12 @@ int create_release(Client& client, const Arguments& arguments) {
   assign(request.mutable_targets(), arguments.targets);
   request.set_no_library(arguments.no_library);
   request.set_no_verify(arguments.no_verify);
+  request.set_optimize(optimize(arguments));
   *request.mutable_options() = export_options(arguments);
   *request.mutable_attribution() = attribution(arguments);
   StatusLine status("building and verifying");
-  const v1::Release release = client.create_release(request);
+  const v1::Release release = client.create_release(request, client::gather_files(arguments.operands, arguments.no_weights),
+                            [&](const std::string& progress) { status.show(printable(progress)); });
   status.show("");
   return report(release, arguments);
 }

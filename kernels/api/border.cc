@@ -6,6 +6,7 @@
 #include "base/untraced.h"
 #include "base/word_list.h"
 #include "types/raw.h"
+#include "base/extras.h"
 
 namespace opkiln {
 namespace {
@@ -54,6 +55,7 @@ Tensor take_in_tensor(const opkiln_tensor& declared, const opkiln_tensor& given,
 opkiln_tensor declare_value(const char* name, const model::Type* type, Arena& arena) {
   opkiln_tensor declared = {.name = name, .rank = -1};
   if (type == nullptr) return declared;
+  if (type->kind != model::Type::Kind::kTensor) require_extra(Extra::kContainers);
   if (type->kind == model::Type::Kind::kMap) {
     opkiln_tensor* items = hold(declared, OPKILN_MAP, 2, arena);
     items[0] = {name, static_cast<int32_t>(type->element), -1};
@@ -99,12 +101,12 @@ Tensor check_tensor(const opkiln_tensor& declared, const opkiln_tensor& given) {
 }
 
 Tensor take_in(const opkiln_tensor& declared, const opkiln_tensor* given, Arena& arena) {
-  const bool is_optional = declared.type == OPKILN_OPTIONAL;
+  const bool is_optional = built_with(Extra::kContainers) && declared.type == OPKILN_OPTIONAL;
   if (given == nullptr) {
     if (!is_optional) fail("input '%s' is missing", declared.name);
     return {.kind = Kind::kEmptyOptional};
   }
-  if (!holds_values(declared)) return take_in_tensor(declared, *given, arena);
+  if (!built_with(Extra::kContainers) || !holds_values(declared)) return take_in_tensor(declared, *given, arena);
   const opkiln_tensor* wanted = items_of(declared).data();
   if (given->type != declared.type) {
     if (!is_optional) fail_type(declared, *given);
@@ -135,6 +137,7 @@ opkiln_tensor let_out(const Tensor& value, bool as_optional, Arena& arena) {
   opkiln_tensor result = {};
   const bool is_empty = value.kind == Kind::kEmptyOptional;
   if (as_optional || value.kind != Kind::kTensor) {
+    require_extra(Extra::kContainers);
     const bool wraps = as_optional || is_empty;
     const std::span<const Tensor> items = wraps ? std::span(&value, is_empty ? 0 : 1) : value.items();
     const int32_t type = wraps ? OPKILN_OPTIONAL : value.kind == Kind::kMap ? OPKILN_MAP : OPKILN_SEQUENCE;

@@ -3,6 +3,7 @@
 #include "base/failure.h"
 #include "include/opkiln.h"
 #include "os/os.h"
+#include "base/extras.h"
 
 struct opkiln_session : opkiln::Session {};
 
@@ -18,15 +19,16 @@ bool report(opkiln_error* error, FunctionRef<void()> work) {
   return done;
 }
 
-opkiln_session* open_session(const char* path, const void* model, size_t bytes, int threads,
-                             opkiln_error* error) {
+// Of a file, of memory, or of another session's model.
+opkiln_session* open_session(const char* path, const void* model, size_t bytes, bool stays, const Session* other, int threads, opkiln_error* error) {
   opkiln_session* session = nullptr;
   const bool opened = report(error, [&] {
-    require(path != nullptr || model != nullptr, "the model is NULL");
+    require(path != nullptr || model != nullptr || other != nullptr, "the model is NULL");
     void* storage = os::allocate(sizeof(opkiln_session));
     require(storage != nullptr, "out of memory");
     session = new (storage) opkiln_session;
-    session->load(path, {static_cast<const uint8_t*>(model), bytes}, threads);
+    if (other != nullptr) return session->share(*other, threads);
+    session->load({path, {static_cast<const uint8_t*>(model), bytes}, stays}, threads);
   });
   if (opened) return session;
   opkiln_close(session);
@@ -57,12 +59,24 @@ const opkiln_tensor* run_session(opkiln_session* session, const opkiln_tensor* i
 }  // namespace opkiln
 
 OPKILN_ANY_CPU opkiln_session* opkiln_open(const char* path, int threads, opkiln_error* error) {
-  return opkiln::check_cpu(error) ? opkiln::open_session(path, nullptr, 0, threads, error) : nullptr;
+  return opkiln::check_cpu(error) ? opkiln::open_session(path, nullptr, 0, false, nullptr, threads, error) : nullptr;
 }
 
 OPKILN_ANY_CPU opkiln_session* opkiln_open_memory(const void* model, size_t bytes, int threads,
                                                   opkiln_error* error) {
-  return opkiln::check_cpu(error) ? opkiln::open_session(nullptr, model, bytes, threads, error) : nullptr;
+  return opkiln::check_cpu(error) ? opkiln::open_session(nullptr, model, bytes, false, nullptr, threads, error) : nullptr;
+}
+
+OPKILN_ANY_CPU opkiln_session* opkiln_open_mapped(const char* path, int threads, opkiln_error* error) {
+  return opkiln::check_cpu(error) ? opkiln::open_session(path, nullptr, 0, true, nullptr, threads, error) : nullptr;
+}
+
+OPKILN_ANY_CPU opkiln_session* opkiln_open_borrowed(const void* model, size_t bytes, int threads, opkiln_error* error) {
+  return opkiln::check_cpu(error) ? opkiln::open_session(nullptr, model, bytes, true, nullptr, threads, error) : nullptr;
+}
+
+OPKILN_ANY_CPU opkiln_session* opkiln_share(const opkiln_session* session, int threads, opkiln_error* error) {
+  return opkiln::check_cpu(error) ? opkiln::open_session(nullptr, nullptr, 0, false, session, threads, error) : nullptr;
 }
 
 OPKILN_ANY_CPU void opkiln_close(opkiln_session* session) {
@@ -90,10 +104,16 @@ OPKILN_ANY_CPU const opkiln_tensor* opkiln_run(opkiln_session* session, const op
   return opkiln::run_session(session, inputs, count, error);
 }
 
+opkiln_memory opkiln_memory_use(const opkiln_session* session) { return session->memory_use(); }
+
+void opkiln_limit_memory(opkiln_session* session, size_t bytes) { session->limit_memory(bytes != 0 ? bytes : SIZE_MAX); }
+
+void opkiln_trim_memory(opkiln_session* session) { session->trim(); }
+
 void opkiln_start_profile(opkiln_session* session) { session->start_profile(); }
 
 int opkiln_profile(const opkiln_session* session, size_t index, opkiln_node_time* time) {
-  if (index >= session->operations().size()) return 0;
+  if (!opkiln::built_with(opkiln::Extra::kProfiling) || index >= session->operations().size()) return 0;
   const opkiln::Operation& operation = session->operations()[index];
   *time = {operation.node->name.data(), operation.node->op.data(), operation.nanoseconds};
   return 1;

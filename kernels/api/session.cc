@@ -7,53 +7,67 @@
 #include "runtime/mapped_file.h"
 #include "runtime/weights.h"
 #include "types/raw.h"
+#include "base/extras.h"
 
 namespace opkiln {
 namespace {
 
 constexpr int kMaxThreads = 256;
 
-// Resolved, and without a final '/', also where it is the root.
-const char* resolved_folder(const char* folder, Arena& arena) {
-  char* resolved = arena.array<char>(os::kMaxPath).data();
-  if (!os::resolve_path(folder, resolved)) return nullptr;
-  if (char& last = resolved[std::strlen(resolved) - 1]; last == '/') last = '\0';
-  return resolved;
-}
+// A caller's tensor, on its way to Program::feed.
+struct Feed {
+  const opkiln_tensor* given;
+  Tensor tensor;  // Unset unless it is one that is stored as it is.
+  int output;
+  bool stays;
+};
 
 }  // namespace
 
-void Session::load(const char* path, model::Bytes memory, int threads, const char* folder) {
+Session::~Session() {
+  Weights* weights = environment_.weights;
+  if (weights == nullptr) return;
+  const bool is_last = --environment_.lock_weights().sessions == 0;
+  environment_.unlock_weights();
+  if (!is_last) return;
+  weights->~Weights();
+  os::deallocate(weights);
+}
+
+void Session::load(const Weights::Origin& origin, int threads) {
+  void* storage = os::allocate(sizeof(Weights));
+  require(storage != nullptr, "out of memory");
+  Weights& weights = *(environment_.weights = new (storage) Weights);
+  weights.load(origin);
+  lay_out(threads);
+  for (size_t id = 0; id < environment_.slots.size(); ++id) {
+    weights.types[id] = environment_.slots[id].foreseen;
+    if (Weight* weight = weights.of(id)) weight->readers += environment_.slots[id].readers;
+  }
+  weights.finish_loading();
+}
+
+// If it fails, the weights stay locked until the session is destroyed.
+void Session::share(const Session& other, int threads) {
+  environment_.weights = other.environment_.weights;
+  environment_.is_first = false;
+  ++environment_.lock_weights().sessions;
+  lay_out(threads);
+  environment_.unlock_weights();
+}
+
+void Session::lay_out(int threads) {
   if (threads < 1 || threads > kMaxThreads) fail("threads must be from 1 to %d", kMaxThreads);
   Arena& arena = environment_.arena;
-  MappedFile file;
-  Failure failure;
-  bool loaded = false;
-  {
-    Arena scratch;
-    loaded = attempt(failure, [&] {
-      if (path != nullptr) {
-        file.open(path);
-        memory = file.bytes();
-        const size_t size = std::string_view(path).find_last_of(os::kSeparators) + 1;
-        folder = size != 0 ? scratch.copy({path, size}).data() : ".";
-      }
-      if (folder != nullptr) environment_.folder = resolved_folder(folder, arena);
-      const model::Model& model = read_model(memory, arena, scratch);
-      environment_.slots = arena.array<Slot>(model.values.size());
-      for (size_t id = 0; id < model.values.size(); ++id) {
-        const model::Tensor* stored = model.values[id].initializer;
-        if (stored == nullptr) continue;
-        environment_.slots[id].tensor = load_weight(*stored, environment_.folder, arena);
-        file.release(stored->bytes);
-      }
-      environment_.model = &model;
-      program_ = new (arena.allocate(1, sizeof(Program))) Program(environment_, model.graph);
-    });
+  const Weights& weights = *environment_.weights;
+  environment_.model = &weights.model();
+  environment_.slots = arena.array<Slot>(model().values.size());
+  for (size_t id = 0; id < model().values.size(); ++id) {
+    environment_.slots[id].foreseen = weights.types[id];
+    if (model().values[id].initializer != nullptr) environment_.assign(environment_.slots[id], *weights.of(id));
   }
-  file.close();
-  if (!loaded) fail("%s", failure.message);
-  const model::Graph& graph = environment_.model->graph;
+  const model::Graph& graph = model().graph;
+  program_ = new (arena.allocate(1, sizeof(Program))) Program(environment_, graph);
   feedable_ = arena.array<opkiln_tensor>(graph.inputs.size() + graph.overridable.size());
   outputs_ = arena.array<opkiln_tensor>(graph.outputs.size());
   describe(graph.inputs, feedable_.data());
@@ -74,29 +88,98 @@ void Session::describe(std::span<const model::ValueId> ids, opkiln_tensor* descr
   }
 }
 
-void Session::bind(std::span<const opkiln_tensor> given) {
+// What earlier runs hold must not count against the next, so a run that fails under a limit gives it all back.
+void Session::within_limit(FunctionRef<void()> work) {
+  Failure failure;
+  if (attempt(failure, work)) return;
+  environment_.unlock_weights();
+  if (environment_.meter.has_refused) trim();
+  fail("%s", failure.message);
+}
+
+void Session::bind(std::span<const opkiln_tensor> given, std::span<const int> lent) {
+  within_limit([&] { take_inputs(given, lent); });
+}
+
+void Session::take_inputs(std::span<const opkiln_tensor> given, std::span<const int> lent) {
   staged_.rewind({});
   const size_t required = inputs().size();
-  const auto bound = staged_.array<const opkiln_tensor*>(feedable_.size());
+  const std::span<Feed> feeds = staged_.array<Feed>(feedable_.size());
   for (size_t i = 0; i < given.size(); ++i) {
     if (given[i].name == nullptr && i >= required) fail("the model has only %zu inputs", required);
     const size_t index = given[i].name != nullptr ? position_of(given[i].name) : i;
-    if (bound[index] != nullptr) fail("input '%s' is given twice", feedable_[index].name);
-    bound[index] = &given[i];
+    if (feeds[index].given != nullptr) fail("input '%s' is given twice", feedable_[index].name);
+    feeds[index].given = &given[i];
+    feeds[index].output = lent.empty() ? -1 : lent[i];
   }
-  for (size_t i = 0; i < required; ++i) set_input(i, bound[i]);
-  for (size_t i = required; i < bound.size(); ++i) set_override(i - required, bound[i]);
+
+  bool is_reshaped = false;
+  for (size_t i = 0; i < required; ++i) {
+    Feed& feed = feeds[i];
+    if (!is_fed(i, feed.given)) continue;
+    Tensor& tensor = feed.tensor = check_tensor(feedable_[i], *feed.given);
+    tensor.data = const_cast<void*>(feed.given->data);
+    is_reshaped |= program_->reshapes(i, tensor);
+    feed.stays = !is_last_result(feed.given->data);
+    // Another input's cache changes as soon as that input is set.
+    if (!feed.stays && !program_->comes_back(i, tensor) && program_->holds_as_input(feed.given->data))
+      tensor = deep_copy(Untraced::step(), tensor, staged_);
+  }
+  for (size_t i = required; i < feeds.size(); ++i) set_override(i - required, feeds[i].given);
+  for (size_t i = 0; i < required; ++i) {
+    if (feeds[i].tensor.kind == Tensor::Kind::kUnset) set_input(i, feeds[i].given);
+  }
+  for (size_t i = 0; i < required; ++i) {
+    const Feed& feed = feeds[i];
+    if (feed.tensor.kind != Tensor::Kind::kUnset) program_->feed(i, feed.tensor, {is_reshaped, feed.stays, feed.output});
+  }
+  staged_.trim();
+}
+
+bool Session::is_fed(size_t index, const opkiln_tensor* given) const {
+  if (!built_with(Extra::kFastPaths) || given == nullptr || holds_values(feedable_[index])) return false;
+  const ElementType type = element_type(given->type);
+  return stored_as(type) == type && type != kBool && type != kString;
+}
+
+bool Session::is_last_result(const void* data) const {
+  bool found = false;
+  for (const opkiln_tensor& result : last_results_) {
+    // The items of a sequence lie anywhere.
+    found |= holds_values(result) || reinterpret_cast<uintptr_t>(data) - reinterpret_cast<uintptr_t>(result.data) < result.bytes;
+  }
+  return found;
 }
 
 const opkiln_tensor* Session::compute() {
-  program_->run();
-  results_.rewind({});
-  const std::span<opkiln_tensor> results = results_.array<opkiln_tensor>(outputs_.size());
-  for (size_t i = 0; i < results.size(); ++i) {
-    results[i] = let_out(program_->output(i), outputs_[i].type == OPKILN_OPTIONAL, results_);
-    results[i].name = outputs_[i].name;
-  }
-  return results.data();
+  within_limit([&] {
+    program_->run();
+    last_results_ = {};
+    results_.rewind({});
+    const std::span<opkiln_tensor> results = results_.array<opkiln_tensor>(outputs_.size());
+    for (size_t i = 0; i < results.size(); ++i) {
+      results[i] = let_out(program_->output(i), outputs_[i].type == OPKILN_OPTIONAL, results_);
+      results[i].name = outputs_[i].name;
+    }
+    results_.trim();
+    last_results_ = results;
+  });
+  return last_results_.data();
+}
+
+opkiln_memory Session::memory_use() const {
+  Weights& weights = *environment_.weights;
+  os::lock(weights.mutex);
+  const size_t shared = weights.meter.used;
+  os::unlock(weights.mutex);
+  return {shared, environment_.meter.used, environment_.meter.peak};
+}
+
+void Session::trim() {
+  environment_.trim();
+  staged_.release();
+  results_.release();
+  last_results_ = {};
 }
 
 size_t Session::position_of(const char* input_name) const {
@@ -121,9 +204,13 @@ void Session::set_override(size_t index, const opkiln_tensor* given) {
   Override& state = overrides_[index];
   if (given == nullptr && state.memory == nullptr) return;
   const Tensor value = given != nullptr ? take_in(overridable()[index], given, staged_) : state.initializer;
-  Tensor& current = environment_.slots[model().graph.overridable[index]].tensor;
+  Slot& slot = environment_.slots[model().graph.overridable[index]];
+  Tensor& current = slot.tensor;
   if (state.memory == nullptr) {
+    environment_.pin(slot);
+    environment_.unlock_weights();
     state = {current, &environment_.arena.child()};
+    slot.weight = nullptr;
     program_->unfold();
   }
   const Tensor before = current;

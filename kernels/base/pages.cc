@@ -16,7 +16,8 @@ size_t rounded_up(size_t bytes, size_t unit) { return (bytes + unit - 1) & ~(uni
 }  // namespace
 
 void Meter::take(size_t bytes) {
-  if (!allows(bytes)) fail("out of memory for %zu bytes, within a limit of %zu", bytes, limit);
+  has_refused = !allows(bytes);
+  if (has_refused) fail("out of memory for %zu bytes, within a limit of %zu", bytes, limit);
   if (may_take != nullptr && !(*may_take)(bytes)) fail("out of memory for %zu bytes", bytes);
   peak = std::max(peak, used += bytes);
 }

@@ -27,6 +27,7 @@ endif()
 foreach(optional link_flags strip_flags libraries library_exports drop_in_exports stand_in_source)
   set(${optional} "")
 endforeach()
+set(drop_in_symbols ${root}/cmake/exports.map)
 include(${root}/cmake/manifest.cmake)
 include(${root}/cmake/formats/${format}.cmake)
 

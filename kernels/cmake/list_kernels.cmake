@@ -1,5 +1,5 @@
-# Writes OUTPUT/opkiln_selection.h, which keeps every kernel and pattern, and OUTPUT/kernel_files.inc, which says where
-# each is defined. Run as a script, with OPS naming the folder of the operators' sources.
+# Writes OUTPUT/opkiln_selection.h, which keeps every kernel and pattern, and kernel_files.inc and
+# pattern_files.inc, which say where each is defined. Run as a script, with OPS naming the folder of the operators' sources.
 file(GLOB sources RELATIVE ${OPS} ${OPS}/*/*.cc)
 set(selection "OPKILN_READ(onnx)\nOPKILN_READ(ort)\n")
 foreach(source IN LISTS sources)
@@ -14,8 +14,11 @@ endforeach()
 file(GLOB sources ${OPS}/../patterns/*.cc)
 foreach(source IN LISTS sources)
   file(STRINGS ${source} pattern REGEX "^OPKILN_PATTERN\\(")
-  string(REGEX REPLACE "PATTERN(\\([a-z_]+).*" "REWRITE\\1)\n" pattern "${pattern}")
-  string(APPEND selection "${pattern}")
+  if(pattern MATCHES "\\(([a-z_]+), (\"[^\"]*\", \"[^\"]*\")")
+    string(APPEND selection "OPKILN_REWRITE(${CMAKE_MATCH_1})\n")
+    string(APPEND patterns "OPKILN_PATTERN_FILE(${CMAKE_MATCH_1}, ${CMAKE_MATCH_2})\n")
+  endif()
 endforeach()
 file(CONFIGURE OUTPUT ${OUTPUT}/opkiln_selection.h CONTENT "${selection}" @ONLY)
+file(CONFIGURE OUTPUT ${OUTPUT}/pattern_files.inc CONTENT "${patterns}" @ONLY)
 file(CONFIGURE OUTPUT ${OUTPUT}/kernel_files.inc CONTENT "${files}" @ONLY)

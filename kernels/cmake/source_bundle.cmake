@@ -23,6 +23,7 @@ include_directories(include kernels)
 include_directories(SYSTEM third_party)
 # With the digest, another bundle in this folder is compiled anew, whatever the times of its files.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${compile_options}>" -DOPKILN_BUNDLE=${bundle_digest})
+add_compile_definitions(OPKILN_WITHOUT=${omitted_extras})
 find_package(Threads REQUIRED)
 
 if(stand_in_source)

@@ -24,6 +24,14 @@ const std::map<std::string, DeclaredKernel>& declared_kernels() {
   return kernels;
 }
 
+const std::vector<DeclaredPattern>& declared_patterns() {
+  static const std::vector<DeclaredPattern> patterns = {
+#define OPKILN_PATTERN_FILE(name, title, needs) {#name, "patterns/" #name ".cc", title, needs},
+#include "pattern_files.inc"
+  };
+  return patterns;
+}
+
 std::string kernel_id(std::string_view domain, std::string_view op) {
   for (const Domain& known : kDomains) {
     std::string id = std::string(known.prefix).append(op);

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
 #include "selection/declaration.h"
 
@@ -13,6 +14,15 @@ struct DeclaredKernel {
   std::string source;  // "ops/elementwise/cast.cc"
   std::string text;    // For a Verdict.
 };
+
+// A fast path; see patterns/match.h.
+struct DeclaredPattern {
+  std::string name, source;
+  std::string title, needs;
+};
+
+// In the order in which they are tried.
+const std::vector<DeclaredPattern>& declared_patterns();
 
 // By kernel id.
 const std::map<std::string, DeclaredKernel>& declared_kernels();

@@ -82,6 +82,17 @@ OPKILN_API opkiln_session* opkiln_open(const char* path, int threads, opkiln_err
 OPKILN_API opkiln_session* opkiln_open_memory(const void* model, size_t bytes, int threads,
                                               opkiln_error* error);
 
+/* As those two, but a weight is read only when it is needed, and never copied unless it is packed. A table that is
+ * only gathered from costs only the rows in use. Until the last session of the model is closed, the memory must stay
+ * as it is, and nobody may write to the files or shorten them: that could give wrong results, or end the program.
+ * Files may be removed or replaced by renaming, except on Windows. */
+OPKILN_API opkiln_session* opkiln_open_mapped(const char* path, int threads, opkiln_error* error);
+OPKILN_API opkiln_session* opkiln_open_borrowed(const void* model, size_t bytes, int threads, opkiln_error* error);
+
+/* A further session of the same model, for another thread. The two share their weights, also those packed later, and
+ * may be closed in any order. `session` may be running meanwhile. */
+OPKILN_API opkiln_session* opkiln_share(const opkiln_session* session, int threads, opkiln_error* error);
+
 /* Accepts NULL. */
 OPKILN_API void opkiln_close(opkiln_session* session);
 
@@ -95,9 +106,24 @@ OPKILN_API const opkiln_tensor* opkiln_overridable_inputs(const opkiln_session* 
 
 /* Computes the model and returns its outputs, in the order of opkiln_outputs(), or NULL. They are valid until
  * the next run, whose inputs they may be. Inputs are matched by name, and by position where the name is NULL.
- * The first run with new shapes plans and allocates; later ones do neither. */
+ * A cache that comes back like that grows where it lies. The first run with new shapes plans and allocates; later ones do neither. */
 OPKILN_API const opkiln_tensor* opkiln_run(opkiln_session* session, const opkiln_tensor* inputs, size_t count,
                                            opkiln_error* error);
+
+/* In bytes. */
+typedef struct opkiln_memory {
+  size_t model;   /* The graph and the weights, which sessions share. Mapped files do not count. */
+  size_t session; /* Its plan, and the values of its runs. */
+  size_t session_peak;
+} opkiln_memory;
+
+OPKILN_API opkiln_memory opkiln_memory_use(const opkiln_session* session);
+
+/* A run for which `session` would pass `bytes` fails, and trims. 0 removes the limit. */
+OPKILN_API void opkiln_limit_memory(opkiln_session* session, size_t bytes);
+
+/* Gives back the memory of all runs so far, and with it their outputs. Packed weights stay. */
+OPKILN_API void opkiln_trim_memory(opkiln_session* session);
 
 typedef struct opkiln_node_time {
   const char* name;
@@ -105,7 +131,7 @@ typedef struct opkiln_node_time {
   int64_t nanoseconds; /* Includes the nodes that were fused into it. */
 } opkiln_node_time;
 
-/* Times the nodes of all runs from now on. */
+/* Times the nodes of all runs from now on. A library that is optimised for size has no nodes to show. */
 OPKILN_API void opkiln_start_profile(opkiln_session* session);
 
 /* The total so far of node `index`, in execution order. Returns 0 past the last node, and 1 otherwise. */

@@ -3,6 +3,7 @@
 #include "base/failure.h"
 #include "model/onnx_fields.h"
 #include "model/reader.h"
+#include "base/extras.h"
 
 namespace opkiln::model::onnx {
 
@@ -14,6 +15,7 @@ Library::Library(const Message& file, Model& model, GraphBuilder& builder, Store
   const auto names = store.array<FunctionName>(functions_.size());
   uint32_t count = 0, branches = 0;
   for (const Bytes bytes : file.all(model::kFunctions)) {
+    require_extra(Extra::kFunctions);
     const Message message(bytes);
     functions_[count].bytes = bytes;
     names[count] = {builder.domain(message.text(function::kDomain)),

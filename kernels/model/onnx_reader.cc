@@ -6,6 +6,7 @@
 #include "model/onnx_library.h"
 #include "model/onnx_values.h"
 #include "model/reader.h"
+#include "base/extras.h"
 
 namespace opkiln::model {
 namespace onnx {
@@ -107,7 +108,7 @@ class Reader {
                 .op = store_.copy(message.text(node::kOp)),
                 .inputs = resolve_all(message, node::kInputs, context.scope),
                 .outputs = resolve_all(message, node::kOutputs, context.scope)};
-    if (Library::Function* function = library_.callee(message)) {
+    if (Library::Function* function = built_with(Extra::kFunctions) ? library_.callee(message) : nullptr) {
       if constexpr (kShares) {
         if (share_call(result, message, *function, context, draft)) return;
       }

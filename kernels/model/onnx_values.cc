@@ -5,6 +5,7 @@
 #include "base/failure.h"
 #include "model/onnx_fields.h"
 #include "model/reader.h"
+#include "base/extras.h"
 
 namespace opkiln::model::onnx {
 namespace {
@@ -65,6 +66,7 @@ const Tensor& read_tensor(Bytes bytes, Store& store) {
   result.type = element_type(message.number(tensor::kElement));
   result.dims = read_numbers<int64_t>(message, tensor::kDims, store);
   if (message.number(tensor::kLocation) == tensor::kExternalLocation) {
+    require_extra(Extra::kExternalWeights);
     result.encoding = Tensor::Encoding::kExternal;
     result.external = read_external(message, store);
   } else if (result.type == kString) {
@@ -83,6 +85,7 @@ const Tensor& read_tensor(Bytes bytes, Store& store) {
 }
 
 const Tensor& read_sparse_tensor(Bytes bytes, Store& store) {
+  require_extra(Extra::kSparseWeights);
   const Message message(bytes);
   Tensor& result = store.make<Tensor>();
   result.encoding = Tensor::Encoding::kSparse;

@@ -2,6 +2,7 @@
 #include "model/graph_builder.h"
 #include "model/reader.h"
 #include "ort_generated.h"
+#include "base/extras.h"
 
 namespace opkiln::model {
 namespace {
@@ -91,6 +92,7 @@ class Reader {
   }
 
   const Tensor& read_sparse_tensor(const fbs::SparseTensor& stored) {
+    require_extra(Extra::kSparseWeights);
     Tensor& tensor = store_.make<Tensor>();
     tensor.encoding = Tensor::Encoding::kSparse;
     tensor.values = &read_tensor(*stored.values());

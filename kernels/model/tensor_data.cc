@@ -3,6 +3,7 @@
 #include "base/failure.h"
 #include "model/onnx_fields.h"
 #include "model/wire.h"
+#include "base/extras.h"
 
 namespace opkiln::model {
 namespace {
@@ -93,7 +94,10 @@ Bytes raw_data(const Tensor& tensor, Arena& scratch) {
   require_match(serialized_bits(tensor.type) != 0, tensor);
   const size_t size = raw_size(tensor);
   if (tensor.encoding == Tensor::Encoding::kMessage) return from_typed_fields(tensor, size, scratch);
-  if (tensor.encoding == Tensor::Encoding::kSparse) return from_sparse(tensor, size, scratch);
+  if (tensor.encoding == Tensor::Encoding::kSparse) {
+    require_extra(Extra::kSparseWeights);
+    return from_sparse(tensor, size, scratch);
+  }
   require_match(tensor.encoding == Tensor::Encoding::kRaw && tensor.bytes.size() == size, tensor);
   return tensor.bytes;
 }

@@ -241,6 +241,6 @@ void find(const Match& match) {
 
 }  // namespace
 
-OPKILN_PATTERN(attention, find)
+OPKILN_PATTERN(attention, "attention in blocks", "MatMul Softmax Transpose", find)
 
 }  // namespace opkiln

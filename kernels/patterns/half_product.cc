@@ -30,6 +30,6 @@ void find(Match match) {
 
 }  // namespace
 
-OPKILN_PATTERN(half_product, find)
+OPKILN_PATTERN(half_product, "float16 weights", "MatMul|Gemm MatMul:float16|Gemm:float16|Cast:float16", find)
 
 }  // namespace opkiln

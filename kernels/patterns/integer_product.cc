@@ -13,6 +13,6 @@ void find(Match match) {
 
 }  // namespace
 
-OPKILN_PATTERN(integer_product, find)
+OPKILN_PATTERN(integer_product, "scaled integer products", "MatMulInteger Cast Mul", find)
 
 }  // namespace opkiln

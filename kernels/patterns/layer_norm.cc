@@ -102,6 +102,6 @@ void find(Match match) {
 
 }  // namespace
 
-OPKILN_PATTERN(layer_norm, find)
+OPKILN_PATTERN(layer_norm, "spelt-out normalisation", "ReduceMean Sqrt Add", find)
 
 }  // namespace opkiln

@@ -68,6 +68,6 @@ void find(Match match) {
 
 }  // namespace
 
-OPKILN_PATTERN(scaled_product, find)
+OPKILN_PATTERN(scaled_product, "8-bit weights", "MatMul|Gemm DequantizeLinear", find)
 
 }  // namespace opkiln

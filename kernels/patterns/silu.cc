@@ -18,6 +18,6 @@ void find(Match match) {
 
 }  // namespace
 
-OPKILN_PATTERN(silu, find)
+OPKILN_PATTERN(silu, "SiLU", "Sigmoid Mul", find)
 
 }  // namespace opkiln

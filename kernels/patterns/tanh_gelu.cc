@@ -19,6 +19,6 @@ void find(const Match& match) { replace_gelu(match, is_curve, gelu); }
 
 }  // namespace
 
-OPKILN_PATTERN(tanh_gelu, find)
+OPKILN_PATTERN(tanh_gelu, "Gelu from Tanh", "Tanh Pow Mul Add", find)
 
 }  // namespace opkiln

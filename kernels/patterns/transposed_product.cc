@@ -22,6 +22,6 @@ void find(Match match) {
 
 }  // namespace
 
-OPKILN_PATTERN(transposed_product, find)
+OPKILN_PATTERN(transposed_product, "transposed products", "MatMul Transpose", find)
 
 }  // namespace opkiln

@@ -20,7 +20,7 @@ void judge(const model::Node& node, const Kernel& kernel, Environment& environme
   if (!attempt(failure, [&] { verdict.reach(kernel.classify); })) {
     fail("opkiln has no kernel for this operator with %s", failure.message);
   }
-  for (Feature feature : verdict.features - record.features) {
+  for (Feature feature : verdict.features - record.features - kHints) {
     fail("this library was built without the feature '%s'", name_of(feature));
   }
   for (int i = 0; i < std::ssize(node.outputs); ++i) {

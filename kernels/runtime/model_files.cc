@@ -5,6 +5,7 @@
 #include "base/failure.h"
 #include "model/tensor_data.h"
 #include "os/os.h"
+#include "base/extras.h"
 
 namespace opkiln {
 namespace {
@@ -20,23 +21,28 @@ bool is_in_folder(const char* path, const char* folder) {
 
 }  // namespace
 
-model::Bytes ModelFiles::open(const char* path, model::Bytes memory) {
-  if (path == nullptr) return memory_ = memory;
+model::Bytes ModelFiles::open(const char* path, model::Bytes memory, const char* folder) {
   MappedFile& file = files_.push(arena_, {}).mapping;
-  file.open(path);
-  char resolved[os::kMaxPath];
-  folders_[0] = folder_of(path);
-  if (os::resolve_path(path, resolved)) folders_[1] = folder_of(resolved);
-  return file.bytes();
+  if (path != nullptr) file.open(path);
+  if (built_with(Extra::kExternalWeights)) {
+    char target[os::kMaxPath];
+    folders_[0] = path != nullptr ? folder_of(path) : folder != nullptr ? resolved(folder) : nullptr;
+    if (path != nullptr && os::resolve_path(path, target)) folders_[1] = folder_of(target);
+  }
+  return path != nullptr ? file.bytes() : memory_ = memory;
 }
 
-// Resolved, and without a final '/', also where it is the root.
 const char* ModelFiles::folder_of(const char* path) {
   const size_t size = std::string_view(path).find_last_of(os::kSeparators) + 1;
-  char resolved[os::kMaxPath];
-  if (!os::resolve_path(size != 0 ? arena_.copy({path, size}).data() : ".", resolved)) return nullptr;
-  const size_t length = std::strlen(resolved);
-  return arena_.copy({resolved, resolved[length - 1] == '/' ? length - 1 : length}).data();
+  return resolved(size != 0 ? arena_.copy({path, size}).data() : ".");
+}
+
+// Without a final '/', also where it is the root.
+const char* ModelFiles::resolved(const char* folder) {
+  char path[os::kMaxPath];
+  if (!os::resolve_path(folder, path)) return nullptr;
+  const size_t length = std::strlen(path);
+  return arena_.copy({path, path[length - 1] == '/' ? length - 1 : length}).data();
 }
 
 void ModelFiles::close() {
@@ -66,6 +72,7 @@ model::Bytes ModelFiles::open_external(std::string_view location) {
 
 model::Bytes ModelFiles::raw_data(const model::Tensor& stored, Arena& scratch) {
   if (stored.encoding != model::Tensor::Encoding::kExternal) return model::raw_data(stored, scratch);
+  require_extra(Extra::kExternalWeights);
   const model::Bytes file = open_external(stored.external.location);
   const uint64_t offset = stored.external.offset;
   const size_t size = model::raw_size(stored);

@@ -10,8 +10,8 @@ class ModelFiles {
  public:
   explicit ModelFiles(Arena& arena) : arena_(arena) {}
 
-  // Gives the model's bytes. `path` is null for a model in memory.
-  model::Bytes open(const char* path, model::Bytes memory);
+  // Gives the model's bytes. `path` is null for a model in memory, whose external weights are in `folder`, if any.
+  model::Bytes open(const char* path, model::Bytes memory, const char* folder);
   void close();
 
   // A tensor's elements as raw data: where they lie, if they lie like that, and otherwise in `scratch`. Not for
@@ -30,6 +30,7 @@ class ModelFiles {
   };
 
   const char* folder_of(const char* path);
+  const char* resolved(const char* folder);
   model::Bytes open_external(std::string_view location);
 
   Arena& arena_;

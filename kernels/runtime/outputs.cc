@@ -6,6 +6,7 @@
 #include "runtime/inputs.h"
 #include "runtime/node_trace.h"
 #include "runtime/steps.h"
+#include "base/extras.h"
 
 namespace opkiln {
 namespace {
@@ -53,7 +54,7 @@ const Tensor& Outputs::make_in_place(int index, ElementType type, const Shape& s
 }
 
 const Tensor& Outputs::make_over(int index, int input, ElementType type, const Shape& shape) {
-  Program::Input* cache = trace_.cache_of(input);
+  Program::Input* cache = built_with(Extra::kFastPaths) ? trace_.cache_of(input) : nullptr;
   if (cache == nullptr || stored_as(type) != type || !has(index)) return make(index, type, shape);
   Tensor tensor = {.kind = Tensor::Kind::kTensor, .type = type, .block = &cache->block, .shape = shape};
   const Tensor& past = trace_.input(input).tensor;

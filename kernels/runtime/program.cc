@@ -8,6 +8,7 @@
 #include "runtime/admission.h"
 #include "runtime/inputs.h"
 #include "runtime/node_trace.h"
+#include "base/extras.h"
 
 namespace opkiln {
 
@@ -45,6 +46,7 @@ void Environment::trim() {
   }
   arena.release_children();
   weights->evict();
+  meter.has_refused = false;
 }
 
 void* Operation::find_kept(const KeptName& name, size_t bytes) const {
@@ -61,10 +63,11 @@ void Program::forget() {
 void Program::unfold() {
   for (Operation& operation : operations_) {
     operation.folded = false;
-    for (model::ValueId id : operation.outputs) slot(id).tensor = {};
-    for (Operation::Kept& kept : operation.kept) {
-      if (kept.bytes != 0) kept.name = {};  // Those without a size are tensor attributes.
+    for (model::ValueId id : operation.outputs) {
+      slot(id).tensor = {};
+      slot(id).weight = nullptr;
     }
+    operation.kept.truncate(0);
     for (Program* subgraph : operation.subgraphs) {
       if (subgraph != nullptr) subgraph->unfold();
     }
@@ -104,7 +107,7 @@ void Program::execute(const TraceEntry& entry, [[maybe_unused]] bool is_constant
     entry.function(entry.state, Untraced::step(&environment_.pool));
   };
   current_ = entry.position;
-  if (!environment_.profiling || entry.position == end()) return run();
+  if (!built_with(Extra::kProfiling) || !environment_.profiling || entry.position == end()) return run();
   const int64_t start = os::nanoseconds();
   run();
   operations_[entry.position].nanoseconds += os::nanoseconds() - start;

@@ -136,6 +136,8 @@ class Program {
   bool reshapes(size_t index, const Tensor& value) const;
   bool comes_back(size_t index, const Tensor& value) const;
 
+  bool holds_as_input(const void* data) const;
+
   // Calls `fail`, naming the node. The program stays usable.
   void run();
 

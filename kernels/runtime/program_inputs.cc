@@ -74,6 +74,12 @@ bool Program::comes_back(size_t index, const Tensor& value) const {
   return value.data == inputs_[index].data && value.data != nullptr && value.bytes() <= inputs_[index].capacity;
 }
 
+bool Program::holds_as_input(const void* data) const {
+  bool found = false;
+  for (const Input& input : inputs_) found |= reinterpret_cast<uintptr_t>(data) - reinterpret_cast<uintptr_t>(input.data) < input.capacity;
+  return found;
+}
+
 void Program::feed(size_t index, const Tensor& value, const Feeding& feeding) {
   Input& input = inputs_[index];
   Tensor& current = slot(graph_.inputs[index]).tensor;

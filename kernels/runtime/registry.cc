@@ -3,6 +3,7 @@
 #include "base/failure.h"
 #include "model/reader.h"
 #include "runtime/rewriter.h"
+#include "base/extras.h"
 
 #define OPKILN_ALLOW_TYPES(...)
 #define OPKILN_ALLOW_COMBINATION(...)
@@ -38,7 +39,7 @@ constexpr const Kernel* kKernels[] = {
 }  // namespace
 
 extern constexpr ReadersRecord kReaders = [] {
-  ReadersRecord readers = {.tag = kReadersTag, .revision = kRevision};
+  ReadersRecord readers = {.tag = kReadersTag, .revision = kRevision, .omitted = kOmitted.bits};
 #define OPKILN_READ(format) readers.format = true;
 #define OPKILN_KEEP(kernel)
 #include "opkiln_selection.h"

@@ -6,6 +6,7 @@
 #include "base/untraced.h"
 #include "runtime/registry.h"
 #include "types/raw.h"
+#include "base/extras.h"
 
 namespace opkiln {
 namespace {
@@ -16,7 +17,7 @@ bool is_stored_raw(ElementType type) { return stored_as(type) == type && type !=
 
 void Weights::load(const Origin& origin) {
   stays_ = origin.stays;
-  const model::Bytes file = files_.open(origin.path, origin.memory);
+  const model::Bytes file = files_.open(origin.path, origin.memory, origin.folder);
   Arena& scratch = arena.child();
   adopt(read_model(file, arena, scratch));
   scratch.release();
@@ -82,7 +83,7 @@ void Weights::decode(const model::Tensor& stored, bool may_wait, Weight& weight,
     tensor.data = arena.allocate_uninitialized(tensor.bytes(), 1);
     return widen(stored.type, raw.data(), count, Untraced::open(tensor.data));
   }
-  if ((weight.source = equal_to(stored, raw)) != nullptr) return;
+  if (built_with(Extra::kFastPaths) && (weight.source = equal_to(stored, raw)) != nullptr) return;
   weight.has_halves = stored.type == kFloat16;
   weight.raw = raw;
   if (!stays_ || !files_.holds(raw)) {
@@ -173,7 +174,7 @@ Weights::Derived& Weights::derived(uint64_t signature, const KeptName& name, siz
 }
 
 void* Weights::allocate_derived(size_t bytes) {
-  if (!kHasRoom || bytes < Weight::kLeastLargeBytes) return arena.allocate(bytes, 1);
+  if (!built_with(Extra::kFastPaths) || !kHasRoom || bytes < Weight::kLeastLargeBytes) return arena.allocate(bytes, 1);
   if (shelf_ == nullptr || bytes > shelf_->size() - shelved_) {
     constexpr size_t kShelfBytes = 256 << 20;
     if (shelf_ == nullptr || shelved_ != 0) shelf_ = &arena.reservation();

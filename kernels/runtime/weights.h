@@ -41,6 +41,7 @@ class Weights {
     const char* path;  // Null for a model in memory.
     model::Bytes memory;
     bool stays;  // It does not change while this lasts, so nothing need be copied.
+    const char* folder = nullptr;  // Of the external weights of a model in memory.
   };
 
   // What `derive` makes, or a decoded attribute.

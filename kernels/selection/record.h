@@ -43,6 +43,7 @@ struct ReadersRecord {
   RecordTag tag;
   bool onnx, ort;
   uint8_t revision;
+  uint8_t omitted;  // The bits of an ExtraSet.
 };
 
 template <int kCombinations, int kTextLength>

@@ -6,6 +6,7 @@
 #include "model/tensor_data.h"
 #include "model/terms.h"
 #include "types/stored.h"
+#include "base/extras.h"
 
 namespace opkiln {
 namespace {
@@ -63,6 +64,7 @@ void judge_value(const Known& value) {
   if (value.rank > kMaxRank) fail("%d axes, as tensors have at most %d", value.rank, kMaxRank);
   require(value.constant == nullptr || value.type != kUndefined, kNewerType);
   if (value.type != kUndefined && !kStorable.contains(value.type)) fail("type %s", name_of(value.type));
+  if (stored_as(value.type) != value.type) require_extra(Extra::kNarrowTypes);
 }
 
 int judge_border_type(const model::Type* type) {

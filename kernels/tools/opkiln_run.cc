@@ -11,13 +11,15 @@
 #include "runtime/mapped_file.h"
 #include "tools/profile_report.h"
 #include "tools/value_files.h"
+#include "base/extras.h"
+#include "tools/trial.h"
 
 namespace opkiln {
 namespace {
 
 constexpr char kUsage[] =
     R"(Usage: opkiln-run MODEL INPUT_DIR OUTPUT_DIR [--threads N] [--repeat N] [--profile]
-       opkiln-run --load MODEL
+       opkiln-run --load|--try MODEL
 
 Reads input_0.pb, input_1.pb, ... and writes output_0.pb, ...: each an ONNX TensorProto, SequenceProto,
 MapProto or OptionalProto, by the type that the model declares.
@@ -26,6 +28,7 @@ MapProto or OptionalProto, by the type that the model declares.
   --repeat N   compute the whole model N times (default 1)
   --profile    print the time per node and per operator, after one more run that plans
   --load       only load the model
+  --try        load it, and run it on made-up inputs if it declares their shapes
 )";
 
 struct Options {
@@ -33,6 +36,7 @@ struct Options {
   int repeat = 1;
   bool profile = false;
   bool load_only = false;
+  bool tries = false;
   std::span<char*> paths;
 };
 
@@ -48,13 +52,16 @@ Options parse(int argc, char** argv) {
   constexpr option kOptions[] = {
       {"threads", required_argument, nullptr, 't'}, {"repeat", required_argument, nullptr, 'r'},
       {"profile", no_argument, nullptr, 'p'},       {"load", no_argument, nullptr, 'l'},
-      {"help", no_argument, nullptr, 'h'},          {}};
+      {"try", no_argument, nullptr, 'y'}, {"help", no_argument, nullptr, 'h'},          {}};
   Options options;
   for (int found = 0; (found = getopt_long(argc, argv, "h", kOptions, nullptr)) != -1;) {
     switch (found) {
       case 't': options.threads = positive_number("--threads", optarg); break;
       case 'r': options.repeat = positive_number("--repeat", optarg); break;
       case 'p': options.profile = true; break;
+      case 'y':
+        options.tries = true;
+        [[fallthrough]];
       case 'l': options.load_only = true; break;
       case 'h': std::fputs(kUsage, stdout); std::exit(0);
       default: fail("see --help");
@@ -110,6 +117,7 @@ void run(opkiln_session* session, const Options& options, Arena& arena) {
     return outputs;
   };
   if (options.profile) {
+    require_extra(Extra::kProfiling);
     compute();
     opkiln_start_profile(session);
   }
@@ -132,9 +140,13 @@ int run_command(int argc, char** argv) {
   const bool done = attempt(failure, [&] {
     const Options options = parse(argc, argv);
     opkiln_error error;
-    session = opkiln_open(options.paths[0], options.threads, &error);
+    session = opkiln_open_mapped(options.paths[0], options.threads, &error);
     if (session == nullptr) fail("%s: %s", options.paths[0], error.message);
     if (!options.load_only) run(session, options, arena);
+    if (!options.tries) return;
+    std::puts("loaded");
+    std::fflush(stdout);
+    try_model(session, arena);
   });
   opkiln_close(session);
   if (!done) std::fprintf(stderr, "opkiln-run: %s\n", failure.message);

@@ -5,7 +5,7 @@
 namespace opkiln {
 
 const char* name_of(Feature feature) {
-  return nth_word("ungrouped\0grouped\0clamp-activation\0curved-activation\0nearest\0linear\0cubic",
+  return nth_word("ungrouped\0grouped\0clamp-activation\0curved-activation\0nearest\0linear\0cubic\0dense-3x3",
                   static_cast<int>(feature));
 }
 

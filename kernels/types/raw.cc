@@ -6,6 +6,7 @@
 #include "base/vectorize.h"
 #include "types/minifloat.h"
 #include "types/stored.h"
+#include "base/extras.h"
 
 namespace opkiln {
 namespace {
@@ -27,11 +28,16 @@ namespace {
 void widen(ElementType type, const void* raw, size_t count, void* stored) {
   if (count == 0) return;
   const auto* bytes = static_cast<const uint8_t*>(raw);
-  if (type == kFloat16) return widen_float16(bytes, count, static_cast<float*>(stored));
   if (stored_as(type) == type && type != kBool) {
     std::memcpy(stored, raw, raw_bytes(type, count));
     return;
   }
+  if (type == kBool) {
+    for (size_t i = 0; i < count; ++i) static_cast<bool*>(stored)[i] = bytes[i] != 0;
+    return;
+  }
+  require_extra(Extra::kNarrowTypes);
+  if (type == kFloat16) return widen_float16(bytes, count, static_cast<float*>(stored));
   const int bits = serialized_bits(type);
   for (size_t i = 0; i < count; ++i) {
     const uint8_t* at = bytes + i * bits / 8;
@@ -40,7 +46,7 @@ void widen(ElementType type, const void* raw, size_t count, void* stored) {
       static_cast<float*>(stored)[i] = decode_minifloat(type, code);
     } else {
       const uint32_t sign = stored_as(type) == kInt8 ? 1U << (bits - 1) : 0;
-      static_cast<uint8_t*>(stored)[i] = type == kBool ? code != 0 : (code ^ sign) - sign;
+      static_cast<uint8_t*>(stored)[i] = (code ^ sign) - sign;
     }
   }
 }
@@ -51,6 +57,7 @@ void narrow(ElementType type, const void* stored, size_t count, void* raw) {
     std::memcpy(raw, stored, raw_bytes(type, count));
     return;
   }
+  require_extra(Extra::kNarrowTypes);
   auto* bytes = static_cast<uint8_t*>(std::memset(raw, 0, raw_bytes(type, count)));
   const int bits = serialized_bits(type);
   for (size_t i = 0; i < count; ++i) {

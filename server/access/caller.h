@@ -76,6 +76,17 @@ class Caller {
   }
 
   const Abandoned& gone() const { return gone_; }
+  // Tells the caller what a long call is doing, if they listen.
+  using Listener = std::function<void(const std::string&)>;
+  void report(const std::string& progress) const {
+    if (listener_) listener_(progress);
+  }
+  Caller listening(Listener listener) const {
+    Caller same = *this;
+    same.listener_ = std::move(listener);
+    return same;
+  }
+
   // Throws Error (kCancelled) if nobody waits for the answer any more.
   void check_present() const;
 
@@ -89,6 +100,7 @@ class Caller {
 
   Grant grant_;
   Abandoned gone_;
+  Listener listener_;
 };
 
 }  // namespace opkiln

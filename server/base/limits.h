@@ -21,6 +21,9 @@ struct Limits {
   std::chrono::seconds header_time() const { return std::chrono::seconds(std::min(idle_seconds, 10U)); }
 };
 
+// A long call says something this often, as proxies cut those that are silent for a minute.
+inline constexpr std::chrono::seconds kLongestSilence{5};
+
 // How much of a limit on calls or builds one caller may use, so that there is always room for others.
 inline size_t share_of_one(size_t limit) { return limit - limit / 4; }
 

@@ -6,6 +6,7 @@
 #include "server/fleet/names.h"
 #include "server/fleet/stored_usage.h"
 #include "server/libraries/selection.h"
+#include "server/fleet/product_state.h"
 
 namespace opkiln {
 namespace {
@@ -33,25 +34,30 @@ class Gate {
     response_.set_fits(true);
     for (const MemberUsage& model : models_) {
       response_.add_models(model.name);
-      for (const std::string& warning : model.usage.warnings)
-        response_.add_warnings(model.name + ": " + warning);
+      for (const std::string& warning : model.usage.warnings) response_.add_warnings(model.name + ": " + warning);
+      if (by_config()) continue;
+      for (const std::string& doubt : doubts(model.usage)) response_.add_warnings(model.name + ": " + doubt);
     }
   }
 
   void judge_product(const storage::ProductRecord& product) {
-    if (by_config()) {
-      const ExportSource source(db_, {product}, {});
-      record(product.name, "", ort::uncovered(ort::export_config(source.members).text, models_));
-    } else {
-      record(product.name, "", misses(select(load_members(db_, {product})), models_));
+    if (!by_config()) {
+      const ProductState state(db_, product, list_members(db_, product.id));
+      record(product.name, "", misses(select(state.usage, {}, state.judged_for(request_.optimize())), models_));
+      return;
     }
+    v1::ExportOptions options;
+    options.set_ort_version(request_.ort_version());
+    ExportSource source(db_, {product}, options);
+    source.options.is_pinned = false;  // The product's own members are not on trial.
+    judge_by_config(product.name, source.config().text(), ort::Optimization::kAll, source.version);
   }
 
   void judge_release(const FoundRelease& found) {
     if (by_config()) {
       const storage::ReleaseExports exports = release_exports(db_, found.release.id);
-      const auto level = static_cast<ort::Optimization>(exports.optimization);
-      return record(found.name(), "", ort::uncovered(exports.config, models_, level));
+      const OrtVersion version(request_.ort_version().empty() ? found.release.ort_version : request_.ort_version());
+      return judge_by_config(found.name(), exports.config, static_cast<ort::Optimization>(exports.optimization), version);
     }
     auto bundles = release_bundles(db_, found.release.id);
     if (bundles.empty()) {
@@ -77,10 +83,15 @@ class Gate {
   v1::CheckResponse finish() { return std::move(response_); }
 
  private:
-  bool by_config() const { return request_.runtime() == v1::RUNTIME_ONNXRUNTIME; }
+  bool by_config() const { return request_.runtime() == v1::RUNTIME_ONNXRUNTIME || !request_.ort_version().empty(); }
+
+  void judge_by_config(const std::string& subject, const std::string& config, ort::Optimization level, const OrtVersion& version) {
+    if (response_.verdicts().empty()) append(response_.mutable_warnings(), version.warnings);
+    record(subject, "", ort::uncovered(config, models_, level, *version.runtime)).set_ort_version(std::string(version.runtime->version()));
+  }
 
   template <class Lack>  // Miss or ort::Gap.
-  void record(const std::string& subject, const std::string& target, const std::vector<Lack>& lacks) {
+  v1::CheckResponse::Verdict& record(const std::string& subject, const std::string& target, const std::vector<Lack>& lacks) {
     v1::CheckResponse::Verdict& verdict = *response_.add_verdicts();
     verdict.set_subject(subject);
     verdict.set_target(target);
@@ -94,8 +105,10 @@ class Gate {
       miss.set_type(lack.type);
       if constexpr (requires { lack.feature; }) miss.set_feature(lack.feature);
       miss.set_reason(lack.reason);
+      miss.set_remedy(!lack.is_final ? v1::Miss::REMEDY_RELEASE : by_config() ? v1::Miss::REMEDY_OTHER_ONNXRUNTIME : v1::Miss::REMEDY_NONE);
       response_.set_fits(false);
     }
+    return verdict;
   }
 
   Database& db_;
@@ -113,11 +126,15 @@ v1::CheckResponse Fleet::check(const Caller& caller, const v1::CheckRequest::Hea
                   : request.has_live_releases_of() ? request.live_releases_of()
                                                    : request.product());
   check_members(request.members());
+  if (request.runtime() == v1::RUNTIME_OPKILN && !request.ort_version().empty())
+    refuse(Error::Kind::kInvalid, "our own library has no version of ONNX Runtime");
+  if (request.has_product()) catch_up(caller, {request.product()});
+  catch_up_on(digests_of(request.members()), caller.gone());
   std::map<std::string, Usage> sent;  // By digest.
   RowAllowance for_sent, for_all;
   receive_files(
       request.members(), chunks, store_.scratch(), [&](const v1::Member& member, storage::Draft& file) {
-        Usage usage = analyses_.analyze(member.name(), FileView(file.path()).bytes(), caller.gone());
+        Usage usage = analyze_sent(caller, member, file);
         check_storable(member.name(), to_stored(member.digest(), member.size(), usage));
         sent[member.digest()] = for_sent.take(std::move(usage));
       });

@@ -30,14 +30,14 @@ Side read_side(Database& db, const Caller& caller, const std::string& name) {
     side.bundles = release_bundles(db, release);
     *side.library.mutable_kernels() = list_kernels(parse_selection(release_exports(db, release).selection));
   }
-  for (const storage::MemberRecord& member : members) side.digests[member.name] = member.digest;
+  for (const storage::MemberRecord& member : members) side.digests[member.name] = member.shown_digest();
   return side;
 }
 
 // Throws Error (kPrecondition) if the side has no library for the target.
 v1::Library weigh(const Caller& caller, const Side& side, const Variant& target, BuildQueue& builds) {
   if (side.state)
-    return builds.obtain(caller, side.state->product.name, side.state->complete_selection(), target).library;
+    return builds.obtain(caller, side.state->product.name, side.state->complete_selection({}, side.state->delivered_for(target.name())), target).library;
   for (const storage::BundleRecord& bundle : side.bundles) {
     if (bundle.target == target.name()) return from_json<v1::Manifest>(bundle.manifest).library();
   }

@@ -11,6 +11,9 @@ struct ExportSource {
   ExportSource(storage::Database& db, const std::vector<storage::ProductRecord>& products,
                const v1::ExportOptions& requested);
 
+  // Of these members, whatever the product has.
+  ExportSource(const storage::ProductRecord& product, std::vector<MemberUsage> members, const v1::ExportOptions& requested);
+
   v1::ExportResponse config() const;
   v1::ExportResponse header() const;
 

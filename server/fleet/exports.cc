@@ -7,24 +7,28 @@
 #include "server/fleet/product_state.h"
 #include "server/fleet/stored_usage.h"
 #include "storage/store.h"
+#include "server/ort/loading.h"
 
 namespace opkiln {
 namespace {
 
-v1::ExportResponse respond(ort::Export exported) {
+v1::ExportResponse respond(ort::Export exported, std::string_view version = "", const std::vector<std::string>& first_warnings = {}) {
   v1::ExportResponse response;
   response.set_text(std::move(exported.text));
+  response.set_ort_version(std::string(version));
+  append(response.mutable_warnings(), first_warnings);
   append(response.mutable_warnings(), exported.warnings);
   return response;
 }
 
-storage::ReleaseExports frozen_exports(storage::Store& store, const Caller& caller,
-                                       const v1::ExportRequest& request) {
+v1::ExportResponse frozen(storage::Store& store, const Caller& caller, const v1::ExportRequest& request, std::string storage::ReleaseExports::*text) {
   if (!request.products().empty() || request.options().ByteSizeLong() > 0) {
     refuse(Error::Kind::kInvalid, "a release's exports are frozen, and take no other products or options");
   }
   return store.catalog().read(caller.gone(), [&](Database& db) {
-    return release_exports(db, release_named(db, caller, request.release()).release.id);
+    const storage::ReleaseRecord release = release_named(db, caller, request.release()).release;
+    const bool is_ours = text == &storage::ReleaseExports::opkiln_header;
+    return respond({release_exports(db, release.id).*text}, is_ours ? "" : release.ort_version);
   });
 }
 
@@ -34,24 +38,23 @@ ExportSource source_of(storage::Store& store, const Caller& caller, const v1::Ex
   });
 }
 
-std::vector<MemberUsage> members_of(storage::Store& store, const Caller& caller,
-                                    const std::vector<std::string>& products) {
-  return store.catalog().read(
-      caller.gone(), [&](Database& db) { return load_members(db, products_named(db, caller, products)); });
-}
-
-ort::Export our_header(storage::Store& store, const Caller& caller, const v1::ExportRequest& request) {
-  if (!request.release().empty()) return {frozen_exports(store, caller, request).opkiln_header};
+v1::ExportResponse our_header(storage::Store& store, const Caller& caller, const v1::ExportRequest& request) {
   if (request.options().no_types()) refuse(Error::Kind::kInvalid, "our own header always lists types");
-  const auto members = members_of(store, caller, strings(request.products()));
+  if (!request.options().ort_version().empty()) refuse(Error::Kind::kInvalid, "our own header is for no version of ONNX Runtime");
+  const auto members = store.catalog().read(caller.gone(), [&](Database& db) {
+    return load_members(db, products_named(db, caller, strings(request.products())));
+  });
   const Selection selection = select_within(members, parse_global_types(request.options().global_types()));
-  return {selection_header(selection), describe_misses(selection, members)};
+  return respond({selection_header(selection), describe_misses(selection, members)});
 }
 
-ort::Export ort_header(storage::Store& store, const Caller& caller, const v1::ExportRequest& request) {
-  if (!request.release().empty()) return {frozen_exports(store, caller, request).ort_header};
-  const ExportSource source = source_of(store, caller, request);
-  return ort::export_header(source.members, source.options);
+ort::ExportOptions parse_options(const v1::ExportOptions& requested, const OrtVersion& version) {
+  return {.stock = requested.stock(),
+          .optimization = parse_optimization(requested.ort_optimization()),
+          .global_types = parse_global_types(requested.global_types()),
+          .no_types = requested.no_types(),
+          .runtime = version.runtime,
+          .is_pinned = version.is_pinned};
 }
 
 }  // namespace
@@ -61,46 +64,69 @@ std::optional<TypeSet> parse_global_types(const google::protobuf::RepeatedPtrFie
   return ort::parse_types(strings(names));
 }
 
-ort::ExportOptions parse_options(const v1::ExportOptions& requested) {
-  ort::ExportOptions options{.stock = requested.stock(),
-                             .global_types = parse_global_types(requested.global_types()),
-                             .no_types = requested.no_types()};
-  if (requested.ort_optimization() == v1::ORT_OPTIMIZATION_NONE)
-    options.optimization = ort::Optimization::kNone;
-  if (requested.ort_optimization() == v1::ORT_OPTIMIZATION_EXTENDED) {
-    options.optimization = ort::Optimization::kExtended;
-  }
-  return options;
+ort::Optimization parse_optimization(v1::OrtOptimization level) {
+  return level == v1::ORT_OPTIMIZATION_NONE       ? ort::Optimization::kNone
+         : level == v1::ORT_OPTIMIZATION_EXTENDED ? ort::Optimization::kExtended
+                                                  : ort::Optimization::kAll;
 }
 
-// A refusal of global types must name every member that they break, which takes each member's own rows.
-ExportSource::ExportSource(Database& db, const std::vector<storage::ProductRecord>& products,
-                           const v1::ExportOptions& requested)
-    : options(parse_options(requested)),
-      members(options.global_types ? load_members(db, products) : load_condensed(db, products)) {}
+// A refusal must name every member that it concerns, which takes each member's own rows.
+ExportSource::ExportSource(Database& db, const std::vector<storage::ProductRecord>& products, const v1::ExportOptions& requested)
+    : version(requested.ort_version(), products), options(parse_options(requested, version)), members(load_condensed(db, products)) {
+  if (options.global_types || (version.is_pinned && !ort::unloadable(*version.runtime, members).empty()))
+    members = load_members(db, products);
+}
+
+ExportSource::ExportSource(const storage::ProductRecord& product, std::vector<MemberUsage> members, const v1::ExportOptions& requested)
+    : version(requested.ort_version(), {&product, 1}), options(parse_options(requested, version)), members(std::move(members)) {}
+
+v1::ExportResponse ExportSource::config() const {
+  return respond(ort::export_config(members, options), version.runtime->version(), version.warnings);
+}
+
+v1::ExportResponse ExportSource::header() const {
+  return respond(ort::export_header(members, options), version.runtime->version(), version.warnings);
+}
 
 v1::ExportResponse Fleet::config(const Caller& caller, const v1::ExportRequest& request) {
-  if (!request.release().empty()) return respond({frozen_exports(store_, caller, request).config});
-  const ExportSource source = source_of(store_, caller, request);
-  return respond(ort::export_config(source.members, source.options));
+  if (!request.release().empty()) return frozen(store_, caller, request, &storage::ReleaseExports::config);
+  const std::vector<std::string> warnings = catch_up(caller, strings(request.products()));
+  v1::ExportResponse response = source_of(store_, caller, request).config();
+  append(response.mutable_warnings(), warnings);
+  return response;
 }
 
 v1::ExportResponse Fleet::header(const Caller& caller, const v1::HeaderRequest& request) {
+  using storage::ReleaseExports;
+  const v1::ExportRequest& source = request.source();
   const bool ours = request.runtime() == v1::RUNTIME_OPKILN;
-  if (ours && request.has_into())
-    refuse(Error::Kind::kInvalid, "only ONNX Runtime's header goes into a file");
-  ort::Export header =
-      ours ? our_header(store_, caller, request.source()) : ort_header(store_, caller, request.source());
-  if (request.has_into()) header.text = ort::replace_between_markers(request.into(), header.text);
-  return respond(std::move(header));
+  if (ours && request.has_into()) refuse(Error::Kind::kInvalid, "only ONNX Runtime's header goes into a file");
+  v1::ExportResponse response;
+  if (!source.release().empty()) {
+    response = frozen(store_, caller, source, ours ? &ReleaseExports::opkiln_header : &ReleaseExports::ort_header);
+  } else {
+    const std::vector<std::string> warnings = catch_up(caller, strings(source.products()));
+    response = ours ? our_header(store_, caller, source) : source_of(store_, caller, source).header();
+    append(response.mutable_warnings(), warnings);
+  }
+  if (request.has_into()) response.set_text(ort::replace_between_markers(request.into(), response.text()));
+  return response;
 }
 
 v1::NeededResponse Fleet::needed(const Caller& caller, const v1::NeededRequest& request) {
   constexpr std::array kReasonNames{"used",      "always kept", "global list",
                                     "untracked", "type unused", "operator unused"};
-  const ort::Need need = ort::needed(members_of(store_, caller, strings(request.products())), request.op(),
-                                     request.type(), parse_options(request.options()));
   v1::NeededResponse response;
+  append(response.mutable_warnings(), catch_up(caller, strings(request.products())));
+  std::vector<MemberUsage> members;
+  const OrtVersion version = store_.catalog().read(caller.gone(), [&](Database& db) {
+    const auto products = products_named(db, caller, strings(request.products()));
+    members = load_members(db, products);
+    return OrtVersion(request.options().ort_version(), products);
+  });
+  const ort::Need need = ort::needed(members, request.op(), request.type(), parse_options(request.options(), version));
+  response.set_ort_version(std::string(version.runtime->version()));
+  append(response.mutable_warnings(), version.warnings);
   response.set_needed(need.needed);
   response.set_reason(kReasonNames.at(static_cast<size_t>(need.reason)));
   response.set_explanation(need.explanation);

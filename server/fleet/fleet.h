@@ -5,6 +5,11 @@
 #include <functional>
 #include <optional>
 #include <stop_token>
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <map>
+#include <mutex>
 
 #include "opkiln/v1/builds.pb.h"
 #include "opkiln/v1/members.pb.h"
@@ -13,6 +18,8 @@
 #include "server/fleet/analyses.h"
 #include "server/fleet/policy.h"
 #include "support/keyed_lock.h"
+#include "server/fleet/intake.h"
+#include "storage/staging.h"
 
 namespace opkiln {
 
@@ -20,8 +27,6 @@ class BuildQueue;
 class Planner;
 struct Bundle;
 
-// Fills in the next chunk of a call's files, or returns false after the last.
-using ChunkSource = std::function<bool(v1::FileChunk&)>;
 
 // For any number of threads.
 class Fleet {
@@ -46,6 +51,7 @@ class Fleet {
   v1::ListMembersResponse list_members(const Caller& caller, const v1::ListMembersRequest& request);
   v1::HistoryResponse history(const Caller& caller, const v1::HistoryRequest& request);
   v1::ChangeResponse set_budget(const Caller& caller, const v1::SetBudgetRequest& request);
+  v1::ChangeResponse set_product(const Caller& caller, const v1::SetProductRequest& request);
   v1::RemoveProductResponse remove_product(const Caller& caller, const v1::ProductRequest& request);
 
   // queries.cc
@@ -60,6 +66,9 @@ class Fleet {
   v1::ExportResponse config(const Caller& caller, const v1::ExportRequest& request);
   v1::ExportResponse header(const Caller& caller, const v1::HeaderRequest& request);
   v1::NeededResponse needed(const Caller& caller, const v1::NeededRequest& request);
+
+  // upgrade.cc
+  v1::UpgradeResponse preview_upgrade(const Caller& caller, const v1::UpgradeRequest& request);
 
   // check.cc
   v1::CheckResponse check(const Caller& caller, const v1::CheckRequest::Header& request,
@@ -81,7 +90,7 @@ class Fleet {
   v1::DiffResponse diff(const Caller& caller, const v1::DiffRequest& request);
 
   // releases.cc
-  v1::Release create_release(const Caller& caller, const v1::CreateReleaseRequest& request);
+  v1::Release create_release(const Caller& caller, const v1::CreateReleaseRequest& request, const ChunkSource& chunks = [](v1::FileChunk&) { return false; });
   v1::Release retire_release(const Caller& caller, const v1::RetireReleaseRequest& request);
   v1::ListReleasesResponse list_releases(const Caller& caller, const v1::ListReleasesRequest& request);
 
@@ -90,16 +99,42 @@ class Fleet {
   // Until stopped: makes again what an older analyser stored, and then collects garbage from time to time.
   void keep_up(const std::stop_token& stop);
 
+ // ahead.cc. Until stopped: builds what changed products will ask for, whenever nothing else is being built.
+  void build_ahead(const std::stop_token& stop);
+
+  // For a transport that must have a file whole before it knows its digest.
+  Path scratch() const { return store_.scratch(); }
+
  private:
+  // members.cc. The first refuses what the policy does. The second puts the members' models into the catalog.
+  Usage analyze_sent(const Caller& caller, const v1::Member& member, const storage::Draft& file);
+  void take_in(const Caller& caller, const Members& members, const ChunkSource& chunks, storage::Staging& staging);
+
+  // reanalysis.cc: what an older analyser stored is made again before it is used. The warnings are for files that
+  // are lost. No products means all.
+  std::vector<std::string> catch_up(const Caller& caller, const std::vector<std::string>& products);
+  std::vector<std::string> catch_up_on(const std::vector<std::string>& digests, const Abandoned& abandoned);
+  void catch_up_on_all(const Abandoned& abandoned);
+  bool analyze_again(const std::string& digest, const Abandoned& abandoned);
+
+  // trials.cc
+  Bundle trial_bundle(const Caller& caller, const v1::DownloadRequest::Trial& request);
+
   v1::CollectGarbageResponse collect(const Abandoned& abandoned);
-  void analyze_again(const std::string& digest, const Abandoned& abandoned);
+  void note_change(const std::string& product);
+  bool start_builds_for(const std::string& product);
 
   storage::Store& store_;
   Planner& planner_;
   BuildQueue& builds_;
   const Policy policy_;
   Analyses analyses_;
-  KeyedLocks product_locks_;
+  KeyedLocks product_locks_, analysis_locks_;
+  std::atomic<bool> has_caught_up_ = false;
+
+  std::mutex changes_mutex_;
+  std::condition_variable_any has_changes_;
+  std::map<std::string, std::chrono::steady_clock::time_point> last_changes_;  // Of products not yet built ahead.
 };
 
 }  // namespace opkiln

@@ -49,6 +49,12 @@ void check_members(const Members& members) {
   }
 }
 
+std::vector<std::string> digests_of(const Members& members) {
+  std::vector<std::string> digests;
+  for (const v1::Member& member : members) digests.push_back(member.digest());
+  return digests;
+}
+
 std::set<std::string> receive_files(const Members& members, const ChunkSource& chunks, const Path& scratch,
                                     const std::function<void(const v1::Member&, storage::Draft&)>& take) {
   std::map<std::string_view, const v1::Member*> by_digest;  // The first with each.

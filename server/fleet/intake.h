@@ -1,7 +1,11 @@
 // The files of a call: receiving them, and finding those that the server is taken to have.
 #pragma once
 
-#include "server/fleet/fleet.h"
+#include "opkiln/v1/members.pb.h"
+#include "server/access/caller.h"
+#include "storage/models.h"
+#include "storage/products.h"
+#include "storage/store.h"
 #include "storage/models.h"
 #include "storage/store.h"
 
@@ -10,10 +14,15 @@ namespace opkiln {
 // Members with this prefix are pins, and no file may take such a name.
 inline constexpr std::string_view kPinPrefix = "pin:";
 
+// Fills in the next chunk of a call's files, or returns false after the last.
+using ChunkSource = std::function<bool(v1::FileChunk&)>;
+
 using Members = google::protobuf::RepeatedPtrField<v1::Member>;
 
 // Throws Error for the first whose name, digest or size cannot be.
 void check_members(const Members& members);
+
+std::vector<std::string> digests_of(const Members& members);
 
 // Reads the chunks to their end, and hands over each file once it is whole and matches its digest. Returns
 // the digests of those.

@@ -22,11 +22,11 @@ Order read_order(storage::Store& store, const Caller& caller, const v1::BuildReq
   const auto global_types = parse_global_types(request.global_types());
   if (request.all_kernels()) {
     if (global_types) refuse(Error::Kind::kInvalid, "global types need a product");
-    return {{}, select_all()};
+    return {{}, select_all(parse_optimize(request.optimize()))};
   }
   ProductState state = store.catalog().read(
       caller.gone(), [&](Database& db) { return ProductState(db, caller, request.product()); });
-  Selection selection = state.complete_selection(global_types);
+  Selection selection = state.complete_selection(global_types, parse_optimize(request.optimize()));
   return {std::move(state), std::move(selection)};
 }
 
@@ -36,6 +36,7 @@ Api api_of(const v1::BuildRequest& request) {
 
 Bundle source_bundle(storage::Store& store, const Caller& caller, const v1::BuildRequest& request) {
   if (!request.target().empty()) refuse(Error::Kind::kInvalid, "a source bundle has no target");
+  if (!request.drop_in_version().empty()) refuse(Error::Kind::kInvalid, "a source bundle's drop-in has no version of ONNX Runtime");
   const Order order = read_order(store, caller, request);
   Built sources{.files = source_project(order.selection, {.api = api_of(request)})};
   *sources.library.mutable_kernels() = list_kernels(order.selection);
@@ -48,13 +49,7 @@ Bundle released_bundle(storage::Store& store, const Caller& caller,
   const storage::BundleRecord record = store.catalog().read(caller.gone(), [&](Database& db) {
     return bundle_of(db, release_named(db, caller, request.release()), request.target());
   });
-  if (const auto state = store.blobs().check(record.archive, caller.gone());
-      state != storage::BlobState::kSound) {
-    refuse(Error::Kind::kInternal, "blob {} of {} is {} on the server; a backup has it", record.archive,
-           request.release(), name_of(state));
-  }
-  return {from_json<v1::Manifest>(record.manifest), read_file(store.blobs().path(record.archive)),
-          record.archive};
+  return stored_bundle(store, record, request.release(), caller.gone());
 }
 
 }  // namespace
@@ -83,14 +78,18 @@ v1::ListTargetsResponse Fleet::targets(const Caller&, const v1::ListTargetsReque
 }
 
 v1::Build Fleet::start_build(const Caller& caller, const v1::BuildRequest& request) {
-  const Variant target = planner_.variant(request.target(), api_of(request));
+  if (request.has_product()) catch_up(caller, {request.product()});
+  const Variant target = planner_.variant(request.target(), api_of(request), request.drop_in_version());
   return builds_.start(caller, request.product(), read_order(store_, caller, request).selection, target);
 }
 
 Bundle Fleet::download(const Caller& caller, const v1::DownloadRequest& request) {
   if (request.has_released()) return released_bundle(store_, caller, request.released());
+  if (request.has_trial()) return trial_bundle(caller, request.trial());
+  if (const v1::BuildRequest& wanted = request.has_source() ? request.source() : request.build(); wanted.has_product())
+    catch_up(caller, {wanted.product()});
   if (request.has_source()) return source_bundle(store_, caller, request.source());
-  const Variant target = planner_.variant(request.build().target(), api_of(request.build()));
+  const Variant target = planner_.variant(request.build().target(), api_of(request.build()), request.build().drop_in_version());
   const Order order = read_order(store_, caller, request.build());
   Built built = builds_.obtain(caller, request.build().product(), order.selection, target);
   if (!order.state) {
@@ -104,7 +103,7 @@ Bundle Fleet::download(const Caller& caller, const v1::DownloadRequest& request)
   v1::Manifest manifest = state.manifest();
   if (request.verify()) {
     check_blobs(store_, state.members, caller.gone());
-    verify_models(built, store_, manifest, caller.gone());
+    verify_models(caller, built, store_, state.members, state.usage, manifest);
   }
   if (state.target(target.name()).delivered.find(built.library.key()) == std::string::npos) {
     store_.catalog().write([&](Database& db) { note_delivery(db, state.product, built.library); });
@@ -117,7 +116,7 @@ Bundle Fleet::finished_bundle(const Caller& caller, const std::string& product,
   const Variant target = planner_.variant(target_name);
   const auto state =
       store_.catalog().read(caller.gone(), [&](Database& db) { return ProductState(db, caller, product); });
-  std::optional<Built> built = builds_.read_result(planner_.plan(state.complete_selection(), target).key);
+  std::optional<Built> built = builds_.read_result(planner_.plan(state.complete_selection({}, state.delivered_for(target.name())), target).key);
   if (!built) {
     refuse(Error::Kind::kNotFound,
            "{0} as it is now has no library for {1}; run: opkiln build --product {0} --target {1} -o DIR",

@@ -99,18 +99,25 @@ MemberEdit::Difference MemberEdit::compare(Database& db) const {
     if (old && old->digest == member.digest()) continue;
     if (old) difference.leaving.push_back(*old);
     difference.joining.push_back(member);
-    note(old ? "replace" : "add", member.name(), member.digest());
+    const auto model = find_model(db, member.digest());
+    const bool is_outline = model && !model->whole_digest.empty();
+    note(old ? "replace" : "add", member.name(), is_outline ? model->whole_digest : member.digest());
   }
   const auto remove = [&](const storage::MemberRecord& member) {
     if (!settled.insert(member.name).second) return;
     difference.leaving.push_back(member);
-    note("remove", member.name, member.digest);
+    note("remove", member.name, member.shown_digest());
   };
   for (const std::string& name : wish_.remove) remove(member_named(db, product, name));
   if (wish_.remove_other_files) {
     for (const storage::MemberRecord& member : list_members(db, product)) {
       if (!member.name.starts_with(kPinPrefix)) remove(member);
     }
+  }
+  // Without a change it may be the repeat of a call that took effect.
+  if (const int64_t revision = difference.product.revision;
+      wish_.expected_revision.value_or(revision) != revision && !difference.change.items().empty()) {
+    refuse(Error::Kind::kPrecondition, "{} is at revision {}, not at {}; it has changed meanwhile", permit_.product(), revision, *wish_.expected_revision);
   }
   return difference;
 }

@@ -19,6 +19,7 @@ class MemberEdit {
     std::set<std::string> remove;  // Each must be a member.
     bool remove_other_files = false;
     v1::Attribution attribution;
+    std::optional<int64_t> expected_revision;
   };
 
   // Already refuses what the names and sizes show to be wrong or too much, so that no file is sent in vain.

@@ -12,6 +12,7 @@
 #include "server/libraries/selection.h"
 #include "server/ort/members.h"
 #include "storage/staging.h"
+#include "server/fleet/ort_version.h"
 
 namespace opkiln {
 namespace {
@@ -20,6 +21,19 @@ namespace {
 bool seems_whole(const storage::BlobStore& blobs, const storage::ModelRecord& model) {
   std::error_code missing;
   return std::cmp_equal(std::filesystem::file_size(blobs.path(model.digest), missing), model.size);
+}
+
+// What the uploader should know at once of a new member.
+std::vector<std::string> warnings_of(const storage::ProductRecord& product, const MemberUsage& member) {
+  static const Selection everything = select_all();
+  std::vector<std::string> warnings = loading_warnings(product, member);
+  std::set<std::string> reasons;
+  for (const Miss& miss : misses(everything, {&member, 1})) reasons.insert(miss.reason);
+  if (reasons.empty()) return warnings;
+  const std::string more = reasons.size() > 1 ? fmt::format(" and {} more", reasons.size() - 1) : "";
+  warnings.push_back(fmt::format("{}: opkiln has {}{}, so {} can have no library while it is a member; its config and header are unaffected",
+                                 member.name, *reasons.begin(), more, product.name));
+  return warnings;
 }
 
 }  // namespace
@@ -40,30 +54,25 @@ v1::FindMissingFilesResponse Fleet::find_missing_files(const Caller& caller,
     return state != storage::BlobState::kSound;
   });
   v1::FindMissingFilesResponse response;
+  response.set_refuses_weights(policy_.refuses_weights);
   for (const std::string& digest : request.digests()) {
     if (!present.contains(digest)) response.add_digests(digest);
   }
   return response;
 }
 
-v1::ChangeResponse Fleet::upload(const Caller& caller, const v1::UploadRequest::Header& request,
-                                 const ChunkSource& chunks) {
-  const WritePermit permit = caller.may<Rights::kWrite>(request.product(), "uploading");
-  const Members& members = request.members();
-  check_members(members);
-  const MemberEdit edit(store_.catalog(), caller, permit,
-                        {.put = {members.begin(), members.end()},
-                         .remove_other_files = request.sync(),
-                         .attribution = request.attribution()},
-                        policy_.quotas.of(request.product()));
+Usage Fleet::analyze_sent(const Caller& caller, const v1::Member& member, const storage::Draft& file) {
+  Usage usage = analyses_.analyze(member.name(), FileView(file.path()).bytes(), caller.gone());
+  if (policy_.refuses_weights && usage.format != MemberFormat::kConfig && usage.whole_digest.empty())
+    refuse(Error::Kind::kPrecondition, "{}: this server takes no weights; add --no-weights", member.name());
+  return usage;
+}
 
-  storage::Staging staging(store_, caller.gone());
-  const auto sent =
-      receive_files(members, chunks, store_.scratch(), [&](const v1::Member& member, storage::Draft& file) {
+void Fleet::take_in(const Caller& caller, const Members& members, const ChunkSource& chunks, storage::Staging& staging) {
+  const auto sent = receive_files(members, chunks, store_.scratch(), [&](const v1::Member& member, storage::Draft& file) {
         const auto known = staging.hold(member.digest());
         if (known && known->format != static_cast<int>(MemberFormat::kPin)) return staging.repair(file);
-        const Usage usage = analyses_.analyze(member.name(), FileView(file.path()).bytes(), caller.gone());
-        const storage::NewModel model = to_stored(member.digest(), member.size(), usage);
+        const storage::NewModel model = to_stored(member.digest(), member.size(), analyze_sent(caller, member, file));
         check_storable(member.name(), model);
         staging.add(file, model);
       });
@@ -72,19 +81,36 @@ v1::ChangeResponse Fleet::upload(const Caller& caller, const v1::UploadRequest::
     if (!sent.contains(member.digest())) unsent.insert(member.digest());
   }
   staging.hold_all(unsent);
+  store_.catalog().read(caller.gone(), [&](Database& db) {
+    for (const v1::Member& member : members) {
+      if (unsent.contains(member.digest()) && !seems_whole(store_.blobs(), known_model(db, caller, member))) refuse_unsent(member);
+    }
+  });
+  catch_up_on(digests_of(members), caller.gone());
+}
+
+v1::ChangeResponse Fleet::upload(const Caller& caller, const v1::UploadRequest::Header& request, const ChunkSource& chunks) {
+  const WritePermit permit = caller.may<Rights::kWrite>(request.product(), "uploading");
+  const Members& members = request.members();
+  check_members(members);
+  MemberEdit::Wish wish{.put = {members.begin(), members.end()}, .remove_other_files = request.sync(), .attribution = request.attribution()};
+  if (request.has_expected_revision()) wish.expected_revision = request.expected_revision();
+  const MemberEdit edit(store_.catalog(), caller, permit, std::move(wish), policy_.quotas.of(request.product()));
+  storage::Staging staging(store_, caller.gone());
+  take_in(caller, members, chunks, staging);
 
   std::vector<std::string> warnings;
   store_.catalog().read(caller.gone(), [&](Database& db) {
+    const auto product = find_product(db, request.product()).value_or(storage::ProductRecord{.name = request.product()});
     for (const v1::Member& member : members) {
-      const bool was_sent = sent.contains(member.digest());
-      const storage::ModelRecord model =
-          was_sent ? find_model(db, member.digest()).value() : known_model(db, caller, member);
-      if (!was_sent && !seems_whole(store_.blobs(), model)) refuse_unsent(member);
-      for (const std::string& warning : model.warnings) warnings.push_back(member.name() + ": " + warning);
+      const MemberUsage model = {.name = member.name(), .usage = load_usage(db, find_model(db, member.digest()).value())};
+      for (const std::string& warning : model.usage.warnings) warnings.push_back(member.name() + ": " + warning);
+      std::ranges::move(warnings_of(product, model), std::back_inserter(warnings));
     }
   });
   v1::ChangeResponse response = edit.commit(product_locks_);
   staging.keep();
+  if (response.has_change()) note_change(request.product());
   append(response.mutable_warnings(), warnings);
   return response;
 }

@@ -22,9 +22,9 @@ std::string describe_growth(const v1::Library& before, const v1::Library& after)
       {int64_t{after.runtime_bytes()} - before.runtime_bytes(), "runtime"}};
   for (const auto& change : compare_kernels(before.kernels(), after.kernels())) {
     const v1::Kernel& kernel = change.after();
-    parts.emplace_back(
-        int64_t{kernel.bytes()} - change.before().bytes(),
-        kernel.types().empty() ? kernel.id() : kernel.id() + " (" + join(kernel.types(), "; ") + ")");
+    const std::string name = qualified_name(kernel.domain(), kernel.op());
+    parts.emplace_back(int64_t{kernel.bytes()} - change.before().bytes(),
+                       kernel.types().empty() ? name : name + " (" + join(kernel.types(), "; ") + ")");
   }
   std::erase_if(parts, [](const auto& part) { return part.first <= 0; });
   std::sort(parts.rbegin(), parts.rend());
@@ -38,23 +38,35 @@ std::string describe_growth(const v1::Library& before, const v1::Library& after)
 }  // namespace
 
 ProductState::ProductState(Database& db, const Caller& caller, const std::string& name)
-    : product(product_named(db, caller, name)),
-      members(list_members(db, product.id)),
-      usage(load_members(db, {product})),
-      targets(list_targets(db, product.id)) {
+    : ProductState(db, product_named(db, caller, name), list_members(db, product_named(db, caller, name).id)) {}
+
+ProductState::ProductState(Database& db, storage::ProductRecord record, std::vector<storage::MemberRecord> chosen)
+    : product(std::move(record)), members(std::move(chosen)), usage(load_members(db, product.name, members)), targets(list_targets(db, product.id)) {
   for (const std::string& last : list_history(db, product.id, 1))
     changed = from_json<v1::Change>(last).time().seconds();
 }
 
-Selection ProductState::complete_selection(std::optional<TypeSet> global_types) const {
+Selection ProductState::complete_selection(std::optional<TypeSet> global_types, Optimize optimize) const {
   if (members.empty()) refuse(Error::Kind::kPrecondition, "{} has no members", product.name);
-  Selection selection = select_within(usage, global_types);
+  Selection selection = select_within(usage, global_types, optimize);
   if (const auto lacking = describe_misses(selection, usage); !lacking.empty()) {
     refuse(Error::Kind::kPrecondition,
            "our library cannot serve {} (its config and header are unaffected):\n  {}", product.name,
            join(lacking, "\n  "));
   }
   return selection;
+}
+
+Optimize ProductState::delivered_for(const std::string& name, v1::Optimize asked) const {
+  const std::string delivered = target(name).delivered;
+  const bool is_open = asked == v1::OPTIMIZE_UNSPECIFIED && !delivered.empty();
+  return parse_optimize(is_open ? from_json<v1::Library>(delivered).optimize() : asked);
+}
+
+Optimize ProductState::judged_for(v1::Optimize asked) const {
+  Optimize smallest = parse_optimize(asked);
+  for (const storage::TargetRecord& record : targets) smallest = std::max(smallest, delivered_for(record.target, asked));
+  return smallest;
 }
 
 storage::TargetRecord ProductState::target(const std::string& name) const {
@@ -66,15 +78,19 @@ storage::TargetRecord ProductState::target(const std::string& name) const {
 void ProductState::check_budget(const v1::Library& library) const {
   storage::TargetRecord state = target(library.target());
   if (state.budget == 0) state.budget = target(Variant::named(library.target()).target).budget;
-  if (state.budget == 0 || library.bytes() <= state.budget) return;
+  const Variant any_drop_in = {Variant::named(library.target()).target, Api::kOnnxRuntime};
+  state.drop_in_budget = target(any_drop_in.name()).drop_in_budget;
+  const bool is_drop_in_over = state.drop_in_budget != 0 && library.drop_in_bytes() > state.drop_in_budget;
+  const int64_t bytes = is_drop_in_over ? library.drop_in_bytes() : library.bytes();
+  const int64_t budget = is_drop_in_over ? state.drop_in_budget : state.budget;
+  if (budget == 0 || bytes <= budget) return;
   const bool grew = state.delivered_bytes > 0 && library.bytes() > state.delivered_bytes;
   const std::string parts =
       grew ? fmt::format("Since the last one, of {} bytes:{}", with_commas(state.delivered_bytes),
                          describe_growth(from_json<v1::Library>(state.delivered), library))
            : "Its largest parts:" + describe_growth({}, library);
-  refuse(Error::Kind::kPrecondition, "the library of {} for {} takes {} bytes, {} over its budget of {}. {}",
-         product.name, library.target(), with_commas(library.bytes()),
-         with_commas(library.bytes() - state.budget), with_commas(state.budget), parts);
+  refuse(Error::Kind::kPrecondition, "the {} of {} for {} takes {} bytes, {} over its budget of {}. {}", is_drop_in_over ? "drop-in" : "library",
+         product.name, library.target(), with_commas(bytes), with_commas(bytes - budget), with_commas(budget), parts);
 }
 
 v1::Manifest ProductState::manifest() const {
@@ -85,10 +101,10 @@ v1::Manifest ProductState::manifest() const {
   return manifest;
 }
 
-Selection select_within(std::span<const MemberUsage> members, std::optional<TypeSet> global_types) {
+Selection select_within(std::span<const MemberUsage> members, std::optional<TypeSet> global_types, Optimize optimize) {
   // A list breaks a member by the same rule as for a config of its nodes as written.
   if (global_types) ort::export_config(members, {.stock = true, .global_types = global_types});
-  return select(members, global_types);
+  return select(members, global_types, optimize);
 }
 
 std::vector<std::string> describe_misses(const Selection& library, std::span<const MemberUsage> members) {

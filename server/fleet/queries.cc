@@ -11,6 +11,7 @@
 #include "server/ort/derivation.h"
 #include "storage/store.h"
 #include "support/text.h"
+#include "server/fleet/ort_version.h"
 
 namespace opkiln {
 namespace {
@@ -32,13 +33,17 @@ struct KernelName {
   }
 };
 
+const ort::Runtime& runtime_of(const std::vector<storage::ProductRecord>& products, const MemberUsage& member) {
+  return opkiln::runtime_of(*std::ranges::lower_bound(products, member.product, {}, &storage::ProductRecord::name));
+}
+
 // The kernel's own operator, and those of the products' rows from which ONNX Runtime can derive it.
 std::set<std::string> operators_leading_to(Database& db, const std::vector<storage::ProductRecord>& products,
                                            const KernelName& kernel) {
   std::set<std::string> operators{kernel.op};
   for (const MemberUsage& member : load_condensed(db, products)) {
     for (const UsageRow& row : member.usage.rows) {
-      for (const UsageRow& derived : ort::derived_from(ort::Runtime::standard(), member.usage.format, row)) {
+      for (const UsageRow& derived : ort::derived_from(runtime_of(products, member), member.usage.format, row)) {
         if (kernel.is_needed_by(derived)) operators.insert(row.op);
       }
     }
@@ -141,22 +146,24 @@ v1::WhyResponse Fleet::member_uses(const Caller& caller, const std::string& prod
                                    const std::string& member) {
   v1::WhyResponse response;
   store_.catalog().read(caller.gone(), [&](Database& db) {
-    const auto found = find_member(db, product_named(db, caller, product).id, member);
+    const storage::ProductRecord record = product_named(db, caller, product);
+    const auto found = find_member(db, record.id, member);
     if (!found) refuse_unknown("member", member, {});
     const Usage usage = load_usage(db, find_model(db, found->digest).value());
-    for (const UsageRow& row : ort::as_run_by(ort::Runtime::standard(), usage).rows)
+    for (const UsageRow& row : ort::as_run_by(runtime_of(record), usage).rows)
       *response.add_uses() = describe_use(product, member, row);
   });
   return response;
 }
 
 v1::WhyResponse Fleet::why(const Caller& caller, const v1::WhyRequest& request) {
+  catch_up(caller, strings(request.products()));
   v1::WhyResponse response;
   store_.catalog().read(caller.gone(), [&](Database& db) {
     const auto products = products_named(db, caller, strings(request.products()));
     const KernelName kernel = kernel_named(db, caller, request.kernel());
     for (MemberUsage& member : load_operators(db, products, operators_leading_to(db, products, kernel))) {
-      for (const UsageRow& row : ort::as_run_by(ort::Runtime::standard(), std::move(member.usage)).rows) {
+      for (const UsageRow& row : ort::as_run_by(runtime_of(products, member), std::move(member.usage)).rows) {
         if (kernel.is_needed_by(row)) *response.add_uses() = describe_use(member.product, member.name, row);
       }
     }

@@ -21,6 +21,7 @@ v1::Release describe_release(Database& db, const FoundRelease& found) {
   release.set_revision(found.release.revision);
   release.mutable_created()->set_seconds(found.release.created_at);
   release.set_retired(found.release.retired);
+  release.set_ort_version(found.release.ort_version);
   for (const storage::BundleRecord& record : release_bundles(db, found.release.id)) {
     v1::Release::Bundle& bundle = *release.add_bundles();
     bundle.set_target(record.target);
@@ -30,17 +31,36 @@ v1::Release describe_release(Database& db, const FoundRelease& found) {
   return release;
 }
 
-void check_is_new(Database& db, storage::Id product, const ReleaseName& name) {
-  for (const storage::ReleaseRecord& release : list_releases(db, product)) {
+// The release, if an earlier attempt at this very request has made it. Any other of its name is refused.
+std::optional<v1::Release> made_before(Database& db, const ReleaseName& name, const std::string& request_key) {
+  const auto product = find_product(db, name.product);
+  if (!product) return {};
+  for (const storage::ReleaseRecord& release : list_releases(db, product->id)) {
     if (release.name != name.name) continue;
+    if (!request_key.empty() && release.request_key == request_key) return describe_release(db, {*product, release});
     refuse(Error::Kind::kAlreadyExists, "{}@{} exists, and a release never changes", name.product, name.name);
   }
+  return {};
+}
+
+// The product as it would be with its pins and these files. One that does not exist has the id 0.
+ProductState with_files(Database& db, const std::string& name, const Members& files) {
+  storage::ProductRecord product = find_product(db, name).value_or(storage::ProductRecord{.name = name});
+  std::vector<storage::MemberRecord> members = list_members(db, product.id);
+  std::erase_if(members, [](const auto& member) { return !member.name.starts_with(kPinPrefix); });
+  for (const v1::Member& file : files) {
+    const storage::ModelRecord model = find_model(db, file.digest()).value();
+    members.push_back({file.name(), model.id, model.digest, model.size, model.format, model.global_types,
+                       model.all_operators, model.warnings, model.whole_digest, model.whole_size});
+  }
+  std::ranges::sort(members, {}, &storage::MemberRecord::name);
+  return {db, std::move(product), std::move(members)};
 }
 
 // The product must still have all that was frozen of it before the builds.
 void check_still_there(Database& db, const ProductState& state) {
   const auto product = find_product(db, state.product.name);
-  bool whole = product && product->id == state.product.id;
+  bool whole = state.product.id == 0 || (product && product->id == state.product.id);
   for (const storage::MemberRecord& member : state.members) whole = whole && find_model(db, member.digest);
   if (!whole)
     refuse(Error::Kind::kAborted, "{} or one of its models was removed meanwhile", state.product.name);
@@ -69,59 +89,119 @@ std::set<std::string> choose_targets(const v1::CreateReleaseRequest& request, co
   return names.empty() ? std::set{planner.variant("").name()} : names;
 }
 
+// The target of a release's twin, if it needs one and the server has its tools.
+std::optional<std::string> twin_target(const std::set<std::string>& targets, Planner& planner) {
+  const std::string usual = planner.variant("").name();
+  const auto serves = [&](const std::string& name) {
+    return Variant::named(name).target == usual || Variant::named(name).target == "x86-64";
+  };
+  if (targets.empty() || std::ranges::any_of(targets, serves)) return {};
+  try {
+    planner.toolchain(usual);
+    return usual;
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+// The bundles of a release in the making, held in the store.
+struct Libraries {
+  void add(storage::Store& store, Built built, v1::Manifest manifest, bool is_twin) {
+    if (!is_twin) delivered.push_back(built.library);
+    const Bundle bundle = compose_bundle(std::move(built), std::move(manifest), std::time(nullptr));
+    storage::Draft archive(store.scratch());
+    archive.append(bundle.archive);
+    holds.push_back(store.add(archive));
+    const v1::Library& library = bundle.manifest.library();
+    bundles.push_back({library.target(), bundle.digest, std::ssize(bundle.archive), library.bytes(), to_json(bundle.manifest), is_twin});
+  }
+
+  std::vector<storage::BundleRecord> bundles;
+  std::vector<v1::Library> delivered;
+  std::vector<storage::Store::Hold> holds;
+};
+
+Libraries build_libraries(const Caller& caller, const v1::CreateReleaseRequest& request, const ProductState& state,
+                          const Selection& selection, const std::set<std::string>& targets, Planner& planner, BuildQueue& builds, storage::Store& store) {
+  const std::optional<std::string> twin = twin_target(targets, planner);
+  std::vector<std::string> all(targets.begin(), targets.end());
+  if (twin) all.push_back(*twin);
+  for (const std::string& target : all) builds.start(caller, state.product.name, selection, planner.variant(target));
+
+  std::map<std::string, Built> built;
+  for (const std::string& target : all) {
+    built[target] = builds.obtain(caller, state.product.name, selection, planner.variant(target));
+    if (target != twin) state.check_budget(built[target].library);
+  }
+  // A library that the server cannot run is verified on one that it can, as they hold the same kernels.
+  const auto stand_in = std::ranges::find_if(all, can_run_here);
+  std::map<std::string, v1::Manifest> manifests;  // By the target that was tried.
+  Libraries libraries;
+  for (const std::string& target : all) {
+    const std::string& tried = can_run_here(target) || stand_in == all.end() ? target : *stand_in;
+    const auto [manifest, is_new] = manifests.try_emplace(tried, state.manifest());
+    manifest->second.set_release(ReleaseName(request.release()).name);
+    if (is_new && !request.no_verify()) verify_models(caller, built[tried], store, state.members, state.usage, manifest->second);
+    v1::Manifest own = manifest->second;
+    if (tried != target && !request.no_verify()) {
+      own.clear_verified_models();
+      own.set_verification(fmt::format("the server cannot run {}; on the same kernels for {}, {}", target, tried, own.verification()));
+    }
+    libraries.add(store, built[target], std::move(own), target == twin);
+  }
+  return libraries;
+}
+
 }  // namespace
 
-v1::Release Fleet::create_release(const Caller& caller, const v1::CreateReleaseRequest& request) {
+v1::Release Fleet::create_release(const Caller& caller, const v1::CreateReleaseRequest& request, const ChunkSource& chunks) {
   const ReleaseName name(request.release());
   const WritePermit permit = caller.may<Rights::kWrite>(name.product, "releasing");
   check_attribution(request.attribution());
-  std::optional<ExportSource> source;
-  const ProductState state = store_.catalog().read(caller.gone(), [&](Database& db) {
-    ProductState frozen(db, caller, name.product);
-    check_is_new(db, frozen.product.id, name);
-    source.emplace(db, std::vector{frozen.product}, request.options());
-    return frozen;
-  });
-  const ort::ExportOptions& options = source->options;
-  const std::set<std::string> targets = choose_targets(request, state, planner_);
-  const Selection selection = targets.empty() ? select(state.usage, options.global_types)
-                                              : state.complete_selection(options.global_types);
-  const storage::ReleaseExports exports{
-      static_cast<int>(options.optimization), ort::export_config(source->members, options).text,
-      ort::export_header(source->members, options).text, selection_header(selection), serialize(selection)};
+  check_one_line("the request's key", request.request_key());
+  const auto find_earlier = [&](Database& db) { return made_before(db, name, request.request_key()); };
+  if (const auto earlier = store_.catalog().read(caller.gone(), find_earlier)) return *earlier;
 
-  check_blobs(store_, state.members, caller.gone());
-  for (const std::string& target : targets)
-    builds_.start(caller, name.product, selection, planner_.variant(target));
-  std::vector<storage::BundleRecord> bundles;
-  std::vector<v1::Library> libraries;
-  std::vector<storage::Store::Hold> blobs;
-  for (const std::string& target : targets) {
-    Built built = builds_.obtain(caller, name.product, selection, planner_.variant(target));
-    state.check_budget(libraries.emplace_back(built.library));
-    v1::Manifest manifest = state.manifest();
-    manifest.set_release(name.name);
-    if (!request.no_verify()) verify_models(built, store_, manifest, caller.gone());
-    const Bundle bundle = compose_bundle(std::move(built), std::move(manifest), std::time(nullptr));
-    storage::Draft archive(store_.scratch());
-    archive.append(bundle.archive);
-    blobs.push_back(store_.add(archive));
-    bundles.push_back({target, bundle.digest, static_cast<int64_t>(bundle.archive.size()),
-                       libraries.back().bytes(), to_json(bundle.manifest)});
+  const bool has_files = !request.members().empty();
+  storage::Staging staging(store_, caller.gone());
+  if (has_files) {
+    check_members(request.members());
+    take_in(caller, request.members(), chunks, staging);
   }
+  const std::vector<std::string> warnings = has_files ? std::vector<std::string>() : catch_up(caller, {name.product});
+  const ProductState state = store_.catalog().read(caller.gone(), [&](Database& db) {
+    return has_files ? with_files(db, name.product, request.members()) : ProductState(db, caller, name.product);
+  });
 
-  return store_.catalog().write([&](Database& db) {
+  const ExportSource source(state.product, state.usage, request.options());
+  const std::set<std::string> targets = choose_targets(request, state, planner_);
+  const Optimize optimize = parse_optimize(request.optimize());
+  const Selection selection = targets.empty() ? select(state.usage, source.options.global_types, optimize)
+                                              : state.complete_selection(source.options.global_types, optimize);
+  const storage::ReleaseExports exports{static_cast<int>(source.options.optimization), source.config().text(),
+                                        source.header().text(), selection_header(selection), serialize(selection)};
+  check_blobs(store_, state.members, caller.gone());
+  const Libraries libraries = build_libraries(caller, request, state, selection, targets, planner_, builds_, store_);
+
+  v1::Release made = store_.catalog().write([&](Database& db) {
     caller.check_present();
+    if (auto earlier = find_earlier(db)) return *earlier;
     check_still_there(db, state);
-    if (const auto quota = policy_.quotas.of(name.product)) check_quota(db, state, bundles, *quota);
+    if (const auto quota = policy_.quotas.of(name.product)) check_quota(db, state, libraries.bundles, *quota);
+    storage::ProductRecord product = state.product;
+    product.id = find_or_add_product(db, name.product).id;
     ProductEdit edit(db, permit, request.attribution());
-    check_is_new(db, state.product.id, name);
-    const auto release = add_release(db, state.product, name.name, state.members, exports, bundles);
-    for (const v1::Library& library : libraries) note_delivery(db, state.product, library);
+    const storage::ReleaseRecord wanted = {.name = name.name, .ort_version = std::string(source.version.runtime->version()), .request_key = request.request_key()};
+    const auto release = add_release(db, product, wanted, state.members, exports, libraries.bundles);
+    for (const v1::Library& library : libraries.delivered) note_delivery(db, product, library);
     edit.note("release", name.name);
     edit.finish();
-    return describe_release(db, {state.product, release});
+    return describe_release(db, {product, release});
   });
+  staging.keep();
+  append(made.mutable_warnings(), source.version.warnings);
+  append(made.mutable_warnings(), warnings);
+  return made;
 }
 
 v1::Release Fleet::retire_release(const Caller& caller, const v1::RetireReleaseRequest& request) {

@@ -37,11 +37,11 @@ std::vector<TypeSet> types_used_alone(const std::vector<MemberUsage>& members) {
 // Without any one member, the rest of these select what all the others do. Their number does not grow with
 // the product, as its members need the same things over and over.
 std::vector<size_t> first_two_users(std::span<const MemberUsage> members) {
-  std::map<MemberFormat, int> users_of_format;
+  std::map<std::pair<MemberFormat, uint32_t>, int> users_of_format;  // With its extras.
   std::map<std::string, std::vector<std::pair<KernelChoice, int>>> users_of_choice;  // By kernel.
   std::vector<size_t> found;
   for (size_t i = 0; i < members.size(); ++i) {
-    int rank = ++users_of_format[members[i].usage.format];
+    int rank = ++users_of_format[{members[i].usage.format, members[i].usage.extras.bits}];
     for (const auto& [id, choice] : select(members.subspan(i, 1)).kernels) {
       auto& users = users_of_choice[id];
       const auto same = std::ranges::find(users, choice, &std::pair<KernelChoice, int>::first);
@@ -63,7 +63,7 @@ std::map<size_t, Selection> selections_without_each(const std::vector<MemberUsag
   for (size_t i = 0; i < members.size(); ++i) {
     caller.check_present();
     std::swap(members[i], members.back());
-    if (Selection rest = select(std::span(members).first(members.size() - 1)); rest != whole)
+    if (Selection rest = select(std::span(members).first(members.size() - 1), {}, whole.optimize()); rest != whole)
       smaller[indexes[i]] = std::move(rest);
     std::swap(members[i], members.back());
   }
@@ -83,9 +83,10 @@ v1::SizeResponse Fleet::size(const Caller& caller, const v1::SizeRequest& reques
   }
 
   const Variant target = planner_.variant(request.target());
+  catch_up(caller, {request.product()});
   const auto state = store_.catalog().read(
       caller.gone(), [&](Database& db) { return ProductState(db, caller, request.product()); });
-  const Selection whole = state.complete_selection();
+  const Selection whole = state.complete_selection({}, state.delivered_for(target.name(), request.optimize()));
   *response.mutable_library() = builds_.obtain(caller, request.product(), whole, target).library;
   response.set_budget(state.target(target.name()).budget);
   if (request.skip_savings() || state.members.size() < 2) return response;

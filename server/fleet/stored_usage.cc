@@ -28,7 +28,7 @@ Usage outline_of(const Record& record) {
 }
 
 // What a file says of itself is stored as rows without an operator, with these numbers for origins.
-constexpr int kIrVersion = 100, kImportedOpset = 101, kDemand = 102, kExternalWeights = 103;
+constexpr int kIrVersion = 100, kImportedOpset = 101, kDemand = 102, kExtras = 103;
 // A config's rows that differ only in their versions are stored as one, with a last output that lists those.
 constexpr int kConfigRows = 104;
 // A signature's `features` also hold its pattern and its opset.
@@ -68,8 +68,8 @@ void add_record(Usage& usage, storage::UsageRecord record) {
     usage.opsets[record.domain] = record.version;
   } else if (record.origin == kDemand) {
     usage.demands.push_back(demand_from(std::move(record)));
-  } else if (record.origin == kExternalWeights) {
-    usage.has_external_weights = true;
+  } else if (record.origin == kExtras) {
+    usage.extras |= ExtraSet::from_bits(record.features);
   } else if (record.origin == kConfigRows) {
     const std::vector<std::string> versions = split(record.outputs.back(), ',');
     record.outputs.pop_back();
@@ -126,7 +126,7 @@ std::vector<storage::NewUsage> records_of(const Usage& usage) {
   for (const auto& [domain, opset] : usage.opsets)
     records.push_back({{.domain = domain, .version = opset, .origin = kImportedOpset}, false});
   for (const Demand& demand : usage.demands) records.push_back({record_of(demand), false});
-  if (usage.has_external_weights) records.push_back({{.origin = kExternalWeights}, false});
+  if (!usage.extras.empty()) records.push_back({{.features = usage.extras.bits, .origin = kExtras}, false});
   return records;
 }
 
@@ -154,7 +154,7 @@ std::vector<MemberUsage> with_rows(Database& db, const std::vector<storage::Prod
       for (; row != rows.end() && row->product == index && row->member == record.name; ++row)
         add_record(usage, std::move(row->record));
       members.push_back(
-          {products[index].name, std::move(record.name), std::move(record.digest), std::move(usage)});
+          {products[index].name, std::move(record.name), record.shown_digest(), std::move(usage)});
     }
   }
   return members;
@@ -208,7 +208,7 @@ storage::NewModel to_stored(const std::string& digest, uint64_t size, const Usag
       .format = static_cast<int>(usage.format),
       .global_types = usage.global_types ? int64_t{usage.global_types->bits} : -1,
       .all_operators = usage.all_operators,
-      .warnings = usage.warnings};
+      .warnings = usage.warnings, .whole_digest = usage.whole_digest, .whole_size = static_cast<int64_t>(usage.whole_size)};
   return {model, records_of(usage)};
 }
 
@@ -220,11 +220,16 @@ Usage load_usage(Database& db, const storage::ModelRecord& model) { return whole
 
 std::vector<MemberUsage> load_members(Database& db, const std::vector<storage::ProductRecord>& products) {
   std::vector<MemberUsage> members;
-  for (const storage::ProductRecord& product : products) {
-    for (const storage::MemberRecord& record : list_members(db, product.id)) {
-      members.push_back({product.name, record.name, record.digest, whole(db, record, record.model)});
-    }
-  }
+  for (const storage::ProductRecord& product : products)
+    std::ranges::move(load_members(db, product.name, list_members(db, product.id)), std::back_inserter(members));
+  return members;
+}
+
+std::vector<MemberUsage> load_members(Database& db, const std::string& product, const std::vector<storage::MemberRecord>& records) {
+  std::vector<MemberUsage> members;
+  members.reserve(records.size());
+  for (const storage::MemberRecord& record : records)
+    members.push_back({product, record.name, record.shown_digest(), whole(db, record, record.model)});
   return members;
 }
 
@@ -247,8 +252,9 @@ v1::Member describe_member(const storage::MemberRecord& record) {
   constexpr std::array kFormatNames{"onnx", "ort", "config", "pin"};
   v1::Member member;
   member.set_name(record.name);
-  member.set_digest(record.digest);
-  member.set_size(record.size);
+  member.set_digest(record.shown_digest());
+  member.set_without_weights(!record.whole_digest.empty());
+  member.set_size(member.without_weights() ? record.whole_size : record.size);
   member.set_format(kFormatNames.at(record.format));
   append(member.mutable_warnings(), record.warnings);
   return member;

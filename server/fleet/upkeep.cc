@@ -50,45 +50,9 @@ v1::CollectGarbageResponse Fleet::collect(const Abandoned& abandoned) {
   return response;
 }
 
-void Fleet::analyze_again(const std::string& digest, const Abandoned& abandoned) {
-  storage::Staging staging(store_, abandoned);
-  const auto old = staging.hold(digest);
-  if (!old) return;
-  if (const auto state = store_.blobs().check(digest, abandoned); state != storage::BlobState::kSound) {
-    refuse(Error::Kind::kInternal, "its blob is {}; an upload of its file repairs it", name_of(state));
-  }
-  storage::NewModel model;
-  try {
-    const FileView blob = store_.blobs().open(digest);
-    const bool is_pin = old->format == static_cast<int>(MemberFormat::kPin);
-    model = to_stored(digest, old->size,
-                      is_pin ? pin_usage(blob.bytes().substr(kPinPrefix.size()))
-                             : analyses_.analyze("the file", blob.bytes(), abandoned));
-    check_storable("the file", model);
-  } catch (const Error& error) {
-    if (error.kind() == Error::Kind::kCancelled) throw;
-    // What was accepted once stays usable.
-    const std::string warning =
-        "its usage is an older server's, as this one refuses it: " + printable(error.what());
-    return store_.catalog().write(
-        [&](Database& db) { keep_analysis(db, old->id, analyzer_stamp(), warning); });
-  }
-  intern_ahead(store_.catalog(), model, abandoned);
-  store_.catalog().write([&](Database& db) { put_model(db, model); });
-}
-
 void Fleet::keep_up(const std::stop_token& stop) {
   const Abandoned stopping = [&] { return stop.stop_requested(); };
-  logging_failure("analysing again", [&] {
-    const auto stale =
-        store_.catalog().read([](Database& db) { return models_analyzed_otherwise(db, analyzer_stamp()); });
-    for (const std::string& digest : stale) {
-      if (stop.stop_requested()) return;
-      logging_failure("analysing " + digest, [&] { analyze_again(digest, stopping); });
-    }
-    if (!stale.empty())
-      spdlog::info("analysed {} again", counted(static_cast<int64_t>(stale.size()), "file"));
-  });
+  logging_failure("analysing again", [&] { catch_up_on_all(stopping); });
 
   std::mutex mutex;
   std::unique_lock lock(mutex);

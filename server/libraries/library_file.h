@@ -29,10 +29,13 @@ std::vector<Piece> pieces_in_map(std::string_view linker_map, std::string_view f
 // From a Mach-O library that has its symbols, and its objects by source.
 std::vector<Piece> pieces_by_symbols(std::string_view library, const Files& objects);
 
-// The bytes of each kernel in a library, by id. Code that several kernels use is divided between them; what
-// is left over is the runtime's. Where an optimiser has since shrunk the library to `library_bytes`, the
-// shares shrink too.
-std::map<std::string, int64_t> attribute_bytes(const Selection& selection, const std::vector<Piece>& pieces,
-                                               int64_t library_bytes);
+// Whose a library's bytes are. Code that several use is divided between them, and kernels come before fast paths.
+struct Owners {
+  std::map<std::string, int64_t> kernels;              // By id.
+  std::map<std::string, int64_t> fast_paths, runtime;  // By a title for people.
+};
+
+// Where an optimiser has since shrunk the library to `library_bytes`, the shares shrink too.
+Owners attribute_bytes(const Selection& selection, const std::vector<Piece>& pieces, int64_t library_bytes);
 
 }  // namespace opkiln

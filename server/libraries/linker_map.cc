@@ -45,6 +45,26 @@ std::vector<Piece> lld_sections(std::string_view linker_map) {
   return sections;
 }
 
+const char* runtime_part_of(std::string_view source) {
+  constexpr std::pair<std::string_view, const char*> kTitles[] = {
+      {"model/onnx_", "reading .onnx files"},
+      {"model/ort_", "reading .ort files"},
+      {"model/", "the graph"},
+      {"api/", "the C API"},
+      {"selection/", "checking nodes"},
+      {"runtime/admission", "checking nodes"},
+      {"runtime/weights", "weights"},
+      {"runtime/node_weights", "weights"},
+      {"runtime/model_files", "weights"},
+      {"runtime/", "tracing and memory planning"},
+      {"simd/", "copying tensors"},
+      {"types/", "element types"}};
+  for (const auto& [start, title] : kTitles) {
+    if (source.starts_with(start)) return title;
+  }
+  return "threads, memory and errors";
+}
+
 // With a section for each function, its name is the mangled one, in which a kernel's declaration appears.
 bool mentions(const std::string& section, const std::string& id) {
   const auto has = [&](const std::string& identifier) {
@@ -65,32 +85,40 @@ std::vector<Piece> pieces_in_map(std::string_view linker_map, std::string_view f
   return pieces;
 }
 
-std::map<std::string, int64_t> attribute_bytes(const Selection& selection, const std::vector<Piece>& pieces,
-                                               int64_t library_bytes) {
+Owners attribute_bytes(const Selection& selection, const std::vector<Piece>& pieces, int64_t library_bytes) {
   const SourceSet runtime = BuildSources(selection).runtime;
-  std::map<std::string, std::vector<std::string>> users;
+  std::map<std::string, std::vector<std::string>> kernels_of, fast_paths_of;  // By source.
   for (const auto& [id, choice] : selection.kernels) {
     for (const std::string& source : sources_for({declared_kernels().at(id).source})) {
-      if (!runtime.contains(source)) users[source].push_back(id);
+      if (!runtime.contains(source)) kernels_of[source].push_back(id);
     }
   }
-  std::map<std::string, int64_t> bytes;
+  for (const DeclaredPattern* pattern : patterns_of(selection)) {
+    for (const std::string& source : sources_for({pattern->source})) {
+      if (!runtime.contains(source) || source == "runtime/rewriter.cc") fast_paths_of[source].push_back(pattern->title);
+    }
+  }
+
+  Owners owners;
   int64_t linked = 0;
   for (const Piece& section : pieces) {
     linked += section.bytes;
-    const std::vector<std::string>& ids = users[section.source];
-    const auto named = std::find_if(ids.begin(), ids.end(),
-                                    [&](const std::string& id) { return mentions(section.name, id); });
+    const std::vector<std::string>&ids = kernels_of[section.source], &titles = fast_paths_of[section.source];
+    const auto named = std::ranges::find_if(ids, [&](const std::string& id) { return mentions(section.name, id); });
     if (named != ids.end()) {
-      bytes[*named] += section.bytes;
+      owners.kernels[*named] += section.bytes;
+    } else if (!ids.empty()) {
+      for (const std::string& id : ids) owners.kernels[id] += section.bytes / std::ssize(ids);
+    } else if (!titles.empty()) {
+      for (const std::string& title : titles) owners.fast_paths[title] += section.bytes / std::ssize(titles);
     } else {
-      for (const std::string& id : ids) bytes[id] += section.bytes / std::ssize(ids);
+      owners.runtime[runtime_part_of(section.source)] += section.bytes;
     }
   }
-  if (linked > library_bytes) {
-    for (auto& [id, share] : bytes) share = share * library_bytes / linked;
+  for (auto* shares : {&owners.kernels, &owners.fast_paths, &owners.runtime}) {
+    for (auto& [owner, share] : *shares) share = linked > library_bytes ? share * library_bytes / linked : share;
   }
-  return bytes;
+  return owners;
 }
 
 }  // namespace opkiln

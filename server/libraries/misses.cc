@@ -58,7 +58,7 @@ std::vector<Miss> misses_of(const Selection& library, const MemberUsage& member,
   std::vector<Miss> found;
   if (const std::string types = lacking_types(held, row); !types.empty())
     found.push_back(miss(types, "", " with " + types));
-  for (const Feature feature : row.features - held.features)
+  for (const Feature feature : row.features - held.features - kHints)
     found.push_back(miss("", name_of(feature), concat(" with the feature '", name_of(feature), "'")));
   return found;
 }
@@ -77,6 +77,8 @@ void add_misses(const Selection& library, const MemberUsage& member, std::vector
         {.member = member.name,
          .reason = concat("no reader for ", format == MemberFormat::kOrt ? ".ort" : ".onnx", " files")});
   }
+  for (const Extra extra : member.usage.extras & library.omitted)
+    found.push_back({.member = member.name, .reason = concat("no support for ", name_of(extra), " in a library optimised for size")});
   for (const Demand& demand : member.usage.demands) {
     const bool is_final = demand.kind == Demand::Kind::kRefusal;
     if (!is_final && demand.revision <= library.revision) continue;

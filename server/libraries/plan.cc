@@ -1,5 +1,7 @@
 #include "server/libraries/plan.h"
 
+#include <regex>
+
 #include "server/base/refusal.h"
 #include "support/sha256.h"
 #include "support/text.h"
@@ -54,10 +56,16 @@ const Target& Planner::target(const std::string& name) {
   refuse(Error::Kind::kNotFound, "unknown target '{}'. {}", printable(name), usable_targets());
 }
 
-Variant Planner::variant(const std::string& name, Api api) {
+Variant Planner::variant(const std::string& name, Api api, const std::string& ort_version) {
   Variant variant = Variant::named(name.empty() ? kDefaultTarget : name);
   if (api != Api::kOwn) variant.api = api;
+  if (!ort_version.empty()) variant.ort_version = ort_version;
   const Target& found = target(variant.target);
+  if (!variant.ort_version.empty()) {
+    if (variant.api != Api::kOnnxRuntime) refuse(Error::Kind::kInvalid, "only a drop-in has a version of ONNX Runtime");
+    if (!std::regex_match(variant.ort_version, std::regex(R"(1\.[1-9]\d?\.\d{1,2})")))
+      refuse(Error::Kind::kInvalid, "'{}' is no release of ONNX Runtime; give all three numbers, as in 1.17.3", excerpt(variant.ort_version));
+  }
   if (variant.api == Api::kOnnxRuntime && (found.format == ObjectFormat::kWasm || !found.abis.empty())) {
     refuse(Error::Kind::kInvalid, "target {} has no libonnxruntime.so{}", found.name,
            found.abis.empty() ? "" : "; ask for one CPU, such as " + found.abis.front().name);

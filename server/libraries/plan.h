@@ -28,7 +28,7 @@ class Planner {
 
   std::vector<std::string> target_names() const;
   // An empty name means the default. Throws Error (kNotFound), or kInvalid for a drop-in that cannot be.
-  Variant variant(const std::string& name, Api api = Api::kOwn);
+  Variant variant(const std::string& name, Api api = Api::kOwn, const std::string& ort_version = "");
 
   // Throws Error (kPrecondition) if the target's tools are not installed, and then looks again next time.
   Toolchain toolchain(const std::string& name);

@@ -49,6 +49,13 @@ v1::Build BuildQueue::start(const Caller& caller, const std::string& product, co
   return admit(party, planner_.plan(selection, variant));
 }
 
+bool BuildQueue::start_if_idle(const Selection& selection, const Variant& variant) {
+  const Load now = load();
+  if (now.waiting + now.running > 0) return false;
+  admit("the server", planner_.plan(selection, variant));
+  return true;
+}
+
 v1::Build BuildQueue::admit(const std::string& party, Plan plan) {
   // Once the build is found not to be active, nobody else can start or end it until this returns.
   const KeyedLocks::Lock admission(admissions_, plan.key);
@@ -133,7 +140,9 @@ void BuildQueue::watch(const Caller& caller, const std::string& key,
     report(seen);
     if (has_ended(seen)) return;
     lock.lock();
-    while (job->status.state() == seen.state() && job->status.steps_done() == seen.steps_done()) {
+    const auto reminder = std::chrono::steady_clock::now() + kLongestSilence;
+    while (job->status.state() == seen.state() && job->status.steps_done() == seen.steps_done() &&
+           std::chrono::steady_clock::now() < reminder) {
       if (stopping_)
         refuse(Error::Kind::kUnavailable, "the server is stopping; the build resumes when it is back");
       caller.check_present();
@@ -213,7 +222,11 @@ Built BuildQueue::obtain(const Caller& caller, const std::string& product, const
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     v1::Build build = start(caller, product, selection, variant);
     const std::string key = build.key();
-    const auto remember = [&](const v1::Build& latest) { build = latest; };
+    const auto remember = [&](const v1::Build& latest) {
+      build = latest;
+      caller.report(build.steps() == 0 ? fmt::format("waiting to build for {}", build.target())
+                                       : fmt::format("building for {}, step {} of {}", build.target(), build.steps_done(), build.steps()));
+    };
     if (!has_ended(build)) watch(caller, key, remember);
     if (build.state() == v1::Build::STATE_CANCELLED)
       refuse(Error::Kind::kCancelled, "build {:.12} was cancelled", key);

@@ -33,7 +33,11 @@ class BuildQueue {
   // Tokens take turns. On a server without tokens, products do; `product` is empty for all kernels.
   v1::Build start(const Caller& caller, const std::string& product, const Selection& selection,
                   const Variant& variant);
-  // Reports the build's state, and each change until it has ended. Here and below, `key` may be a prefix.
+  // For a build that nobody has asked for yet. Does nothing, and returns false, unless the queue is idle.
+  bool start_if_idle(const Selection& selection, const Variant& variant);
+
+  // Reports the build's state, each change until it has ended, and every few seconds between.
+  // Here and below, `key` may be a prefix.
   void watch(const Caller& caller, const std::string& key,
              const std::function<void(const v1::Build&)>& report);
   // Returns when its processes are gone.

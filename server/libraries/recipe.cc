@@ -55,16 +55,22 @@ Files slices_of(const Selection& selection) {
   std::map<std::string, Selection> slices;
   for (const auto& [id, choice] : selection.kernels)
     slices[declared_kernels().at(id).source].kernels[id] = choice;
-  slices["runtime/registry.cc"] = selection;
-  Files headers;
-  for (const auto& [source, slice] : slices) headers[source] = selection_header(slice);
+  Files headers = {{"runtime/registry.cc", selection_header(selection)}};
+  for (const auto& [source, slice] : slices) headers[source] = kernel_lines(slice.kernels);
   return headers;
+}
+
+constexpr const char* kDropInSymbols = "drop_in.map";
+
+// Until 1.19, ONNX Runtime's soname had its whole version.
+std::string soversion_of(const std::string& ort_version) {
+  return !ort_version.empty() && std::stoi(ort_version.substr(2)) < 19 ? ort_version : "1";
 }
 
 // The Ninja file for one toolchain.
 class Steps {
  public:
-  Steps(const Target& target, const BuildSources& sources, std::string results)
+  Steps(const Target& target, const BuildSources& sources, std::string results, const std::string& ort_version = "")
       : target_(target),
         sources_(sources),
         work_(work_folder(target)),
@@ -73,6 +79,8 @@ class Steps {
                {{"root", {"../../sources"}},
                 {"out", {results_}},
                 {"map", {work_ + kMapFile}},
+                {"drop_in_soversion", {soversion_of(ort_version)}},
+                {"drop_in_symbols", {ort_version.empty() ? "../../sources/cmake/exports.map" : kDropInSymbols}},
                 {"definitions", {results_ + "/lib/opkiln.def"}}}),
         library_(results_ + "/" + about_.word("library")) {
     if (const std::string source = about_.word("stand_in_source"); !source.empty()) {
@@ -111,15 +119,15 @@ class Steps {
 
   void link_java() { link("java", " -shared", objects(sources_.java) + " " + library_); }
 
-  std::string finish(const Files& slices) const {
+  std::string finish(const Files& slices, ExtraSet omitted) const {
     std::string text = fmt::format(
         "cxx ={}\ncc ={}\nar ={}\nobjcopy ={}\ntarget_flags ={}\nflags ={}\nlink_flags ={}\nmap = {}\n",
         quoted(target_.cxx), quoted(target_.cc), quoted(target_.ar), quoted(target_.objcopy),
         quoted(target_.flags), setting("flags"), quoted(target_.link_flags), work_ + kMapFile);
     // In reverse the microkernels come early. They take longest, and would leave a core idle at the end.
     for (auto source = compiled_.rbegin(); source != compiled_.rend(); ++source) {
-      text += fmt::format("build {0}{1}.o: compile $sources/{1}\n  own_flags ={2}{3}\n", work_, *source,
-                          setting(part_of(*source) + "_flags"),
+      text += fmt::format("build {0}{1}.o: compile $sources/{1}\n  own_flags ={2}{3}{4}\n", work_, *source, setting(part_of(*source) + "_flags"),
+ !omitted.empty() && includes(*source, "base/extras.h") ? fmt::format(" -DOPKILN_WITHOUT={}", omitted.bits) : "",
                           slices.contains(*source) ? " -Islices/" + *source : "");
     }
     return text + steps_;
@@ -181,7 +189,7 @@ Files recipe(const Selection& selection, const Target& target, const Variant& va
   for (auto& [path, content] : plain_files(selection, target)) files["out/" + path] = std::move(content);
   for (const auto& [source, header] : slices) files[fmt::format("slices/{}/{}", source, kHeader)] = header;
   const auto include = [&](const std::string& name, const Steps& steps) {
-    files[name + ".steps"] = steps.finish(slices);
+    files[name + ".steps"] = steps.finish(slices, selection.omitted);
     files["build.ninja"] += "subninja " + name + ".steps\n";
   };
 
@@ -196,7 +204,8 @@ Files recipe(const Selection& selection, const Target& target, const Variant& va
     return files;
   }
 
-  Steps steps(target, sources, "out");
+  if (!variant.ort_version.empty()) files[kDropInSymbols] = fmt::format("VERS_{} {{ global: Ort*; local: *; }};\n", variant.ort_version);
+  Steps steps(target, sources, "out", variant.ort_version);
   steps.link_library();
   if (target.format != ObjectFormat::kWasm) {
     steps.archive();

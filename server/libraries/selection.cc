@@ -1,7 +1,11 @@
 #include "server/libraries/selection.h"
 
+#include <algorithm>
+
 #include "declarations/declarations.h"
 #include "server/libraries/kernel_rows.h"
+#include "support/text.h"
+#include "types/stored.h"
 
 namespace opkiln {
 namespace {
@@ -80,14 +84,41 @@ Selection normalized(Selection selection) {
   return selection;
 }
 
+// A config does not say how its models are stored, nor what their inputs are.
+constexpr ExtraSet kExtrasOfAnyModel = kAllExtras - Extra::kProfiling - Extra::kFastPaths;
+
+Selection for_size(Selection selection, ExtraSet needed) {
+  for (auto& [id, choice] : selection.kernels) {
+    choice.features = choice.features - kHints;
+    for (const TypeSet types : choice.types) {
+      if (!(types & (kMinifloats | kSubByteIntegers)).empty()) needed |= Extra::kNarrowTypes;
+    }
+  }
+  selection.omitted = kAllExtras - needed;
+  return selection;
+}
+
+// `wanted` is "KERNEL", or "KERNEL:x" for a type or a feature.
+bool holds(const Selection& selection, const std::string& wanted) {
+  const std::vector<std::string> words = split(wanted, ':');
+  const auto kernel = selection.kernels.find(words[0]);
+  if (kernel == selection.kernels.end() || words.size() == 1) return kernel != selection.kernels.end();
+  bool found = false;
+  for (const Feature feature : kernel->second.features) found |= words[1] == name_of(feature);
+  for (const ElementType type : kernel->second.types[0]) found |= words[1] == name_of(type);
+  return found;
+}
+
 }  // namespace
 
-Selection select(std::span<const MemberUsage> members, std::optional<TypeSet> global_types) {
+Selection select(std::span<const MemberUsage> members, std::optional<TypeSet> global_types, Optimize optimize) {
   Selection selection;
+  ExtraSet extras;
   for (const MemberUsage& member : members) {
     const Usage& usage = member.usage;
     selection.reads_onnx |= usage.format == MemberFormat::kOnnx || usage.format == MemberFormat::kConfig;
     selection.reads_ort |= usage.format == MemberFormat::kOrt || usage.format == MemberFormat::kConfig;
+    extras |= usage.format == MemberFormat::kConfig ? kExtrasOfAnyModel : usage.extras;
     const TypeSet allowed = usage.global_types.value_or(kAllTypes) & global_types.value_or(kAllTypes);
     if (usage.all_operators) add_everything(selection, allowed);
     for (const UsageRow& row : usage.rows) {
@@ -96,13 +127,24 @@ Selection select(std::span<const MemberUsage> members, std::optional<TypeSet> gl
       if (kernel != declared_kernels().end()) add(selection, kernel->second.declaration, row, allowed);
     }
   }
-  return normalized(std::move(selection));
+  return normalized(optimize == Optimize::kSize ? for_size(std::move(selection), extras) : std::move(selection));
 }
 
-Selection select_all() {
-  Selection selection;
-  add_everything(selection, kAllTypes);
-  return normalized(std::move(selection));
+Selection select_all(Optimize optimize) {
+  const MemberUsage everything = {.usage = {.format = MemberFormat::kConfig, .all_operators = true}};
+  return select({&everything, 1}, {}, optimize);
+}
+
+std::vector<const DeclaredPattern*> patterns_of(const Selection& selection) {
+  std::vector<const DeclaredPattern*> patterns;
+  if (selection.omitted.contains(Extra::kFastPaths)) return patterns;
+  const auto is_met = [&](const std::string& need) {
+    return std::ranges::any_of(split(need, '|'), [&](const std::string& one) { return holds(selection, one); });
+  };
+  for (const DeclaredPattern& pattern : declared_patterns()) {
+    if (std::ranges::all_of(split(pattern.needs, ' '), is_met)) patterns.push_back(&pattern);
+  }
+  return patterns;
 }
 
 }  // namespace opkiln

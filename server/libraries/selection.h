@@ -26,11 +26,16 @@ struct KernelChoice {
   bool operator==(const KernelChoice&) const = default;
 };
 
+enum class Optimize : uint8_t { kSpeed, kSize };
+
 // What a library holds, or is to hold.
 struct Selection {
   std::map<std::string, KernelChoice> kernels;  // By kernel id: "Conv", "MsFusedConv".
   bool reads_onnx = false, reads_ort = false;
   int revision = kRevision;
+  ExtraSet omitted;
+
+  Optimize optimize() const { return omitted.empty() ? Optimize::kSpeed : Optimize::kSize; }
 
   bool operator==(const Selection&) const = default;
 };
@@ -49,8 +54,12 @@ struct Miss {
 
 // The least that serves the members, as far as our kernels can; `misses` tells the rest. `global_types`
 // limits what the members leave open.
-Selection select(std::span<const MemberUsage> members, std::optional<TypeSet> global_types = {});
-Selection select_all();
+Selection select(std::span<const MemberUsage> members, std::optional<TypeSet> global_types = {}, Optimize optimize = Optimize::kSpeed);
+Selection select_all(Optimize optimize = Optimize::kSpeed);
+
+// The fast paths that go with a selection, in their order.
+struct DeclaredPattern;
+std::vector<const DeclaredPattern*> patterns_of(const Selection& selection);
 
 std::vector<Miss> misses(const Selection& library, std::span<const MemberUsage> members);
 
@@ -59,6 +68,8 @@ std::vector<std::string> doubts(const Usage& usage);
 
 // Our type header. Equal selections give equal text, made only of names from our own tables.
 std::string selection_header(const Selection& selection);
+// The part of it that the source of these kernels sees.
+std::string kernel_lines(const std::map<std::string, KernelChoice>& kernels);
 
 // What a built library says of itself, from the bytes of its file. It equals the selection that built it.
 Selection read_selection(std::string_view library);

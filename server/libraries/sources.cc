@@ -13,15 +13,17 @@ extern "C" const char opkiln_embedded_files[];
 namespace opkiln {
 namespace {
 
-void visit(const std::string& path, std::set<std::string>& seen) {
+enum class Follow { kHeaders, kAlsoTheirSources };
+
+void visit(const std::string& path, std::set<std::string>& seen, Follow follow) {
   const auto file = kernel_sources().find(path);
   if (file == kernel_sources().end() || !seen.insert(path).second) return;
-  if (path.ends_with(".h")) visit(path.substr(0, path.size() - 1) + "cc", seen);
+  if (follow == Follow::kAlsoTheirSources && path.ends_with(".h")) visit(path.substr(0, path.size() - 1) + "cc", seen, follow);
   constexpr std::string_view kInclude = "#include \"";
   const std::string& text = file->second;
   for (size_t at = 0; (at = text.find(kInclude, at)) != std::string::npos;) {
     at += kInclude.size();
-    visit(text.substr(at, text.find('"', at) - at), seen);
+    visit(text.substr(at, text.find('"', at) - at), seen, follow);
   }
 }
 
@@ -60,9 +62,15 @@ const Files& kernel_sources() {
 
 SourceSet sources_for(const SourceSet& roots) {
   std::set<std::string> seen;
-  for (const std::string& root : roots) visit(root, seen);
+  for (const std::string& root : roots) visit(root, seen, Follow::kAlsoTheirSources);
   std::erase_if(seen, [](const std::string& path) { return !path.ends_with(".cc"); });
   return seen;
+}
+
+bool includes(const std::string& source, const std::string& header) {
+  std::set<std::string> seen;
+  visit(source, seen, Follow::kHeaders);
+  return seen.contains(header);
 }
 
 std::string part_of(const std::string& source) {
@@ -79,6 +87,7 @@ BuildSources::BuildSources(const Selection& selection)
       runner(sources_of({"runner", "onnx_reader"})) {
   SourceSet roots = runtime;
   for (const auto& [id, choice] : selection.kernels) roots.insert(declared_kernels().at(id).source);
+  for (const DeclaredPattern* pattern : patterns_of(selection)) roots.insert(pattern->source);
   core = sources_for(roots);
   for (const std::string& source : core) {
     c_api.erase(source);

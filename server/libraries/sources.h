@@ -20,6 +20,9 @@ const Files& kernel_sources();
 // `roots`, and each x.cc whose x.h they include, directly or not.
 SourceSet sources_for(const SourceSet& roots);
 
+// Directly or not.
+bool includes(const std::string& source, const std::string& header);
+
 // The manifest's part that a source belongs to, or nothing for one that a format names.
 std::string part_of(const std::string& source);
 
@@ -28,7 +31,7 @@ struct BuildSources {
   explicit BuildSources(const Selection& selection);
 
   SourceSet runtime;         // What a library needs whichever kernels it has.
-  SourceSet core;            // With the kernels.
+  SourceSet core;            // With the kernels and the fast paths.
   SourceSet c_api, drop_in;  // Each is linked with the core, and has none of its files.
   SourceSet java, runner;    // Each is linked against the library.
 };

@@ -4,7 +4,7 @@
 #include <regex>
 
 #include "server/base/refusal.h"
-#include "server/libraries/process.h"
+#include "support/process.h"
 #include "server/libraries/sources.h"
 #include "support/text.h"
 

@@ -1,57 +1,98 @@
 #include "server/libraries/verify.h"
 
+#include <algorithm>
+
 #include "server/base/refusal.h"
-#include "server/libraries/process.h"
 #include "support/archive.h"
+#include "support/host.h"
+#include "support/process.h"
+#include "support/text.h"
 
 namespace opkiln {
 namespace {
+
+using Verified = v1::Manifest::Verified;
 
 constexpr auto kTimeLimit = std::chrono::seconds(60);
 // A model is mapped, and its weights may be widened and packed beside that.
 constexpr uint64_t kBaseMemory = uint64_t{2} << 30, kMemoryPerFileByte = 8;
 
-bool host_can_run(const std::string& target) {
-#if defined(__x86_64__)
-  const bool v3 =
-      __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
-  const bool v4 = v3 && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-                  __builtin_cpu_supports("avx512vl");
-  return target == "x86-64" || (target == "x86-64-v3" && v3) || (target == "x86-64-v4" && v4);
-#elif defined(__aarch64__)
-  return target == "aarch64";
-#else
-  return false;
-#endif
+class Trial {
+ public:
+  Trial(const Caller& caller, const Built& built, storage::Store& store)
+      : caller_(caller), target_(built.library.target()), store_(store), bundle_(store.scratch()) {
+    write_files(built.files, bundle_.path());
+  }
+
+  // `opkiln-run --try` prints "loaded", and then "ran", or "not run: " and why.
+  void take(const storage::MemberRecord& member, Verified& verified) const {
+    caller_.report("verifying " + member.name);
+    // Alone in its folder, a model finds nothing of the server's.
+    const TemporaryFolder alone(store_.scratch());
+    std::filesystem::create_hard_link(store_.blobs().path(member.digest), alone.path() / "model");
+    const Outcome outcome = run({.words = {bundle_.path() / "bin/opkiln-run", "--try", "model"},
+                                 .folder = alone.path(),
+                                 .time_limit = kTimeLimit,
+                                 .memory_limit = kBaseMemory + kMemoryPerFileByte * member.size,
+                                 .should_stop = caller_.gone()});
+    caller_.check_present();
+    const std::vector<std::string> lines = split(outcome.output, '\n');
+    const bool has_loaded = !lines.empty() && lines.front() == "loaded";
+    const bool is_slow = has_loaded && lines.size() == 1 && !outcome.crashed;
+    if (!outcome.failure.empty() && !is_slow) {
+      refuse(Error::Kind::kPrecondition, "{} does not {} on the library for {}; opkiln-run {}:\n{}", member.name,
+             has_loaded ? "run" : "load", target_, outcome.failure, outcome.output);
+    }
+    verified.set_depth(lines.back() == "ran" ? Verified::DEPTH_RAN : Verified::DEPTH_LOADED);
+    if (lines.back() != "ran") verified.set_limit(is_slow ? "not run: it " + outcome.failure : lines.back());
+  }
+
+ private:
+  const Caller& caller_;
+  const std::string target_;
+  storage::Store& store_;
+  const TemporaryFolder bundle_;
+};
+
+std::string summary_of(const v1::Manifest& manifest) {
+  std::vector<std::string> parts;
+  for (const auto& [depth, words] : {std::pair(Verified::DEPTH_RAN, "ran"), {Verified::DEPTH_LOADED, "only loaded"},
+                                     {Verified::DEPTH_JUDGED, "only judged by the graph"}}) {
+    if (const auto count = std::ranges::count(manifest.verified(), depth, &Verified::depth); count > 0)
+      parts.push_back(fmt::format("{} {}", counted(count, "model"), words));
+  }
+  return parts.empty() ? "there are no models" : join(parts, ", ");
 }
 
 }  // namespace
 
-void verify_models(const Built& built, storage::Store& store, v1::Manifest& manifest,
-                   const Abandoned& abandoned) {
-  if (!host_can_run(Variant::named(built.library.target()).target)) {
-    manifest.set_verification("the server cannot run " + built.library.target());
-    return;
-  }
-  const TemporaryFolder bundle(store.scratch());
-  write_files(built.files, bundle.path());
-  for (const v1::Member& member : manifest.members()) {
-    if (member.format() != "onnx" && member.format() != "ort") continue;
-    // Alone in its folder, a model that names external data finds nothing of the server's.
-    const TemporaryFolder alone(store.scratch());
-    std::filesystem::create_hard_link(store.blobs().path(member.digest()), alone.path() / "model");
-    const Outcome load = run({.words = {bundle.path() / "bin/opkiln-run", "--load", "model"},
-                              .folder = alone.path(),
-                              .time_limit = kTimeLimit,
-                              .memory_limit = kBaseMemory + kMemoryPerFileByte * member.size(),
-                              .should_stop = abandoned});
-    if (!load.failure.empty()) {
-      refuse(Error::Kind::kPrecondition, "{} does not load on the library for {}; opkiln-run {}:\n{}",
-             member.name(), built.library.target(), load.failure, load.output);
+bool can_run_here(const std::string& target) {
+  return std::ranges::count(host_targets(), Variant::named(target).target) > 0;
+}
+
+void verify_models(const Caller& caller, const Built& built, storage::Store& store,
+                   std::span<const storage::MemberRecord> members, std::span<const MemberUsage> usage,
+                   v1::Manifest& manifest) {
+  const std::string& target = built.library.target();
+  const std::string cannot_run = "the server cannot run " + target;
+  const Trial trial(caller, built, store);
+  for (size_t i = 0; i < members.size(); ++i) {
+    const Usage& own = usage[i].usage;
+    if (own.format != MemberFormat::kOnnx && own.format != MemberFormat::kOrt) continue;
+    Verified& verified = *manifest.add_verified();
+    verified.set_model(members[i].name);
+    verified.set_depth(Verified::DEPTH_JUDGED);
+    if (!can_run_here(target)) {
+      verified.set_limit(cannot_run);
+    } else if (own.extras.contains(Extra::kExternalWeights) || !members[i].whole_digest.empty()) {
+      verified.set_limit("the server does not have its weights");
+    } else {
+      trial.take(members[i], verified);
+      verified.set_target(target);
+      manifest.add_verified_models(members[i].name);
     }
-    manifest.add_verified_models(member.name());
   }
-  manifest.set_verification("each model was loaded");
+  manifest.set_verification(can_run_here(target) ? summary_of(manifest) : cannot_run);
 }
 
 }  // namespace opkiln

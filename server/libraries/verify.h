@@ -1,14 +1,22 @@
+// Trying a product's models on its library, each in a child process with limits.
 #pragma once
 
-#include "server/base/abandoned.h"
+#include <span>
+
+#include "opkiln/v1/builds.pb.h"
+#include "server/access/caller.h"
 #include "server/libraries/queue.h"
+#include "storage/products.h"
+#include "storage/store.h"
 
 namespace opkiln {
 
-// Loads each model that the manifest lists on the library, in a child process with limits, and records which
-// in the manifest; or records that this host cannot run the target. Throws Error (kPrecondition) if one
-// fails.
-void verify_models(const Built& built, storage::Store& store, v1::Manifest& manifest,
-                   const Abandoned& abandoned);
+bool can_run_here(const std::string& target);
+
+// Takes each model as far as it can, and records that in the manifest. `built` may be the twin of the manifest's
+// library. The two lists are in one order. Throws Error (kPrecondition) if a model fails.
+void verify_models(const Caller& caller, const Built& built, storage::Store& store,
+                   std::span<const storage::MemberRecord> members, std::span<const MemberUsage> usage,
+                   v1::Manifest& manifest);
 
 }  // namespace opkiln

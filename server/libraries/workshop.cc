@@ -8,7 +8,7 @@
 #include "server/libraries/android_archive.h"
 #include "server/libraries/kernel_list.h"
 #include "server/libraries/library_file.h"
-#include "server/libraries/process.h"
+#include "support/process.h"
 #include "support/archive.h"
 
 namespace opkiln {
@@ -45,12 +45,25 @@ v1::Library describe_library(const Plan& plan, const Files& files, const std::ve
   library.set_padding_bytes(padding_of(plan.target.format, file));
   size_t shared = file.size() - library.padding_bytes();
   *library.mutable_kernels() = list_kernels(held);
-  auto owners = attribute_bytes(held, pieces, std::ssize(file));
+  Owners owners = attribute_bytes(held, pieces, std::ssize(file));
   for (v1::Kernel& kernel : *library.mutable_kernels()) {
-    kernel.set_bytes(owners[kernel.id()]);
+    kernel.set_bytes(owners.kernels[kernel.id()]);
     shared -= kernel.bytes();
   }
   library.set_runtime_bytes(shared);
+  const auto add_part = [&](const std::string& title, int64_t bytes, bool is_fast_path) {
+    v1::Library::Part& part = *library.add_runtime_parts();
+    part.set_title(title);
+    part.set_bytes(bytes);
+    part.set_is_fast_path(is_fast_path);
+    shared -= bytes;
+  };
+  for (const auto& [title, bytes] : owners.runtime) add_part(title, bytes, false);
+  for (const auto& [title, bytes] : owners.fast_paths) add_part(title, bytes, true);
+  add_part("the loader's tables", static_cast<int64_t>(shared), false);
+  library.set_optimize(held.optimize() == Optimize::kSize ? v1::OPTIMIZE_SIZE : v1::OPTIMIZE_SPEED);
+  if (plan.variant.api == Api::kOnnxRuntime)
+    library.set_drop_in_bytes(files.at(Description(plan.target.format, {}).word("drop_in")).size());
   if (held.reads_onnx) library.add_formats("onnx");
   if (held.reads_ort) library.add_formats("ort");
   append(library.mutable_toolchain(), plan.toolchain);

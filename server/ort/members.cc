@@ -5,6 +5,7 @@
 #include "server/base/error.h"
 #include "server/ort/config_reader.h"
 #include "server/usage/text.h"
+#include "support/outline.h"
 
 namespace opkiln {
 namespace {
@@ -14,6 +15,9 @@ bool is_text(std::string_view content) {
   const auto is_control = [](unsigned char byte) { return byte < '\t' || (byte > '\r' && byte < ' '); };
   return ort::is_utf16(content) || std::ranges::none_of(content.substr(0, 4096), is_control);
 }
+
+// As exporters name the file of a model's external weights.
+bool is_called_weights(std::string_view name) { return name.ends_with(".data") || name.ends_with("_data"); }
 
 Usage analyze_binary(std::string_view file_name, std::string_view content, const Allowance& allowance) try {
   return model_usage(content, allowance);
@@ -45,10 +49,18 @@ Usage analyze_text(std::string_view file_name, std::string_view content, Allowan
 Usage analyze(std::string_view file_name, std::string_view content, Allowance allowance) {
   try {
     if (content.empty()) throw Error(Error::Kind::kInvalid, "the file is empty");
+    if (const auto outline = Outline::parse(content)) {
+      Usage usage = model_usage(outline->model, allowance);
+      usage.whole_digest = outline->whole_digest;
+      usage.whole_size = outline->whole_size;
+      return usage;
+    }
     return is_text(content) ? analyze_text(file_name, content, allowance)
                             : analyze_binary(file_name, content, allowance);
   } catch (const Error& error) {
-    throw Error(error.kind(), concat(file_name, ": ", error.what()));
+    const bool is_weights = error.kind() == Error::Kind::kInvalid && is_called_weights(file_name);
+    throw Error(error.kind(), concat(file_name, ": ",
+                                     is_weights ? "it holds a model's external weights, which opkiln does not need; give only the .onnx file" : error.what()));
   }
 }
 

@@ -61,6 +61,7 @@ int serve(const Settings& settings) {
   BuildQueue builds(store, planner, workshop, settings.builds, settings.limits.queue);
   Fleet fleet(store, planner, builds, settings.policy);
   const std::jthread upkeep([&](const std::stop_token& stop) { fleet.keep_up(stop); });
+  const std::jthread ahead([&](const std::stop_token& stop) { fleet.build_ahead(stop); });
   std::optional<BackupSchedule> backups;
   if (!settings.backups.folder.empty()) backups.emplace(store, settings.backups);
   const SelfTest self_test(store.scratch(), !settings.distcc_hosts.empty());
@@ -74,7 +75,7 @@ int serve(const Settings& settings) {
   }
   std::optional<WebServer> web;
   const RpcServer server(settings.listen, fleet, builds, access, settings.limits);
-  if (!settings.http.empty()) web.emplace(settings.http, access, fleet, builds, settings.limits);
+  if (!settings.http.empty()) web.emplace(settings.http, access, fleet, builds, settings.limits, settings.http_writes);
 
   fmt::print("listening on {}\n", server.address());
   if (web) fmt::print("the page is at {}\n", web->url());

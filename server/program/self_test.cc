@@ -4,7 +4,7 @@
 
 #include <condition_variable>
 
-#include "server/libraries/process.h"
+#include "support/process.h"
 
 namespace opkiln {
 namespace {

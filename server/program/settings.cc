@@ -62,6 +62,7 @@ void define_listeners(CLI::App& app, Settings& settings) {
   app.option_defaults()->group("Listening");
   app.add_option("--listen", settings.listen, "For gRPC; port 0 takes a free one")->type_name("HOST:PORT");
   app.add_option("--http", settings.http, "For the web page and downloads")->type_name("HOST:PORT");
+  app.add_flag("--http-writes", settings.http_writes, "Also take uploads and checks there");
   app.add_option("--monitor", settings.monitor, "For /healthz, /readyz and /metrics")->type_name("HOST:PORT");
   app.add_option("--tls-cert", settings.tls.certificate, "The server's certificate chain")->type_name("FILE");
   app.add_option("--tls-key", settings.tls.key, "Its private key")->type_name("FILE");
@@ -83,6 +84,7 @@ void define_builds(CLI::App& app, Settings& settings) {
   if (const char* home = std::getenv("ANDROID_NDK_HOME")) settings.android_ndk = home;
   app.add_option("--android-ndk", settings.android_ndk, "For the Android targets, if not ANDROID_NDK_HOME")
       ->type_name("DIR");
+  app.add_flag("--no-build-ahead", settings.policy.builds_only_on_request, "Start no builds after an upload");
   app.add_option("--distcc-hosts", settings.distcc_hosts, "Workers, written as for DISTCC_HOSTS");
   app.add_option("--remote-cache", settings.remote_cache, "Compiled objects to share, such as redis://cache")
       ->type_name("URL");
@@ -110,6 +112,7 @@ void define_storage(CLI::App& app, Settings& settings) {
       ->transform(number(0, 36'500))
       ->type_name("0..36500")
       ->default_str(std::to_string(policy.retention.period / std::chrono::days(1)));
+  app.add_flag("--require-no-weights", policy.refuses_weights, "Take models only without their weights");
   add_size(app, "--disk-cap", policy.retention.max_bytes, "Remove them sooner above this size, such as 20GB")
       ->default_str("");
   add_size(app, "--default-quota", policy.quotas.of_each, "What each product may store")->default_str("");
@@ -226,6 +229,7 @@ void check_together(const Settings& settings) {
   if (tls.certificate.empty() != tls.key.empty() || (!tls.client_ca.empty() && !tls.enabled())) {
     refuse(Error::Kind::kInvalid, "TLS needs both --tls-cert and --tls-key");
   }
+  if (settings.http_writes && settings.http.empty()) refuse(Error::Kind::kInvalid, "--http-writes needs --http");
   if (settings.backups.folder.empty()) return;
   const Path backups = std::filesystem::weakly_canonical(std::filesystem::absolute(settings.backups.folder));
   const Path from_data =

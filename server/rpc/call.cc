@@ -134,11 +134,11 @@ grpc::Status Calls::serve(const char* method, grpc::ServerContext* context, cons
 
 bool Calls::within_idle_limit(grpc::ServerContext* context, const std::function<bool()>& transfer) {
   std::unique_lock lock(mutex_);
-  transfers_[context] = Clock::now() + std::chrono::seconds(limits_.idle_seconds);
+  transfers_[&transfer] = {context, Clock::now() + std::chrono::seconds(limits_.idle_seconds)};
   lock.unlock();
   const bool done = transfer();
   lock.lock();
-  if (!transfers_.erase(context)) {
+  if (!transfers_.erase(&transfer)) {
     refuse(Error::Kind::kCancelled, "the caller was idle for {} s", limits_.idle_seconds);
   }
   return done;
@@ -149,8 +149,9 @@ void Calls::end_stalled_calls(const std::stop_token& stop) {
   std::condition_variable_any never;
   while (!never.wait_for(lock, stop, kWatchdogInterval, [&] { return stop.stop_requested(); })) {
     std::erase_if(transfers_, [now = Clock::now()](const auto& transfer) {
-      if (transfer.second > now) return false;
-      transfer.first->TryCancel();
+      const auto& [context, deadline] = transfer.second;
+      if (deadline > now) return false;
+      context->TryCancel();
       return true;
     });
   }

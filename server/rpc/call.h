@@ -41,7 +41,7 @@ class Calls {
   const Limits limits_;
   std::mutex mutex_;
   std::multiset<std::string> in_progress_;                       // The token of each call.
-  std::map<grpc::ServerContext*, Clock::time_point> transfers_;  // With their deadlines.
+  std::map<const void*, std::pair<grpc::ServerContext*, Clock::time_point>> transfers_;  // With their deadlines.
   std::jthread watchdog_;
 };
 

@@ -11,6 +11,7 @@
 #include "server/libraries/bundle.h"
 #include "server/rpc/call.h"
 #include "support/text.h"
+#include "server/rpc/heartbeat.h"
 
 namespace opkiln {
 namespace {
@@ -26,16 +27,19 @@ constexpr int kSpareThreads = 64;
 // still allows 80 MB a second over a round trip of 50 ms.
 constexpr int kWindowBytes = 4 << 20;
 
-// Reads the header of an upload or a check, and calls `work` with it and the chunks that follow.
+const Members& members_of(const auto& header) { return header.members(); }
+const Members& members_of(const v1::AwaitRequest::Header& header) { return header.release().members(); }
+
+// Reads the header of a call with files, and calls `work` with it and the chunks that follow.
 template <class Request, class Work>
-auto with_files(Calls& calls, grpc::ServerContext* context, grpc::ServerReader<Request>& reader, Work work) {
+auto with_files(Calls& calls, grpc::ServerContext* context, grpc::internal::ReaderInterface<Request>& reader, Work work) {
   const auto read = [&](Request& part) {
     return calls.within_idle_limit(context, [&] { return reader.Read(&part); });
   };
   Request first;
   if (!read(first) || !first.has_header()) refuse(Error::Kind::kInvalid, "the header must come first");
   uint64_t bytes = 0;
-  for (const v1::Member& member : first.header().members()) bytes += member.size();
+  for (const v1::Member& member : members_of(first.header())) bytes += member.size();
   if (bytes > calls.limits().upload_bytes) {
     refuse(Error::Kind::kOverLimit, "the files take {} bytes, and this server's limit for one call is {}",
            with_commas(bytes), with_commas(calls.limits().upload_bytes));
@@ -131,7 +135,9 @@ class Service final : public v1::Opkiln::Service {
   grpc::Status Download(grpc::ServerContext* context, const v1::DownloadRequest* request,
                         grpc::ServerWriter<v1::DownloadResponse>* writer) override {
     return calls_.serve("Download", context, [&](const Caller& caller) {
-      Bundle bundle = fleet_.download(caller, *request);
+      Bundle bundle = request->reports_progress()
+                          ? fleet_.download(Heartbeat(caller, progress_to<v1::DownloadResponse>(context, *writer)).caller(), *request)
+                          : fleet_.download(caller, *request);
       v1::DownloadResponse part;
       part.set_digest(bundle.digest);
       part.mutable_manifest()->Swap(&bundle.manifest);
@@ -142,9 +148,41 @@ class Service final : public v1::Opkiln::Service {
     });
   }
 
+ grpc::Status Await(grpc::ServerContext* context, grpc::ServerReaderWriter<v1::AwaitResponse, v1::AwaitRequest>* stream) override {
+    return calls_.serve("Await", context, [&](const Caller& caller) {
+      const auto work = [&](const v1::AwaitRequest::Header& call, const ChunkSource& chunks) {
+        return answer(Heartbeat(caller, progress_to<v1::AwaitResponse>(context, *stream)).caller(), call, chunks);
+      };
+      write(context, *stream, with_files(calls_, context, *stream, work));
+    });
+  }
+
  private:
+  v1::AwaitResponse answer(const Caller& caller, const v1::AwaitRequest::Header& call, const ChunkSource& chunks) {
+    v1::AwaitResponse response;
+    if (call.has_release()) {
+      *response.mutable_release() = fleet_.create_release(caller, call.release(), chunks);
+    } else if (call.has_size()) {
+      *response.mutable_size() = fleet_.size(caller, call.size());
+    } else if (call.has_diff()) {
+      *response.mutable_diff() = fleet_.diff(caller, call.diff());
+    } else {
+      refuse(Error::Kind::kInvalid, "the header names no call");
+    }
+    return response;
+  }
+
   template <class Response>
-  void write(grpc::ServerContext* context, grpc::ServerWriter<Response>& writer, const Response& response) {
+  Caller::Listener progress_to(grpc::ServerContext* context, grpc::internal::WriterInterface<Response>& writer) {
+    return [this, context, &writer](const std::string& progress) {
+      Response response;
+      response.set_progress(progress);
+      write(context, writer, response);
+    };
+  }
+
+  template <class Response>
+  void write(grpc::ServerContext* context, grpc::internal::WriterInterface<Response>& writer, const Response& response) {
     if (!calls_.within_idle_limit(context, [&] { return writer.Write(response); })) {
       refuse(Error::Kind::kCancelled, "the caller has gone");
     }

@@ -246,11 +246,12 @@ Usage model_usage(std::string_view content, Allowance allowance) {
   const model::Bytes file(reinterpret_cast<const uint8_t*>(content.data()), content.size());
   const auto read = model::format_of(file) == model::Format::kOrt ? model::read_ort : model::survey_onnx;
   const auto draw = [&](size_t bytes) { return allowance.try_take(bytes); };
-  const Arena::MayTake may_take = draw;
-  Arena arena(&may_take);
+  const Meter::MayTake may_take = draw;
+  Meter meter = {.may_take = &may_take};
+  Arena arena(&meter);
   const model::Model* model = nullptr;
   Failure failure;
-  if (Arena scratch(&may_take); !attempt(failure, [&] { model = &read(file, arena, scratch); })) {
+  if (Arena scratch(&meter); !attempt(failure, [&] { model = &read(file, arena, scratch); })) {
     allowance.check();
     const bool too_large = std::string_view(failure.message).starts_with(model::kOverLimit);
     throw Error(too_large ? Error::Kind::kOverLimit : Error::Kind::kInvalid, shown(failure.message));

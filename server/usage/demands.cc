@@ -7,6 +7,8 @@
 #include "declarations/declarations.h"
 #include "model/terms.h"
 #include "server/usage/text.h"
+#include "support/outline.h"
+#include "types/stored.h"
 
 namespace opkiln {
 namespace {
@@ -27,6 +29,7 @@ std::string describe_novelty(std::string_view novelty) {
 }  // namespace
 
 Demands::Demands(const model::Model& model, Usage& usage) : model_(model), usage_(usage), ranks_(model) {
+  if (!model.functions.empty()) usage.extras |= Extra::kFunctions;
   judge_border(model.graph.inputs, "input");
   judge_border(model.graph.outputs, "output");
   for (const model::ValueId id : model.graph.inputs) {
@@ -34,6 +37,7 @@ Demands::Demands(const model::Model& model, Usage& usage) : model_(model), usage
     if (type == nullptr || type->kind == model::Type::Kind::kTensor) doubt_rank(id);
   }
   for (const model::Value& value : model.values) {
+    note_type(known_of(value).type);
     if (value.initializer != nullptr) judge_weight(*value.initializer);
   }
 }
@@ -44,11 +48,16 @@ void Demands::judge_border(std::span<const model::ValueId> ids, const char* role
     int revision = 0;
     const bool is_served = attempt(failure_, [&] { revision = judge_border_type(value.type); });
     if (is_served && revision == 0) continue;
+    usage_.extras |= Extra::kContainers;
     const std::string what = is_served ? "type " + ValueType::declared(value.type).text() : failure_.message;
     add({.kind = is_served ? Kind::kRevision : Kind::kRefusal,
          .what = concat("the ", role, " '", shown(value.name), "', with ", shown(what)),
          .revision = revision});
   }
+}
+
+void Demands::note_type(ElementType type) {
+  if (stored_as(type) != type) usage_.extras |= Extra::kNarrowTypes;
 }
 
 void Demands::judge_weight(const model::Tensor& weight) {
@@ -57,8 +66,11 @@ void Demands::judge_weight(const model::Tensor& weight) {
          .what = concat("the weight '", shown(weight.name), "', with ", shown(what))});
   };
   if (!attempt(failure_, [&] { judge_value(known_of({.initializer = &weight})); })) refuse(failure_.message);
+  note_type(weight.type);
+  if (weight.encoding == model::Tensor::Encoding::kSparse) usage_.extras |= Extra::kSparseWeights;
   if (weight.encoding != model::Tensor::Encoding::kExternal) return;
-  usage_.has_external_weights = true;
+  if (weight.external.location.empty() && weight.external.offset == kWithheldOffset) return;
+  usage_.extras |= Extra::kExternalWeights;
   const auto path = std::filesystem::path(weight.external.location).lexically_normal();
   if (path.empty() || path.is_absolute() || *path.begin() == "..")
     refuse("a file outside the model's folder");
@@ -81,6 +93,7 @@ FeatureSet Demands::judge(const TypedNode& typed) {
     for (const model::ValueId id : node.outputs) doubt_rank(id);
   }
   if (op.kernel == nullptr) return {};
+  for (const model::ValueId id : node.outputs) note_type(known(typed, id).type);
 
   const auto known_here = [&](model::ValueId id) { return known(typed, id); };
   Verdict verdict(node, op.kernel->text, known_here, scratch_);

@@ -12,6 +12,7 @@
 #include "server/usage/pattern.h"
 #include "server/usage/value_type.h"
 #include "types/feature.h"
+#include "base/extras.h"
 
 namespace opkiln {
 
@@ -73,7 +74,11 @@ struct Usage {
   int ir_version = 0;
   std::map<std::string, int, std::less<>> opsets;
   std::vector<Demand> demands;
-  bool has_external_weights = false;
+  ExtraSet extras;  // Those that a library must have for it.
+
+  // Of the whole file, if this is the usage of its outline.
+  std::string whole_digest;
+  uint64_t whole_size = 0;
 };
 
 // Usage with the names under which errors and comments cite it.

@@ -10,6 +10,6 @@ embed("" ${page} ${names})
 file(CONFIGURE OUTPUT page_files.inc CONTENT "${embedded}" @ONLY)
 set_source_files_properties(page.cc PROPERTIES OBJECT_DEPENDS "${embedded_files}")
 
-add_library(opkiln_http STATIC connection.cc exchange.cc listener.cc page.cc query.cc routes.cc web_server.cc)
+add_library(opkiln_http STATIC connection.cc exchange.cc listener.cc page.cc query.cc routes.cc web_server.cc writes.cc)
 target_include_directories(opkiln_http PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(opkiln_http PUBLIC opkiln_fleet PRIVATE PkgConfig::HTTPLIB PkgConfig::ABSL_STRINGS OpenSSL::SSL)

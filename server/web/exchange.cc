@@ -13,11 +13,12 @@
 #include "server/web/routes.h"
 #include "support/sha256.h"
 #include "support/text.h"
+#include "server/web/writes.h"
 
 namespace opkiln::web {
 namespace {
 
-constexpr int kOk = 200, kNotModified = 304, kUnauthorized = 401, kMethodNotAllowed = 405, kFault = 500;
+constexpr int kOk = 200, kPartial = 206, kUnsatisfiable = 416, kUnprocessable = 422, kNotModified = 304, kUnauthorized = 401, kMethodNotAllowed = 405, kFault = 500;
 
 int status_of(Error::Kind kind) {
   switch (kind) {
@@ -64,7 +65,19 @@ Caller admit(const Access& access, const httplib::Request& request) {
   return access.authenticate(as_bearer(authorization));
 }
 
-void deliver(Resource resource, const httplib::Request& request, httplib::Response& response) {
+// Several ranges at once get the whole, as the standard allows.
+void cut_to_range(const httplib::Range& range, httplib::Response& response) {
+  const ssize_t size = std::ssize(response.body);
+  const bool is_suffix = range.first < 0;
+  const ssize_t first = is_suffix ? std::max<ssize_t>(size - range.second, 0) : range.first;
+  const ssize_t end = is_suffix || range.second < 0 ? size : std::min(range.second, size - 1) + 1;
+  const bool exists = first < end;
+  response.status = exists ? kPartial : kUnsatisfiable;
+  response.set_header("Content-Range", exists ? fmt::format("bytes {}-{}/{}", first, end - 1, size) : fmt::format("bytes */{}", size));
+  response.body = exists ? response.body.substr(first, end - first) : "";
+}
+
+void deliver(Resource resource, const httplib::Request& request, const httplib::Ranges& ranges, httplib::Response& response) {
   const std::string tag = '"' + sha256(resource.body) + '"';
   response.set_header("ETag", tag);
   // A tag in quotes is found alike in a list, and where a proxy has made it weak.
@@ -81,19 +94,36 @@ void deliver(Resource resource, const httplib::Request& request, httplib::Respon
                         fmt::format("attachment; filename=\"{}\"", resource.file_name));
   }
   response.body = std::move(resource.body);
+  if (ranges.size() == 1 && (!request.has_header("If-Range") || request.get_header_value("If-Range") == tag))
+    cut_to_range(ranges.front(), response);
+}
+
+void take_write(const Services& services, const Caller& caller, const httplib::Request& request, const httplib::ContentReader& body, httplib::Response& response) {
+  // A browser adds this to every PUT and POST, and our own page makes none.
+  if (request.has_header("Origin")) refuse(Error::Kind::kForbidden, "a web page cannot upload or check");
+  if (request.is_multipart_form_data()) refuse(Error::Kind::kInvalid, "the body must be the file itself, not a form");
+  if (request.has_header("Content-Encoding")) refuse(Error::Kind::kInvalid, "the body must not be compressed");
+  const Write write{request.method, request.path, request.params, request.get_header_value<uint64_t>("Content-Length"),
+                    [&](const Write::Receiver& receive) { return body(receive); }};
+  const Written written = perform(write, caller, services.fleet, services.limits);
+  response.status = written.fits ? kOk : kUnprocessable;
+  response.set_content(written.json, "application/json");
 }
 
 void deliver_refusal(int status, const std::string& message, httplib::Response& response) {
   response.status = status;
   if (status == kUnauthorized) response.set_header("WWW-Authenticate", "Basic realm=\"opkiln\"");
-  if (status == kMethodNotAllowed) response.set_header("Allow", "GET, HEAD");
   response.set_content(message + '\n', "text/plain; charset=utf-8");
 }
 
 }  // namespace
 
-void exchange(const Services& services, const httplib::Request& request, httplib::Response& response) {
+void exchange(const Services& services, const httplib::Request& request, httplib::Response& response, const httplib::ContentReader* body) {
   const spdlog::stopwatch stopwatch;
+  // An ETag is the hash of the whole. cpp-httplib would cut or compress any answer unless these are gone.
+  auto& changeable = const_cast<httplib::Request&>(request);
+  const httplib::Ranges ranges = std::exchange(changeable.ranges, {});
+  changeable.headers.erase("Accept-Encoding");
   const std::string id = new_request_id();
   response.set_header("X-Request-Id", id);
   // Without the query, where someone may have tried a token.
@@ -104,11 +134,13 @@ void exchange(const Services& services, const httplib::Request& request, httplib
     const Caller caller = admit(services.access, request);
     token = caller.name();
     if (request.method == "GET" || request.method == "HEAD") {
-      deliver(find_resource(caller, services.fleet, services.builds, request.path, request.params), request,
-              response);
+      deliver(find_resource(caller, services.fleet, services.builds, request.path, request.params), request, ranges, response);
+    } else if (body != nullptr) {
+      take_write(services, caller, request, *body, response);
     } else {
-      deliver_refusal(kMethodNotAllowed, "HTTP is read-only; changes go through the opkiln command",
-                      response);
+      response.set_header("Allow", services.takes_writes ? "GET, HEAD, PUT, POST" : "GET, HEAD");
+      deliver_refusal(kMethodNotAllowed, services.takes_writes ? "other changes go through the opkiln command"
+                          : "HTTP is read-only without --http-writes; changes go through the opkiln command", response);
     }
   } catch (const std::exception& exception) {
     const Error error = as_error(exception);

@@ -124,6 +124,13 @@ Resource bundle(const Call& call) {
           fmt::format("{}-{}.tar", call.subject(), call.wildcard)};
 }
 
+Resource command(const Call&) {
+  const Path file = std::filesystem::read_symlink("/proc/self/exe").replace_filename("opkiln-static");
+  if (!std::filesystem::exists(file))
+    refuse(Error::Kind::kNotFound, "this server has no opkiln-static beside its own program; deploy/package builds it");
+  return {"application/octet-stream", read_file(file), "opkiln"};
+}
+
 Resource products(const Call& call) { return json(call.fleet.list_products(call.caller, {})); }
 
 Resource builds(const Call& call) {
@@ -142,6 +149,7 @@ struct Route {
 };
 
 constexpr Route kRoutes[] = {
+    {"client/opkiln", kRoot, command},
     {"products.json", kRoot, products},
     {"builds.json", kRoot, builds, true},
     {"builds/*.json", kRoot, build},

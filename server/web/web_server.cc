@@ -20,21 +20,25 @@ const httplib::Headers kHeadersOfAll{
 }  // namespace
 
 WebServer::WebServer(const std::string& address, const Access& access, Fleet& fleet, BuildQueue& builds,
-                     const Limits& limits) {
+                     const Limits& limits, bool takes_writes) {
   access.check_listener(address);
-  const auto answer = [this, services = web::Services{access, fleet, builds}](const httplib::Request& request,
-                                                                              httplib::Response& response) {
-    // An ETag is the hash of the bytes sent. cpp-httplib would cut or compress them unless these are gone.
-    auto& changeable = const_cast<httplib::Request&>(request);
-    changeable.ranges.clear();
-    changeable.headers.erase("Accept-Encoding");
+  const web::Services services{access, fleet, builds, limits, takes_writes};
+  const auto has_body = [takes_writes](const httplib::Request& request) {
+    return takes_writes && (request.method == "PUT" || request.method == "POST");
+  };
+  const auto answer = [=, this](const httplib::Request& request, httplib::Response& response) {
+    if (has_body(request)) return httplib::Server::HandlerResponse::Unhandled;
     answers_.acquire();
     const absl::Cleanup release = [this] { answers_.release(); };
-    web::exchange(services, request, response);
+    web::exchange(services, request, response, nullptr);
     return httplib::Server::HandlerResponse::Handled;
   };
+  // A body arrives at its client's pace, so these take no place among the answers.
+  const auto take = [=](const httplib::Request& request, httplib::Response& response, const httplib::ContentReader& body) {
+    web::exchange(services, request, response, &body);
+  };
   listener_.emplace(address, access.tls(), limits, [&](httplib::Server& server) {
-    server.set_default_headers(kHeadersOfAll).set_pre_routing_handler(answer);
+    server.set_default_headers(kHeadersOfAll).set_pre_routing_handler(answer).Put(".*", take).Post(".*", take);
   });
   url_ = fmt::format("{}://{}/", access.tls().enabled() ? "https" : "http", listener_->address());
 }

@@ -16,7 +16,7 @@ class WebServer {
  public:
   // `address` is HOST:PORT; port 0 takes a free one. Throws std::runtime_error if it cannot listen.
   WebServer(const std::string& address, const Access& access, Fleet& fleet, BuildQueue& builds,
-            const Limits& limits);
+            const Limits& limits, bool takes_writes);
 
   void begin_drain() { listener_->begin_drain(); }
 

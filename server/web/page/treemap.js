@@ -25,11 +25,21 @@ function tile({ name, kind, bytes, types, x, y, width, height }) {
     h("div", h("b", name), size(bytes)));
 }
 
+/** A library from before 0.2 has no parts. */
+function runtimeParts({ runtime_bytes: bytes, runtime_parts: parts }) {
+  const lines = (fast) => parts.filter((part) => part.is_fast_path === fast).map((part) => `${part.title}: ${size(part.bytes)}`);
+  const fast = sum(parts, (part) => (part.is_fast_path ? part.bytes : 0));
+  return [
+    { name: "Runtime", kind: "runtime", bytes: bytes - fast, types: lines(false) },
+    ...(fast ? [{ name: "Fast paths", kind: "runtime", bytes: fast, types: lines(true) }] : []),
+  ];
+}
+
 export function treemap(library) {
   const parts = [
-    { name: "Runtime", kind: "runtime", bytes: library.runtime_bytes, types: [] },
+    ...runtimeParts(library),
     { name: "Headers, padding", kind: "padding", bytes: library.padding_bytes, types: [] },
-    ...library.kernels.map(({ id, bytes, types }) => ({ name: id, kind: "kernel", bytes, types })),
+    ...library.kernels.map(({ op, bytes, types }) => ({ name: op, kind: "kernel", bytes, types })),
   ].sort((a, b) => b.bytes - a.bytes);
   const tiles = layOut(parts.filter((part) => part.bytes > 0), { x: 0, y: 0, width: 1, height: 1 });
   const columns = [

@@ -27,6 +27,8 @@ class Chain : public testing::Test {
     graph_ = {nodes_, kept({1, 2}), kept({output})};
     values_.resize(nodes_.size() + 3);
     model_.values = values_;
+    weights_.adopt(model_);
+    environment_.weights = &weights_;
     environment_.model = &model_;
     environment_.slots = environment_.arena.array<Slot>(nodes_.size() + 3);
     return program_.emplace(environment_, graph_);
@@ -42,6 +44,7 @@ class Chain : public testing::Test {
     });
   }
 
+  Weights weights_;
   Environment environment_;
   std::optional<Program> program_;
   Failure failure_;

@@ -1,4 +1,4 @@
-#include "server/libraries/process.h"
+#include "support/process.h"
 
 #include <gtest/gtest.h>
 #include <sys/resource.h>

@@ -24,7 +24,15 @@ function warningsCard(product, members) {
   return card("Warnings", list, inSteps(list, warnings, item, 8));
 }
 
-function libraryCard(product, state, library, refusal) {
+function obstaclesCard(obstacles) {
+  const list = h("ul.warnings");
+  return card("opkiln cannot build a library for this product",
+    list, inSteps(list, obstacles, (text) => h("li", text), 8),
+    h("p.note", "Its config and header for ONNX Runtime are unaffected."));
+}
+
+function libraryCard(product, state, library, refusal, obstacles) {
+  if (!library && obstacles.length) return obstaclesCard(obstacles);
   if (!library) {
     const target = state ? ` --target ${state.target}` : "";
     return emptyState("No library yet", "Build one to see where its bytes go.",
@@ -38,7 +46,7 @@ function libraryCard(product, state, library, refusal) {
 }
 
 export async function productView({ product, target }) {
-  const [{ members }, { products }] = await Promise.all([
+  const [{ members, obstacles }, { products }] = await Promise.all([
     fetchJson(fileUrl({ product }, "members.json")),
     fetchJson("products.json"),
   ]);
@@ -59,7 +67,7 @@ export async function productView({ product, target }) {
       ["Library", library ? size(library.bytes) : nothing()],
       ["Budget", state ? budgetUse(state) : nothing()],
     ),
-    libraryCard(product, state, library, refusal),
+    libraryCard(product, state, library, refusal, obstacles),
     downloadsCard({ product }, bundle),
     warningsCard(product, members),
     membersCard(members, product),

@@ -1,4 +1,4 @@
-#include "server/libraries/process.h"
+#include "support/process.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -49,7 +49,7 @@ pid_t spawn(const Command& command, const Descriptor& output) {
   // Other threads may have held locks at the fork, so from here on nothing may allocate.
   setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, SIGTERM);
-  std::ignore = nice(kNiceness);
+  if (command.yields) std::ignore = nice(kNiceness);
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
@@ -130,9 +130,10 @@ Outcome run(const Command& command) {
   }
   if (!interruption.empty()) kill(-child, SIGKILL);
   int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  rusage used{};
+  while (wait4(child, &status, 0, &used) < 0 && errno == EINTR) {
   }
-  return {interruption.empty() ? failure_of(status) : interruption, transcript.finish()};
+  return {interruption.empty() ? failure_of(status) : interruption, transcript.finish(), interruption.empty() && WIFSIGNALED(status), static_cast<uint64_t>(used.ru_maxrss) * 1024};
 }
 
 }  // namespace opkiln

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <cmath>
 
 #include "client/command/output.h"
 #include "support/text.h"

@@ -26,6 +26,7 @@ class Session {
 
   std::span<const opkiln_tensor> inputs() const { return feedable_.first(model().graph.inputs.size()); }
   std::span<const opkiln_tensor> overridable() const { return feedable_.last(overrides_.size()); }
+  std::span<const opkiln_tensor> feedable() const { return feedable_; }  // Both of those.
   std::span<const opkiln_tensor> outputs() const { return outputs_; }
 
   const model::Model& model() const { return *environment_.model; }

@@ -29,6 +29,10 @@ Status* CreateCpuMemoryInfo(int allocator_type, int memory_type, MemoryInfo** ou
   return CreateMemoryInfo(kCpu, allocator_type, 0, memory_type, out);
 }
 
+Status* CreateMemoryInfo_V2(const char* name, int device, uint32_t, int id, int, size_t, int allocator_type, MemoryInfo** out) {
+  return CreateMemoryInfo(device == 0 ? kCpu : name, allocator_type, id, 0, out);
+}
+
 Status* CompareMemoryInfo(const MemoryInfo* a, const MemoryInfo* b, int* out) {
   return answer(out, std::memcmp(a, b, sizeof *a) == 0 ? 0 : -1);
 }
@@ -84,6 +88,7 @@ void add_memory(Table& table) {
   table.set(131, CreateAllocator);
   table.set(132, ignore);  // ReleaseAllocator
   table.set(225, MemoryInfoGetDeviceType);
+  table.set(320, CreateMemoryInfo_V2);
 }
 
 }  // namespace opkiln::onnxruntime

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
+#include <utility>
 
 #include "os/os.h"
 
@@ -17,15 +19,101 @@ constexpr uint16_t kIgnored[] = {
     13, 16, 17, 18, 19, 23,   // Execution mode, memory patterns, the arena and the optimisation level
     15, 20, 21, 22, 266,      // DisableProfiling and a session's logging
     25, 148, 149, 155, 227,   // Threads between operators, spinning, denormals and affinity
-    40, 41, 42,               // A run's logging
-    79, 124,                  // Overrides of free dimensions: each shape is planned for anyway
-    130, 165,                 // Config entries of sessions and runs
-    273,                      // SetDeterministicCompute
+    11, 14,                   // Files to write: the optimised model, and a profile
+    144, 157, 176, 177, 259,  // Shared allocators and arenas
+    167, 202, 203,            // ReleasePrepackedWeightsContainer, and waiting for other devices
+    273, 284, 293,            // Determinism, providers' options, and cancelling a load
 };
 // clang-format on
 
 Status* CreateOptions(Options** out) { return hand_out({}, out); }
-Status* CloneSessionOptions(const Options* options, Options** out) { return hand_out(*options, out); }
+void ReleaseOptions(Options* options) {
+  while (options != nullptr && options->entries != nullptr) std::free(std::exchange(options->entries, options->entries->next));
+  std::free(options);
+}
+
+Status* add_entry(Options::Entry** list, Options::Kind kind, const char* key, const char* text, int64_t number) {
+  const size_t key_bytes = std::strlen(key) + 1, text_bytes = std::strlen(text) + 1;
+  auto* entry = static_cast<Options::Entry*>(std::malloc(sizeof(Options::Entry) + key_bytes + text_bytes));
+  if (entry == nullptr) return out_of_memory();
+  auto* texts = static_cast<char*>(std::memcpy(entry + 1, key, key_bytes));
+  *entry = {*list, kind, number, texts, static_cast<char*>(std::memcpy(texts + key_bytes, text, text_bytes))};
+  return answer(list, entry);
+}
+
+Status* CloneSessionOptions(const Options* options, Options** out) {
+  if (Status* status = hand_out(*options, out)) return status;
+  Options::Entry** end = &((*out)->entries = nullptr);
+  for (const Options::Entry* entry = options->entries; entry != nullptr; entry = entry->next, end = &(*end)->next) {
+    if (Status* status = add_entry(end, entry->kind, entry->key, entry->text, entry->number)) {
+      ReleaseOptions(std::exchange(*out, nullptr));
+      return status;
+    }
+  }
+  return nullptr;
+}
+
+Status* AddConfigEntry(Options* options, const char* key, const char* text) {
+  return add_entry(&options->entries, Options::Kind::kConfig, key, text, 0);
+}
+
+template <Options::Kind kKind>
+Status* AddFreeDimensionOverride(Options* options, const char* key, int64_t size) {
+  if (size < 0) return complain(Code::kInvalidArgument, "the size of '%s' is negative", key);
+  return add_entry(&options->entries, kKind, key, "", size);
+}
+
+Status* HasSessionConfigEntry(const Options* options, const char* key, int* out) {
+  return answer(out, options->find(Options::Kind::kConfig, key) != nullptr);
+}
+
+const char* GetRunConfigEntry(const Options* options, const char* key) {
+  const Options::Entry* entry = options->find(Options::Kind::kConfig, key);
+  return entry != nullptr ? entry->text : nullptr;
+}
+
+Status* GetSessionConfigEntry(const Options* options, const char* key, char* out, size_t* room) {
+  const char* text = GetRunConfigEntry(options, key);
+  if (text == nullptr) return complain(Code::kInvalidArgument, "there is no config entry '%s'", key);
+  const size_t given = std::exchange(*room, std::strlen(text) + 1);
+  if (out != nullptr && given < *room) return complain(Code::kInvalidArgument, "the buffer is too small for '%s'", key);
+  if (out != nullptr) std::memcpy(out, text, *room);
+  return nullptr;
+}
+
+Status* RunOptionsSetRunTag(Options* options, const char* tag) {
+  return add_entry(&options->entries, Options::Kind::kRunTag, "", tag != nullptr ? tag : "", 0);
+}
+
+Status* RunOptionsGetRunTag(const Options* options, const char** out) {
+  const Options::Entry* entry = options->find(Options::Kind::kRunTag, "");
+  return answer(out, entry != nullptr ? entry->text : "");
+}
+
+template <int Options::*kField>
+Status* SetNumber(Options* options, int number) {
+  return answer(&(options->*kField), number);
+}
+
+template <int Options::*kField>
+Status* GetNumber(const Options* options, int* out) {
+  return answer(out, options->*kField);
+}
+
+// For objects that only tune, which need only be other than null.
+Status* CreatePrepackedWeightsContainer(const void** out) { return answer(out, kIgnored); }
+Status* CreateArenaCfg(size_t, int, int, int, const void** out) { return answer(out, kIgnored); }
+Status* CreateArenaCfgV2(const void*, const void*, size_t, const void** out) { return answer(out, kIgnored); }
+
+Status* SessionOptionsAppendExecutionProvider(Options*, const char* name) {
+  if (std::strncmp(name, "CPU", 3) == 0) return nullptr;
+  return complain(Code::kInvalidArgument, "opkiln's libonnxruntime has only the CPU, not the provider %s", name);
+}
+
+Status* GetEpDevices(const Options*, const void** devices, size_t* count) {
+  *count = 0;
+  return answer(devices, nullptr);
+}
 
 Status* CreateEnv(int, const char*, Options** out) { return CreateOptions(out); }
 
@@ -42,13 +130,11 @@ Status* CreateEnvWithCustomLoggerAndGlobalThreadPools(void*, void*, int, const c
   return CloneSessionOptions(threading, out);
 }
 
-Status* SetIntraOpNumThreads(Options* options, int threads) { return answer(&options->threads, threads); }
 Status* DisablePerSessionThreads(Options* options) { return answer(&options->uses_global_threads, true); }
 
-Status* CreateRunOptions(RunOptions** out) { return hand_out({}, out); }
 
 template <bool kTerminated>
-Status* SetTerminate(RunOptions* options) {
+Status* SetTerminate(Options* options) {
   __atomic_store_n(&options->terminated, kTerminated, __ATOMIC_RELAXED);
   return nullptr;
 }
@@ -61,11 +147,21 @@ Status* GetAvailableProviders(const char* const** out, int* count) {
 
 }  // namespace
 
+const Options::Entry* Options::find(Kind kind, std::string_view key) const {
+  const int case_bit = kind == Kind::kDimensionByDenotation ? 'a' - 'A' : 0;
+  for (const Entry* entry = entries; entry != nullptr; entry = entry->next) {
+    bool is_same = entry->kind == kind && std::strlen(entry->key) == key.size();
+    for (size_t i = 0; is_same && i < key.size(); ++i) is_same = (entry->key[i] | case_bit) == (key[i] | case_bit);
+    if (is_same) return entry;
+  }
+  return nullptr;
+}
+
 int thread_count(const Options& environment, const Options* session) {
   int threads = session == nullptr             ? 0
                 : session->uses_global_threads ? environment.threads
                                                : session->threads;
-  if (threads <= 0) threads = os::cpu_count();
+  if (threads <= 0) threads = os::core_count();
   return std::clamp(threads, 1, kMaxThreads);
 }
 
@@ -75,21 +171,39 @@ void add_options(Table& table) {
   table.set(4, CreateEnvWithCustomLogger);
   table.set(10, CreateOptions);  // CreateSessionOptions
   table.set(12, CloneSessionOptions);
-  table.set(24, SetIntraOpNumThreads);
-  table.set(39, CreateRunOptions);
+  table.set(24, SetNumber<&Options::threads>);
+  table.set(39, CreateOptions);  // CreateRunOptions
+  table.set(40, SetNumber<&Options::verbosity>);
+  table.set(41, SetNumber<&Options::severity>);
+  table.set(42, RunOptionsSetRunTag);
+  table.set(43, GetNumber<&Options::verbosity>);
+  table.set(44, GetNumber<&Options::severity>);
+  table.set(45, RunOptionsGetRunTag);
   table.set(46, SetTerminate<true>);   // RunOptionsSetTerminate
   table.set(47, SetTerminate<false>);  // RunOptionsUnsetTerminate
-  table.set(92, std::free);            // ReleaseEnv
-  table.set(97, std::free);            // ReleaseRunOptions
-  table.set(100, std::free);           // ReleaseSessionOptions
+  table.set(79, AddFreeDimensionOverride<Options::Kind::kDimensionByDenotation>);
+  table.set(92, ReleaseOptions);            // ReleaseEnv
+  table.set(97, ReleaseOptions);            // ReleaseRunOptions
+  table.set(100, ReleaseOptions);           // ReleaseSessionOptions
   table.set(119, CreateEnvWithGlobalThreadPools);
   table.set(120, DisablePerSessionThreads);
   table.set(121, CreateOptions);  // CreateThreadingOptions
-  table.set(122, std::free);      // ReleaseThreadingOptions
+  table.set(122, ReleaseOptions);      // ReleaseThreadingOptions
+  table.set(124, AddFreeDimensionOverride<Options::Kind::kDimensionByName>);
   table.set(125, GetAvailableProviders);
   table.set(126, ignore);                // ReleaseAvailableProviders
-  table.set(147, SetIntraOpNumThreads);  // SetGlobalIntraOpNumThreads
+  table.set(130, AddConfigEntry);  // Of a session
+  table.set(147, SetNumber<&Options::threads>);  // SetGlobalIntraOpNumThreads
   table.set(151, CreateEnvWithCustomLoggerAndGlobalThreadPools);
+  table.set(156, CreateArenaCfg);
+  table.set(164, CreateArenaCfgV2);
+  table.set(165, AddConfigEntry);  // Of a run
+  table.set(166, CreatePrepackedWeightsContainer);
+  table.set(216, SessionOptionsAppendExecutionProvider);
+  table.set(237, HasSessionConfigEntry);
+  table.set(238, GetSessionConfigEntry);
+  table.set(303, GetEpDevices);
+  table.set(373, GetRunConfigEntry);
 }
 
 }  // namespace opkiln::onnxruntime

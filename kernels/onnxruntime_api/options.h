@@ -1,17 +1,32 @@
 #pragma once
 
+#include <cstdint>
+#include <string_view>
+
 #include "onnxruntime_api/table.h"
 
 namespace opkiln::onnxruntime {
 
-// An environment, session options and threading options alike: of all that they set, only threads matter.
+// An environment, and the options of sessions, threads and runs alike.
 struct Options {
-  int threads = 0;  // 0 means one for each CPU.
-  bool uses_global_threads = false;
-};
+  enum class Kind : uint8_t { kConfig, kDimensionByName, kDimensionByDenotation, kRunTag };
 
-struct RunOptions {
+  // Its texts follow it, in the same allocation.
+  struct Entry {
+    Entry* next;
+    Kind kind;
+    int64_t number;
+    const char *key, *text;
+  };
+
+  // The latest such entry, or null. Denotations are compared without regard to case.
+  const Entry* find(Kind kind, std::string_view key) const;
+
+  int threads = 0;  // 0 means one for each core.
+  int verbosity = 0, severity = -1;
+  bool uses_global_threads = false;
   bool terminated = false;  // Any thread may set it.
+  Entry* entries = nullptr;
 };
 
 // `session` may be null.

@@ -8,16 +8,33 @@
 namespace opkiln::onnxruntime {
 namespace {
 
-constexpr int kTensorKind = 1;
 
 Status* too_many_axes() { return complain(Code::kNotImplemented, "tensors have at most %d axes", kMaxRank); }
 
-Status* CastTypeInfoToTensorInfo(const TensorInfo* info, const TensorInfo** out) { return answer(out, info); }
-Status* GetKind(const void*, int* out) { return answer(out, kTensorKind); }
-Status* CastToOtherKind(const TensorInfo*, const void** out) { return answer(out, nullptr); }
+template <Kind kKind>
+Status* CastTypeInfo(const TensorInfo* info, const TensorInfo** out) {
+  return answer(out, info->kind() == kKind ? info : nullptr);
+}
+
+Status* GetOnnxTypeFromTypeInfo(const TensorInfo* info, Kind* out) { return answer(out, info->kind()); }
+
+Status* GetMapKeyType(const TensorInfo* info, int* out) { return answer(out, info->holders[info->depth - 1].key_type); }
+
+Status* GetHeldType(const TensorInfo* info, TensorInfo** out) {
+  TensorInfo held = *info;
+  --held.depth;
+  for (const char*& name : held.names) name = nullptr;
+  return hand_out(held, out);
+}
+
+Status* GetDenotationFromTypeInfo(const TensorInfo*, const char** out, size_t* size) {
+  *size = 0;
+  return answer(out, "");
+}
+
 Status* CreateTensorTypeAndShapeInfo(TensorInfo** out) { return hand_out({.type = 1}, out); }
-Status* SetTensorElementType(TensorInfo* info, int type) { return answer(&info->type, type); }
-Status* GetTensorElementType(const TensorInfo* info, int* out) { return answer(out, info->type); }
+Status* SetTensorElementType(TensorInfo* info, int type) { return answer(&info->type, to_onnx(type)); }
+Status* GetTensorElementType(const TensorInfo* info, int* out) { return answer(out, from_onnx(info->type)); }
 Status* GetDimensionsCount(const TensorInfo* info, size_t* out) { return answer(out, info->rank); }
 bool HasShape(const TensorInfo* info) { return info->has_shape; }
 
@@ -55,6 +72,13 @@ int64_t element_count(const TensorInfo& info) {
 
 Status* hand_out_declared(const model::Type* type, TensorInfo** out) {
   if (type == nullptr) return hand_out({.has_shape = false}, out);
+  if (type->inner != nullptr) {
+    const Kind kind = type->kind == model::Type::Kind::kSequence ? Kind::kSequence : type->kind == model::Type::Kind::kMap ? Kind::kMap : Kind::kOptional;
+    if (Status* status = hand_out_declared(type->inner, out)) return status;
+    if ((*out)->wrap(kind, static_cast<int>(type->element))) return nullptr;
+    std::free(*out);
+    return complain(Code::kNotImplemented, "the type is nested too deeply");
+  }
   if (type->shape.size() > kMaxRank) return too_many_axes();
   size_t bytes = sizeof(TensorInfo);
   for (const model::Dimension& dimension : type->shape) bytes += dimension.name.size() + 1;
@@ -74,9 +98,8 @@ Status* hand_out_declared(const model::Type* type, TensorInfo** out) {
 }
 
 void add_shapes(Table& table) {
-  table.set(50, GetKind);  // IsTensor, for which the kind's number means yes
-  table.set(55, CastTypeInfoToTensorInfo);
-  table.set(56, GetKind);  // GetOnnxTypeFromTypeInfo
+  table.set(55, CastTypeInfo<Kind::kTensor>);
+  table.set(56, GetOnnxTypeFromTypeInfo);
   table.set(57, CreateTensorTypeAndShapeInfo);
   table.set(58, SetTensorElementType);
   table.set(59, SetDimensions);
@@ -85,13 +108,18 @@ void add_shapes(Table& table) {
   table.set(62, GetDimensions);
   table.set(63, GetSymbolicDimensions);
   table.set(64, GetTensorShapeElementCount);
-  table.set(67, GetKind);           // GetValueType
   table.set(98, std::free);         // ReleaseTypeInfo
   table.set(99, std::free);         // ReleaseTensorTypeAndShapeInfo
-  table.set(103, CastToOtherKind);  // CastTypeInfoToMapTypeInfo
-  table.set(104, CastToOtherKind);  // CastTypeInfoToSequenceTypeInfo
-  table.set(192, GetKind);          // HasValue, likewise
-  table.set(250, CastToOtherKind);  // CastTypeInfoToOptionalTypeInfo
+  table.set(102, GetDenotationFromTypeInfo);
+  table.set(103, CastTypeInfo<Kind::kMap>);
+  table.set(104, CastTypeInfo<Kind::kSequence>);
+  table.set(105, GetMapKeyType);
+  table.set(106, GetHeldType);  // GetMapValueType
+  table.set(107, GetHeldType);  // GetSequenceElementType
+  table.set(108, std::free);    // ReleaseMapTypeInfo
+  table.set(109, std::free);    // ReleaseSequenceTypeInfo
+  table.set(250, CastTypeInfo<Kind::kOptional>);
+  table.set(251, GetHeldType);  // GetOptionalContainedTypeInfo
   table.set(390, HasShape);         // TensorTypeAndShape_HasShape
 }
 

@@ -19,8 +19,8 @@ char cpu_complaint[sizeof(Failure::message)];
 Table table;
 
 // Slots that return a pointer or a number, where a status would be taken for one.
-constexpr uint16_t kWithoutStatus[] = {219, 291, 294, 297, 307, 308, 309, 310, 311, 312, 313, 314,
-                                       315, 316, 317, 321, 322, 370, 371, 372, 373, 374, 384, 395};
+constexpr uint16_t kWithoutStatus[] = {219, 291, 297, 307, 308, 309, 310, 311, 312, 313, 314,
+                                       315, 316, 317, 321, 322, 370, 371, 372, 374, 384, 395};
 
 // It stands in for functions of any signature, as callers clean up their own arguments. Its status is
 // static, so nothing leaks where the slot returns none.
@@ -49,10 +49,15 @@ const char* GetBuildInfoString() { return "opkiln"; }
 void CreateKeyValuePairs(void** out) { *out = nullptr; }
 void GetKeyValuePairs(const void*, const void**, const void**, size_t* count) { *count = 0; }
 
+// C#'s binding reads this table as it starts. No release has reached these slots.
+const void* GetCompileApi() { return table.slots + Table::kSlots - 128; }
+
 void serve_inference() {
+  add_refusals(table);
   for (const int slot : kWithoutStatus) table.set(slot, nothing);
   table.set(0, CreateStatus);
   table.set(254, GetBuildInfoString);
+  table.set(294, GetCompileApi);
   table.set(295, CreateKeyValuePairs);
   table.set(298, GetKeyValuePairs);
   add_memory(table);
@@ -60,7 +65,9 @@ void serve_inference() {
   add_shapes(table);
   add_values(table);
   add_strings(table);
+  add_holders(table);
   add_sessions(table);
+  add_bindings(table);
   add_metadata(table);
 }
 
@@ -84,8 +91,11 @@ OPKILN_ANY_CPU const Table* GetApi(uint32_t version) {
   return version >= 1 ? &table : nullptr;
 }
 
-// The release whose table we follow.
-OPKILN_ANY_CPU const char* GetVersionString() { return "1.24.0"; }
+// The release whose table we follow, unless the build passes for another.
+#if !defined(OPKILN_ORT_VERSION)
+#define OPKILN_ORT_VERSION "1.24.0"
+#endif
+OPKILN_ANY_CPU const char* GetVersionString() { return OPKILN_ORT_VERSION; }
 
 constexpr struct {
   const Table* (*get_api)(uint32_t) = GetApi;
@@ -114,5 +124,7 @@ Status* hand_out_bytes(const void* object, size_t bytes, void* out) {
 }
 
 extern "C" OPKILN_API OPKILN_ANY_CPU const void* OrtGetApiBase() { return &kBase; }
+
+extern "C" OPKILN_API OPKILN_ANY_CPU Status* OrtSessionOptionsAppendExecutionProvider_CPU(void*, int) { return nullptr; }
 
 }  // namespace opkiln::onnxruntime

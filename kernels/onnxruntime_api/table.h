@@ -26,6 +26,9 @@ void add_options(Table& table);
 void add_shapes(Table& table);
 void add_values(Table& table);
 void add_strings(Table& table);
+void add_holders(Table& table);
+void add_bindings(Table& table);
+void add_refusals(Table& table);
 void add_sessions(Table& table);
 void add_metadata(Table& table);
 

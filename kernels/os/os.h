@@ -128,6 +128,8 @@ int64_t nanoseconds();
 
 // How many this process may use.
 int cpu_count();
+// The same, with the hardware threads of one core counted once.
+int core_count();
 
 // kDotProduct is `sdot`, and kInt8Matrices is `smmla` and `usdot`. For x86, see os/x86.h.
 enum class ArmFeature { kNeon, kAtomics, kDotProduct, kInt8Matrices };

@@ -126,6 +126,12 @@ int64_t nanoseconds() {
 
 int cpu_count() { return static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)); }
 
+int core_count() {
+  int cores = 0;
+  size_t size = sizeof cores;
+  return sysctlbyname("hw.physicalcpu", &cores, &size, nullptr, 0) == 0 ? cores : cpu_count();
+}
+
 bool cpu_has([[maybe_unused]] ArmFeature feature) {
 #if defined(__aarch64__)
   // Every Mac has the first three, though macOS 11 cannot say so.
@@ -146,6 +152,24 @@ bool cpu_has([[maybe_unused]] ArmFeature feature) {
 int cpu_count() {
   cpu_set_t cpus;
   return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
+}
+
+int core_count() {
+  cpu_set_t cpus, cores;
+  if (sched_getaffinity(0, sizeof cpus, &cpus) != 0) return 1;
+  CPU_ZERO(&cores);
+  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+    if (!CPU_ISSET(cpu, &cpus)) continue;
+    char text[80];
+    std::snprintf(text, sizeof text, "/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", cpu);
+    const int file = open(text, O_RDONLY | O_CLOEXEC);
+    const ssize_t length = file >= 0 ? pread(file, text, 8, 0) : 0;
+    if (file >= 0) close(file);
+    int first = length > 0 ? 0 : cpu;
+    for (int i = 0; i < length && text[i] >= '0' && text[i] <= '9'; ++i) first = 10 * first + text[i] - '0';
+    CPU_SET(first, &cores);
+  }
+  return CPU_COUNT(&cores);
 }
 
 // The bits are Linux's, whose names for them differ between C libraries.

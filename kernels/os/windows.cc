@@ -213,6 +213,15 @@ int64_t nanoseconds() {
   return ticks.QuadPart / rate.QuadPart * kSecond + ticks.QuadPart % rate.QuadPart * kSecond / rate.QuadPart;
 }
 
+int core_count() {
+  SYSTEM_LOGICAL_PROCESSOR_INFORMATION parts[512];
+  DWORD bytes = sizeof parts;
+  if (!GetLogicalProcessorInformation(parts, &bytes)) return cpu_count();
+  int cores = 0;
+  for (size_t i = 0; i < bytes / sizeof *parts; ++i) cores += parts[i].Relationship == RelationProcessorCore ? 1 : 0;
+  return cores < cpu_count() ? cores : cpu_count();
+}
+
 int cpu_count() {
   DWORD_PTR own = 1, all = 0;
   GetProcessAffinityMask(GetCurrentProcess(), &own, &all);

@@ -68,6 +68,8 @@ void Rewriter::apply(std::span<const Pattern> patterns, Environment& environment
   operations = result;
 }
 
+Link& Rewriter::link(model::ValueId value) const { return environment_.links[value]; }
+
 const model::Node* Rewriter::node_at(int index) const {
   return index >= 0 && !fates_[index].is_taken ? &graph_.nodes[index] : nullptr;
 }

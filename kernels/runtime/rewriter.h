@@ -46,7 +46,7 @@ class Rewriter {
 
   Rewriter(Environment& environment, const model::Graph& graph);
   const model::Node* node_at(int index) const;
-  Link& link(model::ValueId value) const { return environment_.links[value]; }
+  Link& link(model::ValueId value) const;
 
   Environment& environment_;
   const model::Graph& graph_;

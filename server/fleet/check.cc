@@ -7,6 +7,7 @@
 #include "server/fleet/stored_usage.h"
 #include "server/libraries/selection.h"
 #include "server/fleet/product_state.h"
+#include "server/fleet/fleet.h"
 
 namespace opkiln {
 namespace {

@@ -9,6 +9,7 @@
 #include "server/libraries/kernel_list.h"
 #include "server/libraries/verify.h"
 #include "support/text.h"
+#include "server/fleet/fleet.h"
 
 namespace opkiln {
 namespace {

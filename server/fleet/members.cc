@@ -13,6 +13,7 @@
 #include "server/ort/members.h"
 #include "storage/staging.h"
 #include "server/fleet/ort_version.h"
+#include "server/fleet/fleet.h"
 
 namespace opkiln {
 namespace {

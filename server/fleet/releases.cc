@@ -10,6 +10,7 @@
 #include "server/fleet/product_state.h"
 #include "server/libraries/bundle.h"
 #include "server/libraries/verify.h"
+#include "server/fleet/fleet.h"
 
 namespace opkiln {
 namespace {

@@ -9,6 +9,7 @@
 #include "server/ort/members.h"
 #include "storage/staging.h"
 #include "support/text.h"
+#include "server/fleet/fleet.h"
 
 namespace opkiln {
 namespace {

@@ -82,7 +82,7 @@ class Steps {
                 {"drop_in_soversion", {soversion_of(ort_version)}},
                 {"drop_in_symbols", {ort_version.empty() ? "../../sources/cmake/exports.map" : kDropInSymbols}},
                 {"definitions", {results_ + "/lib/opkiln.def"}}}),
-        library_(results_ + "/" + about_.word("library")) {
+        library_(results_ + "/" + about_.word("library")), ort_version_(ort_version) {
     if (const std::string source = about_.word("stand_in_source"); !source.empty()) {
       stand_in_ = " " + work_ + "stand_in.so";
       add(stand_in_, "link", " $sources/" + source, " -shared" + setting("stand_in_flags"));
@@ -126,8 +126,7 @@ class Steps {
         quoted(target_.flags), setting("flags"), quoted(target_.link_flags), work_ + kMapFile);
     // In reverse the microkernels come early. They take longest, and would leave a core idle at the end.
     for (auto source = compiled_.rbegin(); source != compiled_.rend(); ++source) {
-      text += fmt::format("build {0}{1}.o: compile $sources/{1}\n  own_flags ={2}{3}{4}\n", work_, *source, setting(part_of(*source) + "_flags"),
- !omitted.empty() && includes(*source, "base/extras.h") ? fmt::format(" -DOPKILN_WITHOUT={}", omitted.bits) : "",
+      text += fmt::format("build {0}{1}.o: compile $sources/{1}\n  own_flags ={2}{3}{4}\n", work_, *source, setting(part_of(*source) + "_flags"), definitions_for(*source, omitted),
                           slices.contains(*source) ? " -Islices/" + *source : "");
     }
     return text + steps_;
@@ -135,6 +134,14 @@ class Steps {
 
  private:
   std::string setting(const std::string& name) const { return quoted(about_.words(name)); }
+
+  // Each goes only to the sources that heed it, so that all others are shared with other builds.
+  std::string definitions_for(const std::string& source, ExtraSet omitted) const {
+    Words flags;
+    if (!omitted.empty() && includes(source, "base/extras.h")) flags.push_back(fmt::format("-DOPKILN_WITHOUT={}", omitted.bits));
+    if (!ort_version_.empty() && source == "onnxruntime_api/table.cc") flags.push_back(fmt::format("-DOPKILN_ORT_VERSION=\"{}\"", ort_version_));
+    return quoted(flags);
+  }
 
   std::string objects(const auto& sources) {
     std::string paths;
@@ -161,7 +168,7 @@ class Steps {
   const BuildSources& sources_;
   const std::string work_, results_;
   const Description about_;
-  const std::string library_;
+  const std::string library_, ort_version_;
   std::string stand_in_, steps_;
   SourceSet compiled_;
 };

@@ -16,8 +16,8 @@ constexpr size_t kChunkBytes = 1 << 20;
 
 // `files` is by digest.
 template <class Request>
-void write_chunks(grpc::internal::WriterInterface<Request>& writer, const std::map<std::string, const Payload*>& files,
-                  const SendProgress& progress) {
+void write_chunks(grpc::internal::WriterInterface<Request>& writer,
+                  const std::map<std::string, const Payload*>& files, const SendProgress& progress) {
   uint64_t sent = 0, total = 0;
   for (const auto& [digest, payload] : files) total += payload->size;
   if (progress) progress(sent, total);
@@ -35,10 +35,12 @@ void write_chunks(grpc::internal::WriterInterface<Request>& writer, const std::m
   }
 }
 
-// Adds the files to `members`, which lie in `first`. `call(send)` makes the call, in which `send(writer)` writes.
+// Adds the files to `members`, which lie in `first`. `call(send)` makes the call, in which `send(writer)`
+// writes.
 template <class Request, class Transport, class Call>
 auto send_files(Transport& transport, const Call& call, const std::string& product, const Request& first,
-                google::protobuf::RepeatedPtrField<v1::Member>& members, const std::vector<LocalFile>& files, const SendProgress& progress) {
+                google::protobuf::RepeatedPtrField<v1::Member>& members, const std::vector<LocalFile>& files,
+                const SendProgress& progress) {
   v1::FindMissingFilesRequest question;
   question.set_product(product);
   std::map<std::string, Payload> payloads;
@@ -71,7 +73,8 @@ auto send_files(Transport& transport, const Call& call, const std::string& produ
 }
 
 v1::AwaitResponse await(auto& transport, const v1::AwaitRequest& only, const CallProgress& progress = {}) {
-  return transport.retrying([&] { return transport.await([&](auto& writer) { writer.Write(only); }, progress); });
+  return transport.retrying(
+      [&] { return transport.await([&](auto& writer) { writer.Write(only); }, progress); });
 }
 
 v1::BuildKey build_key(const std::string& key) {
@@ -91,7 +94,8 @@ v1::ChangeResponse Client::upload(v1::UploadRequest::Header header, const std::v
   v1::UploadRequest first;
   *first.mutable_header() = std::move(header);
   const auto call = [&](const auto& send) { return transport_->write(&Stub::Upload, send); };
-  return send_files(*transport_, call, first.header().product(), first, *first.mutable_header()->mutable_members(), files, progress);
+  return send_files(*transport_, call, first.header().product(), first,
+                    *first.mutable_header()->mutable_members(), files, progress);
 }
 
 v1::CheckResponse Client::check(v1::CheckRequest::Header header, const std::vector<LocalFile>& files,
@@ -102,12 +106,15 @@ v1::CheckResponse Client::check(v1::CheckRequest::Header header, const std::vect
   v1::CheckRequest first;
   *first.mutable_header() = std::move(header);
   const auto call = [&](const auto& send) { return transport_->write(&Stub::Check, send); };
-  return send_files(*transport_, call, product, first, *first.mutable_header()->mutable_members(), files, progress);
+  return send_files(*transport_, call, product, first, *first.mutable_header()->mutable_members(), files,
+                    progress);
 }
 
-v1::Release Client::create_release(v1::CreateReleaseRequest request, const std::vector<LocalFile>& files, const CallProgress& progress) {
+v1::Release Client::create_release(v1::CreateReleaseRequest request, const std::vector<LocalFile>& files,
+                                   const CallProgress& progress) {
   std::random_device random;
-  if (request.request_key().empty()) request.set_request_key(fmt::format("{:08x}{:08x}{:08x}", random(), random(), random()));
+  if (request.request_key().empty())
+    request.set_request_key(fmt::format("{:08x}{:08x}{:08x}", random(), random(), random()));
   const std::string product = request.release().substr(0, request.release().find('@'));
   v1::AwaitRequest first;
   v1::CreateReleaseRequest& sent = *first.mutable_header()->mutable_release() = std::move(request);
@@ -116,7 +123,9 @@ v1::Release Client::create_release(v1::CreateReleaseRequest request, const std::
   return send_files(*transport_, call, product, first, *sent.mutable_members(), files, {}).release();
 }
 
-v1::Release Client::create_release(const v1::CreateReleaseRequest& request) { return create_release(request, {}); }
+v1::Release Client::create_release(const v1::CreateReleaseRequest& request) {
+  return create_release(request, {});
+}
 
 v1::SizeResponse Client::size(const v1::SizeRequest& request) {
   v1::AwaitRequest first;
@@ -178,7 +187,6 @@ v1::ChangeResponse Client::remove_members(const v1::RemoveMembersRequest& reques
 v1::RemoveProductResponse Client::remove_product(const v1::ProductRequest& request) {
   return transport_->call_once(&Stub::RemoveProduct, request);
 }
-
 
 #define OPKILN_UNARY(name, Method, Request, Response) \
   v1::Response Client::name(const v1::Request& request) { return transport_->call(&Stub::Method, request); }

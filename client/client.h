@@ -77,7 +77,8 @@ class Client {
 
   v1::Release create_release(const v1::CreateReleaseRequest& request);
   // With `files`, the release has those instead of the product's own. If the call is cut, it is rejoined.
-  v1::Release create_release(v1::CreateReleaseRequest request, const std::vector<LocalFile>& files, const CallProgress& progress = {});
+  v1::Release create_release(v1::CreateReleaseRequest request, const std::vector<LocalFile>& files,
+                             const CallProgress& progress = {});
   v1::Release retire_release(const v1::RetireReleaseRequest& request);
   v1::ListReleasesResponse list_releases(const v1::ListReleasesRequest& request);
   v1::CollectGarbageResponse collect_garbage();

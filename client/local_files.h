@@ -9,7 +9,7 @@ namespace opkiln::client {
 
 struct LocalFile {
   Path path;
-  std::string name;  // As a member.
+  std::string name;         // As a member.
   bool no_weights = false;  // Send only the outline of a model.
 };
 

@@ -43,7 +43,8 @@ Payload::Payload(const LocalFile& file) : path(file.path) {
 }
 
 void Payload::check_has_no_weights() const {
-  if (outline.empty() && !is_called_config(path)) refuse(path, "this server takes no weights; add --no-weights");
+  if (outline.empty() && !is_called_config(path))
+    refuse(path, "this server takes no weights; add --no-weights");
 }
 
 }  // namespace opkiln::client

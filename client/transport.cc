@@ -28,7 +28,9 @@ std::shared_ptr<grpc::ChannelCredentials> credentials_of(const Connection& conne
     return grpc::InsecureChannelCredentials();
   const auto content = [](const std::string& path) { return path.empty() ? "" : read_file(path); };
   const char* trusted = std::getenv("SSL_CERT_FILE");
-  return grpc::SslCredentials({content(connection.tls_ca.empty() && trusted != nullptr ? trusted : connection.tls_ca), content(connection.tls_key), content(connection.tls_certificate)});
+  return grpc::SslCredentials(
+      {content(connection.tls_ca.empty() && trusted != nullptr ? trusted : connection.tls_ca),
+       content(connection.tls_key), content(connection.tls_certificate)});
 }
 
 std::shared_ptr<grpc::Channel> open_channel(const Connection& connection) {
@@ -51,10 +53,12 @@ const char* proxy_fault(const std::string& message) {
   const auto says = [&](const char* words) { return message.find(words) != std::string::npos; };
   if (says("status: 413") || says("RST_STREAM with error code 0"))
     return "a proxy seems to refuse a call of this size; for nginx, set client_max_body_size 0";
-  if (says("status: 504")) return "a proxy gave up waiting for the server; for nginx, raise grpc_read_timeout";
+  if (says("status: 504"))
+    return "a proxy gave up waiting for the server; for nginx, raise grpc_read_timeout";
   if (says("status: 502") || says("status: 503")) return "a proxy answered, and cannot reach the server";
   if (says("RST_STREAM")) return "a proxy seems to have cut the call; check its limits on size and time";
-  if (says("http2 header with status") || says("http1.x server")) return "what answered is a web server or a proxy that does not pass gRPC on";
+  if (says("http2 header with status") || says("http1.x server"))
+    return "what answered is a web server or a proxy that does not pass gRPC on";
   return nullptr;
 }
 
@@ -89,8 +93,9 @@ void Client::Transport::require_ok(const grpc::Status& status, const grpc::Clien
   const auto id = trailers.find("x-request-id");
   // gRPC itself cancels the calls that reach a server while it stops.
   // A proxy that is reloaded or loses patience resets them.
-  const bool dropped = id == trailers.end() && (status.error_code() == grpc::CANCELLED ||
-                       status.error_message().find("RST_STREAM with error code 2") != std::string::npos);
+  const bool dropped = id == trailers.end() &&
+                       (status.error_code() == grpc::CANCELLED ||
+                        status.error_message().find("RST_STREAM with error code 2") != std::string::npos);
   const grpc::StatusCode code = dropped ? grpc::UNAVAILABLE : status.error_code();
   std::string message = status.error_message();
   if (code == grpc::DEADLINE_EXCEEDED) {

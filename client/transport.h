@@ -68,7 +68,7 @@ class Client::Transport {
     return response;
   }
 
- // Sends as `write` does, and returns the last message. `report` gets the progress before it.
+  // Sends as `write` does, and returns the last message. `report` gets the progress before it.
   template <class Send>
   v1::AwaitResponse await(Send send, const CallProgress& report) {
     const auto context = new_context();

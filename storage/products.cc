@@ -22,7 +22,9 @@ std::optional<ProductRecord> find_product(Database& db, const std::string& name)
 
 ProductRecord find_or_add_product(Database& db, const std::string& name) {
   if (auto found = find_product(db, name)) return *found;
-  return db.row<ProductRecord>("INSERT INTO products (name) VALUES (?) RETURNING id, name, revision, ort_version", name)
+  return db
+      .row<ProductRecord>("INSERT INTO products (name) VALUES (?) RETURNING id, name, revision, ort_version",
+                          name)
       .value();
 }
 

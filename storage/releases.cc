@@ -7,11 +7,12 @@ namespace opkiln::storage {
 ReleaseRecord add_release(Database& db, const ProductRecord& product, const ReleaseRecord& wanted,
                           const std::vector<MemberRecord>& members, const ReleaseExports& exports,
                           const std::vector<BundleRecord>& bundles) {
-  ReleaseRecord release = db.row<ReleaseRecord>(R"(
+  ReleaseRecord release =
+      db.row<ReleaseRecord>(R"(
       INSERT INTO releases (product, name, revision, ort_version, request_key) VALUES (?, ?, ?, ?, ?)
       RETURNING id, name, revision, created_at, retired, ort_version, request_key)",
-                                                product.id, wanted.name, product.revision, wanted.ort_version, wanted.request_key)
-                              .value();
+                            product.id, wanted.name, product.revision, wanted.ort_version, wanted.request_key)
+          .value();
   db.run("INSERT INTO release_exports VALUES (?, ?, ?, ?, ?, ?)", release.id, exports.optimization,
          exports.config, exports.ort_header, exports.opkiln_header, exports.selection);
   for (const MemberRecord& member : members) {
@@ -19,8 +20,8 @@ ReleaseRecord add_release(Database& db, const ProductRecord& product, const Rele
            member.name, member.digest);
   }
   for (const BundleRecord& bundle : bundles) {
-    db.run("INSERT INTO release_bundles VALUES (?, ?, ?, ?, ?, ?, ?)", release.id, bundle.target, bundle.archive,
-           bundle.size, bundle.library_bytes, bundle.manifest, bundle.is_twin);
+    db.run("INSERT INTO release_bundles VALUES (?, ?, ?, ?, ?, ?, ?)", release.id, bundle.target,
+           bundle.archive, bundle.size, bundle.library_bytes, bundle.manifest, bundle.is_twin);
   }
   return release;
 }
@@ -31,7 +32,9 @@ void retire_release(Database& db, Id release) {
 
 std::vector<ReleaseRecord> list_releases(Database& db, Id product) {
   return db.rows<ReleaseRecord>(
-      "SELECT id, name, revision, created_at, retired, ort_version, request_key FROM releases WHERE product = ? ORDER BY id", product);
+      "SELECT id, name, revision, created_at, retired, ort_version, request_key FROM releases WHERE product "
+      "= ? ORDER BY id",
+      product);
 }
 
 std::vector<MemberRecord> release_members(Database& db, Id release) {

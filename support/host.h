@@ -8,8 +8,10 @@ namespace opkiln {
 // The targets whose programs this machine runs, the most usual first.
 inline std::vector<std::string> host_targets() {
 #if defined(__x86_64__)
-  const bool v3 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
-  const bool v4 = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+  const bool v3 =
+      __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
+  const bool v4 = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+                  __builtin_cpu_supports("avx512vl");
   if (!v3) return {"x86-64"};
   if (!v4) return {"x86-64-v3", "x86-64"};
   return {"x86-64-v3", "x86-64", "x86-64-v4"};

@@ -16,7 +16,8 @@ constexpr size_t kDigestDigits = 64, kSizeDigits = 16;
 }  // namespace
 
 std::optional<Outline> Outline::parse(std::string_view bytes) {
-  if (!bytes.starts_with(kSignature) || bytes.size() < kSignature.size() + kDigestDigits + kSizeDigits) return {};
+  if (!bytes.starts_with(kSignature) || bytes.size() < kSignature.size() + kDigestDigits + kSizeDigits)
+    return {};
   bytes.remove_prefix(kSignature.size());
   Outline outline{.whole_digest = std::string(bytes.substr(0, kDigestDigits)),
                   .model = bytes.substr(kDigestDigits + kSizeDigits)};

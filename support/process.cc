@@ -133,7 +133,8 @@ Outcome run(const Command& command) {
   rusage used{};
   while (wait4(child, &status, 0, &used) < 0 && errno == EINTR) {
   }
-  return {interruption.empty() ? failure_of(status) : interruption, transcript.finish(), interruption.empty() && WIFSIGNALED(status), static_cast<uint64_t>(used.ru_maxrss) * 1024};
+  return {interruption.empty() ? failure_of(status) : interruption, transcript.finish(),
+          interruption.empty() && WIFSIGNALED(status), static_cast<uint64_t>(used.ru_maxrss) * 1024};
 }
 
 }  // namespace opkiln

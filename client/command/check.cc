@@ -30,7 +30,8 @@ std::vector<Path> samples_for(const std::vector<client::LocalFile>& files, const
   if (arguments.samples.empty()) return {};
   if (files.size() != 1) throw std::runtime_error("--samples is for a single model");
   if (arguments.runtime == "onnxruntime" || !arguments.ort_version.empty())
-    throw std::runtime_error("--samples needs a library to run, and for ONNX Runtime the server has only the config");
+    throw std::runtime_error(
+        "--samples needs a library to run, and for ONNX Runtime the server has only the config");
   return find_samples(arguments.samples);
 }
 
@@ -47,7 +48,8 @@ int check(Client& client, const Arguments& arguments) {
   }
   status.show("");
 
-  for (const std::string& warning : response.warnings()) fmt::print(stderr, "{}", wrapped("warning: " + warning, 0, 2));
+  for (const std::string& warning : response.warnings())
+    fmt::print(stderr, "{}", wrapped("warning: " + warning, 0, 2));
   if (!arguments.markdown.empty()) write_file(arguments.markdown, markdown_report(response));
   if (!arguments.junit.empty()) write_file(arguments.junit, junit_report(response));
   if (!printed_json(arguments, response)) fmt::print("{}", plain_report(response));

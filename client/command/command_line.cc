@@ -34,7 +34,9 @@ class Grammar : OptionKit {
     operands("FILE|FOLDER", ".onnx, .ort and .config files");
     current_->add_option("--name", a_.name, "The member's name, for a single file");
     current_->add_flag("--sync", a_.sync, "Also remove the models and configs that are not given");
-    current_->add_option("--expect-revision", a_.expected_revision, "Refuse unless the product is at this one")->type_name("N");
+    current_
+        ->add_option("--expect-revision", a_.expected_revision, "Refuse unless the product is at this one")
+        ->type_name("N");
     no_weights();
     attribution();
 
@@ -65,7 +67,8 @@ class Grammar : OptionKit {
         ->transform(CLI::AsSizeValue(true).description(""));
     attribution();
 
-    add("set", set, "Say which version of ONNX Runtime a product uses", "set --product camera --ort-version 1.21");
+    add("set", set, "Say which version of ONNX Runtime a product uses",
+        "set --product camera --ort-version 1.21");
     product()->required();
     ort_version("For commands that name none; 'default' removes the setting")->required();
     attribution();
@@ -80,7 +83,8 @@ class Grammar : OptionKit {
     add("history", history, "Show who changed a product, and when", "history --product camera --limit 5");
     product()->required();
     limit();
-    add("revision", revision, "Print a product's revision, or 0 if it does not exist", "revision --product camera");
+    add("revision", revision, "Print a product's revision, or 0 if it does not exist",
+        "revision --product camera");
     product()->required();
 
     add("kernels", kernels, "List the operators and types that our library can hold", "kernels");
@@ -123,7 +127,8 @@ class Grammar : OptionKit {
         ->type_name("FILE")
         ->excludes("--output");
 
-    add("upgrade", upgrade, "Preview another version of ONNX Runtime; exits with 1 if it cannot load a member",
+    add("upgrade", upgrade,
+        "Preview another version of ONNX Runtime; exits with 1 if it cannot load a member",
         "upgrade --product camera --to 1.32\n  opkiln upgrade --from 1.21 --to 1.26");
     several_products(current_);
     current_->add_option("--from", a_.from_version, "The default is the oldest that the products use")
@@ -185,9 +190,16 @@ class Grammar : OptionKit {
     ort_version("Judge by the config, in this version instead of the product's or release's own");
     current_->add_option("--target", a_.target, "Of a release's libraries, only this one");
     optimize("Of a product's library; the default is that of those last delivered");
-    current_->add_option("--samples", a_.samples, "Also run the model here on input_N.pb, and compare with output_N.pb")->type_name("DIR");
-    current_->add_option("--rtol", a_.rtol, "Relative tolerance; for floats the default is 1e-3")->check(CLI::NonNegativeNumber.description(""))->needs("--samples");
-    current_->add_option("--atol", a_.atol, "Absolute tolerance; for floats the default is 1e-4")->check(CLI::NonNegativeNumber.description(""))->needs("--samples");
+    current_
+        ->add_option("--samples", a_.samples,
+                     "Also run the model here on input_N.pb, and compare with output_N.pb")
+        ->type_name("DIR");
+    current_->add_option("--rtol", a_.rtol, "Relative tolerance; for floats the default is 1e-3")
+        ->check(CLI::NonNegativeNumber.description(""))
+        ->needs("--samples");
+    current_->add_option("--atol", a_.atol, "Absolute tolerance; for floats the default is 1e-4")
+        ->check(CLI::NonNegativeNumber.description(""))
+        ->needs("--samples");
     current_->add_option("--markdown", a_.markdown, "Also write a report for a pull request")
         ->type_name("FILE");
     current_->add_option("--junit", a_.junit, "Also write JUnit XML")->type_name("FILE");
@@ -198,9 +210,11 @@ class Grammar : OptionKit {
     const auto named = [&] { current_->add_option("RELEASE", a_.release, "PRODUCT@NAME")->required(); };
     add("create", create_release, "Freeze a product's members, config, headers and libraries",
         "release create camera@1.0 --target x86-64-v3 --target x86-64-v4\n"
-        "  opkiln release create camera@1.1 models/", releases);
+        "  opkiln release create camera@1.1 models/",
+        releases);
     named();
-    current_->add_option("FILE|FOLDER", a_.operands, "Release these instead of the product's models and configs");
+    current_->add_option("FILE|FOLDER", a_.operands,
+                         "Release these instead of the product's models and configs");
     no_weights();
     optimize("The default is speed");
     CLI::Option* targets =

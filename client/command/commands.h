@@ -2,9 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
-#include <optional>
 
 #include "client/connection.h"
 
@@ -57,12 +57,13 @@ struct Arguments {
 // Each returns the exit status, and throws on an error.
 using Subcommand = int(Client& client, const Arguments& arguments);
 
-Subcommand upload, remove, pin, unpin, budget, set, products, members, history, revision, collect_garbage;  // products.cc
-Subcommand usage, why, config, header, needed;                                               // usage.cc
-Subcommand upgrade;  // upgrade.cc
-Subcommand check;                                                                            // check.cc
-Subcommand build, list_builds, watch_build, cancel_build, kernels, targets, size, diff;      // libraries.cc
-Subcommand create_release, list_releases, retire_release, download_release;                  // releases.cc
+Subcommand upload, remove, pin, unpin, budget, set, products, members, history, revision,
+    collect_garbage;                                                                     // products.cc
+Subcommand usage, why, config, header, needed;                                           // usage.cc
+Subcommand upgrade;                                                                      // upgrade.cc
+Subcommand check;                                                                        // check.cc
+Subcommand build, list_builds, watch_build, cancel_build, kernels, targets, size, diff;  // libraries.cc
+Subcommand create_release, list_releases, retire_release, download_release;              // releases.cc
 
 struct Invocation {
   Subcommand* subcommand = nullptr;  // Null if help or an error has been printed instead.

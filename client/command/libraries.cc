@@ -45,7 +45,8 @@ void print_owners(const v1::Library& library) {
   const auto add_parts = [&](const char* name, bool are_fast_paths, int64_t bytes, const char* what) {
     if (bytes > 0) table.add({name, with_commas(bytes), share(bytes), what});
     for (const v1::Library::Part& part : parts) {
-      if (part.is_fast_path() == are_fast_paths) table.add({"  " + part.title(), with_commas(part.bytes()), share(part.bytes()), ""});
+      if (part.is_fast_path() == are_fast_paths)
+        table.add({"  " + part.title(), with_commas(part.bytes()), share(part.bytes()), ""});
     }
   };
   add_parts("runtime", false, library.runtime_bytes() - fast_bytes, "all that kernels share");

@@ -133,9 +133,13 @@ class OptionKit {
   }
 
   void target() { current_->add_option("--target", a_.target, "The default is x86-64-v3"); }
-  void optimize(const char* help) { current_->add_option("--optimize", a_.optimize, help)->check(CLI::IsMember({"speed", "size"})); }
+  void optimize(const char* help) {
+    current_->add_option("--optimize", a_.optimize, help)->check(CLI::IsMember({"speed", "size"}));
+  }
 
-  void api(const char* help) { current_->add_option("--api", a_.api, help)->check(CLI::IsMember({"opkiln", "onnxruntime"})); }
+  void api(const char* help) {
+    current_->add_option("--api", a_.api, help)->check(CLI::IsMember({"opkiln", "onnxruntime"}));
+  }
 
   void limit() { current_->add_option("--limit", a_.limit, "0 for all")->capture_default_str(); }
 

@@ -92,7 +92,8 @@ std::string wrapped(std::string_view text, size_t first_indent, size_t indent) {
   for (std::string_view rest = safe; !rest.empty();) {
     const size_t margin = lines.empty() ? first_indent : indent;
     std::string_view line = whole_characters(rest, kWidth - margin);
-    if (const size_t gap = rest.rfind(' ', line.size()); line.size() < rest.size() && gap != rest.npos) line = rest.substr(0, gap);
+    if (const size_t gap = rest.rfind(' ', line.size()); line.size() < rest.size() && gap != rest.npos)
+      line = rest.substr(0, gap);
     lines.append(margin, ' ').append(line) += '\n';
     rest.remove_prefix(std::min(rest.find_first_not_of(' ', line.size()), rest.size()));
   }

@@ -113,8 +113,10 @@ int products(Client& client, const Arguments& arguments) {
   for (const v1::Product& product : response.products()) {
     std::vector<std::string> libraries;
     for (const v1::Product::TargetState& state : product.targets()) {
-      libraries.push_back(state.target() + ": " + (state.bytes() ? with_commas(state.bytes()) : "none") +
-                          (state.budget() ? " of " + with_commas(state.budget()) : "") + (state.drop_in_budget() ? ", drop-in within " + with_commas(state.drop_in_budget()) : ""));
+      libraries.push_back(
+          state.target() + ": " + (state.bytes() ? with_commas(state.bytes()) : "none") +
+          (state.budget() ? " of " + with_commas(state.budget()) : "") +
+          (state.drop_in_budget() ? ", drop-in within " + with_commas(state.drop_in_budget()) : ""));
     }
     table.add({product.name(), with_commas(product.revision()), with_commas(product.members()),
                with_commas(product.live_releases()), product.ort_version(), join(libraries, "; ")});
@@ -139,7 +141,8 @@ int members(Client& client, const Arguments& arguments) {
 
 int revision(Client& client, const Arguments& arguments) {
   v1::Product found;
-  for (const v1::ListProductsResponse all = client.list_products(); const v1::Product& product : all.products()) {
+  for (const v1::ListProductsResponse all = client.list_products();
+       const v1::Product& product : all.products()) {
     if (product.name() == arguments.product) found = product;
   }
   if (!printed_json(arguments, found)) fmt::print("{}\n", found.revision());

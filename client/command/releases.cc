@@ -12,7 +12,8 @@ void print_releases(const Releases& releases) {
       libraries.push_back(bundle.target() + ": " + with_commas(bundle.library_bytes()));
     }
     table.add({release.product() + '@' + release.name(), release.retired() ? "retired" : "live",
-               utc_time(release.created()), with_commas(release.revision()), release.ort_version(), join(libraries, "; ")});
+               utc_time(release.created()), with_commas(release.revision()), release.ort_version(),
+               join(libraries, "; ")});
   }
   table.print("There is no release.");
 }
@@ -35,7 +36,8 @@ int create_release(Client& client, const Arguments& arguments) {
   *request.mutable_options() = export_options(arguments);
   *request.mutable_attribution() = attribution(arguments);
   StatusLine status("building and verifying");
-  const v1::Release release = client.create_release(request, client::gather_files(arguments.operands, arguments.no_weights),
+  const v1::Release release =
+      client.create_release(request, client::gather_files(arguments.operands, arguments.no_weights),
                             [&](const std::string& progress) { status.show(printable(progress)); });
   status.show("");
   return report(release, arguments);

@@ -14,8 +14,9 @@ struct Tolerances {
   std::optional<double> relative, absolute;
 };
 
-// The first difference between the output_N.pb of the two folders, as a phrase; empty if there is none. Throws
-// std::runtime_error for a file that cannot be read.
-std::string compare_outputs(const Path& model, const Path& expected, const Path& actual, const Tolerances& tolerances);
+// The first difference between the output_N.pb of the two folders, as a phrase; empty if there is none.
+// Throws std::runtime_error for a file that cannot be read.
+std::string compare_outputs(const Path& model, const Path& expected, const Path& actual,
+                            const Tolerances& tolerances);
 
 }  // namespace opkiln::command

@@ -12,6 +12,7 @@ namespace opkiln::command {
 std::vector<Path> find_samples(const Path& folder);
 
 // Adds runs to each verdict without misses. One with no library that this machine can run gets a warning.
-void run_samples(Client& client, const Arguments& arguments, const Path& model, const std::vector<Path>& samples, v1::CheckResponse& response);
+void run_samples(Client& client, const Arguments& arguments, const Path& model,
+                 const std::vector<Path>& samples, v1::CheckResponse& response);
 
 }  // namespace opkiln::command

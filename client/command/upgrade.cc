@@ -25,7 +25,8 @@ void print_unloadable(const v1::UpgradeResponse& response) {
   Table table({"MEMBER", "NOT LOADED BY", "OLDEST THAT CAN", "REASON"});
   for (const v1::UpgradeResponse::Unloadable& entry : response.unloadable()) {
     table.add({entry.product() + '/' + entry.member(), entry.ort_version(),
-               entry.oldest_version().empty() ? "none" : entry.oldest_version(), join(entry.reasons(), "; ")});
+               entry.oldest_version().empty() ? "none" : entry.oldest_version(),
+               join(entry.reasons(), "; ")});
   }
   if (response.unloadable().empty()) fmt::print("Both load every member.\n");
   table.print();
@@ -36,7 +37,8 @@ void print_kernels(const v1::UpgradeResponse& response) {
   for (const v1::UpgradeResponse::KernelChange& kernel : response.kernels()) {
     const Held &before = kernel.before(), &after = kernel.after();
     const char* change = before.versions().empty() ? "add" : after.versions().empty() ? "remove" : "change";
-    table.add({operator_name(kernel.domain(), kernel.op()), change, only_in(after, before), only_in(before, after)});
+    table.add({operator_name(kernel.domain(), kernel.op()), change, only_in(after, before),
+               only_in(before, after)});
   }
   if (response.kernels().empty()) fmt::print("Their builds have the same kernels and types.\n");
   table.print();

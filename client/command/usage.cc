@@ -111,8 +111,8 @@ int needed(Client& client, const Arguments& arguments) {
   const v1::NeededResponse response = client.needed(request);
   warn(response.warnings());
   if (printed_json(arguments, response)) return 0;
-  fmt::print("{}: {} (ONNX Runtime {})\n", response.needed() ? "needed" : "not needed", printable_lines(response.explanation()),
-             response.ort_version());
+  fmt::print("{}: {} (ONNX Runtime {})\n", response.needed() ? "needed" : "not needed",
+             printable_lines(response.explanation()), response.ort_version());
   return 0;
 }
 

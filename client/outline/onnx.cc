@@ -24,7 +24,9 @@ struct Field {
   uint64_t number = 0;
   std::string_view whole, content;  // With and without the tag and the length.
 
-  bool is_any_of(std::initializer_list<uint64_t> numbers) const { return std::ranges::count(numbers, number) != 0; }
+  bool is_any_of(std::initializer_list<uint64_t> numbers) const {
+    return std::ranges::count(numbers, number) != 0;
+  }
 };
 
 std::string_view take(std::string_view& bytes, uint64_t count) {
@@ -123,22 +125,27 @@ std::string each(const Message& message, std::initializer_list<uint64_t> numbers
 
 std::string tensor_of(std::string_view bytes, Place place) {
   using namespace tensor;
-  const std::initializer_list<uint64_t> elements = {kFloats, kInt32s, kStrings, kInt64s, kRaw, kDoubles, kUint64s};
+  const std::initializer_list<uint64_t> elements = {kFloats, kInt32s,  kStrings, kInt64s,
+                                                    kRaw,    kDoubles, kUint64s};
   const Message message(bytes);
   const std::string head = message.only({kDims, kElement, kName});
   if (message.varint(kLocation) == kExternalLocation) return head + message.only({kExternalData, kLocation});
   uint64_t count = 1;
   message.for_each_varint(kDims, [&](uint64_t size) { count = times(count, size); });
-  if (place.keeps_tensor(static_cast<ElementType>(message.varint(kElement)), count, message.bytes_of(elements)))
+  if (place.keeps_tensor(static_cast<ElementType>(message.varint(kElement)), count,
+                         message.bytes_of(elements)))
     return head + message.only(elements);
-  const std::string offset = field_of(entry::kKey, "offset") + field_of(entry::kValue, std::to_string(kWithheldOffset));
-  return head + field_of(kExternalData, offset) + varint(kLocation << 3 | kVarint) + varint(kExternalLocation);
+  const std::string offset =
+      field_of(entry::kKey, "offset") + field_of(entry::kValue, std::to_string(kWithheldOffset));
+  return head + field_of(kExternalData, offset) + varint(kLocation << 3 | kVarint) +
+         varint(kExternalLocation);
 }
 
 std::string sparse_tensor_of(std::string_view bytes) {
   using namespace sparse_tensor;
   const Message message(bytes);
-  return message.only({kDims}) + each(message, {kValues, kIndices}, [](auto it) { return tensor_of(it, {}); });
+  return message.only({kDims}) +
+         each(message, {kValues, kIndices}, [](auto it) { return tensor_of(it, {}); });
 }
 
 std::string graph_of(std::string_view bytes, int depth);
@@ -166,7 +173,8 @@ std::string node_of(std::string_view bytes, int depth) {
   using namespace node;
   const Message message(bytes);
   return message.only({kInputs, kOutputs, kName, kOp, kDomain, kOverload}) +
-         each(message, {kAttributes}, [&](auto it) { return attribute_of(it, message.text(kDomain), depth); });
+         each(message, {kAttributes},
+              [&](auto it) { return attribute_of(it, message.text(kDomain), depth); });
 }
 
 std::string graph_of(std::string_view bytes, int depth) {
@@ -176,8 +184,9 @@ std::string graph_of(std::string_view bytes, int depth) {
   return each(message, {kNodes}, [&](auto it) { return node_of(it, depth); }) +
          each(message, {kInitializers}, [](auto it) { return tensor_of(it, {}); }) +
          each(message, {kSparseInitializers}, sparse_tensor_of) +
-         each(message, {kInputs, kOutputs, kValueInfo},
-              [](auto it) { return Message(it).only({value_info::kName, value_info::kType}); });
+         each(message, {kInputs, kOutputs, kValueInfo}, [](auto it) {
+           return Message(it).only({value_info::kName, value_info::kType});
+         });
 }
 
 std::string function_of(std::string_view bytes) {

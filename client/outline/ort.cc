@@ -30,7 +30,8 @@ class Copier {
       : verifier_(verifier), budget_(std::min<size_t>(16 * file_size, FLATBUFFERS_MAX_BUFFER_SIZE / 2)) {}
 
   std::string finish(const fbs::Session& session) {
-    fbs::FinishSessionBuffer(out_, fbs::CreateSession(out_, copy(session.format_version()), copy(session.model())));
+    fbs::FinishSessionBuffer(out_,
+                             fbs::CreateSession(out_, copy(session.format_version()), copy(session.model())));
     return {reinterpret_cast<const char*>(out_.GetBufferPointer()), out_.GetSize()};
   }
 
@@ -95,9 +96,10 @@ class Copier {
       count = times(count, size);
     }
     const bool is_external = it.raw_data() == nullptr && it.external_offset() >= 0;
-    const bool is_kept = is_external || place.keeps_tensor(static_cast<ElementType>(it.element()), count, size_of(it.raw_data()));
-    return fbs::CreateTensor(out_, copy(it.name()), dims, it.element(), is_kept ? numbers(it.raw_data()) : 0, 0,
-                             is_kept ? it.external_offset() : static_cast<int64_t>(kWithheldOffset));
+    const bool is_kept = is_external || place.keeps_tensor(static_cast<ElementType>(it.element()), count,
+                                                           size_of(it.raw_data()));
+    return fbs::CreateTensor(out_, copy(it.name()), dims, it.element(), is_kept ? numbers(it.raw_data()) : 0,
+                             0, is_kept ? it.external_offset() : static_cast<int64_t>(kWithheldOffset));
   }
 
   Offset<fbs::SparseTensor> write(const fbs::SparseTensor& it) {
@@ -110,21 +112,26 @@ class Copier {
     return fbs::CreateAttribute(
         out_, copy(it.name()), it.kind(), it.single_float(), it.single_int(),
         it.single_string() != nullptr ? copy(Place::kept_of(text_of(it.single_string()))) : 0,
-        copy(it.tensor(), place), copy(it.graph()), numbers(it.floats(), place.keeps_floats(size_of(it.floats()))),
+        copy(it.tensor(), place), copy(it.graph()),
+        numbers(it.floats(), place.keeps_floats(size_of(it.floats()))),
         numbers(it.ints(), place.keeps_ints(size_of(it.ints()))),
-        strings(it.strings(), [&](std::string_view text) { return keeps_strings ? Place::kept_of(text) : ""; }),
+        strings(it.strings(),
+                [&](std::string_view text) { return keeps_strings ? Place::kept_of(text) : ""; }),
         tables(it.graphs()));
   }
 
   Offset<fbs::Node> write(const fbs::Node& it) {
     return fbs::CreateNode(out_, copy(it.name()), copy(it.domain()), it.since_version(), copy(it.op()),
-                           names(it.inputs()), names(it.outputs()), tables(it.attributes(), text_of(it.domain())));
+                           names(it.inputs()), names(it.outputs()),
+                           tables(it.attributes(), text_of(it.domain())));
   }
 
   Offset<fbs::DimensionValue> write(const fbs::DimensionValue& it) {
     return fbs::CreateDimensionValue(out_, it.kind(), it.value(), copy(it.name()));
   }
-  Offset<fbs::Dimension> write(const fbs::Dimension& it) { return fbs::CreateDimension(out_, copy(it.value())); }
+  Offset<fbs::Dimension> write(const fbs::Dimension& it) {
+    return fbs::CreateDimension(out_, copy(it.value()));
+  }
   Offset<fbs::Shape> write(const fbs::Shape& it) { return fbs::CreateShape(out_, tables(it.dimensions())); }
 
   Offset<fbs::TypeInfo> write(const fbs::TypeInfo& it) {
@@ -146,7 +153,9 @@ class Copier {
   Offset<fbs::OptimizationRecord> write(const fbs::OptimizationRecord& it) {
     return fbs::CreateOptimizationRecord(out_, names(it.produced_op_ids()));
   }
-  Offset<fbs::Optimizer> write(const fbs::Optimizer& it) { return fbs::CreateOptimizer(out_, tables(it.records())); }
+  Offset<fbs::Optimizer> write(const fbs::Optimizer& it) {
+    return fbs::CreateOptimizer(out_, tables(it.records()));
+  }
   Offset<fbs::RuntimeOptimizations> write(const fbs::RuntimeOptimizations& it) {
     return fbs::CreateRuntimeOptimizations(out_, tables(it.optimizers()));
   }
@@ -157,7 +166,9 @@ class Copier {
                             copy(it.runtime_optimizations()));
   }
 
-  Offset<fbs::Opset> write(const fbs::Opset& it) { return fbs::CreateOpset(out_, copy(it.domain()), it.version()); }
+  Offset<fbs::Opset> write(const fbs::Opset& it) {
+    return fbs::CreateOpset(out_, copy(it.domain()), it.version());
+  }
   Offset<fbs::Model> write(const fbs::Model& it) {
     return fbs::CreateModel(out_, tables(it.opsets()), copy(it.graph()));
   }

@@ -17,7 +17,8 @@ std::string onnx_without_weights(std::string_view file);
 std::string ort_without_weights(std::string_view file);
 
 inline std::string without_weights(std::string_view file) {
-  return file.size() >= 8 && file.substr(4, 4) == "ORTM" ? ort_without_weights(file) : onnx_without_weights(file);
+  return file.size() >= 8 && file.substr(4, 4) == "ORTM" ? ort_without_weights(file)
+                                                         : onnx_without_weights(file);
 }
 
 }  // namespace opkiln::client

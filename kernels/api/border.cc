@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "base/extras.h"
 #include "base/failure.h"
 #include "base/untraced.h"
 #include "base/word_list.h"
 #include "types/raw.h"
-#include "base/extras.h"
 
 namespace opkiln {
 namespace {
@@ -106,7 +106,8 @@ Tensor take_in(const opkiln_tensor& declared, const opkiln_tensor* given, Arena&
     if (!is_optional) fail("input '%s' is missing", declared.name);
     return {.kind = Kind::kEmptyOptional};
   }
-  if (!built_with(Extra::kContainers) || !holds_values(declared)) return take_in_tensor(declared, *given, arena);
+  if (!built_with(Extra::kContainers) || !holds_values(declared))
+    return take_in_tensor(declared, *given, arena);
   const opkiln_tensor* wanted = items_of(declared).data();
   if (given->type != declared.type) {
     if (!is_optional) fail_type(declared, *given);

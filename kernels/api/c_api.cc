@@ -1,9 +1,9 @@
 #include "api/cpu.h"
 #include "api/session.h"
+#include "base/extras.h"
 #include "base/failure.h"
 #include "include/opkiln.h"
 #include "os/os.h"
-#include "base/extras.h"
 
 struct opkiln_session : opkiln::Session {};
 
@@ -20,7 +20,8 @@ bool report(opkiln_error* error, FunctionRef<void()> work) {
 }
 
 // Of a file, of memory, or of another session's model.
-opkiln_session* open_session(const char* path, const void* model, size_t bytes, bool stays, const Session* other, int threads, opkiln_error* error) {
+opkiln_session* open_session(const char* path, const void* model, size_t bytes, bool stays,
+                             const Session* other, int threads, opkiln_error* error) {
   opkiln_session* session = nullptr;
   const bool opened = report(error, [&] {
     require(path != nullptr || model != nullptr || other != nullptr, "the model is NULL");
@@ -59,24 +60,31 @@ const opkiln_tensor* run_session(opkiln_session* session, const opkiln_tensor* i
 }  // namespace opkiln
 
 OPKILN_ANY_CPU opkiln_session* opkiln_open(const char* path, int threads, opkiln_error* error) {
-  return opkiln::check_cpu(error) ? opkiln::open_session(path, nullptr, 0, false, nullptr, threads, error) : nullptr;
+  return opkiln::check_cpu(error) ? opkiln::open_session(path, nullptr, 0, false, nullptr, threads, error)
+                                  : nullptr;
 }
 
 OPKILN_ANY_CPU opkiln_session* opkiln_open_memory(const void* model, size_t bytes, int threads,
                                                   opkiln_error* error) {
-  return opkiln::check_cpu(error) ? opkiln::open_session(nullptr, model, bytes, false, nullptr, threads, error) : nullptr;
+  return opkiln::check_cpu(error)
+             ? opkiln::open_session(nullptr, model, bytes, false, nullptr, threads, error)
+             : nullptr;
 }
 
 OPKILN_ANY_CPU opkiln_session* opkiln_open_mapped(const char* path, int threads, opkiln_error* error) {
-  return opkiln::check_cpu(error) ? opkiln::open_session(path, nullptr, 0, true, nullptr, threads, error) : nullptr;
+  return opkiln::check_cpu(error) ? opkiln::open_session(path, nullptr, 0, true, nullptr, threads, error)
+                                  : nullptr;
 }
 
-OPKILN_ANY_CPU opkiln_session* opkiln_open_borrowed(const void* model, size_t bytes, int threads, opkiln_error* error) {
-  return opkiln::check_cpu(error) ? opkiln::open_session(nullptr, model, bytes, true, nullptr, threads, error) : nullptr;
+OPKILN_ANY_CPU opkiln_session* opkiln_open_borrowed(const void* model, size_t bytes, int threads,
+                                                    opkiln_error* error) {
+  return opkiln::check_cpu(error) ? opkiln::open_session(nullptr, model, bytes, true, nullptr, threads, error)
+                                  : nullptr;
 }
 
 OPKILN_ANY_CPU opkiln_session* opkiln_share(const opkiln_session* session, int threads, opkiln_error* error) {
-  return opkiln::check_cpu(error) ? opkiln::open_session(nullptr, nullptr, 0, false, session, threads, error) : nullptr;
+  return opkiln::check_cpu(error) ? opkiln::open_session(nullptr, nullptr, 0, false, session, threads, error)
+                                  : nullptr;
 }
 
 OPKILN_ANY_CPU void opkiln_close(opkiln_session* session) {
@@ -106,7 +114,9 @@ OPKILN_ANY_CPU const opkiln_tensor* opkiln_run(opkiln_session* session, const op
 
 opkiln_memory opkiln_memory_use(const opkiln_session* session) { return session->memory_use(); }
 
-void opkiln_limit_memory(opkiln_session* session, size_t bytes) { session->limit_memory(bytes != 0 ? bytes : SIZE_MAX); }
+void opkiln_limit_memory(opkiln_session* session, size_t bytes) {
+  session->limit_memory(bytes != 0 ? bytes : SIZE_MAX);
+}
 
 void opkiln_trim_memory(opkiln_session* session) { session->trim(); }
 

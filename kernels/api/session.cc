@@ -1,13 +1,13 @@
 #include "api/session.h"
 
 #include "api/border.h"
+#include "base/extras.h"
 #include "base/failure.h"
 #include "base/untraced.h"
 #include "os/os.h"
 #include "runtime/mapped_file.h"
 #include "runtime/weights.h"
 #include "types/raw.h"
-#include "base/extras.h"
 
 namespace opkiln {
 namespace {
@@ -64,7 +64,8 @@ void Session::lay_out(int threads) {
   environment_.slots = arena.array<Slot>(model().values.size());
   for (size_t id = 0; id < model().values.size(); ++id) {
     environment_.slots[id].foreseen = weights.types[id];
-    if (model().values[id].initializer != nullptr) environment_.assign(environment_.slots[id], *weights.of(id));
+    if (model().values[id].initializer != nullptr)
+      environment_.assign(environment_.slots[id], *weights.of(id));
   }
   const model::Graph& graph = model().graph;
   program_ = new (arena.allocate(1, sizeof(Program))) Program(environment_, graph);
@@ -88,7 +89,8 @@ void Session::describe(std::span<const model::ValueId> ids, opkiln_tensor* descr
   }
 }
 
-// What earlier runs hold must not count against the next, so a run that fails under a limit gives it all back.
+// What earlier runs hold must not count against the next, so a run that fails under a limit gives it all
+// back.
 void Session::within_limit(FunctionRef<void()> work) {
   Failure failure;
   if (attempt(failure, work)) return;
@@ -131,7 +133,8 @@ void Session::take_inputs(std::span<const opkiln_tensor> given, std::span<const 
   }
   for (size_t i = 0; i < required; ++i) {
     const Feed& feed = feeds[i];
-    if (feed.tensor.kind != Tensor::Kind::kUnset) program_->feed(i, feed.tensor, {is_reshaped, feed.stays, feed.output});
+    if (feed.tensor.kind != Tensor::Kind::kUnset)
+      program_->feed(i, feed.tensor, {is_reshaped, feed.stays, feed.output});
   }
   staged_.trim();
 }
@@ -146,7 +149,8 @@ bool Session::is_last_result(const void* data) const {
   bool found = false;
   for (const opkiln_tensor& result : last_results_) {
     // The items of a sequence lie anywhere.
-    found |= holds_values(result) || reinterpret_cast<uintptr_t>(data) - reinterpret_cast<uintptr_t>(result.data) < result.bytes;
+    found |= holds_values(result) ||
+             reinterpret_cast<uintptr_t>(data) - reinterpret_cast<uintptr_t>(result.data) < result.bytes;
   }
   return found;
 }

@@ -15,8 +15,8 @@ class Session {
   void load(const Weights::Origin& origin, int threads);
   void share(const Session& other, int threads);
 
-  // A run: the first checks and takes in the inputs, and the second gives the outputs. `lent` is empty, or has for each
-  // input the output that the caller wants in the same memory, or -1.
+  // A run: the first checks and takes in the inputs, and the second gives the outputs. `lent` is empty, or
+  // has for each input the output that the caller wants in the same memory, or -1.
   void bind(std::span<const opkiln_tensor> given, std::span<const int> lent = {});
   const opkiln_tensor* compute();
 
@@ -57,7 +57,7 @@ class Session {
   std::span<opkiln_tensor> feedable_;  // The inputs, and then those that have an initializer.
   std::span<opkiln_tensor> outputs_;
   std::span<Override> overrides_;
-  Arena staged_{&environment_.meter};  // The inputs of a run, on their way in.
+  Arena staged_{&environment_.meter};   // The inputs of a run, on their way in.
   Arena results_{&environment_.meter};  // Its outputs, on their way out.
   std::span<opkiln_tensor> last_results_;
 };

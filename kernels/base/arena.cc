@@ -20,11 +20,14 @@ namespace {
 
 constexpr size_t kCacheLine = os::kAlignment;
 
-// Chunks double from the first size to the second. One from the third on has pages of its own, as the C library
-// would keep them once it is freed.
-constexpr size_t kLeastChunk = 512, kUsualChunk = 64 << 10, kLeastPagedChunk = kHasRoom ? 128 << 10 : SIZE_MAX;
+// Chunks double from the first size to the second. One from the third on has pages of its own, as the C
+// library would keep them once it is freed.
+constexpr size_t kLeastChunk = 512, kUsualChunk = 64 << 10,
+                 kLeastPagedChunk = kHasRoom ? 128 << 10 : SIZE_MAX;
 
-size_t paged_size(size_t capacity) { return (kCacheLine + capacity + os::kLargestPage - 1) & ~(os::kLargestPage - 1); }
+size_t paged_size(size_t capacity) {
+  return (kCacheLine + capacity + os::kLargestPage - 1) & ~(os::kLargestPage - 1);
+}
 
 void* take_from_system(size_t capacity) {
   if (capacity < kLeastPagedChunk) return os::allocate(kCacheLine + capacity);
@@ -119,7 +122,8 @@ void Arena::advance(size_t bytes) {
       next = unfit->next;
       free(unfit);
     }
-    const size_t usual = top_.chunk != nullptr ? std::min(2 * top_.chunk->capacity, kUsualChunk) : kLeastChunk;
+    const size_t usual =
+        top_.chunk != nullptr ? std::min(2 * top_.chunk->capacity, kUsualChunk) : kLeastChunk;
     const size_t capacity = std::max((bytes + kCacheLine - 1) & ~(kCacheLine - 1), usual);
     if (meter_ != nullptr) meter_->take(capacity);
     void* memory = take_from_system(capacity);

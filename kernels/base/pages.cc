@@ -34,7 +34,8 @@ void Reservation::reserve(size_t wanted, size_t needed) {
 void Reservation::grow(size_t bytes) {
   if (bytes <= usable_) return;
   const auto start = reinterpret_cast<uintptr_t>(data_);
-  const size_t huge = std::min(rounded_up((rounded_up(start + bytes, kHugePage) - start), os::kLargestPage), size_);
+  const size_t huge =
+      std::min(rounded_up((rounded_up(start + bytes, kHugePage) - start), os::kLargestPage), size_);
   const bool is_huge = kHasRoom && bytes >= kHugePage && meter_->allows(huge - usable_);
   const size_t more = (is_huge ? huge : rounded_up(bytes, os::kLargestPage)) - usable_;
   meter_->take(more);

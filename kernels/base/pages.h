@@ -21,7 +21,7 @@ struct Meter {
 
   size_t used = 0, peak = 0;
   size_t limit = SIZE_MAX;
-  bool has_refused = false;  // Since this was last cleared.
+  bool has_refused = false;           // Since this was last cleared.
   const MayTake* may_take = nullptr;  // If there is one, it is asked too.
 };
 

@@ -65,8 +65,7 @@ struct Audit::Node {
 };
 
 Audit::Audit(Program& program)
-    : program_(program),
-      nodes_(program.environment_.arena.array<Node>(program.end() + 1).data()) {}
+    : program_(program), nodes_(program.environment_.arena.array<Node>(program.end() + 1).data()) {}
 
 void* Audit::allocate(Arena& arena, size_t bytes) {
   auto* memory = static_cast<char*>(arena.allocate_uninitialized(in_whole_pages(bytes) + getpagesize(), 1));
@@ -163,14 +162,18 @@ void Audit::lock(const Node& node, bool is_constant, bool locks) const {
     protect(memory, locks ? PROT_NONE : PROT_READ | PROT_WRITE);
     for (const bool writes : {false, true}) {
       for (const Grant& grant : node.grants) {
-        if (!locks || !grant.bytes.overlaps(memory) || (is_constant && grant.use != Grant::kParameter)) continue;
+        if (!locks || !grant.bytes.overlaps(memory) || (is_constant && grant.use != Grant::kParameter))
+          continue;
         if (writes != (grant.use >= Grant::kConversion)) continue;
         const size_t offset = reinterpret_cast<uintptr_t>(grant.bytes.first) % page_size();
-        protect({grant.bytes.first - offset, offset + grant.bytes.count}, writes ? PROT_READ | PROT_WRITE : PROT_READ);
+        protect({grant.bytes.first - offset, offset + grant.bytes.count},
+                writes ? PROT_READ | PROT_WRITE : PROT_READ);
       }
     }
   };
-  program_.pool_.for_each_region([&](const Reservation& pages) { lock_all_but_grants({pages.data(), pages.usable()}); });
+  program_.pool_.for_each_region([&](const Reservation& pages) {
+    lock_all_but_grants({pages.data(), pages.usable()});
+  });
   for (const Program::Input& input : program_.inputs_)
     lock_all_but_grants({static_cast<const char*>(input.data), input.capacity});
 }

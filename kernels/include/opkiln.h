@@ -82,15 +82,16 @@ OPKILN_API opkiln_session* opkiln_open(const char* path, int threads, opkiln_err
 OPKILN_API opkiln_session* opkiln_open_memory(const void* model, size_t bytes, int threads,
                                               opkiln_error* error);
 
-/* As those two, but a weight is read only when it is needed, and never copied unless it is packed. A table that is
- * only gathered from costs only the rows in use. Until the last session of the model is closed, the memory must stay
- * as it is, and nobody may write to the files or shorten them: that could give wrong results, or end the program.
- * Files may be removed or replaced by renaming, except on Windows. */
+/* As those two, but a weight is read only when it is needed, and never copied unless it is packed. A table
+ * that is only gathered from costs only the rows in use. Until the last session of the model is closed, the
+ * memory must stay as it is, and nobody may write to the files or shorten them: that could give wrong
+ * results, or end the program. Files may be removed or replaced by renaming, except on Windows. */
 OPKILN_API opkiln_session* opkiln_open_mapped(const char* path, int threads, opkiln_error* error);
-OPKILN_API opkiln_session* opkiln_open_borrowed(const void* model, size_t bytes, int threads, opkiln_error* error);
+OPKILN_API opkiln_session* opkiln_open_borrowed(const void* model, size_t bytes, int threads,
+                                                opkiln_error* error);
 
-/* A further session of the same model, for another thread. The two share their weights, also those packed later, and
- * may be closed in any order. `session` may be running meanwhile. */
+/* A further session of the same model, for another thread. The two share their weights, also those packed
+ * later, and may be closed in any order. `session` may be running meanwhile. */
 OPKILN_API opkiln_session* opkiln_share(const opkiln_session* session, int threads, opkiln_error* error);
 
 /* Accepts NULL. */
@@ -106,7 +107,8 @@ OPKILN_API const opkiln_tensor* opkiln_overridable_inputs(const opkiln_session* 
 
 /* Computes the model and returns its outputs, in the order of opkiln_outputs(), or NULL. They are valid until
  * the next run, whose inputs they may be. Inputs are matched by name, and by position where the name is NULL.
- * A cache that comes back like that grows where it lies. The first run with new shapes plans and allocates; later ones do neither. */
+ * A cache that comes back like that grows where it lies. The first run with new shapes plans and allocates;
+ * later ones do neither. */
 OPKILN_API const opkiln_tensor* opkiln_run(opkiln_session* session, const opkiln_tensor* inputs, size_t count,
                                            opkiln_error* error);
 

@@ -1,9 +1,9 @@
 #include "model/onnx_library.h"
 
+#include "base/extras.h"
 #include "base/failure.h"
 #include "model/onnx_fields.h"
 #include "model/reader.h"
-#include "base/extras.h"
 
 namespace opkiln::model::onnx {
 

@@ -1,12 +1,12 @@
 #include <type_traits>
 
+#include "base/extras.h"
 #include "base/failure.h"
 #include "model/graph_builder.h"
 #include "model/onnx_fields.h"
 #include "model/onnx_library.h"
 #include "model/onnx_values.h"
 #include "model/reader.h"
-#include "base/extras.h"
 
 namespace opkiln::model {
 namespace onnx {

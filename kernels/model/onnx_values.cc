@@ -2,10 +2,10 @@
 
 #include <bit>
 
+#include "base/extras.h"
 #include "base/failure.h"
 #include "model/onnx_fields.h"
 #include "model/reader.h"
-#include "base/extras.h"
 
 namespace opkiln::model::onnx {
 namespace {

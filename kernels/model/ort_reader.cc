@@ -1,8 +1,8 @@
+#include "base/extras.h"
 #include "base/failure.h"
 #include "model/graph_builder.h"
 #include "model/reader.h"
 #include "ort_generated.h"
-#include "base/extras.h"
 
 namespace opkiln::model {
 namespace {

@@ -1,9 +1,9 @@
 #include "model/tensor_data.h"
 
+#include "base/extras.h"
 #include "base/failure.h"
 #include "model/onnx_fields.h"
 #include "model/wire.h"
-#include "base/extras.h"
 
 namespace opkiln::model {
 namespace {

@@ -23,8 +23,10 @@ struct Binding {
 
 Status* CreateIoBinding(SharedSession* session, Binding** out) {
   const Session& first = session->first;
-  const size_t inputs = first.inputs().size() + first.overridable().size(), all = inputs + first.outputs().size();
-  auto* binding = static_cast<Binding*>(std::calloc(1, sizeof(Binding) + all * (2 * sizeof(void*) + sizeof(bool))));
+  const size_t inputs = first.inputs().size() + first.overridable().size(),
+               all = inputs + first.outputs().size();
+  auto* binding =
+      static_cast<Binding*>(std::calloc(1, sizeof(Binding) + all * (2 * sizeof(void*) + sizeof(bool))));
   if (binding == nullptr) return out_of_memory();
   auto* names = reinterpret_cast<const char**>(binding + 1);
   auto* values = reinterpret_cast<Value**>(binding + 1) + all;
@@ -35,7 +37,8 @@ Status* CreateIoBinding(SharedSession* session, Binding** out) {
 
 template <Side Binding::*kSide>
 void ClearBound(Binding* binding) {
-  for (Side& side = binding->*kSide; side.count > 0;) ReleaseValue(std::exchange(side.values[--side.count], nullptr));
+  for (Side& side = binding->*kSide; side.count > 0;)
+    ReleaseValue(std::exchange(side.values[--side.count], nullptr));
 }
 
 void ReleaseIoBinding(Binding* binding) {
@@ -67,18 +70,22 @@ Status* BindOutput(Binding* binding, const char* name, const Value* value) {
   return bind(binding->outputs, binding->session->first.outputs(), name, value);
 }
 
-Status* BindOutputToDevice(Binding* binding, const char* name, const MemoryInfo*) { return BindOutput(binding, name, nullptr); }
+Status* BindOutputToDevice(Binding* binding, const char* name, const MemoryInfo*) {
+  return BindOutput(binding, name, nullptr);
+}
 
 Status* RunWithBinding(SharedSession* session, const Options* options, const Binding* binding) {
   const auto& [owner, inputs, outputs] = *binding;
   for (size_t i = 0; i < outputs.count; ++i) {
     if (outputs.are_ours[i]) ReleaseValue(std::exchange(outputs.values[i], nullptr));
   }
-  return Run(session, options, inputs.names, inputs.values, inputs.count, outputs.names, outputs.count, outputs.values);
+  return Run(session, options, inputs.names, inputs.values, inputs.count, outputs.names, outputs.count,
+             outputs.values);
 }
 
 // The names come one after the other, without NULs.
-Status* GetBoundOutputNames(const Binding* binding, Allocator* allocator, char** texts, size_t** sizes, size_t* count) {
+Status* GetBoundOutputNames(const Binding* binding, Allocator* allocator, char** texts, size_t** sizes,
+                            size_t* count) {
   const Side& side = binding->outputs;
   *texts = nullptr;
   *sizes = nullptr;

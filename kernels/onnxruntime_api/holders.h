@@ -9,7 +9,8 @@ namespace opkiln::onnxruntime {
 // It points into the value. Calls `fail`.
 opkiln_tensor view_of(const Value& value, Arena& arena);
 
-// Into the caller's tensor if there is one, and otherwise into a new value, which the caller releases even on failure.
+// Into the caller's tensor if there is one, and otherwise into a new value, which the caller releases even on
+// failure.
 Status* deliver(const opkiln_tensor& result, Value*& value);
 
 }  // namespace opkiln::onnxruntime

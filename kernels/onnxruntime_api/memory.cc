@@ -29,7 +29,8 @@ Status* CreateCpuMemoryInfo(int allocator_type, int memory_type, MemoryInfo** ou
   return CreateMemoryInfo(kCpu, allocator_type, 0, memory_type, out);
 }
 
-Status* CreateMemoryInfo_V2(const char* name, int device, uint32_t, int id, int, size_t, int allocator_type, MemoryInfo** out) {
+Status* CreateMemoryInfo_V2(const char* name, int device, uint32_t, int id, int, size_t, int allocator_type,
+                            MemoryInfo** out) {
   return CreateMemoryInfo(device == 0 ? kCpu : name, allocator_type, id, 0, out);
 }
 

@@ -28,11 +28,13 @@ constexpr uint16_t kIgnored[] = {
 
 Status* CreateOptions(Options** out) { return hand_out({}, out); }
 void ReleaseOptions(Options* options) {
-  while (options != nullptr && options->entries != nullptr) std::free(std::exchange(options->entries, options->entries->next));
+  while (options != nullptr && options->entries != nullptr)
+    std::free(std::exchange(options->entries, options->entries->next));
   std::free(options);
 }
 
-Status* add_entry(Options::Entry** list, Options::Kind kind, const char* key, const char* text, int64_t number) {
+Status* add_entry(Options::Entry** list, Options::Kind kind, const char* key, const char* text,
+                  int64_t number) {
   const size_t key_bytes = std::strlen(key) + 1, text_bytes = std::strlen(text) + 1;
   auto* entry = static_cast<Options::Entry*>(std::malloc(sizeof(Options::Entry) + key_bytes + text_bytes));
   if (entry == nullptr) return out_of_memory();
@@ -44,7 +46,8 @@ Status* add_entry(Options::Entry** list, Options::Kind kind, const char* key, co
 Status* CloneSessionOptions(const Options* options, Options** out) {
   if (Status* status = hand_out(*options, out)) return status;
   Options::Entry** end = &((*out)->entries = nullptr);
-  for (const Options::Entry* entry = options->entries; entry != nullptr; entry = entry->next, end = &(*end)->next) {
+  for (const Options::Entry* entry = options->entries; entry != nullptr;
+       entry = entry->next, end = &(*end)->next) {
     if (Status* status = add_entry(end, entry->kind, entry->key, entry->text, entry->number)) {
       ReleaseOptions(std::exchange(*out, nullptr));
       return status;
@@ -76,7 +79,8 @@ Status* GetSessionConfigEntry(const Options* options, const char* key, char* out
   const char* text = GetRunConfigEntry(options, key);
   if (text == nullptr) return complain(Code::kInvalidArgument, "there is no config entry '%s'", key);
   const size_t given = std::exchange(*room, std::strlen(text) + 1);
-  if (out != nullptr && given < *room) return complain(Code::kInvalidArgument, "the buffer is too small for '%s'", key);
+  if (out != nullptr && given < *room)
+    return complain(Code::kInvalidArgument, "the buffer is too small for '%s'", key);
   if (out != nullptr) std::memcpy(out, text, *room);
   return nullptr;
 }
@@ -107,7 +111,8 @@ Status* CreateArenaCfgV2(const void*, const void*, size_t, const void** out) { r
 
 Status* SessionOptionsAppendExecutionProvider(Options*, const char* name) {
   if (std::strncmp(name, "CPU", 3) == 0) return nullptr;
-  return complain(Code::kInvalidArgument, "opkiln's libonnxruntime has only the CPU, not the provider %s", name);
+  return complain(Code::kInvalidArgument, "opkiln's libonnxruntime has only the CPU, not the provider %s",
+                  name);
 }
 
 Status* GetEpDevices(const Options*, const void** devices, size_t* count) {
@@ -132,7 +137,6 @@ Status* CreateEnvWithCustomLoggerAndGlobalThreadPools(void*, void*, int, const c
 
 Status* DisablePerSessionThreads(Options* options) { return answer(&options->uses_global_threads, true); }
 
-
 template <bool kTerminated>
 Status* SetTerminate(Options* options) {
   __atomic_store_n(&options->terminated, kTerminated, __ATOMIC_RELAXED);
@@ -151,7 +155,8 @@ const Options::Entry* Options::find(Kind kind, std::string_view key) const {
   const int case_bit = kind == Kind::kDimensionByDenotation ? 'a' - 'A' : 0;
   for (const Entry* entry = entries; entry != nullptr; entry = entry->next) {
     bool is_same = entry->kind == kind && std::strlen(entry->key) == key.size();
-    for (size_t i = 0; is_same && i < key.size(); ++i) is_same = (entry->key[i] | case_bit) == (key[i] | case_bit);
+    for (size_t i = 0; is_same && i < key.size(); ++i)
+      is_same = (entry->key[i] | case_bit) == (key[i] | case_bit);
     if (is_same) return entry;
   }
   return nullptr;
@@ -182,17 +187,17 @@ void add_options(Table& table) {
   table.set(46, SetTerminate<true>);   // RunOptionsSetTerminate
   table.set(47, SetTerminate<false>);  // RunOptionsUnsetTerminate
   table.set(79, AddFreeDimensionOverride<Options::Kind::kDimensionByDenotation>);
-  table.set(92, ReleaseOptions);            // ReleaseEnv
-  table.set(97, ReleaseOptions);            // ReleaseRunOptions
-  table.set(100, ReleaseOptions);           // ReleaseSessionOptions
+  table.set(92, ReleaseOptions);   // ReleaseEnv
+  table.set(97, ReleaseOptions);   // ReleaseRunOptions
+  table.set(100, ReleaseOptions);  // ReleaseSessionOptions
   table.set(119, CreateEnvWithGlobalThreadPools);
   table.set(120, DisablePerSessionThreads);
-  table.set(121, CreateOptions);  // CreateThreadingOptions
-  table.set(122, ReleaseOptions);      // ReleaseThreadingOptions
+  table.set(121, CreateOptions);   // CreateThreadingOptions
+  table.set(122, ReleaseOptions);  // ReleaseThreadingOptions
   table.set(124, AddFreeDimensionOverride<Options::Kind::kDimensionByName>);
   table.set(125, GetAvailableProviders);
-  table.set(126, ignore);                // ReleaseAvailableProviders
-  table.set(130, AddConfigEntry);  // Of a session
+  table.set(126, ignore);                        // ReleaseAvailableProviders
+  table.set(130, AddConfigEntry);                // Of a session
   table.set(147, SetNumber<&Options::threads>);  // SetGlobalIntraOpNumThreads
   table.set(151, CreateEnvWithCustomLoggerAndGlobalThreadPools);
   table.set(156, CreateArenaCfg);

@@ -112,12 +112,14 @@ constexpr size_t names_size() {
 
 constexpr auto kNames = [] {
   std::array<char, names_size()> names{};
-  for (char* next = names.data(); const Refused& refused : kRefused) next += refused.name.copy(next, refused.name.size()) + 1;
+  for (char* next = names.data(); const Refused& refused : kRefused)
+    next += refused.name.copy(next, refused.name.size()) + 1;
   return names;
 }();
 
 [[gnu::noinline]] Status* refuse(int index) {
-  return complain(Code::kNotImplemented, "%s is not implemented in opkiln's libonnxruntime, which only does inference",
+  return complain(Code::kNotImplemented,
+                  "%s is not implemented in opkiln's libonnxruntime, which only does inference",
                   nth_word(kNames.data(), index));
 }
 

@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "onnxruntime_api/holders.h"
-#include "onnxruntime_api/sessions.h"
 #include "onnxruntime_api/metadata.h"
 #include "onnxruntime_api/options.h"
+#include "onnxruntime_api/sessions.h"
 #include "onnxruntime_api/values.h"
 #include "os/os.h"
 #include "runtime/mapped_file.h"
@@ -40,35 +40,42 @@ void ReleaseSession(SharedSession* session) {
 // Further runners take the sizes from the model.
 void override_dimensions(const Session& session, const Options& options) {
   const model::Graph& graph = session.model().graph;
-  for (const auto& [ids, described] : {std::pair(graph.inputs, session.inputs()), {graph.outputs, session.outputs()}}) {
+  for (const auto& [ids, described] :
+       {std::pair(graph.inputs, session.inputs()), {graph.outputs, session.outputs()}}) {
     for (size_t i = 0; i < ids.size(); ++i) {
       const model::Type* type = session.model().values[ids[i]].type;
       for (size_t axis = 0; type != nullptr && axis < type->shape.size(); ++axis) {
         auto& dimension = const_cast<model::Dimension&>(type->shape[axis]);
         const Options::Entry* entry = options.find(Options::Kind::kDimensionByName, dimension.name);
-        if (entry == nullptr && dimension.denotation != nullptr) entry = options.find(Options::Kind::kDimensionByDenotation, dimension.denotation);
+        if (entry == nullptr && dimension.denotation != nullptr)
+          entry = options.find(Options::Kind::kDimensionByDenotation, dimension.denotation);
         if (entry == nullptr) continue;
-        if (dimension.size >= 0 && dimension.size != entry->number) fail("the model fixes '%s' at another size", entry->key);
+        if (dimension.size >= 0 && dimension.size != entry->number)
+          fail("the model fixes '%s' at another size", entry->key);
         dimension = {.size = const_cast<int64_t&>(described[i].dims[axis]) = entry->number};
       }
     }
   }
 }
 
-Status* open_session(const Options* environment, Weights::Origin origin, const Options* options, SharedSession** out) {
+Status* open_session(const Options* environment, Weights::Origin origin, const Options* options,
+                     SharedSession** out) {
   SharedSession* session = nullptr;
   MappedFile file;
   Failure failure;
   Status* status = nullptr;
   const bool loaded = attempt(failure, [&] {
     session = create<SharedSession>();
-    const Options::Entry* folder = options == nullptr ? nullptr
-        : options->find(Options::Kind::kConfig, "session.model_external_initializers_file_folder_path");
+    const Options::Entry* folder =
+        options == nullptr
+            ? nullptr
+            : options->find(Options::Kind::kConfig, "session.model_external_initializers_file_folder_path");
     if (folder != nullptr) origin.folder = folder->text;
     session->first.load(origin, session->threads = thread_count(*environment, options));
     if (options != nullptr) override_dimensions(session->first, *options);
     if (origin.path != nullptr) file.open(origin.path);
-    const Metadata metadata = read_metadata(origin.path != nullptr ? file.bytes() : origin.memory, session->first.scratch);
+    const Metadata metadata =
+        read_metadata(origin.path != nullptr ? file.bytes() : origin.memory, session->first.scratch);
     status = hand_out_metadata(metadata, &session->metadata);
   });
   file.close();
@@ -82,27 +89,33 @@ Status* open_session(const Options* environment, Weights::Origin origin, const O
   return status;
 }
 
-Status* CreateSession(const Options* environment, const os::NativeChar* native_path, const Options* options, SharedSession** out) {
+Status* CreateSession(const Options* environment, const os::NativeChar* native_path, const Options* options,
+                      SharedSession** out) {
   char room[os::kMaxPath];
   const char* path = native_path != nullptr ? os::from_native(native_path, room) : nullptr;
   if (path == nullptr) return complain(Code::kInvalidArgument, "the model's path is NULL or no path");
   return open_session(environment, {.path = path}, options, out);
 }
 
-Status* CreateSessionFromArray(const Options* environment, const uint8_t* model, size_t bytes, const Options* options, SharedSession** out) {
+Status* CreateSessionFromArray(const Options* environment, const uint8_t* model, size_t bytes,
+                               const Options* options, SharedSession** out) {
   return open_session(environment, {.memory = {model, bytes}}, options, out);
 }
 
-Status* CreateSessionWithPrepackedWeightsContainer(const Options* environment, const os::NativeChar* path, const Options* options, void*, SharedSession** out) {
+Status* CreateSessionWithPrepackedWeightsContainer(const Options* environment, const os::NativeChar* path,
+                                                   const Options* options, void*, SharedSession** out) {
   return CreateSession(environment, path, options, out);
 }
 
-Status* CreateSessionFromArrayWithPrepackedWeightsContainer(const Options* environment, const uint8_t* model, size_t bytes, const Options* options, void*, SharedSession** out) {
+Status* CreateSessionFromArrayWithPrepackedWeightsContainer(const Options* environment, const uint8_t* model,
+                                                            size_t bytes, const Options* options, void*,
+                                                            SharedSession** out) {
   return CreateSessionFromArray(environment, model, bytes, options, out);
 }
 
 using Side = std::span<const model::ValueId> model::Graph::*;
-constexpr Side kInputs = &model::Graph::inputs, kOutputs = &model::Graph::outputs, kOverridable = &model::Graph::overridable;
+constexpr Side kInputs = &model::Graph::inputs, kOutputs = &model::Graph::outputs,
+               kOverridable = &model::Graph::overridable;
 
 const model::Value* declared(const SharedSession* session, Side side, size_t index) {
   const std::span<const model::ValueId> ids = session->first.model().graph.*side;
@@ -130,7 +143,9 @@ Status* GetTypeInfo(const SharedSession* session, size_t index, TensorInfo** out
 
 // No profile is written.
 Status* SessionGetProfilingStartTimeNs(const SharedSession*, uint64_t* out) { return answer(out, 0); }
-Status* SessionEndProfiling(SharedSession*, Allocator* allocator, char** out) { return hand_out_text("", allocator, out); }
+Status* SessionEndProfiling(SharedSession*, Allocator* allocator, char** out) {
+  return hand_out_text("", allocator, out);
+}
 
 Status* SessionGetModelMetadata(const SharedSession* session, Metadata** out) {
   return hand_out_metadata(*session->metadata, out);
@@ -177,14 +192,16 @@ void put_back(SharedSession& session, Runner& runner) {
 
 }  // namespace
 
-Status* Run(SharedSession* session, const Options* options, const char* const* input_names, const Value* const* inputs,
-            size_t input_count, const char* const* output_names, size_t output_count, Value** outputs) {
+Status* Run(SharedSession* session, const Options* options, const char* const* input_names,
+            const Value* const* inputs, size_t input_count, const char* const* output_names,
+            size_t output_count, Value** outputs) {
   if (options != nullptr && __atomic_load_n(&options->terminated, __ATOMIC_RELAXED)) {
     return complain(Code::kFail, "the run's terminate flag is set");
   }
   Failure failure;
   Runner* runner = take_idle(*session);
-  if (runner == nullptr && !attempt(failure, [&] { (runner = create<Runner>())->share(session->first, session->threads); })) {
+  if (runner == nullptr &&
+      !attempt(failure, [&] { (runner = create<Runner>())->share(session->first, session->threads); })) {
     destroy(runner);
     return complain(Code::kFail, "%s", failure.message);
   }
@@ -207,7 +224,8 @@ Status* Run(SharedSession* session, const Options* options, const char* const* i
       tensors[i].name = input_names[i];
       lent[i] = -1;
       for (const Wanted& output : wanted) {
-        if (output.value != nullptr && output.value->data == inputs[i]->data) lent[i] = static_cast<int>(output.position);
+        if (output.value != nullptr && output.value->data == inputs[i]->data)
+          lent[i] = static_cast<int>(output.position);
       }
     }
     runner->bind(tensors, lent);

@@ -13,8 +13,8 @@ struct Runner : Session {
   Runner* next = nullptr;
 };
 
-// ONNX Runtime lets threads share a session. Each run that overlaps another gets a further runner, and all share the
-// weights.
+// ONNX Runtime lets threads share a session. Each run that overlaps another gets a further runner, and all
+// share the weights.
 struct SharedSession {
   Runner first;
   Runner* idle = &first;
@@ -24,7 +24,8 @@ struct SharedSession {
 };
 
 // Changes `outputs` only if all can be delivered.
-Status* Run(SharedSession* session, const Options* options, const char* const* input_names, const Value* const* inputs,
-            size_t input_count, const char* const* output_names, size_t output_count, Value** outputs);
+Status* Run(SharedSession* session, const Options* options, const char* const* input_names,
+            const Value* const* inputs, size_t input_count, const char* const* output_names,
+            size_t output_count, Value** outputs);
 
 }  // namespace opkiln::onnxruntime

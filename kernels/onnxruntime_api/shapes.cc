@@ -8,7 +8,6 @@
 namespace opkiln::onnxruntime {
 namespace {
 
-
 Status* too_many_axes() { return complain(Code::kNotImplemented, "tensors have at most %d axes", kMaxRank); }
 
 template <Kind kKind>
@@ -18,7 +17,9 @@ Status* CastTypeInfo(const TensorInfo* info, const TensorInfo** out) {
 
 Status* GetOnnxTypeFromTypeInfo(const TensorInfo* info, Kind* out) { return answer(out, info->kind()); }
 
-Status* GetMapKeyType(const TensorInfo* info, int* out) { return answer(out, info->holders[info->depth - 1].key_type); }
+Status* GetMapKeyType(const TensorInfo* info, int* out) {
+  return answer(out, info->holders[info->depth - 1].key_type);
+}
 
 Status* GetHeldType(const TensorInfo* info, TensorInfo** out) {
   TensorInfo held = *info;
@@ -73,7 +74,9 @@ int64_t element_count(const TensorInfo& info) {
 Status* hand_out_declared(const model::Type* type, TensorInfo** out) {
   if (type == nullptr) return hand_out({.has_shape = false}, out);
   if (type->inner != nullptr) {
-    const Kind kind = type->kind == model::Type::Kind::kSequence ? Kind::kSequence : type->kind == model::Type::Kind::kMap ? Kind::kMap : Kind::kOptional;
+    const Kind kind = type->kind == model::Type::Kind::kSequence ? Kind::kSequence
+                      : type->kind == model::Type::Kind::kMap    ? Kind::kMap
+                                                                 : Kind::kOptional;
     if (Status* status = hand_out_declared(type->inner, out)) return status;
     if ((*out)->wrap(kind, static_cast<int>(type->element))) return nullptr;
     std::free(*out);
@@ -108,8 +111,8 @@ void add_shapes(Table& table) {
   table.set(62, GetDimensions);
   table.set(63, GetSymbolicDimensions);
   table.set(64, GetTensorShapeElementCount);
-  table.set(98, std::free);         // ReleaseTypeInfo
-  table.set(99, std::free);         // ReleaseTensorTypeAndShapeInfo
+  table.set(98, std::free);  // ReleaseTypeInfo
+  table.set(99, std::free);  // ReleaseTensorTypeAndShapeInfo
   table.set(102, GetDenotationFromTypeInfo);
   table.set(103, CastTypeInfo<Kind::kMap>);
   table.set(104, CastTypeInfo<Kind::kSequence>);
@@ -120,7 +123,7 @@ void add_shapes(Table& table) {
   table.set(109, std::free);    // ReleaseSequenceTypeInfo
   table.set(250, CastTypeInfo<Kind::kOptional>);
   table.set(251, GetHeldType);  // GetOptionalContainedTypeInfo
-  table.set(390, HasShape);         // TensorTypeAndShape_HasShape
+  table.set(390, HasShape);     // TensorTypeAndShape_HasShape
 }
 
 }  // namespace opkiln::onnxruntime

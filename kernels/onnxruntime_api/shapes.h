@@ -1,9 +1,9 @@
 #pragma once
 
+#include "include/opkiln.h"
 #include "model/model.h"
 #include "onnxruntime_api/table.h"
 #include "runtime/shape.h"
-#include "include/opkiln.h"
 
 namespace opkiln::onnxruntime {
 
@@ -11,8 +11,12 @@ namespace opkiln::onnxruntime {
 enum class Kind : int { kUnknown = 0, kTensor = 1, kSequence = 2, kMap = 3, kOptional = 6 };
 
 // ONNX Runtime numbered its last three element types before ONNX did, and otherwise.
-constexpr int from_onnx(int type) { return type == OPKILN_FLOAT8E8M0 ? 26 : type == OPKILN_UINT2 || type == OPKILN_INT2 ? type - 1 : type; }
-constexpr int to_onnx(int type) { return type == 26 ? OPKILN_FLOAT8E8M0 : type == 24 || type == 25 ? type + 1 : type; }
+constexpr int from_onnx(int type) {
+  return type == OPKILN_FLOAT8E8M0 ? 26 : type == OPKILN_UINT2 || type == OPKILN_INT2 ? type - 1 : type;
+}
+constexpr int to_onnx(int type) {
+  return type == 26 ? OPKILN_FLOAT8E8M0 : type == 24 || type == 25 ? type + 1 : type;
+}
 
 // All that the API has infos for: a tensor's type and shape, within any sequences, maps and optionals.
 struct TensorInfo {

@@ -125,6 +125,8 @@ Status* hand_out_bytes(const void* object, size_t bytes, void* out) {
 
 extern "C" OPKILN_API OPKILN_ANY_CPU const void* OrtGetApiBase() { return &kBase; }
 
-extern "C" OPKILN_API OPKILN_ANY_CPU Status* OrtSessionOptionsAppendExecutionProvider_CPU(void*, int) { return nullptr; }
+extern "C" OPKILN_API OPKILN_ANY_CPU Status* OrtSessionOptionsAppendExecutionProvider_CPU(void*, int) {
+  return nullptr;
+}
 
 }  // namespace opkiln::onnxruntime

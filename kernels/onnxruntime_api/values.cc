@@ -45,14 +45,18 @@ Status* CreateTensorWithDataAsOrtValue(const MemoryInfo* memory, void* data, siz
 
 Status* no_tensor() { return complain(Code::kInvalidArgument, "the value is no tensor"); }
 
-Status* GetTensorData(const Value* value, void** out) { return value->info.depth == 0 ? answer(out, value->data) : no_tensor(); }
+Status* GetTensorData(const Value* value, void** out) {
+  return value->info.depth == 0 ? answer(out, value->data) : no_tensor();
+}
 
 Status* IsTensor(const Value* value, int* out) { return answer(out, value->info.depth == 0); }
 Status* HasValue(const Value* value, int* out) { return answer(out, value->info.kind() != Kind::kOptional); }
 Status* GetValueType(const Value* value, Kind* out) { return answer(out, value->info.kind()); }
 Status* GetTypeInfo(const Value* value, TensorInfo** out) { return hand_out(value->info, out); }
 Status* GetTensorSizeInBytes(const Value* value, size_t* out) { return answer(out, value->bytes); }
-Status* GetTensorTypeAndShape(const Value* value, TensorInfo** out) { return value->info.depth == 0 ? GetTypeInfo(value, out) : no_tensor(); }
+Status* GetTensorTypeAndShape(const Value* value, TensorInfo** out) {
+  return value->info.depth == 0 ? GetTypeInfo(value, out) : no_tensor();
+}
 Status* GetTensorMemoryInfo(const Value* value, const MemoryInfo** out) {
   return answer(out, &value->memory);
 }

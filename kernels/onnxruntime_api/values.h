@@ -6,8 +6,8 @@
 
 namespace opkiln::onnxruntime {
 
-// A tensor's data is laid out as in opkiln.h, and each of its strings is a malloc of its own. A sequence's or a map's
-// is an array of values. An optional is what it holds, or of its own kind and without items.
+// A tensor's data is laid out as in opkiln.h, and each of its strings is a malloc of its own. A sequence's or
+// a map's is an array of values. An optional is what it holds, or of its own kind and without items.
 struct Value {
   TensorInfo info;
   size_t count = 0, bytes = 0;

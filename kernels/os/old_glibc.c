@@ -1,8 +1,9 @@
 /* Lets a library that is linked with a new glibc run on any since 2.17.
  *
  * These functions have been given new versions since then, which a link would demand. So the link first finds
- * them here, without a version, in a library that calls itself libpthread.so.0. At run time that name gives the
- * system's own, where glibc kept its threads until 2.34, and each function is found wherever it then is. */
+ * them here, without a version, in a library that calls itself libpthread.so.0. At run time that name gives
+ * the system's own, where glibc kept its threads until 2.34, and each function is found wherever it then is.
+ */
 #define STAND_IN(name) \
   void name(void) {}
 #define WITH_FLOAT(name) STAND_IN(name) STAND_IN(name##f)

@@ -218,7 +218,8 @@ int core_count() {
   DWORD bytes = sizeof parts;
   if (!GetLogicalProcessorInformation(parts, &bytes)) return cpu_count();
   int cores = 0;
-  for (size_t i = 0; i < bytes / sizeof *parts; ++i) cores += parts[i].Relationship == RelationProcessorCore ? 1 : 0;
+  for (size_t i = 0; i < bytes / sizeof *parts; ++i)
+    cores += parts[i].Relationship == RelationProcessorCore ? 1 : 0;
   return cores < cpu_count() ? cores : cpu_count();
 }
 

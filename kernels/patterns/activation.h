@@ -16,6 +16,7 @@ void activate(Context& context, const Function& function) {
 }
 
 // Finds x × 0.5 × (1 + y), in any order. `is_curve(match, y, x)` says whether y is the right function of x.
-void replace_gelu(const Match& match, bool (*is_curve)(Match&, ValueId y, ValueId x), void (*kernel)(Context&));
+void replace_gelu(const Match& match, bool (*is_curve)(Match&, ValueId y, ValueId x),
+                  void (*kernel)(Context&));
 
 }  // namespace opkiln

@@ -13,7 +13,13 @@ constexpr int kMostStages = 8;
 
 // What happens to the scores between the two products. Stage i has input 3 + i.
 struct Stage {
-  enum Kind : uint8_t { kReshape, kAdd, kShow, kHide, kSoftmax };  // A Where shows or hides what its mask marks.
+  enum Kind : uint8_t {
+    kReshape,
+    kAdd,
+    kShow,
+    kHide,
+    kSoftmax
+  };  // A Where shows or hides what its mask marks.
 
   Kind kind;
   float hidden;
@@ -30,11 +36,13 @@ struct Detail {
 bool broadcasts_to(const Shape& from, const Shape& to) {
   const int missing = to.rank() - from.rank();
   bool fits = missing >= 0;
-  for (int axis = 0; fits && axis < from.rank(); ++axis) fits = from[axis] == 1 || from[axis] == to[missing + axis];
+  for (int axis = 0; fits && axis < from.rank(); ++axis)
+    fits = from[axis] == 1 || from[axis] == to[missing + axis];
   return fits;
 }
 
-// The scores are [batch, head, query, key], or have the first two as one axis, and may change between the two.
+// The scores are [batch, head, query, key], or have the first two as one axis, and may change between the
+// two.
 class Scores {
  public:
   bool become(const Shape& next) {
@@ -55,8 +63,8 @@ class Scores {
       if (next[axis] <= 0 || next[axis] > shape.count()) return false;
     }
     if (inferred >= 0) next[inferred] = shape.count() / next.count();
-    return next.count() == shape.count() && next.slice(rank - 2, rank) == shape.slice(shape.rank() - 2, shape.rank()) &&
-           become(next);
+    return next.count() == shape.count() &&
+           next.slice(rank - 2, rank) == shape.slice(shape.rank() - 2, shape.rank()) && become(next);
   }
 
   // The shape of a stack with a matrix of these sizes for each matrix of scores.
@@ -116,11 +124,13 @@ void attend_if_fit(Context& context) {
       if (stage.axis != -1 && stage.axis != scores.shape.rank() - 1) return;
     } else {
       const Tensor& mask = context.inputs.outline(3 + i);
-      if (stored_as(mask.type) != (stage.kind == Stage::kAdd ? kFloat : kBool) || mask.shape.back() != keys) return;
+      if (stored_as(mask.type) != (stage.kind == Stage::kAdd ? kFloat : kBool) || mask.shape.back() != keys)
+        return;
       if (!broadcasts_to(mask.shape, shapes[i] = scores.shape)) return;
     }
   }
-  const Shape all_values = scores.with(keys, value.shape.back()), shape = scores.with(queries, value.shape.back());
+  const Shape all_values = scores.with(keys, value.shape.back()),
+              shape = scores.with(queries, value.shape.back());
   if (!broadcasts_to(value.shape, all_values) || value.shape[value.shape.rank() - 2] != keys) return;
   if (!is_dense(query, 1) || !is_dense(value, 1) || !(is_dense(key, 2) || is_dense(key, 1))) return;
   const Shape& order = detail.orders[kResult];
@@ -142,8 +152,9 @@ void attend_if_fit(Context& context) {
     const Stage& stage = detail.stages[i];
     if (stage.kind == Stage::kReshape || stage.kind == Stage::kSoftmax) continue;
     const Tensor& mask = context.inputs.plain(3 + i);
-    *bias++ = spread(stage.kind == Stage::kAdd ? mask.view()
-                                               : bias_of_mask(context, mask, stage.hidden, stage.kind == Stage::kHide),
+    *bias++ = spread(stage.kind == Stage::kAdd
+                         ? mask.view()
+                         : bias_of_mask(context, mask, stage.hidden, stage.kind == Stage::kHide),
                      shapes[i]);
   }
   Shape transposed = shape, back = order;
@@ -161,7 +172,8 @@ class Walk {
   explicit Walk(const Match& match) : match_(match), scores_(match.start.outputs[0]) {}
 
   void finish() {
-    while (detail_.count < kMostStages && advance()) {}
+    while (detail_.count < kMostStages && advance()) {
+    }
     const model::Node* product = is_normalized_ ? match_.reader(scores_, "MatMul", 2) : nullptr;
     if (product == nullptr || product->inputs[0] != scores_) return;
     inputs_[kQuery] = match_.start.inputs[0];
@@ -185,7 +197,9 @@ class Walk {
   // To add so little hides a score as surely as to replace it.
   static constexpr float kMostHidden = -1e30F;
 
-  const model::Node* next(std::string_view op, size_t inputs) { return Match(match_).reader(scores_, op, inputs); }
+  const model::Node* next(std::string_view op, size_t inputs) {
+    return Match(match_).reader(scores_, op, inputs);
+  }
 
   bool take(const model::Node& node) {
     if (match_.reader(scores_, node.op, node.inputs.size()) == nullptr) return false;
@@ -209,14 +223,16 @@ class Walk {
     const model::Node* node = nullptr;
     if ((node = next("Reshape", 2)) != nullptr) return take(*node, {Stage::kReshape}, node->inputs[1]);
     if ((node = next("Identity", 1)) != nullptr) return take(*node);
-    if ((node = next("Cast", 1)) != nullptr) return kSingles.contains(match_.graph.type(node->outputs[0])) && take(*node);
+    if ((node = next("Cast", 1)) != nullptr)
+      return kSingles.contains(match_.graph.type(node->outputs[0])) && take(*node);
     if (is_normalized_) return false;
     if ((node = next("Softmax", 1)) != nullptr) {
       is_normalized_ = true;
       const auto axis = model::Attributes(*node).get<int64_t>("axis", node->version < 13 ? 1 : -1);
       return take(*node, {.kind = Stage::kSoftmax, .axis = axis}, kAbsent);
     }
-    if ((node = next("Mul", 2)) != nullptr) return scale_by(*node, match_.scalar(Match::beside(*node, scores_)));
+    if ((node = next("Mul", 2)) != nullptr)
+      return scale_by(*node, match_.scalar(Match::beside(*node, scores_)));
     if ((node = next("Div", 2)) != nullptr) return scale_by(*node, 1 / match_.scalar(node->inputs[1]));
     if ((node = next("Add", 2)) != nullptr)
       return masks_++ < 2 && take(*node, {Stage::kAdd}, Match::beside(*node, scores_));

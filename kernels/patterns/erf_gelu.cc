@@ -10,7 +10,8 @@ bool is_curve(Match& match, ValueId y, ValueId x) {
 }
 
 void gelu(Context& context) {
-  activate(context, [](float x) __attribute__((flatten)) { return curves::gelu(x); });
+  activate(
+      context, [](float x) __attribute__((flatten)) { return curves::gelu(x); });
 }
 
 void find(const Match& match) { replace_gelu(match, is_curve, gelu); }

@@ -13,8 +13,9 @@ void multiply(Context& context) {
   const auto pack = [b = matrices.b](Step step, float* packed) {
     simd::pack_halves(step.open(b.data), b.strides[0] / 2, b.strides[1] / 2, b.shape[0], b.shape[1], packed);
   };
-  product.b = context.memory.derive<float>(Constancy::kWeight, simd::packed_half_size(matrices.depth, matrices.columns),
-                                           pack, Orientation::of(matrices.b));
+  product.b = context.memory.derive<float>(Constancy::kWeight,
+                                           simd::packed_half_size(matrices.depth, matrices.columns), pack,
+                                           Orientation::of(matrices.b));
   multiply_stacks(context, matrices, product, 0, simd::multiply_halves);
 }
 
@@ -25,7 +26,8 @@ void find(Match match) {
   product.untranspose(match);
   if (match.graph.type(b) == kFloat) b = match.operand(b, "Cast");
   product.untranspose(match);
-  if (match.graph.has_halves(b) && match.graph.weight(b)->rank() == 2) product.replace(match, "HalfMatMul", multiply);
+  if (match.graph.has_halves(b) && match.graph.weight(b)->rank() == 2)
+    product.replace(match, "HalfMatMul", multiply);
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
-// A MatMulInteger takes over the Cast and the Mul after it only if the scale is ready by then. Quantisers also
-// write the node that makes the scale between them, so this moves the product behind that.
+// A MatMulInteger takes over the Cast and the Mul after it only if the scale is ready by then. Quantisers
+// also write the node that makes the scale between them, so this moves the product behind that.
 #include "patterns/match.h"
 
 namespace opkiln {

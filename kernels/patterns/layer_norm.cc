@@ -29,7 +29,8 @@ void normalize(Context& context) {
     return {table, 0};
   };
   const Tensor& x = context.inputs.plain(0);
-  const by_row::Normalization job = {x.count() / size, size, detail.epsilon, detail.centered, row(kScale, 1), row(kBias, 0)};
+  const by_row::Normalization job = {x.count() / size, size,           detail.epsilon,
+                                     detail.centered,  row(kScale, 1), row(kBias, 0)};
   job.record(context, x.as<float>(), context.outputs.make_in_place(0, x.type, x.shape).as<float>(),
              [](Step, int64_t) {});
 }
@@ -89,10 +90,12 @@ void find(Match match) {
   Match centering = match;
   int64_t axis = 0;
   const model::Node* difference = centering.maker(x, "Sub", 2);
-  detail.centered = difference != nullptr && averaged(centering, difference->inputs[1], axis) == difference->inputs[0] &&
+  detail.centered = difference != nullptr &&
+                    averaged(centering, difference->inputs[1], axis) == difference->inputs[0] &&
                     axis == detail.axis;
   Match& all = detail.centered ? centering : match;
-  const ValueId inputs[] = {detail.centered ? difference->inputs[0] : x, list_after(all, y, "Mul"), list_after(all, y, "Add")};
+  const ValueId inputs[] = {detail.centered ? difference->inputs[0] : x, list_after(all, y, "Mul"),
+                            list_after(all, y, "Add")};
   all.replace({.name = "LayerNormalization",
                .inputs = inputs,
                .kernel = normalize,

@@ -6,8 +6,9 @@ namespace opkiln {
 
 bool Match::is(const model::Node* node, std::string_view op, size_t inputs) {
   // Arithmetic with `broadcast` is from before opset 7, and broadcasts in another way.
-  return node != nullptr && node->op == op && node->domain == model::kOnnxDomain && node->inputs.size() == inputs &&
-         node->outputs.size() == 1 && node->outputs[0] != kAbsent && !model::Attributes(*node).has("broadcast");
+  return node != nullptr && node->op == op && node->domain == model::kOnnxDomain &&
+         node->inputs.size() == inputs && node->outputs.size() == 1 && node->outputs[0] != kAbsent &&
+         !model::Attributes(*node).has("broadcast");
 }
 
 const model::Node* Match::add(const model::Node* node, std::string_view op, size_t inputs) {
@@ -42,7 +43,8 @@ ValueId Match::operand(ValueId value, std::string_view op, float number) {
 float Match::scalar(ValueId value) const {
   const Tensor* weight = graph.weight(value);
   const bool fits = weight != nullptr && weight->rank() == 0 && kSingles.contains(weight->type);
-  return fits ? static_cast<float>(graph.contents(*weight).number(0)) : std::numeric_limits<float>::quiet_NaN();
+  return fits ? static_cast<float>(graph.contents(*weight).number(0))
+              : std::numeric_limits<float>::quiet_NaN();
 }
 
 bool Match::is_about(ValueId value, float number) const {

@@ -4,11 +4,11 @@
 #include "runtime/context.h"
 #include "runtime/rewriter.h"
 
-// Defines the pattern of a file's name, on one line. The function, a void(Match), is tried on each node of each
-// graph, after the patterns whose names come earlier in the alphabet. `title` is for `opkiln size`.
+// Defines the pattern of a file's name, on one line. The function, a void(Match), is tried on each node of
+// each graph, after the patterns whose names come earlier in the alphabet. `title` is for `opkiln size`.
 //
-// A library gets the pattern if it has each of the kernels in `needs`. There "A|B" is either, and "A:x" is A with
-// the type or the feature x.
+// A library gets the pattern if it has each of the kernels in `needs`. There "A|B" is either, and "A:x" is A
+// with the type or the feature x.
 #define OPKILN_PATTERN(name, title, needs, ...) \
   void name##_pattern(Rewriter& graph, const model::Node& node) { __VA_ARGS__(Match(graph, node)); }
 
@@ -17,7 +17,8 @@ namespace opkiln {
 using model::kAbsent;
 using model::ValueId;
 
-// Copy it to try an alternative. A function that finds nothing gives null or kAbsent, and finds nothing in those.
+// Copy it to try an alternative. A function that finds nothing gives null or kAbsent, and finds nothing in
+// those.
 class Match {
  public:
   Match(Rewriter& graph, const model::Node& start) : graph(graph), start(start), nodes_{&start} {}
@@ -38,13 +39,17 @@ class Match {
   bool is_about(ValueId value, float number) const;
 
   // The other input of a node with two.
-  static ValueId beside(const model::Node& node, ValueId one) { return node.inputs[node.inputs[0] == one ? 1 : 0]; }
+  static ValueId beside(const model::Node& node, ValueId one) {
+    return node.inputs[node.inputs[0] == one ? 1 : 0];
+  }
 
   // The order that a Transpose which makes or reads the value gives its axes; empty if there is none.
   Shape transposition_before(ValueId& value);
   Shape transposition_after(ValueId& value);
 
-  bool replace(const Rewriter::Replacement& replacement) { return graph.replace({nodes_, count_}, replacement); }
+  bool replace(const Rewriter::Replacement& replacement) {
+    return graph.replace({nodes_, count_}, replacement);
+  }
 
   Rewriter& graph;
   const model::Node& start;

@@ -36,7 +36,8 @@ Matrices matrices_with(Context& context, const Tensor& b) {
 }
 
 simd::Epilogue finish_product(Context& context, const Matrices& matrices) {
-  Fusion fusion(context, context.inputs.outline(ProductOf::kA).type, matrices.result, Layout::kPlain, matrices.columns);
+  Fusion fusion(context, context.inputs.outline(ProductOf::kA).type, matrices.result, Layout::kPlain,
+                matrices.columns);
   if (context.inputs.has(ProductOf::kBias)) fusion.add(context.inputs.plain(ProductOf::kBias));
   fusion.absorb_followers();
   return fusion.finish();

@@ -12,7 +12,8 @@ void multiply(Context& context) {
   if (matrices.result.count() == 0) return;
   simd::Product product = float_product(context, matrices, epilogue);
   const Tensor& scale = context.inputs.plain(ProductOf::kScale);
-  const Tensor zero_point = context.inputs.has(ProductOf::kZeroPoint) ? context.inputs.plain(ProductOf::kZeroPoint) : Tensor();
+  const Tensor zero_point =
+      context.inputs.has(ProductOf::kZeroPoint) ? context.inputs.plain(ProductOf::kZeroPoint) : Tensor();
   const auto pack = [=, bytes = matrices.b, is_signed = b.type == kInt8](Step step, float* packed) {
     // A few panels at a time.
     constexpr int64_t kColumns = 256;
@@ -26,13 +27,14 @@ void multiply(Context& context) {
         if (zero_point.data == nullptr) continue;
         zero_points[i] = static_cast<int32_t>(Contents(step, zero_point).integer((first + i) * stride));
       }
-      simd::pack_scaled({step.open(bytes.data.as<uint8_t>()) + first * bytes.strides[1], is_signed, bytes.strides[0],
-                         bytes.strides[1], zero_points},
+      simd::pack_scaled({step.open(bytes.data.as<uint8_t>()) + first * bytes.strides[1], is_signed,
+                         bytes.strides[0], bytes.strides[1], zero_points},
                         scales, depth, count, packed + simd::packed_scaled_size(depth, first));
     }
   };
-  product.b = context.memory.derive<float>(Constancy::kWeight, simd::packed_scaled_size(matrices.depth, matrices.columns),
-                                           pack, Orientation::of(matrices.b));
+  product.b = context.memory.derive<float>(Constancy::kWeight,
+                                           simd::packed_scaled_size(matrices.depth, matrices.columns), pack,
+                                           Orientation::of(matrices.b));
   multiply_stacks(context, matrices, product, 0, simd::multiply_scaled);
 }
 
@@ -59,10 +61,12 @@ void find(Match match) {
   const model::Attributes attributes(*node);
   const int64_t columns = bytes->shape[product.order.rank() == 2 ? static_cast<int>(product.order[1]) : 1];
   const auto axis = attributes.get<int64_t>("axis", 1);
-  const bool scales_columns = scale->count() == 1 || (scale->shape == Shape{columns} && !attributes.flag("block_size") &&
-                                                      (axis == column_axis || axis == column_axis - 2));
-  const bool zero_point_fits = zero_point != nullptr ? zero_point->type == bytes->type && zero_point->count() == scale->count()
-                                                     : product.inputs[ProductOf::kZeroPoint] == kAbsent;
+  const bool scales_columns =
+      scale->count() == 1 || (scale->shape == Shape{columns} && !attributes.flag("block_size") &&
+                              (axis == column_axis || axis == column_axis - 2));
+  const bool zero_point_fits = zero_point != nullptr
+                                   ? zero_point->type == bytes->type && zero_point->count() == scale->count()
+                                   : product.inputs[ProductOf::kZeroPoint] == kAbsent;
   if (scales_columns && zero_point_fits) product.replace(match, "ScaledMatMul", multiply);
 }
 

@@ -5,7 +5,8 @@ namespace opkiln {
 namespace {
 
 void silu(Context& context) {
-  activate(context, [](float x) __attribute__((flatten)) { return x * curves::sigmoid(x); });
+  activate(
+      context, [](float x) __attribute__((flatten)) { return x * curves::sigmoid(x); });
 }
 
 void find(Match match) {

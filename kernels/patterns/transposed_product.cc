@@ -17,7 +17,8 @@ void find(Match match) {
   ProductOf product;
   if (!match.starts_at("MatMul", 2) || !product.begin(match)) return;
   product.untranspose(match);
-  if (product.order == Shape{1, 0} || product.order.rank() > 2) product.replace(match, "TransposedMatMul", multiply);
+  if (product.order == Shape{1, 0} || product.order.rank() > 2)
+    product.replace(match, "TransposedMatMul", multiply);
 }
 
 }  // namespace

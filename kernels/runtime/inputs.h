@@ -28,21 +28,23 @@ class Inputs : Facet {
   const Tensor& plain(int index) { return laid_out(index, Layout::kPlain); }
   const Tensor& plain(int index, ElementType type);  // It must be of that type, or stored alike.
 
-  // Two ways to read a large weight where the file has it, and so at any alignment: copy its elements rather than
-  // dereference them. With kHalves, for which has_halves() must hold, they are float16 with the type kUint16.
+  // Two ways to read a large weight where the file has it, and so at any alignment: copy its elements rather
+  // than dereference them. With kHalves, for which has_halves() must hold, they are float16 with the type
+  // kUint16.
   enum Form { kStored, kHalves };
   bool has_halves(int index) const;
 
-  // As tensor() and plain(), for an input that only `derive` reads. A weight is let go after that, so the first
-  // trace that derives anything from it must derive all that any will. Other nodes with the same operator,
-  // attributes and weights share the results.
+  // As tensor() and plain(), for an input that only `derive` reads. A weight is let go after that, so the
+  // first trace that derives anything from it must derive all that any will. Other nodes with the same
+  // operator, attributes and weights share the results.
   const Tensor& to_pack(int index, Form form = kStored);
   const Tensor& to_pack(int index, ElementType type);
 
   // As plain(), for steps that read a few of its rows.
   const Tensor& table(int index, Form form = kStored);
 
-  // Whether the input is, in this run, the very memory that Outputs::make_over gave in the last. Null for never.
+  // Whether the input is, in this run, the very memory that Outputs::make_over gave in the last. Null for
+  // never.
   Source<bool> came_back(int index) const;
 };
 

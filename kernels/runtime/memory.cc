@@ -43,13 +43,16 @@ const void* Memory::derive(Constancy from, const KeptName& name, int64_t count, 
   const size_t bytes = bytes_for(count, element_size).bytes();
   if constexpr (kChecked) trace_.audit().derive(trace_, from, name, bytes);
   const auto fill = [&](void* data, size_t cleared) {
-    Steps(trace_).run_on_change(from, [=](Step step) { compute(state, step, std::memset(data, 0, cleared)); });
+    Steps(trace_).run_on_change(from,
+                                [=](Step step) { compute(state, step, std::memset(data, 0, cleared)); });
     return data;
   };
   if (from != Constancy::kWeight || trace_.constancy == Constancy::kWeight) {
     // What is made anew in each run, or for a node that runs once, is needed only while the node's steps run.
     const bool lasts = from != Constancy::kVariable && trace_.constancy != Constancy::kWeight;
-    return fill(lasts ? arena().allocate_uninitialized(bytes, 1) : Untraced::open(temporary(count, element_size)), bytes);
+    return fill(
+        lasts ? arena().allocate_uninitialized(bytes, 1) : Untraced::open(temporary(count, element_size)),
+        bytes);
   }
   trace_.has_packed = true;
   if (const void* known = trace_.operation.find_kept(name, bytes)) return known;

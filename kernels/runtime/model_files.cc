@@ -2,10 +2,10 @@
 
 #include <cstdio>
 
+#include "base/extras.h"
 #include "base/failure.h"
 #include "model/tensor_data.h"
 #include "os/os.h"
-#include "base/extras.h"
 
 namespace opkiln {
 namespace {
@@ -50,8 +50,8 @@ void ModelFiles::close() {
   memory_ = {};
 }
 
-// Links are resolved first, so that neither they nor ".." lead out of the two folders. In a cache such as Hugging
-// Face's, the model and its weights are both links into the second.
+// Links are resolved first, so that neither they nor ".." lead out of the two folders. In a cache such as
+// Hugging Face's, the model and its weights are both links into the second.
 model::Bytes ModelFiles::open_external(std::string_view location) {
   require(folders_[0] != nullptr, "a model in memory cannot have external weights");
   for (const File& file : files_.span().subspan(1)) {

@@ -10,12 +10,13 @@ class ModelFiles {
  public:
   explicit ModelFiles(Arena& arena) : arena_(arena) {}
 
-  // Gives the model's bytes. `path` is null for a model in memory, whose external weights are in `folder`, if any.
+  // Gives the model's bytes. `path` is null for a model in memory, whose external weights are in `folder`, if
+  // any.
   model::Bytes open(const char* path, model::Bytes memory, const char* folder);
   void close();
 
-  // A tensor's elements as raw data: where they lie, if they lie like that, and otherwise in `scratch`. Not for
-  // strings. External ones are read only from within the model's folder.
+  // A tensor's elements as raw data: where they lie, if they lie like that, and otherwise in `scratch`. Not
+  // for strings. External ones are read only from within the model's folder.
   model::Bytes raw_data(const model::Tensor& stored, Arena& scratch);
   bool holds(model::Bytes part) const;
 

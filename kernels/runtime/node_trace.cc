@@ -25,7 +25,8 @@ void NodeTrace::prepare() {
   Context context(*operation.node, operation.kernel->record->attributes(), *this);
   operation.kernel->prepare(context);
   admit_types();
-  const bool declines = operation.gated != 0 && slot(operation.outputs[0]).tensor.kind == Tensor::Kind::kUnset;
+  const bool declines =
+      operation.gated != 0 && slot(operation.outputs[0]).tensor.kind == Tensor::Kind::kUnset;
   if (declines) return return_borrowed(false);
   bool all_weights = true;
   for (int i = 0; i < std::ssize(last->outputs); ++i) {
@@ -54,7 +55,8 @@ Slot& NodeTrace::outline(int index) const {
 
 Slot& NodeTrace::input(int index) {
   Slot& found = outline(index);
-  if (found.weight != nullptr && !found.is_pinned && constancy == Constancy::kWeight && index < kMostBorrowed) {
+  if (found.weight != nullptr && !found.is_pinned && constancy == Constancy::kWeight &&
+      index < kMostBorrowed) {
     borrowed_ |= 1U << index;
     found.tensor.data = const_cast<void*>(environment().lock_weights().elements(*found.weight, false));
   } else {
@@ -68,7 +70,8 @@ Program::Input* NodeTrace::cache_of(int index) const {
   if (static_cast<size_t>(index) >= operation.inputs.size()) return nullptr;
   const model::ValueId id = operation.inputs[index];
   const Slot& value = slot(id);
-  if (value.owner != &program || value.uses - value.shape_uses != 1 || value.tensor.block != nullptr) return nullptr;
+  if (value.owner != &program || value.uses - value.shape_uses != 1 || value.tensor.block != nullptr)
+    return nullptr;
   for (size_t i = 0; i < program.inputs_.size(); ++i) {
     if (program.graph_.inputs[i] == id && program.inputs_[i].is_fed) return &program.inputs_[i];
   }
@@ -127,7 +130,8 @@ void NodeTrace::allocate(Tensor& tensor, int busy_until) {
   tensor.constancy = constancy;
   tensor.block = constancy == Constancy::kVariable ? &program.take_block(bytes, busy_until) : nullptr;
   void* data = tensor.block != nullptr ? tensor.block->data
-               : (constancy == Constancy::kWeight ? folding_memory(bytes) : arena()).allocate_uninitialized(bytes, 1);
+                                       : (constancy == Constancy::kWeight ? folding_memory(bytes) : arena())
+                                             .allocate_uninitialized(bytes, 1);
   tensor.data = data;
   if constexpr (kChecked) audit().give(*this, tensor);
   if (environment().rehearsal != nullptr) std::memset(data, 0, bytes);

@@ -19,7 +19,8 @@ struct Hash {
 
 bool views(const Tensor& part, const Weight& whole) {
   const auto lies_in = [&](const void* first, size_t bytes) {
-    return reinterpret_cast<uintptr_t>(Untraced::open(part.data)) - reinterpret_cast<uintptr_t>(first) <= bytes;
+    return reinterpret_cast<uintptr_t>(Untraced::open(part.data)) - reinterpret_cast<uintptr_t>(first) <=
+           bytes;
   };
   return lies_in(whole.raw.data(), whole.raw.size()) ||
          (whole.tensor.data != nullptr && lies_in(Untraced::open(whole.tensor.data), whole.tensor.bytes()));
@@ -44,10 +45,13 @@ const Tensor& NodeTrace::raw_input(int index, bool as_halves, bool lasts) {
     borrowed_ |= 1U << index;
   }
   // What it has packed before is there to be found.
-  const bool is_needed = lasts || constancy == Constancy::kWeight || !Weights::has_finished(weight, reader(index)) ||
+  const bool is_needed = lasts || constancy == Constancy::kWeight ||
+                         !Weights::has_finished(weight, reader(index)) ||
                          !environment().model->graph.overridable.empty();
   if (as_halves) tensor.type = kUint16;
-  tensor.data = const_cast<void*>(as_halves ? weight.raw.data() : is_needed ? weights.elements(weight, true) : nullptr);
+  tensor.data = const_cast<void*>(as_halves   ? weight.raw.data()
+                                  : is_needed ? weights.elements(weight, true)
+                                              : nullptr);
   return tensor;
 }
 
@@ -106,7 +110,8 @@ bool NodeTrace::adopt_folded() {
 // Only the one large result of a node is ever let go.
 Arena& NodeTrace::folding_memory(size_t bytes) {
   Weights& weights = *environment().weights;
-  if (bytes < Weight::kLeastLargeBytes || operation.outputs.size() != 1 || !has_output(0)) return weights.arena;
+  if (bytes < Weight::kLeastLargeBytes || operation.outputs.size() != 1 || !has_output(0))
+    return weights.arena;
   Arena*& memory = weights.of(operation.outputs[0])->memory;
   if (memory == nullptr) memory = &weights.arena.child();
   return *memory;

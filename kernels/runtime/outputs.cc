@@ -2,11 +2,11 @@
 
 #include <utility>
 
+#include "base/extras.h"
 #include "base/failure.h"
 #include "runtime/inputs.h"
 #include "runtime/node_trace.h"
 #include "runtime/steps.h"
-#include "base/extras.h"
 
 namespace opkiln {
 namespace {

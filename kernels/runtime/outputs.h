@@ -21,8 +21,8 @@ class Outputs : Facet {
   const Tensor& make_in_place(int index, ElementType type, const Shape& shape,
                               Layout layout = Layout::kPlain);
 
-  // As make(), for a cache: a plain output that continues an input, and that the caller will give as that input in
-  // the next run. It may start at the input's address, and then holds the input's bytes at first.
+  // As make(), for a cache: a plain output that continues an input, and that the caller will give as that
+  // input in the next run. It may start at the input's address, and then holds the input's bytes at first.
   const Tensor& make_over(int index, int input, ElementType type, const Shape& shape);
 
   // A plain copy of an input for steps to change at will, or that input itself if nothing else needs it.

@@ -7,8 +7,8 @@ namespace {
 
 constexpr size_t kLeastRegion = kHasRoom ? 64 << 20 : 256 << 10;
 
-// Pages that are given back must be faulted in again, which is as slow as a few passes over them. So they go only
-// after several runs in a row have needed under half of them.
+// Pages that are given back must be faulted in again, which is as slow as a few passes over them. So they go
+// only after several runs in a row have needed under half of them.
 constexpr int kMostLeanRuns = 4;
 constexpr size_t kLeastGivenBack = 1 << 20;
 
@@ -48,7 +48,8 @@ void Pool::place(Block& block, int now) {
 
 void Pool::add(Block& block) {
   for (Region& region : regions_) {
-    const size_t offset = reinterpret_cast<uintptr_t>(block.data) - reinterpret_cast<uintptr_t>(region.pages->data());
+    const size_t offset =
+        reinterpret_cast<uintptr_t>(block.data) - reinterpret_cast<uintptr_t>(region.pages->data());
     if (offset < region.pages->size()) region.needed = std::max(region.needed, offset + block.capacity);
   }
   if (block.busy_until < 0) return;
@@ -65,7 +66,8 @@ Pool::Region& Pool::add_region(size_t bytes) {
   }
   if (region == nullptr) region = &regions_.push(session_, {&session_.reservation()});
   const size_t wanted = std::max(std::max(expected_, total / 2), bytes);
-  region->pages->reserve(std::max(kLeastRegion, kHasRoom && wanted < SIZE_MAX / 8 ? 4 * wanted : wanted), bytes);
+  region->pages->reserve(std::max(kLeastRegion, kHasRoom && wanted < SIZE_MAX / 8 ? 4 * wanted : wanted),
+                         bytes);
   expected_ = 0;
   return *region;
 }
@@ -83,7 +85,8 @@ void Pool::consolidate() {
     count += region.pages->size() != 0 ? 1 : 0;
   }
   // Without room, only a smaller region gives anything back.
-  if (count < 2 && (kHasRoom || count == 0 || regions_[0].pages->size() <= 2 * total + kLeastGivenBack)) return;
+  if (count < 2 && (kHasRoom || count == 0 || regions_[0].pages->size() <= 2 * total + kLeastGivenBack))
+    return;
   release();
   expected_ = total;
 }

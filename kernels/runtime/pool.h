@@ -14,8 +14,9 @@ struct Block {
   int busy_until;  // The position of the last node that reads it.
 };
 
-// Places each block in the smallest gap between those still busy. Addresses are final as soon as they are given,
-// so the pool grows within address space that it has reserved, and takes a further region when that is full.
+// Places each block in the smallest gap between those still busy. Addresses are final as soon as they are
+// given, so the pool grows within address space that it has reserved, and takes a further region when that is
+// full.
 class Pool {
  public:
   explicit Pool(Arena& session) : session_(session) {}

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include "base/extras.h"
 #include "base/failure.h"
 #include "base/untraced.h"
 #include "os/os.h"
 #include "runtime/admission.h"
 #include "runtime/inputs.h"
 #include "runtime/node_trace.h"
-#include "base/extras.h"
 
 namespace opkiln {
 
@@ -195,7 +195,8 @@ void Program::rewind(const Checkpoint& checkpoint) {
 Block& Program::take_block(size_t bytes, int busy_until) {
   const size_t unit = kChecked ? Audit::page_size() : os::kAlignment;
   require(bytes <= PTRDIFF_MAX / 2, "a size overflows");
-  Block& block = memory_.make(Block{this, nullptr, (std::max<size_t>(bytes, 1) + unit - 1) & ~(unit - 1), busy_until});
+  Block& block =
+      memory_.make(Block{this, nullptr, (std::max<size_t>(bytes, 1) + unit - 1) & ~(unit - 1), busy_until});
   blocks_.push(environment_.arena, &block);
   pool_.place(block, traced_.position);
   return block;

@@ -44,8 +44,8 @@ struct Slot {
   const Tensor* twin;  // The same elements in the other layout, once a node has asked for that.
   const Program* owner;
   int defined_at, twin_at, last_use;  // Positions among the owner's operations.
-  int uses, shape_uses;  // By the owner's operations: all, and those that want only the shape.
-  int readers;           // By the nodes of all graphs.
+  int uses, shape_uses;               // By the owner's operations: all, and those that want only the shape.
+  int readers;                        // By the nodes of all graphs.
   bool is_pinned;
   ElementType foreseen;  // At load, from the signature of the node that makes it.
 };

@@ -71,12 +71,14 @@ bool Program::reshapes(size_t index, const Tensor& value) const {
 }
 
 bool Program::comes_back(size_t index, const Tensor& value) const {
-  return value.data == inputs_[index].data && value.data != nullptr && value.bytes() <= inputs_[index].capacity;
+  return value.data == inputs_[index].data && value.data != nullptr &&
+         value.bytes() <= inputs_[index].capacity;
 }
 
 bool Program::holds_as_input(const void* data) const {
   bool found = false;
-  for (const Input& input : inputs_) found |= reinterpret_cast<uintptr_t>(data) - reinterpret_cast<uintptr_t>(input.data) < input.capacity;
+  for (const Input& input : inputs_)
+    found |= reinterpret_cast<uintptr_t>(data) - reinterpret_cast<uintptr_t>(input.data) < input.capacity;
   return found;
 }
 
@@ -86,7 +88,8 @@ void Program::feed(size_t index, const Tensor& value, const Feeding& feeding) {
   const void* data = Untraced::open(value.data);
   const size_t bytes = value.bytes();
   const bool is_aligned = reinterpret_cast<uintptr_t>(data) % stored_size(value.type) == 0;
-  const model::ValueId lent_for = feeding.output >= 0 && is_aligned ? graph_.outputs[feeding.output] : model::kAbsent;
+  const model::ValueId lent_for =
+      feeding.output >= 0 && is_aligned ? graph_.outputs[feeding.output] : model::kAbsent;
   if (lent_for != input.lent_for) forget();
   input.lent_for = lent_for;
   input.may_grow = feeding.is_reshaped;
@@ -95,7 +98,8 @@ void Program::feed(size_t index, const Tensor& value, const Feeding& feeding) {
 
   // Another address means another trace. So a run borrows only if it has to be traced anyway, or has been.
   const bool is_unchanged = is_like(current, value.type, value.shape) && current.data == value.data;
-  const bool borrows = feeding.stays && is_aligned && bytes >= kLeastBorrowedBytes && (feeding.is_reshaped || is_unchanged);
+  const bool borrows =
+      feeding.stays && is_aligned && bytes >= kLeastBorrowedBytes && (feeding.is_reshaped || is_unchanged);
   if (!input.came_back && !borrows) {
     void* own = Untraced::open(prepare_input(index, value.type, value.shape).data);
     if (bytes != 0) std::memcpy(own, data, bytes);

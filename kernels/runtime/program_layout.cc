@@ -38,9 +38,11 @@ void Program::append(const model::Graph& graph) {
   List<Operation> own;
   own.reserve(environment_.arena, graph.nodes.size());
   for (const model::Node& node : graph.nodes) {
-    const Kernel* kernel = environment_.is_first ? &admit(node, environment_) : find_kernel(node.domain, node.op);
-    own.push(environment_.arena,
-             {.node = &node, .kernel = kernel, .inputs = node.inputs, .outputs = node.outputs, .absorbed_at = -1});
+    const Kernel* kernel =
+        environment_.is_first ? &admit(node, environment_) : find_kernel(node.domain, node.op);
+    own.push(
+        environment_.arena,
+        {.node = &node, .kernel = kernel, .inputs = node.inputs, .outputs = node.outputs, .absorbed_at = -1});
   }
   rewrite(environment_, graph, own);
   const auto is_if = [](const Operation& operation) { return operation.node->op == "If"; };
@@ -112,8 +114,8 @@ void Program::find_lifetimes() {
   own(graph_.inputs, 0);
   for (int position = 0; position < end(); ++position) {
     const Operation& operation = operations_[position];
-    use(operation.inputs, (operation.subgraphs.empty() ? operation.inputs : operation.node->inputs).size(), position,
-        operation.node->op == "Shape");
+    use(operation.inputs, (operation.subgraphs.empty() ? operation.inputs : operation.node->inputs).size(),
+        position, operation.node->op == "Shape");
     own(operation.outputs, position);
   }
   use(graph_.outputs, graph_.outputs.size(), end(), false);

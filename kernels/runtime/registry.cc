@@ -1,9 +1,9 @@
 #include "runtime/registry.h"
 
+#include "base/extras.h"
 #include "base/failure.h"
 #include "model/reader.h"
 #include "runtime/rewriter.h"
-#include "base/extras.h"
 
 #define OPKILN_ALLOW_TYPES(...)
 #define OPKILN_ALLOW_COMBINATION(...)

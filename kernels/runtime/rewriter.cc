@@ -25,7 +25,9 @@ struct Rewriter::Fate {
 };
 
 Rewriter::Rewriter(Environment& environment, const model::Graph& graph)
-    : environment_(environment), graph_(graph), fates_(environment.arena.array<Fate>(graph.nodes.size()).data()) {
+    : environment_(environment),
+      graph_(graph),
+      fates_(environment.arena.array<Fate>(graph.nodes.size()).data()) {
   if (environment.links == nullptr) {
     environment.links = environment.arena.array<Link>(environment.slots.size()).data();
     for (const model::ValueId id : environment.model->graph.overridable) link(id).is_overridable = true;
@@ -63,7 +65,8 @@ void Rewriter::apply(std::span<const Pattern> patterns, Environment& environment
     const Fate& fate = rewriter.fates_[index];
     if (!fate.is_taken) result.push(environment.arena, operations[index]);
     if (fate.replacement != nullptr) result.push(environment.arena, *fate.replacement);
-    for (const model::Node* node : fate.moved) result.push(environment.arena, operations[node - graph.nodes.data()]);
+    for (const model::Node* node : fate.moved)
+      result.push(environment.arena, operations[node - graph.nodes.data()]);
   }
   operations = result;
 }
@@ -88,7 +91,8 @@ ElementType Rewriter::type(model::ValueId value) const {
 }
 
 const Tensor* Rewriter::weight(model::ValueId value) const {
-  const bool is_fixed = environment_.model->values[value].initializer != nullptr && !link(value).is_overridable;
+  const bool is_fixed =
+      environment_.model->values[value].initializer != nullptr && !link(value).is_overridable;
   return is_fixed ? &environment_.slots[value].tensor : nullptr;
 }
 
@@ -122,13 +126,14 @@ bool Rewriter::replace(std::span<const model::Node*> nodes, const Replacement& r
                                                    .op = replacement.name,
                                                    .inputs = arena.copy(replacement.inputs),
                                                    .outputs = last.outputs});
-  fate.replacement = &arena.make(Operation{.node = &node,
-                                           .kernel = &arena.make(Kernel{&kUnjudged.head, nullptr, replacement.kernel}),
-                                           .inputs = node.inputs,
-                                           .outputs = node.outputs,
-                                           .detail = replacement.detail,
-                                           .gated = static_cast<int>(fate.moved.size()),
-                                           .absorbed_at = -1});
+  fate.replacement =
+      &arena.make(Operation{.node = &node,
+                            .kernel = &arena.make(Kernel{&kUnjudged.head, nullptr, replacement.kernel}),
+                            .inputs = node.inputs,
+                            .outputs = node.outputs,
+                            .detail = replacement.detail,
+                            .gated = static_cast<int>(fate.moved.size()),
+                            .absorbed_at = -1});
   return true;
 }
 

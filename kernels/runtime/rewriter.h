@@ -28,9 +28,10 @@ class Rewriter {
   struct Replacement {
     const char* name;  // Stands for the operator in profiles and messages.
     std::span<const model::ValueId> inputs;
-    void (*kernel)(Context&);  // Makes the last node's output. Without one, the nodes are only moved together.
-    const void* detail;        // From keep(), for Neighbours::detail.
-    bool may_decline;          // If the kernel then returns without an output, the nodes run instead.
+    void (*kernel)(
+        Context&);       // Makes the last node's output. Without one, the nodes are only moved together.
+    const void* detail;  // From keep(), for Neighbours::detail.
+    bool may_decline;    // If the kernel then returns without an output, the nodes run instead.
   };
 
   // Does nothing, and returns false, if another node reads what these pass between them.

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "base/extras.h"
 #include "base/failure.h"
 #include "base/untraced.h"
 #include "runtime/registry.h"
 #include "types/raw.h"
-#include "base/extras.h"
 
 namespace opkiln {
 namespace {
@@ -41,7 +41,8 @@ bool Weights::decode_attributes(const model::Graph& graph) {
   for (const model::Node& node : graph.nodes) {
     for (const model::Attribute& attribute : node.attributes) {
       if (attribute.tensor != nullptr)
-        derived(reinterpret_cast<uintptr_t>(&attribute), {}, 0).data = &decode(*attribute.tensor, false).tensor;
+        derived(reinterpret_cast<uintptr_t>(&attribute), {}, 0).data =
+            &decode(*attribute.tensor, false).tensor;
       if (attribute.graph != nullptr) decode_attributes(*attribute.graph);
       nests |= attribute.graph != nullptr;
     }
@@ -68,7 +69,10 @@ Weight& Weights::decode(const model::Tensor& stored, bool may_wait) {
 void Weights::decode(const model::Tensor& stored, bool may_wait, Weight& weight, Arena& scratch) {
   if (!kStorable.contains(stored.type)) fail("type %s is not supported", name_of(stored.type));
   Tensor& tensor = weight.tensor;
-  tensor = {.kind = Tensor::Kind::kTensor, .type = stored.type, .constancy = Constancy::kWeight, .shape = stored.dims};
+  tensor = {.kind = Tensor::Kind::kTensor,
+            .type = stored.type,
+            .constancy = Constancy::kWeight,
+            .shape = stored.dims};
   const size_t count = tensor.count();
   if (stored.type == kString) {
     require(stored.strings.size() == count, "its size does not match its shape");
@@ -133,7 +137,8 @@ const void* Weights::elements(Weight& weight, bool unaligned) {
 
 bool Weights::has_finished(const Weight& weight, Weight::Reader reader) {
   bool found = false;
-  for (const Weight::Reader other : weight.finished) found |= other.output == reader.output && other.input == reader.input;
+  for (const Weight::Reader other : weight.finished)
+    found |= other.output == reader.output && other.input == reader.input;
   return found;
 }
 
@@ -145,7 +150,8 @@ void Weights::finish(Weight& weight, Weight::Reader reader) {
 
 // Where a run may override an initializer, any node may have to pack its weights anew.
 void Weights::let_go(Weight& weight) {
-  const bool is_spent = std::ssize(weight.finished.span()) == weight.readers && model_->graph.overridable.empty();
+  const bool is_spent =
+      std::ssize(weight.finished.span()) == weight.readers && model_->graph.overridable.empty();
   if (weight.is_kept || weight.viewers > 0 || (!is_spent && weight.raw.empty())) return;
   if (weight.memory != nullptr) weight.memory->release();
   weight.tensor.data = nullptr;
@@ -174,7 +180,8 @@ Weights::Derived& Weights::derived(uint64_t signature, const KeptName& name, siz
 }
 
 void* Weights::allocate_derived(size_t bytes) {
-  if (!built_with(Extra::kFastPaths) || !kHasRoom || bytes < Weight::kLeastLargeBytes) return arena.allocate(bytes, 1);
+  if (!built_with(Extra::kFastPaths) || !kHasRoom || bytes < Weight::kLeastLargeBytes)
+    return arena.allocate(bytes, 1);
   if (shelf_ == nullptr || bytes > shelf_->size() - shelved_) {
     constexpr size_t kShelfBytes = 256 << 20;
     if (shelf_ == nullptr || shelved_ != 0) shelf_ = &arena.reservation();

@@ -1,7 +1,7 @@
 // A model and all that follows from its weights alone, which any number of sessions share.
 //
-// A large weight stays as the file has it until a kernel asks for it. One that kernels only pack or fold is let go
-// when the last of them has done so, and what they make of it is kept here, so that it exists once.
+// A large weight stays as the file has it until a kernel asks for it. One that kernels only pack or fold is
+// let go when the last of them has done so, and what they make of it is kept here, so that it exists once.
 #pragma once
 
 #include "model/model.h"
@@ -40,7 +40,7 @@ class Weights {
   struct Origin {
     const char* path;  // Null for a model in memory.
     model::Bytes memory;
-    bool stays;  // It does not change while this lasts, so nothing need be copied.
+    bool stays;                    // It does not change while this lasts, so nothing need be copied.
     const char* folder = nullptr;  // Of the external weights of a model in memory.
   };
 

@@ -2,11 +2,11 @@
 
 #include <cstdio>
 
+#include "base/extras.h"
 #include "base/failure.h"
 #include "model/tensor_data.h"
 #include "model/terms.h"
 #include "types/stored.h"
-#include "base/extras.h"
 
 namespace opkiln {
 namespace {

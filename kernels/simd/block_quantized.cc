@@ -122,8 +122,8 @@ HWY_INLINE void multiply_levels(const char* const (&rows)[kRows], int64_t offset
 // Gives the sums of `kUsed` of a panel's vectors from `first` on, each with a vector for each row. Rows from
 // `count` on repeat the last. `kBlockSize` is 0 for any.
 template <int kRows, int kUsed, int kBlockSize>
-HWY_NOINLINE void multiply_rounded_tile(const char* rounded, int count, const BlockQuantized& b, int64_t panel,
-                                        int first, float* results) {
+HWY_NOINLINE void multiply_rounded_tile(const char* rounded, int count, const BlockQuantized& b,
+                                        int64_t panel, int first, float* results) {
   const Floats d;
   const int64_t block_size = kBlockSize != 0 ? kBlockSize : b.block_size;
   const char* rows[kRows];
@@ -158,8 +158,8 @@ HWY_NOINLINE void multiply_rounded_tile(const char* rounded, int count, const Bl
 
 // Nearly all models have blocks of 32, and short loops of unknown length would halve their speed.
 template <int kRows, int kUsed>
-void multiply_rounded_rows(const char* rounded, int64_t row, int count, const BlockQuantized& b, int64_t panel,
-                           int64_t columns, const Epilogue& epilogue) {
+void multiply_rounded_rows(const char* rounded, int64_t row, int count, const BlockQuantized& b,
+                           int64_t panel, int64_t columns, const Epilogue& epilogue) {
   const auto tile =
       b.block_size == 32 ? multiply_rounded_tile<kRows, kUsed, 32> : multiply_rounded_tile<kRows, kUsed, 0>;
   HWY_ALIGN float sums[kUsed][kRows * kLanes];
@@ -197,18 +197,18 @@ void round_row(const float* row, const BlockQuantized& b, char* rounded) {
       StoreU(DemoteTo(bytes, second), bytes, to + size / 2 + i);
       sum = Add(sum, Add(first, second));
     }
-    *reinterpret_cast<RoundedBlock*>(rounded) = {
-        range / 127, GetLane(SumOfLanes(d, Add(ConvertTo(d, sum), zero_or_nan)))};
+    *reinterpret_cast<RoundedBlock*>(rounded) = {range / 127,
+                                                 GetLane(SumOfLanes(d, Add(ConvertTo(d, sum), zero_or_nan)))};
   }
 }
 
-void multiply_rounded(Step /*step*/, const char* rounded, int64_t rows, const BlockQuantized& b, int64_t panel,
-                      int64_t columns, const Epilogue& epilogue) {
+void multiply_rounded(Step /*step*/, const char* rounded, int64_t rows, const BlockQuantized& b,
+                      int64_t panel, int64_t columns, const Epilogue& epilogue) {
   constexpr int kRows = 4;
   int64_t row = 0;
   for (; row + 1 < rows; row += kRows) {
-    multiply_rounded_rows<kRows, 2>(rounded, row, static_cast<int>(HWY_MIN(rows - row, kRows)), b, panel, columns,
-                                    epilogue);
+    multiply_rounded_rows<kRows, 2>(rounded, row, static_cast<int>(HWY_MIN(rows - row, kRows)), b, panel,
+                                    columns, epilogue);
   }
   if (row < rows) multiply_rounded_rows<1, kVectors>(rounded, row, 1, b, panel, columns, epilogue);
 }

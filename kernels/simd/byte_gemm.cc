@@ -74,8 +74,8 @@ struct Vnni : Quads {
 
 const ByteProducts& detect() {
   const os::X86Features features = os::x86_features();
-  if (features.has_avx512_vnni) return kProducts<Vnni<false>>;
-  if (kLanes == 8 && features.has_avx_vnni) return kProducts<Vnni<kLanes == 8>>;
+  if (features.has_avx512_vnni) return kProducts<Vnni<false> >;
+  if (kLanes == 8 && features.has_avx_vnni) return kProducts<Vnni<kLanes == 8> >;
   return kProducts<Pairs>;
 }
 
@@ -89,7 +89,8 @@ const ByteProducts& detect() { return kProducts<Pairs>; }
 
 // Stores each byte, XORed with `flip` and less `offset`, and returns the sum of what it stored.
 template <class T>
-[[gnu::flatten]] int32_t convert(const uint8_t* from, int64_t stride, int64_t count, uint8_t flip, int offset, T* to) {
+[[gnu::flatten]] int32_t convert(const uint8_t* from, int64_t stride, int64_t count, uint8_t flip, int offset,
+                                 T* to) {
   constexpr int kBlock = 64;
   int32_t sum = 0;
   int64_t i = 0;
@@ -124,8 +125,9 @@ void ByteProducts::stage(const uint8_t* from, int64_t stride, int64_t depth, boo
                          char* row) const {
   const uint8_t flip = is_signed ? 128 : 0;
   const int offset = per_word == 4 && kQuadsAreSigned ? 128 : 0;
-  const RowEnd end = {per_word == 4 ? convert(from, stride, depth, flip, offset, reinterpret_cast<uint8_t*>(row))
-                                    : convert(from, stride, depth, flip, offset, reinterpret_cast<int16_t*>(row)),
+  const RowEnd end = {per_word == 4
+                          ? convert(from, stride, depth, flip, offset, reinterpret_cast<uint8_t*>(row))
+                          : convert(from, stride, depth, flip, offset, reinterpret_cast<int16_t*>(row)),
                       zero_point + flip - offset};
   std::memcpy(row + 4 * words(depth), &end, sizeof end);  // The padding before it meets zeros in B.
 }
@@ -145,7 +147,8 @@ void ByteProducts::pack(const ByteMatrix& b, int64_t depth, int64_t columns, flo
     for (int64_t k = 0; k < depth; ++k) {
       const uint8_t* from = b.data + k * b.row_stride + column * stride;
       int8_t* to = panel + (k & -group) * kPanelWidth + (k & (group - 1));
-      for (int64_t n = 0; n < width; ++n) sums[n] += to[n * group] = static_cast<int8_t>(from[n * stride] ^ flip);
+      for (int64_t n = 0; n < width; ++n)
+        sums[n] += to[n * group] = static_cast<int8_t>(from[n * stride] ^ flip);
     }
     auto* trailer = reinterpret_cast<int32_t*>(panel + words(depth) * group * kPanelWidth);
     for (int64_t n = 0; n < width; ++n) {

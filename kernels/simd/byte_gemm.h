@@ -1,8 +1,8 @@
 // Products of 8-bit matrices whose weights stay bytes.
 //
-// A CPU with a dot-product instruction multiplies four bytes to a word. Any other multiplies pairs of int16, to
-// which it widens the weights in its registers. Zero points are corrected for at the end, from the sums of A's
-// rows and of B's columns.
+// A CPU with a dot-product instruction multiplies four bytes to a word. Any other multiplies pairs of int16,
+// to which it widens the weights in its registers. Zero points are corrected for at the end, from the sums of
+// A's rows and of B's columns.
 #pragma once
 
 #include "simd/byte_matrix.h"
@@ -20,7 +20,8 @@ struct ByteProducts {
   int64_t row_bytes(int64_t depth) const { return 4 * (words(depth) + 2); }
 
   // Makes a row of A from `depth` bytes that are `stride` apart.
-  void stage(const uint8_t* from, int64_t stride, int64_t depth, bool is_signed, int zero_point, char* row) const;
+  void stage(const uint8_t* from, int64_t stride, int64_t depth, bool is_signed, int zero_point,
+             char* row) const;
 
   // As in gemm.h.
   int64_t packed_size(int64_t depth, int64_t columns) const;

@@ -18,7 +18,8 @@ struct Halves : FloatSums {
 #else
     // Highway's own conversion loses infinity here.
     const Ints ints;
-    const auto half = PromoteTo(ints, LoadU(hn::Rebind<uint16_t, Ints>(), reinterpret_cast<const uint16_t*>(weights)));
+    const auto half =
+        PromoteTo(ints, LoadU(hn::Rebind<uint16_t, Ints>(), reinterpret_cast<const uint16_t*>(weights)));
     const IntVector magnitude = And(half, Set(ints, 0x7fff));
     const Vector normal = BitCast(d, Add(hn::ShiftLeft<13>(magnitude), Set(ints, (127 - 15) << 23)));
     const Vector finite = IfThenElse(RebindMask(d, Lt(magnitude, Set(ints, 0x400))),
@@ -51,12 +52,15 @@ int64_t packed_half_size(int64_t depth, int64_t columns) {
 void pack_halves(const char* b, int64_t row_stride, int64_t column_stride, int64_t depth, int64_t columns,
                  float* packed) {
   for (int64_t column = 0; column < columns; column += kPanelWidth, packed += packed_half_size(depth, 1)) {
-    copy_matrix(2, depth, HWY_MIN(kPanelWidth, columns - column), {reinterpret_cast<char*>(packed), 2 * kPanelWidth, 2},
+    copy_matrix(2, depth, HWY_MIN(kPanelWidth, columns - column),
+                {reinterpret_cast<char*>(packed), 2 * kPanelWidth, 2},
                 {const_cast<char*>(b) + 2 * column * column_stride, 2 * row_stride, 2 * column_stride});
   }
 }
 
-void multiply_halves(Step step, const Product& product) { multiply_blocks(step, product, multiply_block<Halves>); }
+void multiply_halves(Step step, const Product& product) {
+  multiply_blocks(step, product, multiply_block<Halves>);
+}
 
 int64_t packed_scaled_size(int64_t depth, int64_t columns) {
   return panel_count(columns) * panel_bytes<Scaled>(depth) / 4;
@@ -80,7 +84,9 @@ void pack_scaled(const ByteMatrix& b, const float* scales, int64_t depth, int64_
   }
 }
 
-void multiply_scaled(Step step, const Product& product) { multiply_blocks(step, product, multiply_block<Scaled>); }
+void multiply_scaled(Step step, const Product& product) {
+  multiply_blocks(step, product, multiply_block<Scaled>);
+}
 
 }  // namespace opkiln::simd
 HWY_AFTER_NAMESPACE();

@@ -1,5 +1,5 @@
-// Float products whose weights stay narrow in memory, and are widened in registers. The functions are as those
-// of gemm.h, and strides are in elements.
+// Float products whose weights stay narrow in memory, and are widened in registers. The functions are as
+// those of gemm.h, and strides are in elements.
 #pragma once
 
 #include "simd/byte_matrix.h"

@@ -32,8 +32,8 @@ HWY_INLINE int64_t run_offset(const Product& product, int64_t run) {
   return product.run_offsets != nullptr ? product.run_offsets[run] : 0;
 }
 
-// A panel has `kWeightBytes` for each column of each word of its depth, and then `kTrailerRows` rows of a word
-// for each column.
+// A panel has `kWeightBytes` for each column of each word of its depth, and then `kTrailerRows` rows of a
+// word for each column.
 template <class Arithmetic>
 constexpr int64_t panel_bytes(int64_t depth) {
   return (depth * Arithmetic::kWeightBytes + 4 * Arithmetic::kTrailerRows) * kPanelWidth;
@@ -50,7 +50,9 @@ struct FloatSums {
     return Set(Floats(), *reinterpret_cast<const float*>(word));
   }
   static HWY_INLINE Vector add_product(Vector sum, Vector a, Vector b) { return MulAdd(a, b, sum); }
-  static HWY_INLINE Vector finish(Vector sum, const char* /*row_end*/, const char* /*trailer*/) { return sum; }
+  static HWY_INLINE Vector finish(Vector sum, const char* /*row_end*/, const char* /*trailer*/) {
+    return sum;
+  }
 };
 
 // A word holds two int16.
@@ -61,11 +63,16 @@ struct IntegerSums {
 
   static HWY_INLINE Vector zero() { return Zero(Ints()); }
   static HWY_INLINE Vector broadcast(const char* word) { return broadcast_word(word); }
-  static HWY_INLINE Vector add_product(Vector sum, Vector a, Vector b) { return Add(sum, multiply_pairs(a, b)); }
-  static HWY_INLINE Vector finish(Vector sum, const char* /*row_end*/, const char* /*trailer*/) { return sum; }
+  static HWY_INLINE Vector add_product(Vector sum, Vector a, Vector b) {
+    return Add(sum, multiply_pairs(a, b));
+  }
+  static HWY_INLINE Vector finish(Vector sum, const char* /*row_end*/, const char* /*trailer*/) {
+    return sum;
+  }
 };
 
-// The weights that a tile asks the memory for while it computes: the first, and the bytes from one to the next.
+// The weights that a tile asks the memory for while it computes: the first, and the bytes from one to the
+// next.
 struct Lookahead {
   uintptr_t address, step;
 };
@@ -100,7 +107,8 @@ HWY_NOINLINE void multiply_tile(const Product& product, const char* const* start
     for (const int64_t end = offset + 4 * product.run_length; offset != end; offset += 4) {
       typename Arithmetic::Vector weights[kVectors];
       OPKILN_UNROLL
-      for (int v = 0; v < kVectors; ++v) weights[v] = Arithmetic::load(b[v / 2] + v % 2 * kVectorBytes, trailers[v]);
+      for (int v = 0; v < kVectors; ++v)
+        weights[v] = Arithmetic::load(b[v / 2] + v % 2 * kVectorBytes, trailers[v]);
       if constexpr (kLooksAhead && kRows == kTileRows) {
         __builtin_prefetch(reinterpret_cast<const void*>(ahead.address), 0, 2);  // NOLINT(*-no-int-to-ptr)
         ahead.address += ahead.step;
@@ -119,7 +127,8 @@ HWY_NOINLINE void multiply_tile(const Product& product, const char* const* start
   OPKILN_UNROLL
   for (int r = 0; r < kRows; ++r) {
     OPKILN_UNROLL
-    for (int v = 0; v < kVectors; ++v) sums[v][r] = Arithmetic::finish(sums[v][r], a[r] + 4 * depth, trailers[v]);
+    for (int v = 0; v < kVectors; ++v)
+      sums[v][r] = Arithmetic::finish(sums[v][r], a[r] + 4 * depth, trailers[v]);
   }
 
   const int rows = static_cast<int>(HWY_MIN(product.rows - row, kRows));
@@ -164,14 +173,16 @@ void multiply_block(const Product& product, int64_t row, int64_t first, int64_t 
   // The tiles that pass over these panels share the fetching of as many that follow them.
   const auto size = static_cast<uintptr_t>(panel_bytes<Arithmetic>(product.runs * product.run_length));
   const uintptr_t next = reinterpret_cast<uintptr_t>(opened(product.b)) + (last - first) * size;
-  const uintptr_t step = HWY_MIN(64, kPanelWidth * Arithmetic::kWeightBytes / HWY_MAX(product.rows / kTileRows, 1) + 1);
+  const uintptr_t step =
+      HWY_MIN(64, kPanelWidth * Arithmetic::kWeightBytes / HWY_MAX(product.rows / kTileRows, 1) + 1);
   for (int r = 0; r < rows; r += kTileRows) {
     const uintptr_t share = next + (row + r) / kTileRows * step * product.runs * product.run_length;
     for (int64_t panel = first; panel < last; ++panel) {
       if (rows - r <= kTileRows / 2) {
         multiply_tile<Arithmetic, kTileRows / 2, 2>(product, starts + r, row + r, panel);
       } else {
-        multiply_tile<Arithmetic, kTileRows, 2>(product, starts + r, row + r, panel, {share + panel * size, step});
+        multiply_tile<Arithmetic, kTileRows, 2>(product, starts + r, row + r, panel,
+                                                {share + panel * size, step});
       }
     }
   }

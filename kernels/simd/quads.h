@@ -6,8 +6,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace opkiln::simd {
 
-// One side holds numbers from 0 to 15 and the other signed bytes. The sums so far, which start as zeros, may be
-// in 16 bits: after at most this many additions, total_of_nibble_quads makes words of them.
+// One side holds numbers from 0 to 15 and the other signed bytes. The sums so far, which start as zeros, may
+// be in 16 bits: after at most this many additions, total_of_nibble_quads makes words of them.
 inline constexpr int kMostNibbleQuads = 8;
 
 #if defined(__ARM_FEATURE_DOTPROD)
@@ -38,7 +38,9 @@ HWY_INLINE IntVector add_nibble_quads(IntVector sums, IntVector nibbles, IntVect
 #endif
   return BitCast(Ints(), Add(BitCast(halves, sums), products));
 }
-HWY_INLINE IntVector total_of_nibble_quads(IntVector sums) { return multiply_pairs(sums, Set(Ints(), 0x10001)); }
+HWY_INLINE IntVector total_of_nibble_quads(IntVector sums) {
+  return multiply_pairs(sums, Set(Ints(), 0x10001));
+}
 
 #endif
 

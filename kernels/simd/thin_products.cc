@@ -15,10 +15,13 @@ HWY_INLINE void store_totals(const FloatVector (&sums)[kChains], float* totals) 
   const Floats d;
   const hn::Repartition<uint64_t, Floats> pairs;
   const hn::Full128<float> quad;
-  const auto ab = BitCast(pairs, Add(InterleaveLower(d, sums[0], sums[1]), InterleaveUpper(d, sums[0], sums[1])));
-  const auto cd = BitCast(pairs, Add(InterleaveLower(d, sums[2], sums[3]), InterleaveUpper(d, sums[2], sums[3])));
+  const auto ab =
+      BitCast(pairs, Add(InterleaveLower(d, sums[0], sums[1]), InterleaveUpper(d, sums[0], sums[1])));
+  const auto cd =
+      BitCast(pairs, Add(InterleaveLower(d, sums[2], sums[3]), InterleaveUpper(d, sums[2], sums[3])));
   HWY_ALIGN float parts[kLanes];
-  Store(Add(BitCast(d, InterleaveLower(pairs, ab, cd)), BitCast(d, InterleaveUpper(pairs, ab, cd))), d, parts);
+  Store(Add(BitCast(d, InterleaveLower(pairs, ab, cd)), BitCast(d, InterleaveUpper(pairs, ab, cd))), d,
+        parts);
   auto total = Load(quad, parts);
   OPKILN_UNROLL
   for (int i = 4; i < kLanes; i += 4) total = Add(total, Load(quad, parts + i));
@@ -37,7 +40,8 @@ void multiply_by_dots(const float* row, const float* b, int64_t stride, int64_t 
     OPKILN_UNROLL
     for (int i = 0; i < kChains; ++i) {
       from[i] = b + HWY_MIN(first + i, columns - 1) * stride;
-      sums[i] = whole == depth ? Zero(d) : Mul(load_first(row + whole, rest), load_first(from[i] + whole, rest));
+      sums[i] =
+          whole == depth ? Zero(d) : Mul(load_first(row + whole, rest), load_first(from[i] + whole, rest));
     }
     for (int64_t k = 0; k < whole; k += kLanes) {
       OPKILN_UNROLL
@@ -81,8 +85,8 @@ void multiply_by_sums(const float* row, const float* b, int64_t stride, int64_t 
 
 }  // namespace
 
-void multiply_thinly(const float* row, const float* b, int64_t row_stride, int64_t column_stride, int64_t depth,
-                     int64_t columns, float* result) {
+void multiply_thinly(const float* row, const float* b, int64_t row_stride, int64_t column_stride,
+                     int64_t depth, int64_t columns, float* result) {
   if (row_stride == 1) return multiply_by_dots(row, b, column_stride, depth, columns, result);
   multiply_by_sums(row, b, row_stride, depth, columns, result);
 }

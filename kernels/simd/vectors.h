@@ -43,7 +43,9 @@ HWY_INLINE T* opened(Handle<T> handle) {
   return Untraced::open(handle);
 }
 
-HWY_INLINE FloatVector load_floats(const void* from) { return LoadU(Floats(), static_cast<const float*>(from)); }
+HWY_INLINE FloatVector load_floats(const void* from) {
+  return LoadU(Floats(), static_cast<const float*>(from));
+}
 HWY_INLINE IntVector load_words(const void* from) { return LoadU(Ints(), static_cast<const int32_t*>(from)); }
 
 HWY_INLINE IntVector broadcast_word(const void* from) {

@@ -6,13 +6,13 @@
 #include <cstdlib>
 
 #include "api/cpu.h"
+#include "base/extras.h"
 #include "base/failure.h"
 #include "os/os.h"
 #include "runtime/mapped_file.h"
 #include "tools/profile_report.h"
-#include "tools/value_files.h"
-#include "base/extras.h"
 #include "tools/trial.h"
+#include "tools/value_files.h"
 
 namespace opkiln {
 namespace {
@@ -49,19 +49,20 @@ int positive_number(const char* option, const char* text) {
 }
 
 Options parse(int argc, char** argv) {
-  constexpr option kOptions[] = {
-      {"threads", required_argument, nullptr, 't'}, {"repeat", required_argument, nullptr, 'r'},
-      {"profile", no_argument, nullptr, 'p'},       {"load", no_argument, nullptr, 'l'},
-      {"try", no_argument, nullptr, 'y'}, {"help", no_argument, nullptr, 'h'},          {}};
+  constexpr option kOptions[] = {{"threads", required_argument, nullptr, 't'},
+                                 {"repeat", required_argument, nullptr, 'r'},
+                                 {"profile", no_argument, nullptr, 'p'},
+                                 {"load", no_argument, nullptr, 'l'},
+                                 {"try", no_argument, nullptr, 'y'},
+                                 {"help", no_argument, nullptr, 'h'},
+                                 {}};
   Options options;
   for (int found = 0; (found = getopt_long(argc, argv, "h", kOptions, nullptr)) != -1;) {
     switch (found) {
       case 't': options.threads = positive_number("--threads", optarg); break;
       case 'r': options.repeat = positive_number("--repeat", optarg); break;
       case 'p': options.profile = true; break;
-      case 'y':
-        options.tries = true;
-        [[fallthrough]];
+      case 'y': options.tries = true; [[fallthrough]];
       case 'l': options.load_only = true; break;
       case 'h': std::fputs(kUsage, stdout); std::exit(0);
       default: fail("see --help");

@@ -45,12 +45,14 @@ void try_model(opkiln_session* session, Arena& arena) {
   for (const bool has_ones : {true, false}) {
     const std::span<opkiln_tensor> inputs = arena.array<opkiln_tensor>(count);
     for (size_t i = 0; i < count; ++i) inputs[i] = made_up(declared[i], has_ones, arena);
-    if (opkiln_run(session, inputs.data(), count, &errors[has_ones ? 0 : 1]) != nullptr) return void(std::puts("ran"));
+    if (opkiln_run(session, inputs.data(), count, &errors[has_ones ? 0 : 1]) != nullptr)
+      return void(std::puts("ran"));
   }
   // Integers may have to be lengths or rates, which nothing here can guess.
   const char* cause = errors[0].message;
   const auto says = [&](const char* words) { return std::strstr(cause, words) != nullptr; };
-  const bool is_the_models = has_only_reals && std::strcmp(cause, errors[1].message) == 0 && !says("out of memory");
+  const bool is_the_models =
+      has_only_reals && std::strcmp(cause, errors[1].message) == 0 && !says("out of memory");
   require(!is_the_models && !says("this library") && !says("tensors have at most"), cause);
   std::printf("not run: made-up inputs do not suit it: %s\n", cause);
 }

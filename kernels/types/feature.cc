@@ -5,8 +5,9 @@
 namespace opkiln {
 
 const char* name_of(Feature feature) {
-  return nth_word("ungrouped\0grouped\0clamp-activation\0curved-activation\0nearest\0linear\0cubic\0dense-3x3",
-                  static_cast<int>(feature));
+  return nth_word(
+      "ungrouped\0grouped\0clamp-activation\0curved-activation\0nearest\0linear\0cubic\0dense-3x3",
+      static_cast<int>(feature));
 }
 
 }  // namespace opkiln

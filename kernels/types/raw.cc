@@ -3,10 +3,10 @@
 #include <bit>
 #include <cstring>
 
+#include "base/extras.h"
 #include "base/vectorize.h"
 #include "types/minifloat.h"
 #include "types/stored.h"
-#include "base/extras.h"
 
 namespace opkiln {
 namespace {

@@ -34,7 +34,8 @@ bool Fleet::start_builds_for(const std::string& product) try {
   });
   return !state || std::ranges::all_of(state->targets, [&](const storage::TargetRecord& target) {
     return target.delivered.empty() ||
-           builds_.start_if_idle(state->complete_selection({}, state->delivered_for(target.target)), planner_.variant(target.target));
+           builds_.start_if_idle(state->complete_selection({}, state->delivered_for(target.target)),
+                                 planner_.variant(target.target));
   });
 } catch (const std::exception& error) {
   spdlog::info("{} is not built ahead: {}", product, error.what());

@@ -2,12 +2,12 @@
 #include "server/base/messages.h"
 #include "server/base/refusal.h"
 #include "server/fleet/export_source.h"
+#include "server/fleet/fleet.h"
 #include "server/fleet/intake.h"
 #include "server/fleet/names.h"
+#include "server/fleet/product_state.h"
 #include "server/fleet/stored_usage.h"
 #include "server/libraries/selection.h"
-#include "server/fleet/product_state.h"
-#include "server/fleet/fleet.h"
 
 namespace opkiln {
 namespace {
@@ -35,7 +35,8 @@ class Gate {
     response_.set_fits(true);
     for (const MemberUsage& model : models_) {
       response_.add_models(model.name);
-      for (const std::string& warning : model.usage.warnings) response_.add_warnings(model.name + ": " + warning);
+      for (const std::string& warning : model.usage.warnings)
+        response_.add_warnings(model.name + ": " + warning);
       if (by_config()) continue;
       for (const std::string& doubt : doubts(model.usage)) response_.add_warnings(model.name + ": " + doubt);
     }
@@ -44,7 +45,8 @@ class Gate {
   void judge_product(const storage::ProductRecord& product) {
     if (!by_config()) {
       const ProductState state(db_, product, list_members(db_, product.id));
-      record(product.name, "", misses(select(state.usage, {}, state.judged_for(request_.optimize())), models_));
+      record(product.name, "",
+             misses(select(state.usage, {}, state.judged_for(request_.optimize())), models_));
       return;
     }
     v1::ExportOptions options;
@@ -57,8 +59,10 @@ class Gate {
   void judge_release(const FoundRelease& found) {
     if (by_config()) {
       const storage::ReleaseExports exports = release_exports(db_, found.release.id);
-      const OrtVersion version(request_.ort_version().empty() ? found.release.ort_version : request_.ort_version());
-      return judge_by_config(found.name(), exports.config, static_cast<ort::Optimization>(exports.optimization), version);
+      const OrtVersion version(request_.ort_version().empty() ? found.release.ort_version
+                                                              : request_.ort_version());
+      return judge_by_config(found.name(), exports.config,
+                             static_cast<ort::Optimization>(exports.optimization), version);
     }
     auto bundles = release_bundles(db_, found.release.id);
     if (bundles.empty()) {
@@ -84,15 +88,20 @@ class Gate {
   v1::CheckResponse finish() { return std::move(response_); }
 
  private:
-  bool by_config() const { return request_.runtime() == v1::RUNTIME_ONNXRUNTIME || !request_.ort_version().empty(); }
+  bool by_config() const {
+    return request_.runtime() == v1::RUNTIME_ONNXRUNTIME || !request_.ort_version().empty();
+  }
 
-  void judge_by_config(const std::string& subject, const std::string& config, ort::Optimization level, const OrtVersion& version) {
+  void judge_by_config(const std::string& subject, const std::string& config, ort::Optimization level,
+                       const OrtVersion& version) {
     if (response_.verdicts().empty()) append(response_.mutable_warnings(), version.warnings);
-    record(subject, "", ort::uncovered(config, models_, level, *version.runtime)).set_ort_version(std::string(version.runtime->version()));
+    record(subject, "", ort::uncovered(config, models_, level, *version.runtime))
+        .set_ort_version(std::string(version.runtime->version()));
   }
 
   template <class Lack>  // Miss or ort::Gap.
-  v1::CheckResponse::Verdict& record(const std::string& subject, const std::string& target, const std::vector<Lack>& lacks) {
+  v1::CheckResponse::Verdict& record(const std::string& subject, const std::string& target,
+                                     const std::vector<Lack>& lacks) {
     v1::CheckResponse::Verdict& verdict = *response_.add_verdicts();
     verdict.set_subject(subject);
     verdict.set_target(target);
@@ -106,7 +115,9 @@ class Gate {
       miss.set_type(lack.type);
       if constexpr (requires { lack.feature; }) miss.set_feature(lack.feature);
       miss.set_reason(lack.reason);
-      miss.set_remedy(!lack.is_final ? v1::Miss::REMEDY_RELEASE : by_config() ? v1::Miss::REMEDY_OTHER_ONNXRUNTIME : v1::Miss::REMEDY_NONE);
+      miss.set_remedy(!lack.is_final ? v1::Miss::REMEDY_RELEASE
+                      : by_config()  ? v1::Miss::REMEDY_OTHER_ONNXRUNTIME
+                                     : v1::Miss::REMEDY_NONE);
       response_.set_fits(false);
     }
     return verdict;
@@ -133,12 +144,12 @@ v1::CheckResponse Fleet::check(const Caller& caller, const v1::CheckRequest::Hea
   catch_up_on(digests_of(request.members()), caller.gone());
   std::map<std::string, Usage> sent;  // By digest.
   RowAllowance for_sent, for_all;
-  receive_files(
-      request.members(), chunks, store_.scratch(), [&](const v1::Member& member, storage::Draft& file) {
-        Usage usage = analyze_sent(caller, member, file);
-        check_storable(member.name(), to_stored(member.digest(), member.size(), usage));
-        sent[member.digest()] = for_sent.take(std::move(usage));
-      });
+  receive_files(request.members(), chunks, store_.scratch(),
+                [&](const v1::Member& member, storage::Draft& file) {
+                  Usage usage = analyze_sent(caller, member, file);
+                  check_storable(member.name(), to_stored(member.digest(), member.size(), usage));
+                  sent[member.digest()] = for_sent.take(std::move(usage));
+                });
   return store_.catalog().read(caller.gone(), [&](Database& db) {
     std::vector<MemberUsage> models;
     for (const v1::Member& member : request.members()) {

@@ -37,7 +37,10 @@ Side read_side(Database& db, const Caller& caller, const std::string& name) {
 // Throws Error (kPrecondition) if the side has no library for the target.
 v1::Library weigh(const Caller& caller, const Side& side, const Variant& target, BuildQueue& builds) {
   if (side.state)
-    return builds.obtain(caller, side.state->product.name, side.state->complete_selection({}, side.state->delivered_for(target.name())), target).library;
+    return builds
+        .obtain(caller, side.state->product.name,
+                side.state->complete_selection({}, side.state->delivered_for(target.name())), target)
+        .library;
   for (const storage::BundleRecord& bundle : side.bundles) {
     if (bundle.target == target.name()) return from_json<v1::Manifest>(bundle.manifest).library();
   }

@@ -12,7 +12,8 @@ struct ExportSource {
                const v1::ExportOptions& requested);
 
   // Of these members, whatever the product has.
-  ExportSource(const storage::ProductRecord& product, std::vector<MemberUsage> members, const v1::ExportOptions& requested);
+  ExportSource(const storage::ProductRecord& product, std::vector<MemberUsage> members,
+               const v1::ExportOptions& requested);
 
   v1::ExportResponse config() const;
   v1::ExportResponse header() const;

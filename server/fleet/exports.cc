@@ -6,13 +6,14 @@
 #include "server/fleet/names.h"
 #include "server/fleet/product_state.h"
 #include "server/fleet/stored_usage.h"
-#include "storage/store.h"
 #include "server/ort/loading.h"
+#include "storage/store.h"
 
 namespace opkiln {
 namespace {
 
-v1::ExportResponse respond(ort::Export exported, std::string_view version = "", const std::vector<std::string>& first_warnings = {}) {
+v1::ExportResponse respond(ort::Export exported, std::string_view version = "",
+                           const std::vector<std::string>& first_warnings = {}) {
   v1::ExportResponse response;
   response.set_text(std::move(exported.text));
   response.set_ort_version(std::string(version));
@@ -21,7 +22,8 @@ v1::ExportResponse respond(ort::Export exported, std::string_view version = "", 
   return response;
 }
 
-v1::ExportResponse frozen(storage::Store& store, const Caller& caller, const v1::ExportRequest& request, std::string storage::ReleaseExports::*text) {
+v1::ExportResponse frozen(storage::Store& store, const Caller& caller, const v1::ExportRequest& request,
+                          std::string storage::ReleaseExports::*text) {
   if (!request.products().empty() || request.options().ByteSizeLong() > 0) {
     refuse(Error::Kind::kInvalid, "a release's exports are frozen, and take no other products or options");
   }
@@ -40,7 +42,8 @@ ExportSource source_of(storage::Store& store, const Caller& caller, const v1::Ex
 
 v1::ExportResponse our_header(storage::Store& store, const Caller& caller, const v1::ExportRequest& request) {
   if (request.options().no_types()) refuse(Error::Kind::kInvalid, "our own header always lists types");
-  if (!request.options().ort_version().empty()) refuse(Error::Kind::kInvalid, "our own header is for no version of ONNX Runtime");
+  if (!request.options().ort_version().empty())
+    refuse(Error::Kind::kInvalid, "our own header is for no version of ONNX Runtime");
   const auto members = store.catalog().read(caller.gone(), [&](Database& db) {
     return load_members(db, products_named(db, caller, strings(request.products())));
   });
@@ -71,14 +74,20 @@ ort::Optimization parse_optimization(v1::OrtOptimization level) {
 }
 
 // A refusal must name every member that it concerns, which takes each member's own rows.
-ExportSource::ExportSource(Database& db, const std::vector<storage::ProductRecord>& products, const v1::ExportOptions& requested)
-    : version(requested.ort_version(), products), options(parse_options(requested, version)), members(load_condensed(db, products)) {
+ExportSource::ExportSource(Database& db, const std::vector<storage::ProductRecord>& products,
+                           const v1::ExportOptions& requested)
+    : version(requested.ort_version(), products),
+      options(parse_options(requested, version)),
+      members(load_condensed(db, products)) {
   if (options.global_types || (version.is_pinned && !ort::unloadable(*version.runtime, members).empty()))
     members = load_members(db, products);
 }
 
-ExportSource::ExportSource(const storage::ProductRecord& product, std::vector<MemberUsage> members, const v1::ExportOptions& requested)
-    : version(requested.ort_version(), {&product, 1}), options(parse_options(requested, version)), members(std::move(members)) {}
+ExportSource::ExportSource(const storage::ProductRecord& product, std::vector<MemberUsage> members,
+                           const v1::ExportOptions& requested)
+    : version(requested.ort_version(), {&product, 1}),
+      options(parse_options(requested, version)),
+      members(std::move(members)) {}
 
 v1::ExportResponse ExportSource::config() const {
   return respond(ort::export_config(members, options), version.runtime->version(), version.warnings);
@@ -100,10 +109,12 @@ v1::ExportResponse Fleet::header(const Caller& caller, const v1::HeaderRequest& 
   using storage::ReleaseExports;
   const v1::ExportRequest& source = request.source();
   const bool ours = request.runtime() == v1::RUNTIME_OPKILN;
-  if (ours && request.has_into()) refuse(Error::Kind::kInvalid, "only ONNX Runtime's header goes into a file");
+  if (ours && request.has_into())
+    refuse(Error::Kind::kInvalid, "only ONNX Runtime's header goes into a file");
   v1::ExportResponse response;
   if (!source.release().empty()) {
-    response = frozen(store_, caller, source, ours ? &ReleaseExports::opkiln_header : &ReleaseExports::ort_header);
+    response =
+        frozen(store_, caller, source, ours ? &ReleaseExports::opkiln_header : &ReleaseExports::ort_header);
   } else {
     const std::vector<std::string> warnings = catch_up(caller, strings(source.products()));
     response = ours ? our_header(store_, caller, source) : source_of(store_, caller, source).header();
@@ -124,7 +135,8 @@ v1::NeededResponse Fleet::needed(const Caller& caller, const v1::NeededRequest& 
     members = load_members(db, products);
     return OrtVersion(request.options().ort_version(), products);
   });
-  const ort::Need need = ort::needed(members, request.op(), request.type(), parse_options(request.options(), version));
+  const ort::Need need =
+      ort::needed(members, request.op(), request.type(), parse_options(request.options(), version));
   response.set_ort_version(std::string(version.runtime->version()));
   append(response.mutable_warnings(), version.warnings);
   response.set_needed(need.needed);

@@ -2,31 +2,30 @@
 // each operation; refusals are thrown as Error. Each group below is one source file.
 #pragma once
 
-#include <functional>
-#include <optional>
-#include <stop_token>
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
+#include <functional>
 #include <map>
 #include <mutex>
+#include <optional>
+#include <stop_token>
 
 #include "opkiln/v1/builds.pb.h"
 #include "opkiln/v1/members.pb.h"
 #include "opkiln/v1/usage.pb.h"
 #include "server/access/caller.h"
 #include "server/fleet/analyses.h"
-#include "server/fleet/policy.h"
-#include "support/keyed_lock.h"
 #include "server/fleet/intake.h"
+#include "server/fleet/policy.h"
 #include "storage/staging.h"
+#include "support/keyed_lock.h"
 
 namespace opkiln {
 
 class BuildQueue;
 class Planner;
 struct Bundle;
-
 
 // For any number of threads.
 class Fleet {
@@ -90,7 +89,9 @@ class Fleet {
   v1::DiffResponse diff(const Caller& caller, const v1::DiffRequest& request);
 
   // releases.cc
-  v1::Release create_release(const Caller& caller, const v1::CreateReleaseRequest& request, const ChunkSource& chunks = [](v1::FileChunk&) { return false; });
+  v1::Release create_release(
+      const Caller& caller, const v1::CreateReleaseRequest& request,
+      const ChunkSource& chunks = [](v1::FileChunk&) { return false; });
   v1::Release retire_release(const Caller& caller, const v1::RetireReleaseRequest& request);
   v1::ListReleasesResponse list_releases(const Caller& caller, const v1::ListReleasesRequest& request);
 
@@ -99,7 +100,7 @@ class Fleet {
   // Until stopped: makes again what an older analyser stored, and then collects garbage from time to time.
   void keep_up(const std::stop_token& stop);
 
- // ahead.cc. Until stopped: builds what changed products will ask for, whenever nothing else is being built.
+  // ahead.cc. Until stopped: builds what changed products will ask for, whenever nothing else is being built.
   void build_ahead(const std::stop_token& stop);
 
   // For a transport that must have a file whole before it knows its digest.
@@ -108,10 +109,11 @@ class Fleet {
  private:
   // members.cc. The first refuses what the policy does. The second puts the members' models into the catalog.
   Usage analyze_sent(const Caller& caller, const v1::Member& member, const storage::Draft& file);
-  void take_in(const Caller& caller, const Members& members, const ChunkSource& chunks, storage::Staging& staging);
+  void take_in(const Caller& caller, const Members& members, const ChunkSource& chunks,
+               storage::Staging& staging);
 
-  // reanalysis.cc: what an older analyser stored is made again before it is used. The warnings are for files that
-  // are lost. No products means all.
+  // reanalysis.cc: what an older analyser stored is made again before it is used. The warnings are for files
+  // that are lost. No products means all.
   std::vector<std::string> catch_up(const Caller& caller, const std::vector<std::string>& products);
   std::vector<std::string> catch_up_on(const std::vector<std::string>& digests, const Abandoned& abandoned);
   void catch_up_on_all(const Abandoned& abandoned);
@@ -134,7 +136,8 @@ class Fleet {
 
   std::mutex changes_mutex_;
   std::condition_variable_any has_changes_;
-  std::map<std::string, std::chrono::steady_clock::time_point> last_changes_;  // Of products not yet built ahead.
+  std::map<std::string, std::chrono::steady_clock::time_point>
+      last_changes_;  // Of products not yet built ahead.
 };
 
 }  // namespace opkiln

@@ -6,8 +6,6 @@
 #include "storage/models.h"
 #include "storage/products.h"
 #include "storage/store.h"
-#include "storage/models.h"
-#include "storage/store.h"
 
 namespace opkiln {
 

@@ -2,6 +2,7 @@
 #include "server/base/messages.h"
 #include "server/base/refusal.h"
 #include "server/fleet/export_source.h"
+#include "server/fleet/fleet.h"
 #include "server/fleet/intake.h"
 #include "server/fleet/names.h"
 #include "server/fleet/product_state.h"
@@ -9,7 +10,6 @@
 #include "server/libraries/kernel_list.h"
 #include "server/libraries/verify.h"
 #include "support/text.h"
-#include "server/fleet/fleet.h"
 
 namespace opkiln {
 namespace {
@@ -37,7 +37,8 @@ Api api_of(const v1::BuildRequest& request) {
 
 Bundle source_bundle(storage::Store& store, const Caller& caller, const v1::BuildRequest& request) {
   if (!request.target().empty()) refuse(Error::Kind::kInvalid, "a source bundle has no target");
-  if (!request.drop_in_version().empty()) refuse(Error::Kind::kInvalid, "a source bundle's drop-in has no version of ONNX Runtime");
+  if (!request.drop_in_version().empty())
+    refuse(Error::Kind::kInvalid, "a source bundle's drop-in has no version of ONNX Runtime");
   const Order order = read_order(store, caller, request);
   Built sources{.files = source_project(order.selection, {.api = api_of(request)})};
   *sources.library.mutable_kernels() = list_kernels(order.selection);
@@ -87,10 +88,12 @@ v1::Build Fleet::start_build(const Caller& caller, const v1::BuildRequest& reque
 Bundle Fleet::download(const Caller& caller, const v1::DownloadRequest& request) {
   if (request.has_released()) return released_bundle(store_, caller, request.released());
   if (request.has_trial()) return trial_bundle(caller, request.trial());
-  if (const v1::BuildRequest& wanted = request.has_source() ? request.source() : request.build(); wanted.has_product())
+  if (const v1::BuildRequest& wanted = request.has_source() ? request.source() : request.build();
+      wanted.has_product())
     catch_up(caller, {wanted.product()});
   if (request.has_source()) return source_bundle(store_, caller, request.source());
-  const Variant target = planner_.variant(request.build().target(), api_of(request.build()), request.build().drop_in_version());
+  const Variant target =
+      planner_.variant(request.build().target(), api_of(request.build()), request.build().drop_in_version());
   const Order order = read_order(store_, caller, request.build());
   Built built = builds_.obtain(caller, request.build().product(), order.selection, target);
   if (!order.state) {
@@ -117,7 +120,8 @@ Bundle Fleet::finished_bundle(const Caller& caller, const std::string& product,
   const Variant target = planner_.variant(target_name);
   const auto state =
       store_.catalog().read(caller.gone(), [&](Database& db) { return ProductState(db, caller, product); });
-  std::optional<Built> built = builds_.read_result(planner_.plan(state.complete_selection({}, state.delivered_for(target.name())), target).key);
+  std::optional<Built> built = builds_.read_result(
+      planner_.plan(state.complete_selection({}, state.delivered_for(target.name())), target).key);
   if (!built) {
     refuse(Error::Kind::kNotFound,
            "{0} as it is now has no library for {1}; run: opkiln build --product {0} --target {1} -o DIR",

@@ -117,7 +117,8 @@ MemberEdit::Difference MemberEdit::compare(Database& db) const {
   // Without a change it may be the repeat of a call that took effect.
   if (const int64_t revision = difference.product.revision;
       wish_.expected_revision.value_or(revision) != revision && !difference.change.items().empty()) {
-    refuse(Error::Kind::kPrecondition, "{} is at revision {}, not at {}; it has changed meanwhile", permit_.product(), revision, *wish_.expected_revision);
+    refuse(Error::Kind::kPrecondition, "{} is at revision {}, not at {}; it has changed meanwhile",
+           permit_.product(), revision, *wish_.expected_revision);
   }
   return difference;
 }

@@ -5,15 +5,15 @@
 
 #include "server/base/messages.h"
 #include "server/base/refusal.h"
+#include "server/fleet/fleet.h"
 #include "server/fleet/intake.h"
 #include "server/fleet/member_edit.h"
 #include "server/fleet/names.h"
+#include "server/fleet/ort_version.h"
 #include "server/fleet/stored_usage.h"
 #include "server/libraries/selection.h"
 #include "server/ort/members.h"
 #include "storage/staging.h"
-#include "server/fleet/ort_version.h"
-#include "server/fleet/fleet.h"
 
 namespace opkiln {
 namespace {
@@ -32,8 +32,10 @@ std::vector<std::string> warnings_of(const storage::ProductRecord& product, cons
   for (const Miss& miss : misses(everything, {&member, 1})) reasons.insert(miss.reason);
   if (reasons.empty()) return warnings;
   const std::string more = reasons.size() > 1 ? fmt::format(" and {} more", reasons.size() - 1) : "";
-  warnings.push_back(fmt::format("{}: opkiln has {}{}, so {} can have no library while it is a member; its config and header are unaffected",
-                                 member.name, *reasons.begin(), more, product.name));
+  warnings.push_back(
+      fmt::format("{}: opkiln has {}{}, so {} can have no library while it is a member; its config and "
+                  "header are unaffected",
+                  member.name, *reasons.begin(), more, product.name));
   return warnings;
 }
 
@@ -69,11 +71,14 @@ Usage Fleet::analyze_sent(const Caller& caller, const v1::Member& member, const 
   return usage;
 }
 
-void Fleet::take_in(const Caller& caller, const Members& members, const ChunkSource& chunks, storage::Staging& staging) {
-  const auto sent = receive_files(members, chunks, store_.scratch(), [&](const v1::Member& member, storage::Draft& file) {
+void Fleet::take_in(const Caller& caller, const Members& members, const ChunkSource& chunks,
+                    storage::Staging& staging) {
+  const auto sent =
+      receive_files(members, chunks, store_.scratch(), [&](const v1::Member& member, storage::Draft& file) {
         const auto known = staging.hold(member.digest());
         if (known && known->format != static_cast<int>(MemberFormat::kPin)) return staging.repair(file);
-        const storage::NewModel model = to_stored(member.digest(), member.size(), analyze_sent(caller, member, file));
+        const storage::NewModel model =
+            to_stored(member.digest(), member.size(), analyze_sent(caller, member, file));
         check_storable(member.name(), model);
         staging.add(file, model);
       });
@@ -84,28 +89,36 @@ void Fleet::take_in(const Caller& caller, const Members& members, const ChunkSou
   staging.hold_all(unsent);
   store_.catalog().read(caller.gone(), [&](Database& db) {
     for (const v1::Member& member : members) {
-      if (unsent.contains(member.digest()) && !seems_whole(store_.blobs(), known_model(db, caller, member))) refuse_unsent(member);
+      if (unsent.contains(member.digest()) && !seems_whole(store_.blobs(), known_model(db, caller, member)))
+        refuse_unsent(member);
     }
   });
   catch_up_on(digests_of(members), caller.gone());
 }
 
-v1::ChangeResponse Fleet::upload(const Caller& caller, const v1::UploadRequest::Header& request, const ChunkSource& chunks) {
+v1::ChangeResponse Fleet::upload(const Caller& caller, const v1::UploadRequest::Header& request,
+                                 const ChunkSource& chunks) {
   const WritePermit permit = caller.may<Rights::kWrite>(request.product(), "uploading");
   const Members& members = request.members();
   check_members(members);
-  MemberEdit::Wish wish{.put = {members.begin(), members.end()}, .remove_other_files = request.sync(), .attribution = request.attribution()};
+  MemberEdit::Wish wish{.put = {members.begin(), members.end()},
+                        .remove_other_files = request.sync(),
+                        .attribution = request.attribution()};
   if (request.has_expected_revision()) wish.expected_revision = request.expected_revision();
-  const MemberEdit edit(store_.catalog(), caller, permit, std::move(wish), policy_.quotas.of(request.product()));
+  const MemberEdit edit(store_.catalog(), caller, permit, std::move(wish),
+                        policy_.quotas.of(request.product()));
   storage::Staging staging(store_, caller.gone());
   take_in(caller, members, chunks, staging);
 
   std::vector<std::string> warnings;
   store_.catalog().read(caller.gone(), [&](Database& db) {
-    const auto product = find_product(db, request.product()).value_or(storage::ProductRecord{.name = request.product()});
+    const auto product =
+        find_product(db, request.product()).value_or(storage::ProductRecord{.name = request.product()});
     for (const v1::Member& member : members) {
-      const MemberUsage model = {.name = member.name(), .usage = load_usage(db, find_model(db, member.digest()).value())};
-      for (const std::string& warning : model.usage.warnings) warnings.push_back(member.name() + ": " + warning);
+      const MemberUsage model = {.name = member.name(),
+                                 .usage = load_usage(db, find_model(db, member.digest()).value())};
+      for (const std::string& warning : model.usage.warnings)
+        warnings.push_back(member.name() + ": " + warning);
       std::ranges::move(warnings_of(product, model), std::back_inserter(warnings));
     }
   });

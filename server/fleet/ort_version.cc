@@ -10,8 +10,8 @@ OrtVersion::OrtVersion(std::string_view requested, std::span<const storage::Prod
     const ort::Runtime &first = runtime_of(products[0]), &own = runtime_of(product);
     if (&own != &first) {
       refuse(Error::Kind::kPrecondition,
-             "{} uses ONNX Runtime {} and {} uses {}; choose one for all with --ort-version", products[0].name,
-             first.version(), product.name, own.version());
+             "{} uses ONNX Runtime {} and {} uses {}; choose one for all with --ort-version",
+             products[0].name, first.version(), product.name, own.version());
     }
     if (!product.ort_version.empty()) requested = product.ort_version;
   }

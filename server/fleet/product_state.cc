@@ -38,10 +38,15 @@ std::string describe_growth(const v1::Library& before, const v1::Library& after)
 }  // namespace
 
 ProductState::ProductState(Database& db, const Caller& caller, const std::string& name)
-    : ProductState(db, product_named(db, caller, name), list_members(db, product_named(db, caller, name).id)) {}
+    : ProductState(db, product_named(db, caller, name),
+                   list_members(db, product_named(db, caller, name).id)) {}
 
-ProductState::ProductState(Database& db, storage::ProductRecord record, std::vector<storage::MemberRecord> chosen)
-    : product(std::move(record)), members(std::move(chosen)), usage(load_members(db, product.name, members)), targets(list_targets(db, product.id)) {
+ProductState::ProductState(Database& db, storage::ProductRecord record,
+                           std::vector<storage::MemberRecord> chosen)
+    : product(std::move(record)),
+      members(std::move(chosen)),
+      usage(load_members(db, product.name, members)),
+      targets(list_targets(db, product.id)) {
   for (const std::string& last : list_history(db, product.id, 1))
     changed = from_json<v1::Change>(last).time().seconds();
 }
@@ -65,7 +70,8 @@ Optimize ProductState::delivered_for(const std::string& name, v1::Optimize asked
 
 Optimize ProductState::judged_for(v1::Optimize asked) const {
   Optimize smallest = parse_optimize(asked);
-  for (const storage::TargetRecord& record : targets) smallest = std::max(smallest, delivered_for(record.target, asked));
+  for (const storage::TargetRecord& record : targets)
+    smallest = std::max(smallest, delivered_for(record.target, asked));
   return smallest;
 }
 
@@ -89,8 +95,9 @@ void ProductState::check_budget(const v1::Library& library) const {
       grew ? fmt::format("Since the last one, of {} bytes:{}", with_commas(state.delivered_bytes),
                          describe_growth(from_json<v1::Library>(state.delivered), library))
            : "Its largest parts:" + describe_growth({}, library);
-  refuse(Error::Kind::kPrecondition, "the {} of {} for {} takes {} bytes, {} over its budget of {}. {}", is_drop_in_over ? "drop-in" : "library",
-         product.name, library.target(), with_commas(bytes), with_commas(bytes - budget), with_commas(budget), parts);
+  refuse(Error::Kind::kPrecondition, "the {} of {} for {} takes {} bytes, {} over its budget of {}. {}",
+         is_drop_in_over ? "drop-in" : "library", product.name, library.target(), with_commas(bytes),
+         with_commas(bytes - budget), with_commas(budget), parts);
 }
 
 v1::Manifest ProductState::manifest() const {
@@ -101,7 +108,8 @@ v1::Manifest ProductState::manifest() const {
   return manifest;
 }
 
-Selection select_within(std::span<const MemberUsage> members, std::optional<TypeSet> global_types, Optimize optimize) {
+Selection select_within(std::span<const MemberUsage> members, std::optional<TypeSet> global_types,
+                        Optimize optimize) {
   // A list breaks a member by the same rule as for a config of its nodes as written.
   if (global_types) ort::export_config(members, {.stock = true, .global_types = global_types});
   return select(members, global_types, optimize);

@@ -14,13 +14,14 @@ struct ProductState {
   ProductState(storage::Database& db, const Caller& caller, const std::string& name);
 
   // As it would be with these members.
-  ProductState(storage::Database& db, storage::ProductRecord product, std::vector<storage::MemberRecord> members);
+  ProductState(storage::Database& db, storage::ProductRecord product,
+               std::vector<storage::MemberRecord> members);
 
   // Throws Error (kPrecondition) unless our kernels can serve every member.
   Selection complete_selection(std::optional<TypeSet> global_types, Optimize optimize) const;
 
-  // What the library that was last delivered is optimised for, unless `asked` says otherwise. The gate goes by the
-  // smallest of all targets.
+  // What the library that was last delivered is optimised for, unless `asked` says otherwise. The gate goes
+  // by the smallest of all targets.
   Optimize delivered_for(const std::string& target, v1::Optimize asked = v1::OPTIMIZE_UNSPECIFIED) const;
   Optimize judged_for(v1::Optimize asked) const;
 
@@ -40,9 +41,12 @@ struct ProductState {
 };
 
 // As `select`, but global types that would break a member throw Error (kPrecondition).
-Selection select_within(std::span<const MemberUsage> members, std::optional<TypeSet> global_types, Optimize optimize = Optimize::kSpeed);
+Selection select_within(std::span<const MemberUsage> members, std::optional<TypeSet> global_types,
+                        Optimize optimize = Optimize::kSpeed);
 
-inline Optimize parse_optimize(v1::Optimize asked) { return asked == v1::OPTIMIZE_SIZE ? Optimize::kSize : Optimize::kSpeed; }
+inline Optimize parse_optimize(v1::Optimize asked) {
+  return asked == v1::OPTIMIZE_SIZE ? Optimize::kSize : Optimize::kSpeed;
+}
 
 // A line for each thing that the library lacks, with the members that need it.
 std::vector<std::string> describe_misses(const Selection& library, std::span<const MemberUsage> members);

@@ -5,12 +5,12 @@
 #include "server/base/refusal.h"
 #include "server/fleet/fleet.h"
 #include "server/fleet/names.h"
+#include "server/fleet/ort_version.h"
 #include "server/fleet/product_edit.h"
+#include "server/fleet/product_state.h"
 #include "server/fleet/stored_usage.h"
 #include "server/libraries/plan.h"
 #include "storage/store.h"
-#include "server/fleet/ort_version.h"
-#include "server/fleet/product_state.h"
 
 namespace opkiln {
 
@@ -41,7 +41,8 @@ v1::ListProductsResponse Fleet::list_products(const Caller& caller, const v1::Li
 v1::ListMembersResponse Fleet::list_members(const Caller& caller, const v1::ListMembersRequest& request) {
   v1::ListMembersResponse response;
   const auto members = store_.catalog().read(caller.gone(), [&](Database& db) {
-    if (request.has_release()) return release_members(db, release_named(db, caller, request.release()).release.id);
+    if (request.has_release())
+      return release_members(db, release_named(db, caller, request.release()).release.id);
     const storage::ProductRecord product = product_named(db, caller, request.product());
     const std::vector<MemberUsage> usage = load_condensed(db, {product});
     append(response.mutable_obstacles(), describe_misses(select(usage), usage));
@@ -65,12 +66,14 @@ v1::ChangeResponse Fleet::set_budget(const Caller& caller, const v1::SetBudgetRe
   return store_.catalog().write([&](Database& db) {
     const storage::ProductRecord product = product_named(db, caller, request.product());
     ProductEdit edit(db, permit, request.attribution());
-    const Variant variant = planner_.variant(request.target(), request.of_drop_in() ? Api::kOnnxRuntime : Api::kOwn);
+    const Variant variant =
+        planner_.variant(request.target(), request.of_drop_in() ? Api::kOnnxRuntime : Api::kOwn);
     storage::TargetRecord target = find_target(db, product.id, variant.name());
     int64_t& budget = request.of_drop_in() ? target.drop_in_budget : target.budget;
     if (std::exchange(budget, request.bytes()) != request.bytes()) {
       put_target(db, product.id, target);
-      edit.note("budget", request.of_drop_in() ? "the drop-in on " + variant.target : target.target, std::to_string(budget));
+      edit.note("budget", request.of_drop_in() ? "the drop-in on " + variant.target : target.target,
+                std::to_string(budget));
     }
     return edit.finish();
   });
@@ -96,7 +99,8 @@ v1::ChangeResponse Fleet::set_product(const Caller& caller, const v1::SetProduct
   append(response.mutable_warnings(), chosen.warnings);
   store_.catalog().read(caller.gone(), [&](Database& db) {
     const storage::ProductRecord product = product_named(db, caller, request.product());
-    for (const MemberUsage& member : load_members(db, {product})) append(response.mutable_warnings(), loading_warnings(product, member));
+    for (const MemberUsage& member : load_members(db, {product}))
+      append(response.mutable_warnings(), loading_warnings(product, member));
   });
   return response;
 }

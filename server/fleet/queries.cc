@@ -7,11 +7,11 @@
 #include "server/base/refusal.h"
 #include "server/fleet/fleet.h"
 #include "server/fleet/names.h"
+#include "server/fleet/ort_version.h"
 #include "server/fleet/stored_usage.h"
 #include "server/ort/derivation.h"
 #include "storage/store.h"
 #include "support/text.h"
-#include "server/fleet/ort_version.h"
 
 namespace opkiln {
 namespace {
@@ -33,8 +33,10 @@ struct KernelName {
   }
 };
 
-const ort::Runtime& runtime_of(const std::vector<storage::ProductRecord>& products, const MemberUsage& member) {
-  return opkiln::runtime_of(*std::ranges::lower_bound(products, member.product, {}, &storage::ProductRecord::name));
+const ort::Runtime& runtime_of(const std::vector<storage::ProductRecord>& products,
+                               const MemberUsage& member) {
+  return opkiln::runtime_of(
+      *std::ranges::lower_bound(products, member.product, {}, &storage::ProductRecord::name));
 }
 
 // The kernel's own operator, and those of the products' rows from which ONNX Runtime can derive it.
@@ -43,7 +45,8 @@ std::set<std::string> operators_leading_to(Database& db, const std::vector<stora
   std::set<std::string> operators{kernel.op};
   for (const MemberUsage& member : load_condensed(db, products)) {
     for (const UsageRow& row : member.usage.rows) {
-      for (const UsageRow& derived : ort::derived_from(runtime_of(products, member), member.usage.format, row)) {
+      for (const UsageRow& derived :
+           ort::derived_from(runtime_of(products, member), member.usage.format, row)) {
         if (kernel.is_needed_by(derived)) operators.insert(row.op);
       }
     }

@@ -30,7 +30,8 @@ bool Fleet::analyze_again(const std::string& digest, const Abandoned& abandoned)
   } catch (const Error& error) {
     if (error.kind() == Error::Kind::kCancelled) throw;
     // What was accepted once stays usable.
-    const std::string warning = "its usage is an older server's, as this one refuses it: " + printable(error.what());
+    const std::string warning =
+        "its usage is an older server's, as this one refuses it: " + printable(error.what());
     store_.catalog().write([&](Database& db) { keep_analysis(db, old->id, analyzer_stamp(), warning); });
     return true;
   }
@@ -39,12 +40,15 @@ bool Fleet::analyze_again(const std::string& digest, const Abandoned& abandoned)
   return true;
 }
 
-std::vector<std::string> Fleet::catch_up_on(const std::vector<std::string>& digests, const Abandoned& abandoned) {
+std::vector<std::string> Fleet::catch_up_on(const std::vector<std::string>& digests,
+                                            const Abandoned& abandoned) {
   std::vector<std::string> warnings;
   for (const std::string& digest : digests) {
     if (has_caught_up_ || analyze_again(digest, abandoned)) continue;
-    warnings.push_back(fmt::format(
-        "the file {:.12} is missing or damaged, so its usage is an older server's and may lack kernels; upload it again", digest));
+    warnings.push_back(
+        fmt::format("the file {:.12} is missing or damaged, so its usage is an older server's and may lack "
+                    "kernels; upload it again",
+                    digest));
   }
   return warnings;
 }
@@ -58,10 +62,12 @@ std::vector<std::string> Fleet::catch_up(const Caller& caller, const std::vector
 }
 
 void Fleet::catch_up_on_all(const Abandoned& abandoned) {
-  const auto stale = store_.catalog().read([](Database& db) { return models_analyzed_otherwise(db, analyzer_stamp()); });
+  const auto stale =
+      store_.catalog().read([](Database& db) { return models_analyzed_otherwise(db, analyzer_stamp()); });
   const std::vector<std::string> warnings = catch_up_on(stale, abandoned);
   for (const std::string& warning : warnings) spdlog::error("{}", warning);
-  if (!stale.empty()) spdlog::info("analysed {} again", counted(std::ssize(stale) - std::ssize(warnings), "file"));
+  if (!stale.empty())
+    spdlog::info("analysed {} again", counted(std::ssize(stale) - std::ssize(warnings), "file"));
   has_caught_up_ = warnings.empty();
 }
 

@@ -4,13 +4,13 @@
 #include "server/base/messages.h"
 #include "server/base/refusal.h"
 #include "server/fleet/export_source.h"
+#include "server/fleet/fleet.h"
 #include "server/fleet/intake.h"
 #include "server/fleet/names.h"
 #include "server/fleet/product_edit.h"
 #include "server/fleet/product_state.h"
 #include "server/libraries/bundle.h"
 #include "server/libraries/verify.h"
-#include "server/fleet/fleet.h"
 
 namespace opkiln {
 namespace {
@@ -33,12 +33,14 @@ v1::Release describe_release(Database& db, const FoundRelease& found) {
 }
 
 // The release, if an earlier attempt at this very request has made it. Any other of its name is refused.
-std::optional<v1::Release> made_before(Database& db, const ReleaseName& name, const std::string& request_key) {
+std::optional<v1::Release> made_before(Database& db, const ReleaseName& name,
+                                       const std::string& request_key) {
   const auto product = find_product(db, name.product);
   if (!product) return {};
   for (const storage::ReleaseRecord& release : list_releases(db, product->id)) {
     if (release.name != name.name) continue;
-    if (!request_key.empty() && release.request_key == request_key) return describe_release(db, {*product, release});
+    if (!request_key.empty() && release.request_key == request_key)
+      return describe_release(db, {*product, release});
     refuse(Error::Kind::kAlreadyExists, "{}@{} exists, and a release never changes", name.product, name.name);
   }
   return {};
@@ -114,7 +116,8 @@ struct Libraries {
     archive.append(bundle.archive);
     holds.push_back(store.add(archive));
     const v1::Library& library = bundle.manifest.library();
-    bundles.push_back({library.target(), bundle.digest, std::ssize(bundle.archive), library.bytes(), to_json(bundle.manifest), is_twin});
+    bundles.push_back({library.target(), bundle.digest, std::ssize(bundle.archive), library.bytes(),
+                       to_json(bundle.manifest), is_twin});
   }
 
   std::vector<storage::BundleRecord> bundles;
@@ -122,12 +125,15 @@ struct Libraries {
   std::vector<storage::Store::Hold> holds;
 };
 
-Libraries build_libraries(const Caller& caller, const v1::CreateReleaseRequest& request, const ProductState& state,
-                          const Selection& selection, const std::set<std::string>& targets, Planner& planner, BuildQueue& builds, storage::Store& store) {
+Libraries build_libraries(const Caller& caller, const v1::CreateReleaseRequest& request,
+                          const ProductState& state, const Selection& selection,
+                          const std::set<std::string>& targets, Planner& planner, BuildQueue& builds,
+                          storage::Store& store) {
   const std::optional<std::string> twin = twin_target(targets, planner);
   std::vector<std::string> all(targets.begin(), targets.end());
   if (twin) all.push_back(*twin);
-  for (const std::string& target : all) builds.start(caller, state.product.name, selection, planner.variant(target));
+  for (const std::string& target : all)
+    builds.start(caller, state.product.name, selection, planner.variant(target));
 
   std::map<std::string, Built> built;
   for (const std::string& target : all) {
@@ -142,11 +148,13 @@ Libraries build_libraries(const Caller& caller, const v1::CreateReleaseRequest& 
     const std::string& tried = can_run_here(target) || stand_in == all.end() ? target : *stand_in;
     const auto [manifest, is_new] = manifests.try_emplace(tried, state.manifest());
     manifest->second.set_release(ReleaseName(request.release()).name);
-    if (is_new && !request.no_verify()) verify_models(caller, built[tried], store, state.members, state.usage, manifest->second);
+    if (is_new && !request.no_verify())
+      verify_models(caller, built[tried], store, state.members, state.usage, manifest->second);
     v1::Manifest own = manifest->second;
     if (tried != target && !request.no_verify()) {
       own.clear_verified_models();
-      own.set_verification(fmt::format("the server cannot run {}; on the same kernels for {}, {}", target, tried, own.verification()));
+      own.set_verification(fmt::format("the server cannot run {}; on the same kernels for {}, {}", target,
+                                       tried, own.verification()));
     }
     libraries.add(store, built[target], std::move(own), target == twin);
   }
@@ -155,7 +163,8 @@ Libraries build_libraries(const Caller& caller, const v1::CreateReleaseRequest& 
 
 }  // namespace
 
-v1::Release Fleet::create_release(const Caller& caller, const v1::CreateReleaseRequest& request, const ChunkSource& chunks) {
+v1::Release Fleet::create_release(const Caller& caller, const v1::CreateReleaseRequest& request,
+                                  const ChunkSource& chunks) {
   const ReleaseName name(request.release());
   const WritePermit permit = caller.may<Rights::kWrite>(name.product, "releasing");
   check_attribution(request.attribution());
@@ -169,20 +178,25 @@ v1::Release Fleet::create_release(const Caller& caller, const v1::CreateReleaseR
     check_members(request.members());
     take_in(caller, request.members(), chunks, staging);
   }
-  const std::vector<std::string> warnings = has_files ? std::vector<std::string>() : catch_up(caller, {name.product});
+  const std::vector<std::string> warnings =
+      has_files ? std::vector<std::string>() : catch_up(caller, {name.product});
   const ProductState state = store_.catalog().read(caller.gone(), [&](Database& db) {
-    return has_files ? with_files(db, name.product, request.members()) : ProductState(db, caller, name.product);
+    return has_files ? with_files(db, name.product, request.members())
+                     : ProductState(db, caller, name.product);
   });
 
   const ExportSource source(state.product, state.usage, request.options());
   const std::set<std::string> targets = choose_targets(request, state, planner_);
   const Optimize optimize = parse_optimize(request.optimize());
-  const Selection selection = targets.empty() ? select(state.usage, source.options.global_types, optimize)
-                                              : state.complete_selection(source.options.global_types, optimize);
+  const Selection selection = targets.empty()
+                                  ? select(state.usage, source.options.global_types, optimize)
+                                  : state.complete_selection(source.options.global_types, optimize);
   const storage::ReleaseExports exports{static_cast<int>(source.options.optimization), source.config().text(),
-                                        source.header().text(), selection_header(selection), serialize(selection)};
+                                        source.header().text(), selection_header(selection),
+                                        serialize(selection)};
   check_blobs(store_, state.members, caller.gone());
-  const Libraries libraries = build_libraries(caller, request, state, selection, targets, planner_, builds_, store_);
+  const Libraries libraries =
+      build_libraries(caller, request, state, selection, targets, planner_, builds_, store_);
 
   v1::Release made = store_.catalog().write([&](Database& db) {
     caller.check_present();
@@ -192,7 +206,9 @@ v1::Release Fleet::create_release(const Caller& caller, const v1::CreateReleaseR
     storage::ProductRecord product = state.product;
     product.id = find_or_add_product(db, name.product).id;
     ProductEdit edit(db, permit, request.attribution());
-    const storage::ReleaseRecord wanted = {.name = name.name, .ort_version = std::string(source.version.runtime->version()), .request_key = request.request_key()};
+    const storage::ReleaseRecord wanted = {.name = name.name,
+                                           .ort_version = std::string(source.version.runtime->version()),
+                                           .request_key = request.request_key()};
     const auto release = add_release(db, product, wanted, state.members, exports, libraries.bundles);
     for (const v1::Library& library : libraries.delivered) note_delivery(db, product, library);
     edit.note("release", name.name);

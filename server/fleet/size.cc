@@ -37,7 +37,7 @@ std::vector<TypeSet> types_used_alone(const std::vector<MemberUsage>& members) {
 // Without any one member, the rest of these select what all the others do. Their number does not grow with
 // the product, as its members need the same things over and over.
 std::vector<size_t> first_two_users(std::span<const MemberUsage> members) {
-  std::map<std::pair<MemberFormat, uint32_t>, int> users_of_format;  // With its extras.
+  std::map<std::pair<MemberFormat, uint32_t>, int> users_of_format;                  // With its extras.
   std::map<std::string, std::vector<std::pair<KernelChoice, int>>> users_of_choice;  // By kernel.
   std::vector<size_t> found;
   for (size_t i = 0; i < members.size(); ++i) {
@@ -63,7 +63,8 @@ std::map<size_t, Selection> selections_without_each(const std::vector<MemberUsag
   for (size_t i = 0; i < members.size(); ++i) {
     caller.check_present();
     std::swap(members[i], members.back());
-    if (Selection rest = select(std::span(members).first(members.size() - 1), {}, whole.optimize()); rest != whole)
+    if (Selection rest = select(std::span(members).first(members.size() - 1), {}, whole.optimize());
+        rest != whole)
       smaller[indexes[i]] = std::move(rest);
     std::swap(members[i], members.back());
   }
@@ -86,7 +87,8 @@ v1::SizeResponse Fleet::size(const Caller& caller, const v1::SizeRequest& reques
   catch_up(caller, {request.product()});
   const auto state = store_.catalog().read(
       caller.gone(), [&](Database& db) { return ProductState(db, caller, request.product()); });
-  const Selection whole = state.complete_selection({}, state.delivered_for(target.name(), request.optimize()));
+  const Selection whole =
+      state.complete_selection({}, state.delivered_for(target.name(), request.optimize()));
   *response.mutable_library() = builds_.obtain(caller, request.product(), whole, target).library;
   response.set_budget(state.target(target.name()).budget);
   if (request.skip_savings() || state.members.size() < 2) return response;

@@ -208,7 +208,9 @@ storage::NewModel to_stored(const std::string& digest, uint64_t size, const Usag
       .format = static_cast<int>(usage.format),
       .global_types = usage.global_types ? int64_t{usage.global_types->bits} : -1,
       .all_operators = usage.all_operators,
-      .warnings = usage.warnings, .whole_digest = usage.whole_digest, .whole_size = static_cast<int64_t>(usage.whole_size)};
+      .warnings = usage.warnings,
+      .whole_digest = usage.whole_digest,
+      .whole_size = static_cast<int64_t>(usage.whole_size)};
   return {model, records_of(usage)};
 }
 
@@ -221,11 +223,13 @@ Usage load_usage(Database& db, const storage::ModelRecord& model) { return whole
 std::vector<MemberUsage> load_members(Database& db, const std::vector<storage::ProductRecord>& products) {
   std::vector<MemberUsage> members;
   for (const storage::ProductRecord& product : products)
-    std::ranges::move(load_members(db, product.name, list_members(db, product.id)), std::back_inserter(members));
+    std::ranges::move(load_members(db, product.name, list_members(db, product.id)),
+                      std::back_inserter(members));
   return members;
 }
 
-std::vector<MemberUsage> load_members(Database& db, const std::string& product, const std::vector<storage::MemberRecord>& records) {
+std::vector<MemberUsage> load_members(Database& db, const std::string& product,
+                                      const std::vector<storage::MemberRecord>& records) {
   std::vector<MemberUsage> members;
   members.reserve(records.size());
   for (const storage::MemberRecord& record : records)

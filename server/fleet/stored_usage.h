@@ -24,7 +24,8 @@ Usage load_usage(storage::Database& db, const storage::ModelRecord& model);
 std::vector<MemberUsage> load_members(storage::Database& db,
                                       const std::vector<storage::ProductRecord>& products);
 
-std::vector<MemberUsage> load_members(storage::Database& db, const std::string& product, const std::vector<storage::MemberRecord>& records);
+std::vector<MemberUsage> load_members(storage::Database& db, const std::string& product,
+                                      const std::vector<storage::MemberRecord>& records);
 // Each member, but each distinct row only with the first that has it. A config from these is the same.
 std::vector<MemberUsage> load_condensed(storage::Database& db,
                                         const std::vector<storage::ProductRecord>& products);

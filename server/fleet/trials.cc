@@ -14,12 +14,16 @@ namespace opkiln {
 
 Bundle Fleet::trial_bundle(const Caller& caller, const v1::DownloadRequest::Trial& request) {
   const std::string& subject = request.subject();
-  const auto refuse_all = [&] { refuse(Error::Kind::kNotFound, "{} has no library that this machine can run", subject); };
+  const auto refuse_all = [&] {
+    refuse(Error::Kind::kNotFound, "{} has no library that this machine can run", subject);
+  };
   if (subject.find('@') == std::string::npos) {
-    const auto state = store_.catalog().read(caller.gone(), [&](Database& db) { return ProductState(db, caller, subject); });
+    const auto state =
+        store_.catalog().read(caller.gone(), [&](Database& db) { return ProductState(db, caller, subject); });
     if (request.runnable().empty()) refuse_all();
     const Selection selection = select(state.usage, {}, state.judged_for(request.optimize()));
-    return compose_bundle(builds_.obtain(caller, subject, selection, planner_.variant(request.runnable(0))), {}, 0);
+    return compose_bundle(builds_.obtain(caller, subject, selection, planner_.variant(request.runnable(0))),
+                          {}, 0);
   }
 
   // A release's libraries all hold the same kernels, so any can stand in for the one that was judged.
@@ -29,7 +33,8 @@ Bundle Fleet::trial_bundle(const Caller& caller, const v1::DownloadRequest::Tria
     if (auto twin = release_twin(db, release)) all.push_back(std::move(*twin));
     return all;
   });
-  std::ranges::stable_partition(bundles, [&](const auto& bundle) { return bundle.target == request.target(); });
+  std::ranges::stable_partition(bundles,
+                                [&](const auto& bundle) { return bundle.target == request.target(); });
   const auto runnable = std::ranges::find_if(bundles, [&](const storage::BundleRecord& bundle) {
     return std::ranges::count(request.runnable(), Variant::named(bundle.target).target) > 0;
   });

@@ -4,12 +4,12 @@
 #include <condition_variable>
 
 #include "server/base/refusal.h"
+#include "server/fleet/fleet.h"
 #include "server/fleet/intake.h"
 #include "server/fleet/stored_usage.h"
 #include "server/ort/members.h"
 #include "storage/staging.h"
 #include "support/text.h"
-#include "server/fleet/fleet.h"
 
 namespace opkiln {
 namespace {

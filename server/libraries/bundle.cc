@@ -1,10 +1,10 @@
 #include "server/libraries/bundle.h"
 
 #include "server/base/messages.h"
+#include "server/base/refusal.h"
 #include "server/libraries/android_archive.h"
 #include "support/archive.h"
 #include "support/sha256.h"
-#include "server/base/refusal.h"
 
 namespace opkiln {
 namespace {
@@ -20,11 +20,15 @@ Libs.private: )";
 
 }  // namespace
 
-Bundle stored_bundle(const storage::Store& store, const storage::BundleRecord& record, const std::string& release, const Abandoned& abandoned) {
-  if (const auto state = store.blobs().check(record.archive, abandoned); state != storage::BlobState::kSound) {
-    refuse(Error::Kind::kInternal, "blob {} of {} is {} on the server; a backup has it", record.archive, release, name_of(state));
+Bundle stored_bundle(const storage::Store& store, const storage::BundleRecord& record,
+                     const std::string& release, const Abandoned& abandoned) {
+  if (const auto state = store.blobs().check(record.archive, abandoned);
+      state != storage::BlobState::kSound) {
+    refuse(Error::Kind::kInternal, "blob {} of {} is {} on the server; a backup has it", record.archive,
+           release, name_of(state));
   }
-  return {from_json<v1::Manifest>(record.manifest), read_file(store.blobs().path(record.archive)), record.archive};
+  return {from_json<v1::Manifest>(record.manifest), read_file(store.blobs().path(record.archive)),
+          record.archive};
 }
 
 Bundle compose_bundle(Built built, v1::Manifest manifest, std::time_t time) {

@@ -15,7 +15,8 @@ struct Bundle {
 };
 
 // Throws Error (kInternal) if its blob is missing or damaged.
-Bundle stored_bundle(const storage::Store& store, const storage::BundleRecord& record, const std::string& release, const Abandoned& abandoned);
+Bundle stored_bundle(const storage::Store& store, const storage::BundleRecord& record,
+                     const std::string& release, const Abandoned& abandoned);
 
 // Adds the files for CMake, pkg-config or Maven, and `manifest` completed with the library and each file's
 // digest. All files get `time`, which should be that of the change that led to the bundle, so that make sees

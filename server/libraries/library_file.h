@@ -29,7 +29,8 @@ std::vector<Piece> pieces_in_map(std::string_view linker_map, std::string_view f
 // From a Mach-O library that has its symbols, and its objects by source.
 std::vector<Piece> pieces_by_symbols(std::string_view library, const Files& objects);
 
-// Whose a library's bytes are. Code that several use is divided between them, and kernels come before fast paths.
+// Whose a library's bytes are. Code that several use is divided between them, and kernels come before fast
+// paths.
 struct Owners {
   std::map<std::string, int64_t> kernels;              // By id.
   std::map<std::string, int64_t> fast_paths, runtime;  // By a title for people.

@@ -46,19 +46,18 @@ std::vector<Piece> lld_sections(std::string_view linker_map) {
 }
 
 const char* runtime_part_of(std::string_view source) {
-  constexpr std::pair<std::string_view, const char*> kTitles[] = {
-      {"model/onnx_", "reading .onnx files"},
-      {"model/ort_", "reading .ort files"},
-      {"model/", "the graph"},
-      {"api/", "the C API"},
-      {"selection/", "checking nodes"},
-      {"runtime/admission", "checking nodes"},
-      {"runtime/weights", "weights"},
-      {"runtime/node_weights", "weights"},
-      {"runtime/model_files", "weights"},
-      {"runtime/", "tracing and memory planning"},
-      {"simd/", "copying tensors"},
-      {"types/", "element types"}};
+  constexpr std::pair<std::string_view, const char*> kTitles[] = {{"model/onnx_", "reading .onnx files"},
+                                                                  {"model/ort_", "reading .ort files"},
+                                                                  {"model/", "the graph"},
+                                                                  {"api/", "the C API"},
+                                                                  {"selection/", "checking nodes"},
+                                                                  {"runtime/admission", "checking nodes"},
+                                                                  {"runtime/weights", "weights"},
+                                                                  {"runtime/node_weights", "weights"},
+                                                                  {"runtime/model_files", "weights"},
+                                                                  {"runtime/", "tracing and memory planning"},
+                                                                  {"simd/", "copying tensors"},
+                                                                  {"types/", "element types"}};
   for (const auto& [start, title] : kTitles) {
     if (source.starts_with(start)) return title;
   }
@@ -95,7 +94,8 @@ Owners attribute_bytes(const Selection& selection, const std::vector<Piece>& pie
   }
   for (const DeclaredPattern* pattern : patterns_of(selection)) {
     for (const std::string& source : sources_for({pattern->source})) {
-      if (!runtime.contains(source) || source == "runtime/rewriter.cc") fast_paths_of[source].push_back(pattern->title);
+      if (!runtime.contains(source) || source == "runtime/rewriter.cc")
+        fast_paths_of[source].push_back(pattern->title);
     }
   }
 
@@ -104,7 +104,8 @@ Owners attribute_bytes(const Selection& selection, const std::vector<Piece>& pie
   for (const Piece& section : pieces) {
     linked += section.bytes;
     const std::vector<std::string>&ids = kernels_of[section.source], &titles = fast_paths_of[section.source];
-    const auto named = std::ranges::find_if(ids, [&](const std::string& id) { return mentions(section.name, id); });
+    const auto named =
+        std::ranges::find_if(ids, [&](const std::string& id) { return mentions(section.name, id); });
     if (named != ids.end()) {
       owners.kernels[*named] += section.bytes;
     } else if (!ids.empty()) {
@@ -116,7 +117,8 @@ Owners attribute_bytes(const Selection& selection, const std::vector<Piece>& pie
     }
   }
   for (auto* shares : {&owners.kernels, &owners.fast_paths, &owners.runtime}) {
-    for (auto& [owner, share] : *shares) share = linked > library_bytes ? share * library_bytes / linked : share;
+    for (auto& [owner, share] : *shares)
+      share = linked > library_bytes ? share * library_bytes / linked : share;
   }
   return owners;
 }

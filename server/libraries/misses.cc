@@ -77,8 +77,10 @@ void add_misses(const Selection& library, const MemberUsage& member, std::vector
         {.member = member.name,
          .reason = concat("no reader for ", format == MemberFormat::kOrt ? ".ort" : ".onnx", " files")});
   }
-  for (const Extra extra : member.usage.extras & library.omitted)
-    found.push_back({.member = member.name, .reason = concat("no support for ", name_of(extra), " in a library optimised for size")});
+  for (const Extra extra : member.usage.extras& library.omitted)
+    found.push_back(
+        {.member = member.name,
+         .reason = concat("no support for ", name_of(extra), " in a library optimised for size")});
   for (const Demand& demand : member.usage.demands) {
     const bool is_final = demand.kind == Demand::Kind::kRefusal;
     if (!is_final && demand.revision <= library.revision) continue;

@@ -62,9 +62,12 @@ Variant Planner::variant(const std::string& name, Api api, const std::string& or
   if (!ort_version.empty()) variant.ort_version = ort_version;
   const Target& found = target(variant.target);
   if (!variant.ort_version.empty()) {
-    if (variant.api != Api::kOnnxRuntime) refuse(Error::Kind::kInvalid, "only a drop-in has a version of ONNX Runtime");
+    if (variant.api != Api::kOnnxRuntime)
+      refuse(Error::Kind::kInvalid, "only a drop-in has a version of ONNX Runtime");
     if (!std::regex_match(variant.ort_version, std::regex(R"(1\.[1-9]\d?\.\d{1,2})")))
-      refuse(Error::Kind::kInvalid, "'{}' is no release of ONNX Runtime; give all three numbers, as in 1.17.3", excerpt(variant.ort_version));
+      refuse(Error::Kind::kInvalid,
+             "'{}' is no release of ONNX Runtime; give all three numbers, as in 1.17.3",
+             excerpt(variant.ort_version));
   }
   if (variant.api == Api::kOnnxRuntime && (found.format == ObjectFormat::kWasm || !found.abis.empty())) {
     refuse(Error::Kind::kInvalid, "target {} has no libonnxruntime.so{}", found.name,

@@ -225,7 +225,8 @@ Built BuildQueue::obtain(const Caller& caller, const std::string& product, const
     const auto remember = [&](const v1::Build& latest) {
       build = latest;
       caller.report(build.steps() == 0 ? fmt::format("waiting to build for {}", build.target())
-                                       : fmt::format("building for {}, step {} of {}", build.target(), build.steps_done(), build.steps()));
+                                       : fmt::format("building for {}, step {} of {}", build.target(),
+                                                     build.steps_done(), build.steps()));
     };
     if (!has_ended(build)) watch(caller, key, remember);
     if (build.state() == v1::Build::STATE_CANCELLED)

@@ -70,19 +70,22 @@ std::string soversion_of(const std::string& ort_version) {
 // The Ninja file for one toolchain.
 class Steps {
  public:
-  Steps(const Target& target, const BuildSources& sources, std::string results, const std::string& ort_version = "")
+  Steps(const Target& target, const BuildSources& sources, std::string results,
+        const std::string& ort_version = "")
       : target_(target),
         sources_(sources),
         work_(work_folder(target)),
         results_(std::move(results)),
-        about_(target.format, target.traits,
-               {{"root", {"../../sources"}},
-                {"out", {results_}},
-                {"map", {work_ + kMapFile}},
-                {"drop_in_soversion", {soversion_of(ort_version)}},
-                {"drop_in_symbols", {ort_version.empty() ? "../../sources/cmake/exports.map" : kDropInSymbols}},
-                {"definitions", {results_ + "/lib/opkiln.def"}}}),
-        library_(results_ + "/" + about_.word("library")), ort_version_(ort_version) {
+        about_(
+            target.format, target.traits,
+            {{"root", {"../../sources"}},
+             {"out", {results_}},
+             {"map", {work_ + kMapFile}},
+             {"drop_in_soversion", {soversion_of(ort_version)}},
+             {"drop_in_symbols", {ort_version.empty() ? "../../sources/cmake/exports.map" : kDropInSymbols}},
+             {"definitions", {results_ + "/lib/opkiln.def"}}}),
+        library_(results_ + "/" + about_.word("library")),
+        ort_version_(ort_version) {
     if (const std::string source = about_.word("stand_in_source"); !source.empty()) {
       stand_in_ = " " + work_ + "stand_in.so";
       add(stand_in_, "link", " $sources/" + source, " -shared" + setting("stand_in_flags"));
@@ -126,7 +129,8 @@ class Steps {
         quoted(target_.flags), setting("flags"), quoted(target_.link_flags), work_ + kMapFile);
     // In reverse the microkernels come early. They take longest, and would leave a core idle at the end.
     for (auto source = compiled_.rbegin(); source != compiled_.rend(); ++source) {
-      text += fmt::format("build {0}{1}.o: compile $sources/{1}\n  own_flags ={2}{3}{4}\n", work_, *source, setting(part_of(*source) + "_flags"), definitions_for(*source, omitted),
+      text += fmt::format("build {0}{1}.o: compile $sources/{1}\n  own_flags ={2}{3}{4}\n", work_, *source,
+                          setting(part_of(*source) + "_flags"), definitions_for(*source, omitted),
                           slices.contains(*source) ? " -Islices/" + *source : "");
     }
     return text + steps_;
@@ -138,8 +142,10 @@ class Steps {
   // Each goes only to the sources that heed it, so that all others are shared with other builds.
   std::string definitions_for(const std::string& source, ExtraSet omitted) const {
     Words flags;
-    if (!omitted.empty() && includes(source, "base/extras.h")) flags.push_back(fmt::format("-DOPKILN_WITHOUT={}", omitted.bits));
-    if (!ort_version_.empty() && source == "onnxruntime_api/table.cc") flags.push_back(fmt::format("-DOPKILN_ORT_VERSION=\"{}\"", ort_version_));
+    if (!omitted.empty() && includes(source, "base/extras.h"))
+      flags.push_back(fmt::format("-DOPKILN_WITHOUT={}", omitted.bits));
+    if (!ort_version_.empty() && source == "onnxruntime_api/table.cc")
+      flags.push_back(fmt::format("-DOPKILN_ORT_VERSION=\"{}\"", ort_version_));
     return quoted(flags);
   }
 
@@ -211,7 +217,8 @@ Files recipe(const Selection& selection, const Target& target, const Variant& va
     return files;
   }
 
-  if (!variant.ort_version.empty()) files[kDropInSymbols] = fmt::format("VERS_{} {{ global: Ort*; local: *; }};\n", variant.ort_version);
+  if (!variant.ort_version.empty())
+    files[kDropInSymbols] = fmt::format("VERS_{} {{ global: Ort*; local: *; }};\n", variant.ort_version);
   Steps steps(target, sources, "out", variant.ort_version);
   steps.link_library();
   if (target.format != ObjectFormat::kWasm) {

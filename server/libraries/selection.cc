@@ -111,7 +111,8 @@ bool holds(const Selection& selection, const std::string& wanted) {
 
 }  // namespace
 
-Selection select(std::span<const MemberUsage> members, std::optional<TypeSet> global_types, Optimize optimize) {
+Selection select(std::span<const MemberUsage> members, std::optional<TypeSet> global_types,
+                 Optimize optimize) {
   Selection selection;
   ExtraSet extras;
   for (const MemberUsage& member : members) {
@@ -127,7 +128,8 @@ Selection select(std::span<const MemberUsage> members, std::optional<TypeSet> gl
       if (kernel != declared_kernels().end()) add(selection, kernel->second.declaration, row, allowed);
     }
   }
-  return normalized(optimize == Optimize::kSize ? for_size(std::move(selection), extras) : std::move(selection));
+  return normalized(optimize == Optimize::kSize ? for_size(std::move(selection), extras)
+                                                : std::move(selection));
 }
 
 Selection select_all(Optimize optimize) {
@@ -139,7 +141,8 @@ std::vector<const DeclaredPattern*> patterns_of(const Selection& selection) {
   std::vector<const DeclaredPattern*> patterns;
   if (selection.omitted.contains(Extra::kFastPaths)) return patterns;
   const auto is_met = [&](const std::string& need) {
-    return std::ranges::any_of(split(need, '|'), [&](const std::string& one) { return holds(selection, one); });
+    return std::ranges::any_of(split(need, '|'),
+                               [&](const std::string& one) { return holds(selection, one); });
   };
   for (const DeclaredPattern& pattern : declared_patterns()) {
     if (std::ranges::all_of(split(pattern.needs, ' '), is_met)) patterns.push_back(&pattern);

@@ -54,7 +54,8 @@ struct Miss {
 
 // The least that serves the members, as far as our kernels can; `misses` tells the rest. `global_types`
 // limits what the members leave open.
-Selection select(std::span<const MemberUsage> members, std::optional<TypeSet> global_types = {}, Optimize optimize = Optimize::kSpeed);
+Selection select(std::span<const MemberUsage> members, std::optional<TypeSet> global_types = {},
+                 Optimize optimize = Optimize::kSpeed);
 Selection select_all(Optimize optimize = Optimize::kSpeed);
 
 // The fast paths that go with a selection, in their order.

@@ -60,7 +60,8 @@ std::string selection_header(const Selection& selection) {
   for (const Extra extra : selection.omitted) text += fmt::format("// Without {}.\n", name_of(extra));
   if (selection.reads_onnx) text += "OPKILN_READ(onnx)\n";
   if (selection.reads_ort) text += "OPKILN_READ(ort)\n";
-  for (const DeclaredPattern* pattern : patterns_of(selection)) text += fmt::format("OPKILN_REWRITE({})\n", pattern->name);
+  for (const DeclaredPattern* pattern : patterns_of(selection))
+    text += fmt::format("OPKILN_REWRITE({})\n", pattern->name);
   return text + kernel_lines(selection.kernels);
 }
 
@@ -90,7 +91,10 @@ std::string kernel_lines(const std::map<std::string, KernelChoice>& kernels) {
 Selection read_selection(std::string_view library) {
   const auto readers =
       record_at<ReadersRecord>(library, std::min(library.find(text_of(kReadersTag)), library.size()));
-  Selection selection = {.reads_onnx = readers.onnx, .reads_ort = readers.ort, .revision = readers.revision, .omitted = ExtraSet::from_bits(readers.omitted)};
+  Selection selection = {.reads_onnx = readers.onnx,
+                         .reads_ort = readers.ort,
+                         .revision = readers.revision,
+                         .omitted = ExtraSet::from_bits(readers.omitted)};
   for (size_t at = 0; (at = library.find(text_of(kKernelTag), at)) != std::string_view::npos;) {
     const auto record = record_at<KernelRecord>(library, at);
     KernelChoice choice = {record.arguments, record.types,         record.served,      {},
@@ -108,7 +112,8 @@ Selection read_selection(std::string_view library) {
 // served types), and the combinations with their count first. Sets are bit masks of ONNX's type numbers and
 // of Feature.
 std::string serialize(const Selection& selection) {
-  std::string text = fmt::format("{} {:d} {:d} {} {}\n", kStoredForm, selection.reads_onnx, selection.reads_ort, selection.revision, selection.omitted.bits);
+  std::string text = fmt::format("{} {:d} {:d} {} {}\n", kStoredForm, selection.reads_onnx,
+                                 selection.reads_ort, selection.revision, selection.omitted.bits);
   for (const auto& [id, choice] : selection.kernels) {
     text += fmt::format("{} {} {} {}", id, choice.first_version, choice.last_version, choice.features.bits);
     for (int i = 0; i < kMaxTypeArguments; ++i) {

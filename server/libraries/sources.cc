@@ -18,7 +18,8 @@ enum class Follow { kHeaders, kAlsoTheirSources };
 void visit(const std::string& path, std::set<std::string>& seen, Follow follow) {
   const auto file = kernel_sources().find(path);
   if (file == kernel_sources().end() || !seen.insert(path).second) return;
-  if (follow == Follow::kAlsoTheirSources && path.ends_with(".h")) visit(path.substr(0, path.size() - 1) + "cc", seen, follow);
+  if (follow == Follow::kAlsoTheirSources && path.ends_with(".h"))
+    visit(path.substr(0, path.size() - 1) + "cc", seen, follow);
   constexpr std::string_view kInclude = "#include \"";
   const std::string& text = file->second;
   for (size_t at = 0; (at = text.find(kInclude, at)) != std::string::npos;) {

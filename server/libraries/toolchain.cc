@@ -4,8 +4,8 @@
 #include <regex>
 
 #include "server/base/refusal.h"
-#include "support/process.h"
 #include "server/libraries/sources.h"
+#include "support/process.h"
 #include "support/text.h"
 
 namespace opkiln {

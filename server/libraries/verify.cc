@@ -40,8 +40,8 @@ class Trial {
     const bool has_loaded = !lines.empty() && lines.front() == "loaded";
     const bool is_slow = has_loaded && lines.size() == 1 && !outcome.crashed;
     if (!outcome.failure.empty() && !is_slow) {
-      refuse(Error::Kind::kPrecondition, "{} does not {} on the library for {}; opkiln-run {}:\n{}", member.name,
-             has_loaded ? "run" : "load", target_, outcome.failure, outcome.output);
+      refuse(Error::Kind::kPrecondition, "{} does not {} on the library for {}; opkiln-run {}:\n{}",
+             member.name, has_loaded ? "run" : "load", target_, outcome.failure, outcome.output);
     }
     verified.set_depth(lines.back() == "ran" ? Verified::DEPTH_RAN : Verified::DEPTH_LOADED);
     if (lines.back() != "ran") verified.set_limit(is_slow ? "not run: it " + outcome.failure : lines.back());
@@ -56,7 +56,8 @@ class Trial {
 
 std::string summary_of(const v1::Manifest& manifest) {
   std::vector<std::string> parts;
-  for (const auto& [depth, words] : {std::pair(Verified::DEPTH_RAN, "ran"), {Verified::DEPTH_LOADED, "only loaded"},
+  for (const auto& [depth, words] : {std::pair(Verified::DEPTH_RAN, "ran"),
+                                     {Verified::DEPTH_LOADED, "only loaded"},
                                      {Verified::DEPTH_JUDGED, "only judged by the graph"}}) {
     if (const auto count = std::ranges::count(manifest.verified(), depth, &Verified::depth); count > 0)
       parts.push_back(fmt::format("{} {}", counted(count, "model"), words));

@@ -13,8 +13,8 @@ namespace opkiln {
 
 bool can_run_here(const std::string& target);
 
-// Takes each model as far as it can, and records that in the manifest. `built` may be the twin of the manifest's
-// library. The two lists are in one order. Throws Error (kPrecondition) if a model fails.
+// Takes each model as far as it can, and records that in the manifest. `built` may be the twin of the
+// manifest's library. The two lists are in one order. Throws Error (kPrecondition) if a model fails.
 void verify_models(const Caller& caller, const Built& built, storage::Store& store,
                    std::span<const storage::MemberRecord> members, std::span<const MemberUsage> usage,
                    v1::Manifest& manifest);

@@ -8,8 +8,8 @@
 #include "server/libraries/android_archive.h"
 #include "server/libraries/kernel_list.h"
 #include "server/libraries/library_file.h"
-#include "support/process.h"
 #include "support/archive.h"
+#include "support/process.h"
 
 namespace opkiln {
 namespace {

@@ -57,7 +57,8 @@ std::span<const Rule* const> rules_for(Pattern pattern) {
 // A row of an .onnx file has the version that the newest ONNX gives its operator.
 void resolve_version(const Runtime& runtime, MemberFormat format, UsageRow& row) {
   if (format != MemberFormat::kOnnx || row.version > runtime.newest_opset(row.domain)) return;
-  if (const Schema* schema = runtime.schema_at(row.domain, row.op, row.version)) row.version = schema->since_version;
+  if (const Schema* schema = runtime.schema_at(row.domain, row.op, row.version))
+    row.version = schema->since_version;
 }
 
 // All that follows from one row. Each step takes the origin of what it works on, and may only raise it.
@@ -124,7 +125,8 @@ class Derivation {
       UsageRow row{.domain = own.domain, .op = own.op, .version = own.version};
       if (!is_own) {
         const std::string_view domain = domain_of(words[0]);
-        const Schema* schema = runtime_.schema_at(domain, words[0].substr(words[0].find(':') + 1), opset(domain));
+        const Schema* schema =
+            runtime_.schema_at(domain, words[0].substr(words[0].find(':') + 1), opset(domain));
         if (schema == nullptr) continue;
         row = {std::string(domain), std::string(schema->op),
                opset(domain) > newest_opset(domain) ? opset(domain) : schema->since_version};
@@ -223,7 +225,8 @@ class Derivation {
       } else if (is_onnx_) {
         push_transpose(row, raised(origin, Origin::kExtendedOptimizer));
       }
-    } else if (is_about_quantized_type(row.pattern) || (may_be_quantized(row.pattern) && argument_type(row, false, 0) == kInt8)) {
+    } else if (is_about_quantized_type(row.pattern) ||
+               (may_be_quantized(row.pattern) && argument_type(row, false, 0) == kInt8)) {
       quantize(row, origin);
     } else {
       apply_rules(row.pattern, row, origin);
@@ -324,7 +327,8 @@ SharedRows derive(const Runtime& runtime, MemberFormat format, const UsageRow& r
   static std::mutex mutex;
   static std::unordered_map<std::string, SharedRows> remembered;
   static const SharedRows kNone = std::make_shared<std::vector<UsageRow>>();
-  if (row.origin != Origin::kNode && row.origin != Origin::kPattern && row.origin != Origin::kSavedOptimization)
+  if (row.origin != Origin::kNode && row.origin != Origin::kPattern &&
+      row.origin != Origin::kSavedOptimization)
     return kNone;
   std::string key = key_of(runtime, format, row);
   {
@@ -362,7 +366,8 @@ std::vector<UsageRow> derived_from(const Runtime& runtime, MemberFormat format, 
 Usage as_run_by(const Runtime& runtime, Usage usage) {
   std::vector<std::pair<const UsageRow*, SharedRows>> by_source;
   for (UsageRow& row : usage.rows) {
-    if (SharedRows rows = derive(runtime, usage.format, row); !rows->empty()) by_source.emplace_back(&row, rows);
+    if (SharedRows rows = derive(runtime, usage.format, row); !rows->empty())
+      by_source.emplace_back(&row, rows);
     resolve_version(runtime, usage.format, row);
   }
   std::set<decltype(exported_part(runtime, {}))> listed;

@@ -81,8 +81,8 @@ struct Gap {
   std::vector<std::string> node_names;
   std::string domain, op;
   int version = 0;
-  std::string type;    // Empty unless a type is the cause.
-  std::string reason;  // One phrase, such as "input 0 of Relu is limited to float".
+  std::string type;       // Empty unless a type is the cause.
+  std::string reason;     // One phrase, such as "input 0 of Relu is limited to float".
   bool is_final = false;  // No config would help, as that version cannot load the member.
 };
 

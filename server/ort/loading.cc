@@ -73,8 +73,8 @@ void refuse_unloadable(const Runtime& runtime, std::span<const MemberUsage> memb
   constexpr size_t kMostNamed = 20;
   const std::vector<Unloadable> refused = unloadable(runtime, members);
   if (refused.empty()) return;
-  std::string text =
-      concat("ONNX Runtime ", runtime.version(), " cannot load ", counted(std::ssize(refused), "member"), ":");
+  std::string text = concat("ONNX Runtime ", runtime.version(), " cannot load ",
+                            counted(std::ssize(refused), "member"), ":");
   for (const Unloadable& member : std::span(refused).first(std::min(refused.size(), kMostNamed)))
     text += "\n  " + member.describe();
   if (refused.size() > kMostNamed)

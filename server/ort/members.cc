@@ -59,8 +59,13 @@ Usage analyze(std::string_view file_name, std::string_view content, Allowance al
                             : analyze_binary(file_name, content, allowance);
   } catch (const Error& error) {
     const bool is_weights = error.kind() == Error::Kind::kInvalid && is_called_weights(file_name);
-    throw Error(error.kind(), concat(file_name, ": ",
-                                     is_weights ? "it holds a model's external weights, which opkiln does not need; give only the .onnx file" : error.what()));
+    throw Error(
+        error.kind(),
+        concat(
+            file_name, ": ",
+            is_weights
+                ? "it holds a model's external weights, which opkiln does not need; give only the .onnx file"
+                : error.what()));
   }
 }
 

@@ -123,7 +123,8 @@ class Judge {
   }
 
   // Returns false, for "not covered".
-  bool report(const UsageRow& row, const std::string& type, const std::string& reason, bool is_final = false) {
+  bool report(const UsageRow& row, const std::string& type, const std::string& reason,
+              bool is_final = false) {
     if (reported_.insert(concat(row.domain, ":", row.version, ":", type, ":", reason)).second) {
       gaps_.push_back({member_.name, row.node_names, row.domain, row.op, row.version, type,
                        concat(reason, cause_of(row.origin)), is_final});

@@ -75,7 +75,8 @@ int serve(const Settings& settings) {
   }
   std::optional<WebServer> web;
   const RpcServer server(settings.listen, fleet, builds, access, settings.limits);
-  if (!settings.http.empty()) web.emplace(settings.http, access, fleet, builds, settings.limits, settings.http_writes);
+  if (!settings.http.empty())
+    web.emplace(settings.http, access, fleet, builds, settings.limits, settings.http_writes);
 
   fmt::print("listening on {}\n", server.address());
   if (web) fmt::print("the page is at {}\n", web->url());

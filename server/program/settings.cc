@@ -229,7 +229,8 @@ void check_together(const Settings& settings) {
   if (tls.certificate.empty() != tls.key.empty() || (!tls.client_ca.empty() && !tls.enabled())) {
     refuse(Error::Kind::kInvalid, "TLS needs both --tls-cert and --tls-key");
   }
-  if (settings.http_writes && settings.http.empty()) refuse(Error::Kind::kInvalid, "--http-writes needs --http");
+  if (settings.http_writes && settings.http.empty())
+    refuse(Error::Kind::kInvalid, "--http-writes needs --http");
   if (settings.backups.folder.empty()) return;
   const Path backups = std::filesystem::weakly_canonical(std::filesystem::absolute(settings.backups.folder));
   const Path from_data =

@@ -19,7 +19,7 @@ struct Settings {
   Task task = Task::kServe;
   std::string data;
   std::string listen = "127.0.0.1:7410";
-  std::string http;     // Empty means no page and no downloads.
+  std::string http;  // Empty means no page and no downloads.
   bool http_writes = false;
   std::string monitor;  // Empty means none.
   TlsFiles tls;

@@ -40,8 +40,9 @@ class Calls {
   const Access& access_;
   const Limits limits_;
   std::mutex mutex_;
-  std::multiset<std::string> in_progress_;                       // The token of each call.
-  std::map<const void*, std::pair<grpc::ServerContext*, Clock::time_point>> transfers_;  // With their deadlines.
+  std::multiset<std::string> in_progress_;  // The token of each call.
+  std::map<const void*, std::pair<grpc::ServerContext*, Clock::time_point>>
+      transfers_;  // With their deadlines.
   std::jthread watchdog_;
 };
 

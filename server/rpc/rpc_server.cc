@@ -10,8 +10,8 @@
 #include "server/fleet/fleet.h"
 #include "server/libraries/bundle.h"
 #include "server/rpc/call.h"
-#include "support/text.h"
 #include "server/rpc/heartbeat.h"
+#include "support/text.h"
 
 namespace opkiln {
 namespace {
@@ -32,7 +32,8 @@ const Members& members_of(const v1::AwaitRequest::Header& header) { return heade
 
 // Reads the header of a call with files, and calls `work` with it and the chunks that follow.
 template <class Request, class Work>
-auto with_files(Calls& calls, grpc::ServerContext* context, grpc::internal::ReaderInterface<Request>& reader, Work work) {
+auto with_files(Calls& calls, grpc::ServerContext* context, grpc::internal::ReaderInterface<Request>& reader,
+                Work work) {
   const auto read = [&](Request& part) {
     return calls.within_idle_limit(context, [&] { return reader.Read(&part); });
   };
@@ -135,9 +136,11 @@ class Service final : public v1::Opkiln::Service {
   grpc::Status Download(grpc::ServerContext* context, const v1::DownloadRequest* request,
                         grpc::ServerWriter<v1::DownloadResponse>* writer) override {
     return calls_.serve("Download", context, [&](const Caller& caller) {
-      Bundle bundle = request->reports_progress()
-                          ? fleet_.download(Heartbeat(caller, progress_to<v1::DownloadResponse>(context, *writer)).caller(), *request)
-                          : fleet_.download(caller, *request);
+      Bundle bundle =
+          request->reports_progress()
+              ? fleet_.download(
+                    Heartbeat(caller, progress_to<v1::DownloadResponse>(context, *writer)).caller(), *request)
+              : fleet_.download(caller, *request);
       v1::DownloadResponse part;
       part.set_digest(bundle.digest);
       part.mutable_manifest()->Swap(&bundle.manifest);
@@ -148,17 +151,20 @@ class Service final : public v1::Opkiln::Service {
     });
   }
 
- grpc::Status Await(grpc::ServerContext* context, grpc::ServerReaderWriter<v1::AwaitResponse, v1::AwaitRequest>* stream) override {
+  grpc::Status Await(grpc::ServerContext* context,
+                     grpc::ServerReaderWriter<v1::AwaitResponse, v1::AwaitRequest>* stream) override {
     return calls_.serve("Await", context, [&](const Caller& caller) {
       const auto work = [&](const v1::AwaitRequest::Header& call, const ChunkSource& chunks) {
-        return answer(Heartbeat(caller, progress_to<v1::AwaitResponse>(context, *stream)).caller(), call, chunks);
+        return answer(Heartbeat(caller, progress_to<v1::AwaitResponse>(context, *stream)).caller(), call,
+                      chunks);
       };
       write(context, *stream, with_files(calls_, context, *stream, work));
     });
   }
 
  private:
-  v1::AwaitResponse answer(const Caller& caller, const v1::AwaitRequest::Header& call, const ChunkSource& chunks) {
+  v1::AwaitResponse answer(const Caller& caller, const v1::AwaitRequest::Header& call,
+                           const ChunkSource& chunks) {
     v1::AwaitResponse response;
     if (call.has_release()) {
       *response.mutable_release() = fleet_.create_release(caller, call.release(), chunks);
@@ -173,7 +179,8 @@ class Service final : public v1::Opkiln::Service {
   }
 
   template <class Response>
-  Caller::Listener progress_to(grpc::ServerContext* context, grpc::internal::WriterInterface<Response>& writer) {
+  Caller::Listener progress_to(grpc::ServerContext* context,
+                               grpc::internal::WriterInterface<Response>& writer) {
     return [this, context, &writer](const std::string& progress) {
       Response response;
       response.set_progress(progress);
@@ -182,7 +189,8 @@ class Service final : public v1::Opkiln::Service {
   }
 
   template <class Response>
-  void write(grpc::ServerContext* context, grpc::internal::WriterInterface<Response>& writer, const Response& response) {
+  void write(grpc::ServerContext* context, grpc::internal::WriterInterface<Response>& writer,
+             const Response& response) {
     if (!calls_.within_idle_limit(context, [&] { return writer.Write(response); })) {
       refuse(Error::Kind::kCancelled, "the caller has gone");
     }

@@ -39,7 +39,8 @@ void match(const NodeKind& kind, const UsageRow& row, const Surroundings& around
     if (may_be_quantized(pattern)) found_for((around.dequantized | around.quantized) - kInt32, pattern);
   };
   for (const Role::Centre& centre : kind.role(around.operands).centres) {
-    found_if((centre.upstream & ~around.upstream).none() && (centre.downstream & ~around.downstream).none(), centre.pattern);
+    found_if((centre.upstream & ~around.upstream).none() && (centre.downstream & ~around.downstream).none(),
+             centre.pattern);
   }
   found_if(around.is_transposed, kTransposed);
   found_if(around.is_channels_last, kChannelsLast);
@@ -53,7 +54,8 @@ void match(const NodeKind& kind, const UsageRow& row, const Surroundings& around
       std::ranges::none_of(row.inputs, may_be_float)) {
     return;
   }
-  if ((!fed.empty() && !around.quantized.empty()) || kind.is_composite) found_for(fed | around.quantized, kRequantized);
+  if ((!fed.empty() && !around.quantized.empty()) || kind.is_composite)
+    found_for(fed | around.quantized, kRequantized);
   found_for(around.dequantized - kInt32, kDequantized);
   if (kind.moves) found_for(around.quantized, kQuantized);
   if (kind.multiplies) found_for(around.quantized_weight, kQuantizedWeight);

@@ -9,10 +9,10 @@
 #include <string_view>
 #include <vector>
 
+#include "base/extras.h"
 #include "server/usage/pattern.h"
 #include "server/usage/value_type.h"
 #include "types/feature.h"
-#include "base/extras.h"
 
 namespace opkiln {
 

@@ -87,11 +87,14 @@ ssize_t Connection::write(const char* bytes, size_t size) {
 
 void Connection::finish() {
   BIO_ssl_shutdown(bio_.get());
-  // To close on a body that is still arriving would reset the connection, and the client might miss our refusal.
+  // To close on a body that is still arriving would reset the connection, and the client might miss our
+  // refusal.
   shutdown(socket_.number(), SHUT_WR);
   pollfd readable{socket_.number(), POLLIN, 0};
   for (const auto end = Clock::now() + kLinger; !in_header_ && Clock::now() < end;) {
-    if (poll(&readable, 1, kLingerPauseMilliseconds) <= 0 || recv(socket_.number(), buffer_.data(), buffer_.size(), 0) <= 0) break;
+    if (poll(&readable, 1, kLingerPauseMilliseconds) <= 0 ||
+        recv(socket_.number(), buffer_.data(), buffer_.size(), 0) <= 0)
+      break;
   }
   drop();
 }

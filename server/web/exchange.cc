@@ -11,14 +11,15 @@
 #include "server/telemetry/log.h"
 #include "server/telemetry/metrics.h"
 #include "server/web/routes.h"
+#include "server/web/writes.h"
 #include "support/sha256.h"
 #include "support/text.h"
-#include "server/web/writes.h"
 
 namespace opkiln::web {
 namespace {
 
-constexpr int kOk = 200, kPartial = 206, kUnsatisfiable = 416, kUnprocessable = 422, kNotModified = 304, kUnauthorized = 401, kMethodNotAllowed = 405, kFault = 500;
+constexpr int kOk = 200, kPartial = 206, kUnsatisfiable = 416, kUnprocessable = 422, kNotModified = 304,
+              kUnauthorized = 401, kMethodNotAllowed = 405, kFault = 500;
 
 int status_of(Error::Kind kind) {
   switch (kind) {
@@ -73,11 +74,13 @@ void cut_to_range(const httplib::Range& range, httplib::Response& response) {
   const ssize_t end = is_suffix || range.second < 0 ? size : std::min(range.second, size - 1) + 1;
   const bool exists = first < end;
   response.status = exists ? kPartial : kUnsatisfiable;
-  response.set_header("Content-Range", exists ? fmt::format("bytes {}-{}/{}", first, end - 1, size) : fmt::format("bytes */{}", size));
+  response.set_header("Content-Range", exists ? fmt::format("bytes {}-{}/{}", first, end - 1, size)
+                                              : fmt::format("bytes */{}", size));
   response.body = exists ? response.body.substr(first, end - first) : "";
 }
 
-void deliver(Resource resource, const httplib::Request& request, const httplib::Ranges& ranges, httplib::Response& response) {
+void deliver(Resource resource, const httplib::Request& request, const httplib::Ranges& ranges,
+             httplib::Response& response) {
   const std::string tag = '"' + sha256(resource.body) + '"';
   response.set_header("ETag", tag);
   // A tag in quotes is found alike in a list, and where a proxy has made it weak.
@@ -98,12 +101,16 @@ void deliver(Resource resource, const httplib::Request& request, const httplib::
     cut_to_range(ranges.front(), response);
 }
 
-void take_write(const Services& services, const Caller& caller, const httplib::Request& request, const httplib::ContentReader& body, httplib::Response& response) {
+void take_write(const Services& services, const Caller& caller, const httplib::Request& request,
+                const httplib::ContentReader& body, httplib::Response& response) {
   // A browser adds this to every PUT and POST, and our own page makes none.
   if (request.has_header("Origin")) refuse(Error::Kind::kForbidden, "a web page cannot upload or check");
-  if (request.is_multipart_form_data()) refuse(Error::Kind::kInvalid, "the body must be the file itself, not a form");
-  if (request.has_header("Content-Encoding")) refuse(Error::Kind::kInvalid, "the body must not be compressed");
-  const Write write{request.method, request.path, request.params, request.get_header_value<uint64_t>("Content-Length"),
+  if (request.is_multipart_form_data())
+    refuse(Error::Kind::kInvalid, "the body must be the file itself, not a form");
+  if (request.has_header("Content-Encoding"))
+    refuse(Error::Kind::kInvalid, "the body must not be compressed");
+  const Write write{request.method, request.path, request.params,
+                    request.get_header_value<uint64_t>("Content-Length"),
                     [&](const Write::Receiver& receive) { return body(receive); }};
   const Written written = perform(write, caller, services.fleet, services.limits);
   response.status = written.fits ? kOk : kUnprocessable;
@@ -118,7 +125,8 @@ void deliver_refusal(int status, const std::string& message, httplib::Response& 
 
 }  // namespace
 
-void exchange(const Services& services, const httplib::Request& request, httplib::Response& response, const httplib::ContentReader* body) {
+void exchange(const Services& services, const httplib::Request& request, httplib::Response& response,
+              const httplib::ContentReader* body) {
   const spdlog::stopwatch stopwatch;
   // An ETag is the hash of the whole. cpp-httplib would cut or compress any answer unless these are gone.
   auto& changeable = const_cast<httplib::Request&>(request);
@@ -134,13 +142,17 @@ void exchange(const Services& services, const httplib::Request& request, httplib
     const Caller caller = admit(services.access, request);
     token = caller.name();
     if (request.method == "GET" || request.method == "HEAD") {
-      deliver(find_resource(caller, services.fleet, services.builds, request.path, request.params), request, ranges, response);
+      deliver(find_resource(caller, services.fleet, services.builds, request.path, request.params), request,
+              ranges, response);
     } else if (body != nullptr) {
       take_write(services, caller, request, *body, response);
     } else {
       response.set_header("Allow", services.takes_writes ? "GET, HEAD, PUT, POST" : "GET, HEAD");
-      deliver_refusal(kMethodNotAllowed, services.takes_writes ? "other changes go through the opkiln command"
-                          : "HTTP is read-only without --http-writes; changes go through the opkiln command", response);
+      deliver_refusal(kMethodNotAllowed,
+                      services.takes_writes
+                          ? "other changes go through the opkiln command"
+                          : "HTTP is read-only without --http-writes; changes go through the opkiln command",
+                      response);
     }
   } catch (const std::exception& exception) {
     const Error error = as_error(exception);

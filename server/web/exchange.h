@@ -24,6 +24,7 @@ struct Services {
 };
 
 // Admits, answers and logs one request. Here errors become status codes. Only a write has a `body`.
-void exchange(const Services& services, const httplib::Request& request, httplib::Response& response, const httplib::ContentReader* body);
+void exchange(const Services& services, const httplib::Request& request, httplib::Response& response,
+              const httplib::ContentReader* body);
 
 }  // namespace opkiln::web

@@ -127,7 +127,8 @@ Resource bundle(const Call& call) {
 Resource command(const Call&) {
   const Path file = std::filesystem::read_symlink("/proc/self/exe").replace_filename("opkiln-static");
   if (!std::filesystem::exists(file))
-    refuse(Error::Kind::kNotFound, "this server has no opkiln-static beside its own program; deploy/package builds it");
+    refuse(Error::Kind::kNotFound,
+           "this server has no opkiln-static beside its own program; deploy/package builds it");
   return {"application/octet-stream", read_file(file), "opkiln"};
 }
 

@@ -34,11 +34,15 @@ WebServer::WebServer(const std::string& address, const Access& access, Fleet& fl
     return httplib::Server::HandlerResponse::Handled;
   };
   // A body arrives at its client's pace, so these take no place among the answers.
-  const auto take = [=](const httplib::Request& request, httplib::Response& response, const httplib::ContentReader& body) {
+  const auto take = [=](const httplib::Request& request, httplib::Response& response,
+                        const httplib::ContentReader& body) {
     web::exchange(services, request, response, &body);
   };
   listener_.emplace(address, access.tls(), limits, [&](httplib::Server& server) {
-    server.set_default_headers(kHeadersOfAll).set_pre_routing_handler(answer).Put(".*", take).Post(".*", take);
+    server.set_default_headers(kHeadersOfAll)
+        .set_pre_routing_handler(answer)
+        .Put(".*", take)
+        .Post(".*", take);
   });
   url_ = fmt::format("{}://{}/", access.tls().enabled() ? "https" : "http", listener_->address());
 }

@@ -22,7 +22,8 @@ constexpr float kHidden = -std::numeric_limits<float>::infinity();
 // Two of the product's blocks of rows.
 constexpr int64_t kQueryBlock = 24;
 
-// Rows of scores are padded to whole vectors, as a loop takes longer over its last few elements than over the rest.
+// Rows of scores are padded to whole vectors, as a loop takes longer over its last few elements than over the
+// rest.
 int64_t in_whole_vectors(int64_t count) { return (count + simd::lanes() - 1) & -simd::lanes(); }
 int64_t row_size(int64_t keys) { return in_whole_vectors(keys) + simd::lanes(); }
 
@@ -109,8 +110,8 @@ struct Heads : Plan {
     const int64_t values = visible(item), stride = row_size(keys);
     if (packs) {
       std::memset(memory, 0, (rows - memory) * sizeof(float));
-      simd::pack(token(step, key, item, head / group, 0), key.strides[3] / 4, key.strides[2] / 4, 0, key.shape[3],
-                 key.shape[3], keys, memory);
+      simd::pack(token(step, key, item, head / group, 0), key.strides[3] / 4, key.strides[2] / 4, 0,
+                 key.shape[3], key.shape[3], keys, memory);
       simd::pack(token(step, value, item, head / group, 0), value.strides[2] / 4, 1, 0, values, values,
                  value.shape[3], packed_values);
     }

@@ -8,8 +8,8 @@
 
 namespace opkiln {
 
-// Views are of floats, with the axes [batch, head, token, feature], and dense along the last. Keys may instead be
-// dense along the tokens.
+// Views are of floats, with the axes [batch, head, token, feature], and dense along the last. Keys may
+// instead be dense along the tokens.
 struct Attention {
   enum class Stage : uint8_t { kScaled, kCapped, kMasked, kNormalized };
 

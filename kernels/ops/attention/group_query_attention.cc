@@ -88,8 +88,8 @@ void rotate_operands(Context& context, Attention& attention) {
   }
 }
 
-// Each head's cache gets its past tokens, then the fresh ones, then zeros. A cache of a fixed size that came back
-// from the last run is as ONNX Runtime's shared buffer: only the fresh tokens are written.
+// Each head's cache gets its past tokens, then the fresh ones, then zeros. A cache of a fixed size that came
+// back from the last run is as ONNX Runtime's shared buffer: only the fresh tokens are written.
 View update_cache(Context& context, int part, const View& fresh, Source<int64_t> pasts, int64_t cached,
                   int64_t room) {
   const int64_t heads = fresh.shape[1];
@@ -97,11 +97,12 @@ View update_cache(Context& context, int part, const View& fresh, Source<int64_t>
   const int64_t size = fresh.shape[3];
   const Source<float> past =
       optional_floats(context, kPastKeys + part, {fresh.shape[0], heads, cached, size});
-  const Tensor& present =
-      context.outputs.make_over(1 + part, kPastKeys + part, context.inputs.value(0).type, {fresh.shape[0], heads, room, size});
+  const Tensor& present = context.outputs.make_over(1 + part, kPastKeys + part, context.inputs.value(0).type,
+                                                    {fresh.shape[0], heads, room, size});
   const bool in_place = present.as<const float>() == past;
   if (in_place) lengthen(context, present.view(), context.inputs.plain(kPastKeys + part).view(), 2);
-  const Source<bool> came_back = in_place && room == cached ? context.inputs.came_back(kPastKeys + part) : nullptr;
+  const Source<bool> came_back =
+      in_place && room == cached ? context.inputs.came_back(kPastKeys + part) : nullptr;
   context.steps.run_parallel(
       fresh.shape.count(0, 2), (in_place ? tokens : room) * size / 4 + 1,
       [=, cache = present.as<float>()](Step step, int64_t first, int64_t last) {
@@ -110,7 +111,8 @@ View update_cache(Context& context, int part, const View& fresh, Source<int64_t>
           const char* from =
               step.open(fresh.data) + i / heads * fresh.strides[0] + i % heads * fresh.strides[1];
           float* to = step.open(cache) + i * room * size;
-          if (before > 0 && !in_place) std::memcpy(to, step.open(past) + i * cached * size, before * size * sizeof(float));
+          if (before > 0 && !in_place)
+            std::memcpy(to, step.open(past) + i * cached * size, before * size * sizeof(float));
           to += before * size;
           for (int64_t token = 0; token < tokens; ++token, to += size, from += fresh.strides[2]) {
             std::memcpy(to, from, size * sizeof(float));

@@ -46,7 +46,8 @@ View bias_of_mask(Context& context, const Tensor& mask, float hidden, bool marks
     const Contents flags(step, mask);
     float* to = step.open(bias);
     if (mask.type == kBool) {
-      vectorized(count, [from = flags.as<uint8_t>(), to, marked = marks_hidden ? hidden : 0, otherwise = marks_hidden ? 0 : hidden](int64_t i) {
+      vectorized(count, [from = flags.as<uint8_t>(), to, marked = marks_hidden ? hidden : 0,
+                         otherwise = marks_hidden ? 0 : hidden](int64_t i) {
         to[i] = from[i] != 0 ? marked : otherwise;
       });
     } else {

@@ -107,7 +107,8 @@ void conv_transpose(Context& context) {
   if (phases != strides) context.inputs.tensor(1);  // A larger input will have further phases to pack.
 
   // The positions of a phase of one signal are evenly spaced, so a product can write them where they belong.
-  const bool is_direct = strides.count() == 1 || (y.shape.count(0, 4) == filters && strides[2] == strides.count() && groups == 1);
+  const bool is_direct = strides.count() == 1 ||
+                         (y.shape.count(0, 4) == filters && strides[2] == strides.count() && groups == 1);
   if (!is_direct) epilogue.result = context.memory.temporary<float>(largest.count());
   if (is_direct) epilogue.row_stride *= strides[2];
   for (int64_t number = 0; number < phases.count(); ++number) {

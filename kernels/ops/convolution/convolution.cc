@@ -71,18 +71,20 @@ const int64_t* offsets_in(Context& context, const Shape& sizes, const Shape& ste
 // Below this a copy of the input costs less than two more products.
 constexpr int64_t kLeastUncopiedBytes = 64 << 10;
 
-// Where the outputs of a long signal stop and start again to read its padding. Between those it needs no copy.
-// For any other input, all outputs come before the first.
+// Where the outputs of a long signal stop and start again to read its padding. Between those it needs no
+// copy. For any other input, all outputs come before the first.
 struct Margins {
   int64_t first, last;
 };
 Margins margins_of(const Convolution& convolution) {
   const WindowAxis& axis = convolution.window.axes[2];
-  const Margins margins = {(std::max<int64_t>(axis.pad_before, 0) + axis.stride - 1) / axis.stride,
-                           std::min((axis.input + axis.pad_before - axis.span()) / axis.stride + 1, axis.output)};
-  const bool applies = convolution.batch() == 1 && convolution.window.rank == 1 &&
-                       convolution.input.lies(Layout::kChannelsLast) &&
-                       (margins.last - margins.first - 1) * convolution.input.strides[4] >= kLeastUncopiedBytes;
+  const Margins margins = {
+      (std::max<int64_t>(axis.pad_before, 0) + axis.stride - 1) / axis.stride,
+      std::min((axis.input + axis.pad_before - axis.span()) / axis.stride + 1, axis.output)};
+  const bool applies =
+      convolution.batch() == 1 && convolution.window.rank == 1 &&
+      convolution.input.lies(Layout::kChannelsLast) &&
+      (margins.last - margins.first - 1) * convolution.input.strides[4] >= kLeastUncopiedBytes;
   return applies ? margins : Margins{axis.output, axis.output};
 }
 
@@ -196,8 +198,9 @@ void convolve(Context& context, const Convolution& convolution, const simd::Epil
     WindowAxis& axis = part.window.axes[2];
     axis.pad_before -= first * axis.stride;
     axis.output = last - first;
-    simd::Product product = patches_of(context, part, sizeof(float),
-                                       [&](const View& to, const View& from) { context.steps.copy(to, from); });
+    simd::Product product = patches_of(context, part, sizeof(float), [&](const View& to, const View& from) {
+      context.steps.copy(to, from);
+    });
     product.b = packed_weights;
     product.epilogue = epilogue.from(first, 0);
     multiply_groups(context, convolution, product, words, sizeof(float), simd::multiply);

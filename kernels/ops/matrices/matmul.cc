@@ -116,9 +116,9 @@ template <const Declaration& kKernel>
 void matmul(Context& context) {
   const ElementType type = common_type(context);
   if constexpr (kKernel.id.ends_with("Gemm")) {
-    require(
-        (context.inputs.value(0).rank() == 2 || context.version >= 29) && context.inputs.outline(1).rank() == 2,
-        "A and B must be matrices");
+    require((context.inputs.value(0).rank() == 2 || context.version >= 29) &&
+                context.inputs.outline(1).rank() == 2,
+            "A and B must be matrices");
   } else {
     require(context.inputs.count() == 2, "it needs 2 inputs");
   }

@@ -21,8 +21,8 @@ void multiply_unpacked(Context& context, const Matrices& matrices, const simd::P
     }
     simd::finish_rows(step, product.epilogue.from(first, 0), sums + first * matrices.columns, last - first);
   };
-  context.steps.run_parallel(matrices.batch.count() * matrices.rows, matrices.depth * matrices.columns / 4 + 1,
-                             multiply_some);
+  context.steps.run_parallel(matrices.batch.count() * matrices.rows,
+                             matrices.depth * matrices.columns / 4 + 1, multiply_some);
 }
 
 }  // namespace
@@ -115,7 +115,8 @@ simd::Product float_product(Context& context, const Matrices& matrices, const si
           .epilogue = epilogue};
 }
 
-void multiply_floats(Context& context, const Matrices& matrices, Constancy of_b, const simd::Epilogue& epilogue) {
+void multiply_floats(Context& context, const Matrices& matrices, Constancy of_b,
+                     const simd::Epilogue& epilogue) {
   if (matrices.result.count() == 0) return;
   simd::Product first = float_product(context, matrices, epilogue);
   const int last = matrices.b.shape.rank() - 1;

@@ -38,6 +38,7 @@ void multiply_stacks(Context& context, const Matrices& matrices, const simd::Pro
 simd::Product float_product(Context& context, const Matrices& matrices, const simd::Epilogue& epilogue);
 
 // Records the products of float matrices, however they lie. A constant B may be from Inputs::to_pack.
-void multiply_floats(Context& context, const Matrices& matrices, Constancy of_b, const simd::Epilogue& epilogue);
+void multiply_floats(Context& context, const Matrices& matrices, Constancy of_b,
+                     const simd::Epilogue& epilogue);
 
 }  // namespace opkiln

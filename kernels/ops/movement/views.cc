@@ -67,8 +67,10 @@ void concatenate(Context& context, std::span<const Tensor> parts, int64_t given_
 }
 
 void lengthen(Context& context, const View& longer, const View& shorter, int axis) {
-  if (longer.data != shorter.data) return context.steps.copy(longer.slice(axis, 0, shorter.shape[axis]), shorter);
-  const int64_t from = shorter.shape[axis] * longer.strides[axis], to = longer.shape[axis] * longer.strides[axis];
+  if (longer.data != shorter.data)
+    return context.steps.copy(longer.slice(axis, 0, shorter.shape[axis]), shorter);
+  const int64_t from = shorter.shape[axis] * longer.strides[axis],
+                to = longer.shape[axis] * longer.strides[axis];
   if (from == to) return;
   context.steps.run([=, data = longer.data, rows = longer.shape.count(0, axis)](Step step) {
     for (int64_t row = rows - 1; row > 0; --row)

@@ -50,7 +50,8 @@ constexpr Declaration kMsDynamicQuantizeMatMul{.id = "MsDynamicQuantizeMatMul",
                                                .classify = classify<-1, 2, 3>};
 
 // Gives the rows of A the form that the products read. `zero_point` is a scalar, or has one for each row.
-Source<char> stage_rows(Context& context, const View& a, Tensor zero_point, const simd::ByteProducts& products) {
+Source<char> stage_rows(Context& context, const View& a, Tensor zero_point,
+                        const simd::ByteProducts& products) {
   if (zero_point.rank() == 1) zero_point.shape.push(1);
   const int last = a.shape.rank() - 1;
   const int64_t depth = a.shape[last], rows = a.shape.count(0, last), size = products.row_bytes(depth);
@@ -101,7 +102,8 @@ struct Inputs {
   int b, a_zero_point, b_zero_point;
 };
 
-void multiply_inputs(Context& context, const Matrices& matrices, Inputs inputs, const simd::Epilogue& epilogue) {
+void multiply_inputs(Context& context, const Matrices& matrices, Inputs inputs,
+                     const simd::Epilogue& epilogue) {
   multiply_bytes(context, matrices, zero_point_of(context, inputs.a_zero_point, context.inputs.value(0).type),
                  byte_weights(context, inputs.b, inputs.b_zero_point, matrices.columns), epilogue);
 }
@@ -177,9 +179,8 @@ simd::Epilogue finish_floats(Context& context, Fusion& fusion, int bias_index) {
 
 void matmul_integer(Context& context) {
   const Matrices matrices = operands(context, 1);
-  multiply_inputs(
-      context, matrices, {1, 2, 3},
-      finish_integers(context, matrices.result, Layout::kPlain, matrices.columns));
+  multiply_inputs(context, matrices, {1, 2, 3},
+                  finish_integers(context, matrices.result, Layout::kPlain, matrices.columns));
 }
 
 void qlinear_matmul(Context& context) {
@@ -230,8 +231,7 @@ void dynamic_quantize_matmul(Context& context) {
   quantize_dynamically(context, a, bytes, scale.as<float>(), zero_point.as<uint8_t>());
   const Matrices matrices = matrices_of(view_of(bytes, 1, a.shape), context.inputs.to_pack(1).view());
   const auto multiply = [&](const simd::Epilogue& epilogue) {
-    multiply_bytes(context, matrices, zero_point,
-                   byte_weights(context, 1, 3, matrices.columns), epilogue);
+    multiply_bytes(context, matrices, zero_point, byte_weights(context, 1, 3, matrices.columns), epilogue);
   };
   const Scaled product = {matrices, kFloat, scale, context.inputs.plain(2)};
   product.record(

@@ -15,7 +15,8 @@ void add_multiple(float* to, float factor, const float* from, int64_t count);
 // row *= factor
 void scale_row(float* row, float factor, int64_t count);
 
-// The softmax of a row and one further element, `sink`, in place. A row all of -infinity gives zeros, and false.
+// The softmax of a row and one further element, `sink`, in place. A row all of -infinity gives zeros, and
+// false.
 bool softmax_with_sink(float* row, int64_t count, float sink);
 
 }  // namespace opkiln

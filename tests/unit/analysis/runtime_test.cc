@@ -20,7 +20,8 @@ TEST(Runtime, NoMinorVersionIsMissing) {
 
 TEST(Runtime, EachOptimizerHasARuleOrIsKnownToAddNothing) {
   std::set<std::string_view> real, named;
-  for (const Runtime& runtime : Runtime::all()) real.insert(runtime.optimizers().begin(), runtime.optimizers().end());
+  for (const Runtime& runtime : Runtime::all())
+    real.insert(runtime.optimizers().begin(), runtime.optimizers().end());
   for (const std::string_view name : pieces(rules::kAddingNothing, ' ')) named.insert(name);
   for (const Rule& rule : rules::kAll) {
     for (const std::string_view name : pieces(rule.optimizers, ' ')) named.insert(name);
@@ -33,7 +34,8 @@ TEST(Runtime, ARowGivesTheSameAgainAndOnlyForItsOwnVersionAndTypes) {
   const auto operators = [](std::string_view runtime, ElementType type) {
     const UsageRow row{"ai.onnx", "ReduceL2", 18, {type}, {type}, {}, Origin::kNode, 1, {}, 18};
     std::set<std::string> names;
-    for (const UsageRow& derived : derived_from(version(runtime), MemberFormat::kOnnx, row)) names.insert(derived.op);
+    for (const UsageRow& derived : derived_from(version(runtime), MemberFormat::kOnnx, row))
+      names.insert(derived.op);
     return names;
   };
   for (int round = 0; round < 2; ++round) {

@@ -78,6 +78,7 @@ if(NOT PROJECT_IS_TOP_LEVEL)
   # The kernels' declarations without their code, for the server. A source with a header is shared code.
   file(GLOB shared_code CONFIGURE_DEPENDS ops/*/*.h)
   list(TRANSFORM shared_code REPLACE "h$" "cc")
+  list(FILTER shared_code EXCLUDE REGEX "/(regex|tree_shape|unicode).cc$") # Verdicts call these.
   list(REMOVE_ITEM operators_sources ${shared_code})
   add_library(opkiln_declarations STATIC declarations/declarations.cc selection/verdict.cc ${operators_sources})
   target_link_libraries(opkiln_declarations PUBLIC opkiln_model)

@@ -5,7 +5,7 @@ namespace opkiln::model {
 // Seeded with an address, which a file cannot know, so that it cannot choose names that collide.
 uint32_t NameTable::hash(uint32_t space, std::string_view name) const {
   constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
-  uint64_t state = (reinterpret_cast<uintptr_t>(this) + space) * kGoldenRatio;
+  uint64_t state = (reinterpret_cast<uintptr_t>(&arena_) + space) * kGoldenRatio;
   for (size_t done = 0; done < name.size();) {
     uint32_t word = static_cast<uint8_t>(name[done]);
     const bool is_whole = name.size() - done >= sizeof word;

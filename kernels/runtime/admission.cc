@@ -17,9 +17,11 @@ void judge(const model::Node& node, const Kernel& kernel, Environment& environme
   const auto known = [&](model::ValueId id) { return known_in(environment, id); };
   Verdict verdict(node, record.text(), known, environment.arena);
   Failure failure;
+  const Arena::Mark start = environment.arena.mark();
   if (!attempt(failure, [&] { verdict.reach(kernel.classify); })) {
     fail("opkiln has no kernel for this operator with %s", failure.message);
   }
+  environment.arena.rewind(start);
   for (Feature feature : verdict.features - record.features - kHints) {
     fail("this library was built without the feature '%s'", name_of(feature));
   }

@@ -50,6 +50,7 @@ class Verdict {
 
   // For classifiers.
 
+  Arena& scratch() const { return scratch_; }
   bool has_input(int index) const;
   bool has_output(int index) const;
   Known input(int index) const;

@@ -92,7 +92,7 @@ class Tensor(c.Structure):
     @classmethod
     def holding(cls, name: str | None, kind: int, items: Sequence[Tensor]) -> Tensor:
         data = (cls * len(items))(*items)
-        holder = cls(name and name.encode(), kind, 0, None, c.addressof(data), c.sizeof(data))
+        holder = cls(name.encode() if name else None, kind, 0, None, c.addressof(data), c.sizeof(data))
         holder.owned = (items, data)
         return holder
 
@@ -121,7 +121,7 @@ class Tensor(c.Structure):
             owned = _packed(array, _BITS[number]) if number in _BITS else array
             address, size = owned.ctypes.data, owned.nbytes
         dims = (c.c_int64 * array.ndim)(*array.shape)
-        tensor = cls(name and name.encode(), number, array.ndim, dims, address, size)
+        tensor = cls(name.encode() if name else None, number, array.ndim, dims, address, size)
         tensor.owned = owned
         return tensor
 

@@ -117,7 +117,7 @@ class Case:
         names = outputs.split() if isinstance(outputs, str) else outputs
         results = [helper.make_empty_tensor_value_info(name) for name in names]
         domains = {"": opset} | {
-            used.domain: 4 if used.domain == ML else 1 for used in [*nodes, *functions] if used.domain
+            used.domain: _version_for(used) for used in [*nodes, *functions] if used.domain
         }
         self.model = helper.make_model(
             helper.make_graph([*entries, *nodes], "case", declared, results, weights),
@@ -185,6 +185,10 @@ class Case:
         return lambda number: evaluator.run(None, self.feeds(number))
 
 
+def _version_for(used):
+    return 1 if used.domain != ML else 5 if getattr(used, "op_type", "") == "TreeEnsemble" else 4
+
+
 def _fed_as(name, source):
     return f"{name}_transposed" if source.is_channels_last else name
 
@@ -212,7 +216,7 @@ def assert_same(outputs, expected, rtol=None, atol=None, where=""):
         if theirs.dtype.kind in "OU":
             theirs = theirs.astype(object)
         assert (ours.dtype, ours.shape) == (theirs.dtype, theirs.shape), label
-        if ours.dtype.kind in "biuO" and atol is None:
+        if ours.dtype.kind == "O" or (ours.dtype.kind in "biu" and atol is None):
             np.testing.assert_array_equal(ours, theirs, err_msg=label)
             continue
         usual = {"float16": 2e-3, "bfloat16": 2e-2}.get(ours.dtype.name, 1e-4)

@@ -35,6 +35,7 @@ def recorded_runs(tmp_path_factory):
         "-m",
         "not deep",
     ]
-    subprocess.run([*command, "-m", "not deep", here, *others], env={**os.environ, "PYTHONPATH": str(here)}, check=True
+    subprocess.run(
+        [*command, "-m", "not deep", here, *others], env={**os.environ, "PYTHONPATH": str(here)}, check=True
     )
     return pickle.loads(file.read_bytes())

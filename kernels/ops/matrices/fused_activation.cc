@@ -45,12 +45,21 @@ float threshold(float x, float alpha, float /*beta*/) { return x > alpha ? x : 0
 
 }  // namespace
 
-bool fuse_activation(const Context& context, Fusion& fusion) {
+bool clamp_of_activation(const Context& context, float& low, float& high) {
   const auto name = context.attributes.get<std::string_view>("activation", "");
-  constexpr float kInfinity = std::numeric_limits<float>::infinity();
-  if (name == "Relu") fusion.clamp(0, kInfinity);
-  if (name == "Clip") fusion.clamp(parameter(context, 0, -kInfinity), parameter(context, 1, kInfinity));
+  if (name == "Relu") low = 0;
+  if (name == "Clip") {
+    low = parameter(context, 0, low);
+    high = parameter(context, 1, high);
+  }
   return activation_of(context.attributes) == Feature::kClampActivation;
+}
+
+bool fuse_activation(const Context& context, Fusion& fusion) {
+  simd::Epilogue bounds;
+  if (!clamp_of_activation(context, bounds.low, bounds.high)) return false;
+  if (context.attributes.has("activation")) fusion.clamp(bounds.low, bounds.high);
+  return true;
 }
 
 void apply_curved_activation(Context& context, const Tensor& result) {

@@ -20,7 +20,10 @@ inline constexpr const char* kActivationAttribute =
     "activation:Sigmoid|Tanh|LeakyRelu|HardSigmoid|Elu|Selu|Softplus|ParametricSoftplus|ScaledTanh|Softsign|"
     "ThresholdedRelu|Relu|Clip";
 
-// Hands Relu or Clip to the epilogue. Returns false for any other, which apply_curved_activation must do.
+// Sets the bounds of Relu or Clip. Returns false for any other, which apply_curved_activation must do.
+bool clamp_of_activation(const Context& context, float& low, float& high);
+
+// The same, into the epilogue.
 bool fuse_activation(const Context& context, Fusion& fusion);
 
 // A further pass over the result. It is Feature::kCurvedActivation.

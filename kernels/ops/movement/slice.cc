@@ -13,6 +13,8 @@ constexpr Declaration kSlice{.id = "Slice",
                              .signature = "data starts? ends? axes? steps? -> output",
                              .attributes = {"axes:ints ends:ints starts:ints"},
                              .arguments = {kData}};
+constexpr Declaration kDynamicSlice{
+    .id = "DynamicSlice", .signature = "data starts ends axes? -> output", .arguments = {kData}};
 constexpr Declaration kExpand{
     .id = "Expand", .since = 8, .signature = "input shape -> output", .arguments = {kData}};
 
@@ -60,6 +62,7 @@ void expand(Context& context) {
 }  // namespace
 
 OPKILN_KERNEL(Slice, slice);
+OPKILN_KERNEL(DynamicSlice, slice);
 OPKILN_KERNEL(Expand, expand);
 
 }  // namespace opkiln

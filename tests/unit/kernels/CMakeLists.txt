@@ -1,8 +1,6 @@
 add_executable(kernels_test microkernels_test.cc minifloat_test.cc program_test.cc type_control_test.cc)
 target_link_libraries(kernels_test PRIVATE opkiln_device GTest::gmock GTest::gtest_main)
 target_compile_options(kernels_test PRIVATE -O0)
-# So that a test can count the arenas' allocations.
-target_link_options(kernels_test PRIVATE -Wl,--wrap=posix_memalign)
 gtest_discover_tests(kernels_test)
 
 add_executable(contract_test contract_test.cc)

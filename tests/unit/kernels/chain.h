@@ -24,7 +24,7 @@ class Chain : public testing::Test {
   }
 
   Program& finish(model::ValueId output) {
-    graph_ = {nodes_, kept({1, 2}), kept({output})};
+    graph_ = {.nodes = nodes_, .inputs = kept({1, 2}), .outputs = kept({output})};
     values_.resize(nodes_.size() + 3);
     model_.values = values_;
     weights_.adopt(model_);

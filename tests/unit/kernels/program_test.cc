@@ -1,19 +1,20 @@
+#include <functional>
 #include "chain.h"
-
-namespace {
-int allocations = 0;
-}
-
-extern "C" int __real_posix_memalign(void** memory, size_t alignment, size_t size);
-extern "C" int __wrap_posix_memalign(void** memory, size_t alignment, size_t size) {
-  ++allocations;
-  return __real_posix_memalign(memory, alignment, size);
-}
 
 namespace opkiln {
 namespace {
 
-using ProgramTest = Chain;
+// Counts how often the session takes memory from the system.
+class ProgramTest : public Chain {
+ protected:
+  ProgramTest() { environment_.meter.may_take = &may_take_; }
+
+  int allocations = 0;
+
+ private:
+  const std::function<bool(size_t)> count_ = [this](size_t) { return ++allocations > 0; };
+  const Meter::MayTake may_take_ = count_;
+};
 
 TEST_F(ProgramTest, ARunWithUnchangedShapesAllocatesNothing) {
   const Program& program = finish(add("Relu", {add("Reshape", {add("Mul", {1, 1}), 2})}));

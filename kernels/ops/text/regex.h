@@ -1,0 +1,43 @@
+// Regular expressions in RE2's syntax, but for \p, \C and \Q. One is compiled to a Thompson automaton, so a
+// match takes time in proportion to the text.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "base/arena.h"
+
+namespace opkiln {
+
+struct Regex {
+  struct Range {
+    char32_t first, last;
+  };
+
+  struct Instruction {
+    enum Kind : uint8_t {
+      kCharacter,
+      kFork,
+      kJump,
+      kMatch,
+      kTextStart,
+      kTextEnd,
+      kLineStart,
+      kLineEnd,
+      kWordEdge,
+      kNoWordEdge,
+    };
+
+    Kind kind;
+    bool is_negated, ignores_case;
+    int32_t jump;  // From this instruction. A fork goes on to the next as well.
+    std::span<const Range> ranges;
+  };
+
+  // Calls `fail`, with a phrase as a Verdict wants it, on a pattern that is malformed or beyond the subset.
+  static Regex compile(std::string_view pattern, Arena& arena);
+
+  std::span<const Instruction> program;
+};
+
+}  // namespace opkiln

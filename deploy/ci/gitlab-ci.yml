@@ -1,8 +1,16 @@
-# An example for .gitlab-ci.yml. It expects a runner that has `opkiln` and reaches the server, the models in
-# models/, and the server's address in the CI variable OPKILN_SERVER.
+# An example for .gitlab-ci.yml, with the models in models/. It expects the CI variables OPKILN_SERVER (HOST:PORT,
+# for gRPC over TLS), OPKILN_URL (the page's) and OPKILN_TOKEN, with write rights.
 variables:
   OPKILN_AUTHOR: $GITLAB_USER_LOGIN
+  OPKILN_TLS: "1"
   PRODUCT: camera
+
+default:
+  image: buildpack-deps:bookworm-scm
+  before_script:
+    - 'curl -fsS -H "Authorization: Bearer $OPKILN_TOKEN" --create-dirs -o .opkiln/opkiln "$OPKILN_URL/client/opkiln"'
+    - chmod +x .opkiln/opkiln
+    - export PATH="$PWD/.opkiln:$PATH"
 
 gate:
   rules:
@@ -15,25 +23,27 @@ gate:
     reports:
       junit: gate.xml
 
-.library:
-  # A release freezes what was last uploaded, so these jobs take turns.
-  resource_group: opkiln-camera
-  before_script:
-    - opkiln upload --product "$PRODUCT" --sync --label "commit=$CI_COMMIT_SHA" models
-  artifacts:
-    paths: [libopkiln]
-
-library:
-  extends: .library
+# The upload fails if another has landed since this commit was seen to be the newest.
+sync:
   rules:
     - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
   script:
-    - opkiln build --product "$PRODUCT" --verify -o libopkiln
+    - |
+      for tries_left in 2 1 0; do
+        revision=$(opkiln revision --product "$PRODUCT")
+        newest=$(git ls-remote --exit-code origin "refs/heads/$CI_COMMIT_BRANCH")
+        [ "$(echo "$newest" | cut -f1)" = "$CI_COMMIT_SHA" ] || break
+        opkiln upload --product "$PRODUCT" --sync --expect-revision "$revision" --label "commit=$CI_COMMIT_SHA" models && break
+        [ "$tries_left" != 0 ]
+      done
 
+# A release takes this commit's files, whatever the product holds by now.
 release:
-  extends: .library
   rules:
     - if: $CI_COMMIT_TAG
   script:
-    - opkiln release create "$PRODUCT@$CI_COMMIT_TAG" --target x86-64-v3 --label "commit=$CI_COMMIT_SHA"
+    - opkiln release create "$PRODUCT@$CI_COMMIT_TAG" --target x86-64-v3 --label "commit=$CI_COMMIT_SHA" models
     - opkiln release download "$PRODUCT@$CI_COMMIT_TAG" -o libopkiln
+    - tar -cf libopkiln.tar libopkiln
+  artifacts:
+    paths: [libopkiln.tar]

@@ -30,7 +30,9 @@ spec:
       containers:
         - name: distccd
           image: opkiln
-          command: [distccd, --daemon, --no-detach, --log-stderr, --allow-private, --jobs=4]
+          # The private ranges, and 100.64.0.0/10, from which many clusters give pods their addresses.
+          command: [distccd, --daemon, --no-detach, --log-stderr, --jobs=4]
+          args: [--allow=10.0.0.0/8, --allow=172.16.0.0/12, --allow=192.168.0.0/16, --allow=100.64.0.0/10, --allow=127.0.0.0/8]
           ports:
             - {name: distcc, containerPort: 3632}
           resources:

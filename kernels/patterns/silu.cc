@@ -4,17 +4,19 @@
 namespace opkiln {
 namespace {
 
-void silu(Context& context) {
-  activate(
-      context, [](float x) __attribute__((flatten)) { return x * curves::sigmoid(x); });
-}
+struct Silu {
+  [[gnu::flatten]] float operator()(float x) const { return x * curves::sigmoid(x); }
+};
+
+void silu(Context& context) { activate(context, Silu()); }
 
 void find(Match match) {
   if (!match.starts_at("Sigmoid", 1)) return;
   const ValueId x = match.start.inputs[0], gate = match.start.outputs[0];
   const model::Node* product = match.reader(gate, "Mul", 2);
   if (product != nullptr && Match::beside(*product, gate) == x && kSingles.contains(match.graph.type(x)))
-    match.replace({.name = "Swish", .inputs = match.start.inputs, .kernel = silu});
+    match.replace(
+        {.name = "Swish", .inputs = match.start.inputs, .kernel = silu, .effect = curve_effect<Silu>});
 }
 
 }  // namespace

@@ -8,17 +8,22 @@ namespace opkiln {
 // it stores. Tensors broadcast to the input, and are null where there is none.
 struct Effect {
   enum class Kind : uint8_t {
-    kOther,    // Nothing that can be said here.
-    kAffine,   // x × factors + terms
-    kLeak,     // What is negative is multiplied by `factors`, or without them by `slope`.
-    kClamp,    // To the range from `low` to `high`.
-    kToFloat,  // The same number, as a float.
+    kOther,     // Nothing that can be said here.
+    kAffine,    // x × factors + terms
+    kLeak,      // What is negative is multiplied by `factors`, or without them by `slope`.
+    kClamp,     // To the range from `low` to `high`.
+    kToFloat,   // The same number, as a float.
+    kCurve,     // What `curve` does in place.
+    kQuantize,  // To the byte of `type` that is nearest to x × `slope` + `zero_point`.
   };
 
   Kind kind = Kind::kOther;
   const Tensor* factors = nullptr;
   const Tensor* terms = nullptr;
   float slope = 0, low = 0, high = 0;
+  ElementType type = kUndefined;
+  int zero_point = 0;
+  void (*curve)(float* elements, int64_t count) = nullptr;
 };
 
 }  // namespace opkiln

@@ -21,7 +21,8 @@ Effect Neighbours::follower(ElementType type, const Shape& shape) {
   Slot& slot = trace_.slot(result);
   Operation* next = slot.uses == 1 ? trace_.operation_at(slot.last_use) : nullptr;
   if (next == nullptr || next->kernel == nullptr || next->kernel->effect == nullptr ||
-      !next->kernel->record->types[0].contains(type) || next->outputs.size() != 1) {
+      !next->kernel->record->types[next->kernel->record->arguments[0].is_output ? 1 : 0].contains(type) ||
+      next->outputs.size() != 1) {
     return {};
   }
   int fed_input = 0;

@@ -3,12 +3,28 @@
 #include <utility>
 
 #include "base/untraced.h"
+#include "runtime/registry.h"
 
 namespace opkiln {
 namespace {
 
 // A replacement is judged as the nodes that it stands for.
-constexpr WholeRecord<0, 1> kUnjudged = {.head = {.text_length = 1, .arguments = {{{-1}, {-1}, {-1}}}}};
+constexpr WholeRecord<0, 1> kUnjudged = {
+    .head = {.types = {kSingles}, .text_length = 1, .arguments = {{{-1}, {-1}, {-1}}}}};
+
+}  // namespace
+
+namespace {
+
+// Likewise, but with the attributes of another kernel.
+const KernelRecord* unjudged_like(const KernelRecord& other, Arena& arena) {
+  auto* record = static_cast<KernelRecord*>(arena.allocate(1, sizeof other + other.text_length));
+  *record = kUnjudged.head;
+  record->text_length = other.text_length;
+  record->signature_length = other.signature_length;
+  std::memcpy(static_cast<void*>(record + 1), other.text().data(), other.text_length);
+  return record;
+}
 
 }  // namespace
 
@@ -102,6 +118,12 @@ bool Rewriter::has_halves(model::ValueId value) const {
   return weight(value) != nullptr && environment_.slots[value].has_halves();
 }
 
+void Rewriter::bypass(model::ValueId value) {
+  const model::Node& node = *maker(value);
+  for (const model::ValueId input : node.inputs) ++link(input).readers;
+  if (--link(value).readers == 0) fates_[link(value).maker].is_taken = true;
+}
+
 bool Rewriter::replace(std::span<const model::Node*> nodes, const Replacement& replacement) {
   for (size_t i = 1; i < nodes.size(); ++i) {
     for (size_t at = i; at > 0 && nodes[at] < nodes[at - 1]; --at) std::swap(nodes[at], nodes[at - 1]);
@@ -121,19 +143,23 @@ bool Rewriter::replace(std::span<const model::Node*> nodes, const Replacement& r
   Fate& fate = fates_[&last - graph_.nodes.data()];
   if (replacement.kernel == nullptr || replacement.may_decline) fate.moved = arena.copy(nodes);
   if (replacement.kernel == nullptr) return true;
-  const model::Node& node = arena.make(model::Node{.name = last.name,
-                                                   .domain = last.domain,
-                                                   .op = replacement.name,
-                                                   .inputs = arena.copy(replacement.inputs),
-                                                   .outputs = last.outputs});
-  fate.replacement =
-      &arena.make(Operation{.node = &node,
-                            .kernel = &arena.make(Kernel{&kUnjudged.head, nullptr, replacement.kernel}),
-                            .inputs = node.inputs,
-                            .outputs = node.outputs,
-                            .detail = replacement.detail,
-                            .gated = static_cast<int>(fate.moved.size()),
-                            .absorbed_at = -1});
+  model::Node& node =
+      arena.make(replacement.like != nullptr ? *replacement.like
+                                             : model::Node{.name = last.name, .domain = last.domain});
+  const KernelRecord* record = replacement.like != nullptr
+                                   ? unjudged_like(*find_kernel(node.domain, node.op)->record, arena)
+                                   : &kUnjudged.head;
+  node.op = replacement.name;
+  node.inputs = arena.copy(replacement.inputs);
+  node.outputs = last.outputs;
+  fate.replacement = &arena.make(
+      Operation{.node = &node,
+                .kernel = &arena.make(Kernel{record, nullptr, replacement.kernel, replacement.effect}),
+                .inputs = node.inputs,
+                .outputs = node.outputs,
+                .detail = replacement.detail,
+                .gated = static_cast<int>(fate.moved.size()),
+                .absorbed_at = -1});
   return true;
 }
 

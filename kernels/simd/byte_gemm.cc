@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstring>
 
+#include "os/os.h"
 #include "os/x86.h"
 #include "simd/panels.h"
 #include "simd/quads.h"
@@ -18,6 +19,12 @@ struct RowEnd {
 
 struct ByteSums : IntegerSums {
   static constexpr int kTrailerRows = 2;
+  static constexpr bool kTakesSigned = false;
+
+  static HWY_INLINE Vector start(const Product& product, const char* trailer) {
+    if (product.a_zero_point == nullptr) return Zero(Ints());
+    return Mul(Set(Ints(), *opened(product.a_zero_point)), load_words(trailer + 4 * kPanelWidth));
+  }
 
   static HWY_INLINE Vector finish(Vector sum, const char* row_end, const char* trailer) {
     return Add(Add(sum, Mul(broadcast_word(row_end), load_words(trailer))),
@@ -36,27 +43,55 @@ struct Pairs : ByteSums {
 };
 
 template <class Arithmetic>
-constexpr ByteProducts kProducts = {Arithmetic::kWeightBytes, [](Step step, const Product& product) {
-                                      multiply_blocks(step, product, multiply_block<Arithmetic>);
-                                    }};
+constexpr ByteProducts kProducts = {
+    Arithmetic::kWeightBytes, Arithmetic::kTakesSigned,
+    [](Step step, const Product& product) { multiply_blocks(step, product, multiply_block<Arithmetic>); }};
 
 struct Quads : ByteSums {
   static HWY_INLINE Vector load(const char* weights, const char* /*trailer*/) { return load_words(weights); }
 };
 
-#if defined(__ARM_FEATURE_DOTPROD)
-
-constexpr bool kQuadsAreSigned = true;
-
-struct ArmQuads : Quads {
-  static HWY_INLINE Vector add_product(Vector sum, Vector a, Vector b) { return add_signed_quads(sum, a, b); }
+struct ModelOfVnni : Quads {
+  static HWY_INLINE Vector add_product(Vector sum, Vector a, Vector b) {
+    for (int shift = 0; shift < 32; shift += 8) {
+      const Vector weight = hn::ShiftRight<24>(ShiftLeftSame(b, 24 - shift));
+      sum = Add(sum, Mul(And(ShiftRightSame(a, shift), Set(Ints(), 255)), weight));
+    }
+    return sum;
+  }
 };
 
-const ByteProducts& detect() { return kProducts<ArmQuads>; }
+#if defined(__aarch64__)
+
+// The first 64-bit cores lack both instructions, so the compiler may not use them. They take A from one lane,
+// which a plain load fills.
+template <bool kIsSigned>
+struct ArmQuads : Quads {
+  static constexpr bool kTakesSigned = kIsSigned;
+
+  static HWY_INLINE float broadcast(const char* word) {
+    float lane = 0;
+    hwy::CopyBytes<sizeof lane>(word, &lane);
+    return lane;
+  }
+  static HWY_INLINE Vector add_product(Vector sum, float a, Vector b) {
+    auto raw = sum.raw;
+    if constexpr (kIsSigned) {
+      asm(".arch armv8.2-a+dotprod\n sdot %0.4s, %1.16b, %2.4b[0]" : "+w"(raw) : "w"(b.raw), "w"(a));
+    } else {
+      asm(".arch armv8.2-a+i8mm\n sudot %0.4s, %1.16b, %2.4b[0]" : "+w"(raw) : "w"(b.raw), "w"(a));
+    }
+    return Vector(raw);
+  }
+};
+
+const ByteProducts& detect() {
+  if (built_with(Extra::kFastPaths) && os::cpu_has(os::ArmFeature::kInt8Matrices))
+    return kProducts<ArmQuads<false>>;
+  return os::cpu_has(os::ArmFeature::kDotProduct) ? kProducts<ArmQuads<true>> : kProducts<Pairs>;
+}
 
 #elif HWY_TARGET <= HWY_AVX2
-
-constexpr bool kQuadsAreSigned = false;
 
 // VNNI is in no x86-64 level, so the compiler may not use it. It has two encodings, and some CPUs only one.
 template <bool kVex>
@@ -74,14 +109,12 @@ struct Vnni : Quads {
 
 const ByteProducts& detect() {
   const os::X86Features features = os::x86_features();
-  if (features.has_avx512_vnni) return kProducts<Vnni<false> >;
-  if (kLanes == 8 && features.has_avx_vnni) return kProducts<Vnni<kLanes == 8> >;
+  if (features.has_avx512_vnni) return kProducts<Vnni<false>>;
+  if (kLanes == 8 && features.has_avx_vnni) return kProducts<Vnni<kLanes == 8>>;
   return kProducts<Pairs>;
 }
 
 #else
-
-constexpr bool kQuadsAreSigned = false;
 
 const ByteProducts& detect() { return kProducts<Pairs>; }
 
@@ -91,7 +124,7 @@ const ByteProducts& detect() { return kProducts<Pairs>; }
 template <class T>
 [[gnu::flatten]] int32_t convert(const uint8_t* from, int64_t stride, int64_t count, uint8_t flip, int offset,
                                  T* to) {
-  constexpr int kBlock = 64;
+  constexpr int kBlock = 16;
   int32_t sum = 0;
   int64_t i = 0;
   for (; stride == 1 && i + kBlock <= count; i += kBlock) {
@@ -114,6 +147,8 @@ template <class T>
 
 const ByteProducts& ByteProducts::portable() { return kProducts<Pairs>; }
 
+const ByteProducts& ByteProducts::model_of_vnni() { return kProducts<ModelOfVnni>; }
+
 // A virtual machine takes microseconds to say what its CPU is.
 const ByteProducts& ByteProducts::best() {
   static constinit std::atomic<const ByteProducts*> known = nullptr;
@@ -121,15 +156,20 @@ const ByteProducts& ByteProducts::best() {
   return *known;
 }
 
-void ByteProducts::stage(const uint8_t* from, int64_t stride, int64_t depth, bool is_signed, int zero_point,
+void ByteProducts::stage(const uint8_t* from, const Runs& runs, bool is_signed, int zero_point,
                          char* row) const {
   const uint8_t flip = is_signed ? 128 : 0;
-  const int offset = per_word == 4 && kQuadsAreSigned ? 128 : 0;
-  const RowEnd end = {per_word == 4
-                          ? convert(from, stride, depth, flip, offset, reinterpret_cast<uint8_t*>(row))
-                          : convert(from, stride, depth, flip, offset, reinterpret_cast<int16_t*>(row)),
-                      zero_point + flip - offset};
-  std::memcpy(row + 4 * words(depth), &end, sizeof end);  // The padding before it meets zeros in B.
+  const int offset = takes_signed ? 128 : 0;
+  RowEnd end = {0, zero_point + flip - offset};
+  for (int64_t run = 0; run < runs.count; ++run) {
+    const uint8_t* first = from + (runs.offsets != nullptr ? runs.offsets[run] : 0);
+    end.sum += per_word == 4 ? convert(first, runs.stride, runs.length, flip, offset,
+                                       reinterpret_cast<uint8_t*>(row) + run * runs.length)
+                             : convert(first, runs.stride, runs.length, flip, offset,
+                                       reinterpret_cast<int16_t*>(row) + run * runs.length);
+  }
+  std::memcpy(row + 4 * words(runs.count * runs.length), &end,
+              sizeof end);  // The padding before it meets zeros in B.
 }
 
 int64_t ByteProducts::packed_size(int64_t depth, int64_t columns) const {
@@ -145,7 +185,9 @@ void ByteProducts::pack(const ByteMatrix& b, int64_t depth, int64_t columns, flo
     auto* panel = reinterpret_cast<int8_t*>(packed);
     int32_t sums[kPanelWidth] = {};
     for (int64_t k = 0; k < depth; ++k) {
-      const uint8_t* from = b.data + k * b.row_stride + column * stride;
+      const int64_t offset = b.row_offset != nullptr ? (*b.row_offset)(k) : k * b.row_stride;
+      if (offset < 0) continue;
+      const uint8_t* from = b.data + offset + column * stride;
       int8_t* to = panel + (k & -group) * kPanelWidth + (k & (group - 1));
       for (int64_t n = 0; n < width; ++n)
         sums[n] += to[n * group] = static_cast<int8_t>(from[n * stride] ^ flip);

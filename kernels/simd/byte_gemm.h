@@ -2,7 +2,8 @@
 //
 // A CPU with a dot-product instruction multiplies four bytes to a word. Any other multiplies pairs of int16,
 // to which it widens the weights in its registers. Zero points are corrected for at the end, from the sums of
-// A's rows and of B's columns.
+// A's rows and of B's columns. Rows that stage() makes end in their sum and zero point, and their Product
+// `has_row_ends`. If B has no zero points, any rows of the right elements will do, with an `a_zero_point`.
 #pragma once
 
 #include "simd/byte_matrix.h"
@@ -11,23 +12,28 @@
 namespace opkiln::simd {
 
 struct ByteProducts {
-  // The first is the fastest that this CPU has, and the second is the one that every CPU has.
+  // The fastest that this CPU has, and the one that every CPU has. The last stands in for VNNI in tests.
   static const ByteProducts& best();
   static const ByteProducts& portable();
+  static const ByteProducts& model_of_vnni();
 
   // A Product's `run_length` and `row_step`.
   int64_t words(int64_t depth) const { return (depth + per_word - 1) / per_word; }
   int64_t row_bytes(int64_t depth) const { return 4 * (words(depth) + 2); }
 
-  // Makes a row of A from `depth` bytes that are `stride` apart.
-  void stage(const uint8_t* from, int64_t stride, int64_t depth, bool is_signed, int zero_point,
-             char* row) const;
+  // The bytes of a row of A: `count` runs, each with `length` that are `stride` apart.
+  struct Runs {
+    int64_t length, stride = 1, count = 1;
+    const int64_t* offsets = nullptr;
+  };
+  void stage(const uint8_t* from, const Runs& runs, bool is_signed, int zero_point, char* row) const;
 
   // As in gemm.h.
   int64_t packed_size(int64_t depth, int64_t columns) const;
   void pack(const ByteMatrix& b, int64_t depth, int64_t columns, float* packed) const;
 
-  int per_word;
+  int per_word;       // Two elements of A are int16, and four are bytes...
+  bool takes_signed;  // ...of this kind.
   void (*multiply)(Step step, const Product& product);
 };
 

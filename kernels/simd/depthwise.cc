@@ -23,12 +23,7 @@ struct Patch {
 template <int kPixels>
 HWY_INLINE void finish_pixels(const Depthwise& job, const FloatVector (&sums)[kPixels], int64_t pixel,
                               int64_t channel) {
-  if (is_common(job.epilogue) && job.channels >= kLanes)
-    return finish_whole_strip(job.epilogue, sums, pixel, channel);
-  HWY_ALIGN float spilled[kPixels * kLanes];
-  OPKILN_UNROLL
-  for (int p = 0; p < kPixels; ++p) Store(sums[p], Floats(), spilled + p * kLanes);
-  finish_strip(job.epilogue, spilled, false, pixel, kPixels, channel, HWY_MIN(job.channels, kLanes));
+  finish_any_strip(job.epilogue, sums, pixel, kPixels, channel, HWY_MIN(job.channels, kLanes));
 }
 
 // The last vector of channels overlaps the one before it rather than run over.
@@ -117,7 +112,7 @@ void convolve_row(const Depthwise& job, int64_t output_row) {
   const WindowAxis::Taps rows = job.height.taps_inside(y);
   const int64_t input_row = output_row / job.height.output * job.height.input + job.height.origin(y) +
                             rows.first * job.height.dilation;
-  if (rows.first < rows.last && fits_strips(width)) {
+  if (built_with(Extra::kFastPaths) && rows.first < rows.last && fits_strips(width)) {
     for (int64_t next = 0; next < width.output; next += kStripPixels) {
       const int64_t x = HWY_MIN(next, width.output - kStripPixels);
       const Patch patch = {
@@ -156,7 +151,11 @@ void convolve(Step step, const Depthwise& depthwise) {
   step.parallel_for(depthwise.batch * depthwise.height.output,
                     2 * depthwise.width.output * taps * depthwise.pixel_stride / kLanes,
                     [&](Step, int64_t first, int64_t last) {
-                      for (int64_t row = first; row < last; ++row) convolve_row(depthwise, row);
+                      for (int64_t row = first; row < last; ++row) {
+                        convolve_row(depthwise, row);
+                        apply_curve(depthwise.epilogue, row * depthwise.width.output, depthwise.width.output,
+                                    0, depthwise.channels);
+                      }
                     });
 }
 

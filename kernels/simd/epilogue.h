@@ -19,6 +19,9 @@ struct Epilogue {
   float low = -std::numeric_limits<float>::infinity();
   float high = std::numeric_limits<float>::infinity();
 
+  // Changes floats in place. Only multiply() and the convolutions apply it.
+  void (*curve)(float* elements, int64_t count) = nullptr;
+
   // kFloat; kInt32, for integer sums as they are; or kInt8 or kUint8, rounded and moved by `zero_point`,
   // for which `low` and `high` must be finite.
   ElementType type = kFloat;

@@ -14,7 +14,7 @@ struct FloatArithmetic : FloatSums {
 };
 
 // So few columns would leave most lanes idle, so their vectors run along the depth instead, as dot products.
-constexpr int kMostDotColumns = kLanes / 4;
+constexpr int kMostDotColumns = built_with(Extra::kFastPaths) ? kLanes / 4 : 0;
 constexpr int kDotRows = 4;
 
 int64_t panel_width(int64_t columns) { return columns <= kMostDotColumns ? 1 : kPanelWidth; }
@@ -77,7 +77,9 @@ void pack(const float* b, int64_t row_stride, int64_t column_stride, int64_t fir
 
 void multiply(Step step, const Product& product) {
   multiply_blocks(step, product,
-                  product.columns <= kMostDotColumns ? multiply_by_dots : multiply_block<FloatArithmetic>);
+                  kMostDotColumns > 0 && product.columns <= kMostDotColumns
+                      ? multiply_by_dots
+                      : multiply_block<FloatArithmetic>);
 }
 
 }  // namespace opkiln::simd

@@ -31,6 +31,11 @@ struct Product {
 
   Source<float> b = nullptr;  // Packed, `runs * run_length` deep.
   int64_t columns = 0;
+
+  // How a product of bytes corrects for zero points; see byte_gemm.h.
+  bool has_row_ends = false;
+  Source<int32_t> a_zero_point = nullptr;
+
   Epilogue epilogue;
 };
 

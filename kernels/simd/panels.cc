@@ -19,22 +19,28 @@ void multiply_blocks(Step step, const Product& product, BlockFunction block) {
   const int64_t panels = panel_count(product.columns);
   const int64_t row_blocks = divided_up(product.rows, kBlockRows);
   const bool shared = step.threads() > 1;
-  if (row_blocks == 1 && (!shared || 2 * product.rows * panels * depth < Step::kLeastSharedCost)) {
-    return block(product, 0, 0, panels);
-  }
+  const auto run_block = [&](int64_t row, int64_t first, int64_t last) {
+    block(product, row, first, last);
+    if (product.epilogue.curve == nullptr) return;
+    apply_curve(product.epilogue, row, HWY_MIN(product.rows - row, kBlockRows), first * kPanelWidth,
+                HWY_MIN(last * kPanelWidth, product.columns) - first * kPanelWidth);
+  };
+  if (row_blocks == 1 && (!shared || 2 * product.rows * panels * depth < Step::kLeastSharedCost))
+    return run_block(0, 0, panels);
 
   int64_t column_blocks = divided_up(panels * depth * kPanelWidth * 4 + 1, kBlockBytes);
   if (shared)
     column_blocks = HWY_MAX(column_blocks, divided_up(kBlocksPerThread * step.threads(), row_blocks));
   int64_t width = divided_up(panels, column_blocks);
-  if (product.rows == 1) width = divided_up(width, kLoneRowPanels) * kLoneRowPanels;
+  const int64_t panels_in_tile = product.rows == 1 ? kLoneRowPanels : kRegisters / 16;
+  width = divided_up(width, panels_in_tile) * panels_in_tile;
   const int64_t blocks = divided_up(panels, width) * row_blocks;
 
   const auto run = [&](Step, int64_t first, int64_t last) {
     int64_t panel = first / row_blocks * width;
     int64_t row = first % row_blocks * kBlockRows;
     for (; first < last; ++first) {
-      block(product, row, panel, HWY_MIN(panel + width, panels));
+      run_block(row, panel, HWY_MIN(panel + width, panels));
       row += kBlockRows;
       if (row < product.rows) continue;
       row = 0;

@@ -2,9 +2,11 @@
 //
 // A tile is 6 rows by 2 vectors: its 12 sums, 2 vectors of B and a broadcast of A fill AVX2's 16 registers,
 // and 12 independent sums hide the latency of two FMA units. A last panel of one vector takes 12 rows for
-// the same reason, and a lone row takes 4 panels.
+// the same reason, and a lone row takes 4 panels. With 32 registers a tile takes two panels, which halves its
+// broadcasts.
 #pragma once
 
+#include "base/extras.h"
 #include "simd/gemm.h"
 #include "simd/tile.h"
 
@@ -45,7 +47,9 @@ struct FloatSums {
   static constexpr bool kInteger = false;
   static constexpr int kWeightBytes = 4, kTrailerRows = 0;
 
-  static HWY_INLINE Vector zero() { return Zero(Floats()); }
+  static HWY_INLINE Vector start(const Product& /*product*/, const char* /*trailer*/) {
+    return Zero(Floats());
+  }
   static HWY_INLINE Vector broadcast(const char* word) {
     return Set(Floats(), *reinterpret_cast<const float*>(word));
   }
@@ -61,7 +65,7 @@ struct IntegerSums {
   static constexpr bool kInteger = true;
   static constexpr int kWeightBytes = 4, kTrailerRows = 0;
 
-  static HWY_INLINE Vector zero() { return Zero(Ints()); }
+  static HWY_INLINE Vector start(const Product& /*product*/, const char* /*trailer*/) { return Zero(Ints()); }
   static HWY_INLINE Vector broadcast(const char* word) { return broadcast_word(word); }
   static HWY_INLINE Vector add_product(Vector sum, Vector a, Vector b) {
     return Add(sum, multiply_pairs(a, b));
@@ -96,10 +100,12 @@ HWY_NOINLINE void multiply_tile(const Product& product, const char* const* start
   const char* a[kRows];
   typename Arithmetic::Vector sums[kVectors][kRows];
   OPKILN_UNROLL
-  for (int r = 0; r < kRows; ++r) {
-    a[r] = starts[r];
+  for (int r = 0; r < kRows; ++r) a[r] = starts[r];
+  OPKILN_UNROLL
+  for (int v = 0; v < kVectors; ++v) {
+    const auto start = Arithmetic::start(product, trailers[v]);
     OPKILN_UNROLL
-    for (int v = 0; v < kVectors; ++v) sums[v][r] = Arithmetic::zero();
+    for (int r = 0; r < kRows; ++r) sums[v][r] = start;
   }
 
   for (int64_t run = 0; run < product.runs; ++run) {
@@ -110,7 +116,12 @@ HWY_NOINLINE void multiply_tile(const Product& product, const char* const* start
       for (int v = 0; v < kVectors; ++v)
         weights[v] = Arithmetic::load(b[v / 2] + v % 2 * kVectorBytes, trailers[v]);
       if constexpr (kLooksAhead && kRows == kTileRows) {
-        __builtin_prefetch(reinterpret_cast<const void*>(ahead.address), 0, 2);  // NOLINT(*-no-int-to-ptr)
+        OPKILN_UNROLL
+        for (int p = 0; p < kPanels; ++p) {
+          // NOLINTNEXTLINE(*-no-int-to-ptr)
+          __builtin_prefetch(
+              reinterpret_cast<const void*>(ahead.address + p * panel_bytes<Arithmetic>(depth)), 0, 2);
+        }
         ahead.address += ahead.step;
       }
       OPKILN_UNROLL
@@ -124,16 +135,18 @@ HWY_NOINLINE void multiply_tile(const Product& product, const char* const* start
       for (int p = 0; p < kPanels; ++p) b[p] += 2 * kVectorBytes;
     }
   }
-  OPKILN_UNROLL
-  for (int r = 0; r < kRows; ++r) {
+  if (!Arithmetic::kInteger || product.has_row_ends) {
     OPKILN_UNROLL
-    for (int v = 0; v < kVectors; ++v)
-      sums[v][r] = Arithmetic::finish(sums[v][r], a[r] + 4 * depth, trailers[v]);
+    for (int r = 0; r < kRows; ++r) {
+      OPKILN_UNROLL
+      for (int v = 0; v < kVectors; ++v)
+        sums[v][r] = Arithmetic::finish(sums[v][r], a[r] + 4 * depth, trailers[v]);
+    }
   }
 
   const int rows = static_cast<int>(HWY_MIN(product.rows - row, kRows));
   const int64_t column = panel * kPanelWidth;
-  if constexpr (kRows >= kTileRows) {
+  if constexpr (kRows >= kTileRows && built_with(Extra::kFastPaths)) {
     const bool usual =
         is_common(product.epilogue) || (Arithmetic::kInteger && is_requantization(product.epilogue));
     if (rows == kRows && column + kVectors * kLanes <= product.columns && usual) {
@@ -167,7 +180,8 @@ void multiply_block(const Product& product, int64_t row, int64_t first, int64_t 
   }
   for (int r = 1; r < kBlockRows; ++r) starts[r] = row_start(product, row + r);
   const int64_t rows = HWY_MIN(product.rows - row, kBlockRows);
-  if (rows > kTileRows && product.columns - (last - 1) * kPanelWidth <= kLanes) {
+  constexpr bool kIsFast = built_with(Extra::kFastPaths);
+  if (kIsFast && rows > kTileRows && product.columns - (last - 1) * kPanelWidth <= kLanes) {
     multiply_tile<Arithmetic, kBlockRows, 1>(product, starts, row, --last);
   }
   // The tiles that pass over these panels share the fetching of as many that follow them.
@@ -178,8 +192,12 @@ void multiply_block(const Product& product, int64_t row, int64_t first, int64_t 
   for (int r = 0; r < rows; r += kTileRows) {
     const uintptr_t share = next + (row + r) / kTileRows * step * product.runs * product.run_length;
     for (int64_t panel = first; panel < last; ++panel) {
-      if (rows - r <= kTileRows / 2) {
+      if (kIsFast && rows - r <= kTileRows / 2) {
         multiply_tile<Arithmetic, kTileRows / 2, 2>(product, starts + r, row + r, panel);
+      } else if (kIsFast && kRegisters == 32 && panel + 1 < last) {
+        multiply_tile<Arithmetic, kTileRows, 4>(product, starts + r, row + r, panel,
+                                                {share + panel * size, step});
+        ++panel;
       } else {
         multiply_tile<Arithmetic, kTileRows, 2>(product, starts + r, row + r, panel,
                                                 {share + panel * size, step});

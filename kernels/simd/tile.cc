@@ -81,6 +81,13 @@ void finish_strip(const Epilogue& shared, const void* sums, bool integer_sums, i
   }
 }
 
+void apply_curve(const Epilogue& epilogue, int64_t row, int64_t rows, int64_t column, int64_t columns) {
+  if (!built_with(Extra::kFastPaths) || epilogue.curve == nullptr) return;
+  float* first = static_cast<float*>(opened(epilogue.result)) + row * epilogue.row_stride + column;
+  if (columns == epilogue.row_stride) return epilogue.curve(first, rows * columns);
+  for (; rows > 0; --rows, first += epilogue.row_stride) epilogue.curve(first, columns);
+}
+
 void finish_rows(Step step, const Epilogue& epilogue, Source<float> sums, int64_t rows) {
   for (int64_t row = 0; row < rows; ++row) {
     for (int64_t column = 0; column < epilogue.row_stride; column += kLanes) {

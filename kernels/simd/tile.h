@@ -1,6 +1,7 @@
 // The end of every microkernel: a tile of sums goes through the epilogue to memory.
 #pragma once
 
+#include "base/extras.h"
 #include "simd/epilogue.h"
 #include "simd/vectors.h"
 
@@ -100,6 +101,21 @@ HWY_INLINE void finish_whole_strip(const Epilogue& shared, const IntVector (&sum
 HWY_INLINE bool is_common(const Epilogue& epilogue) {
   return epilogue.type == kFloat && epilogue.slope == nullptr;
 }
+
+// finish_strip for float sums in registers, which they do not leave in the common case.
+template <int kRows>
+HWY_INLINE void finish_any_strip(const Epilogue& epilogue, const FloatVector (&sums)[kRows], int64_t row,
+                                 int rows, int64_t column, int columns) {
+  if (built_with(Extra::kFastPaths) && is_common(epilogue) && rows == kRows && columns == kLanes)
+    return finish_whole_strip(epilogue, sums, row, column);
+  HWY_ALIGN float spilled[kRows * kLanes];
+  OPKILN_UNROLL
+  for (int r = 0; r < kRows; ++r) Store(sums[r], Floats(), spilled + r * kLanes);
+  finish_strip(epilogue, spilled, false, row, rows, column, columns);
+}
+
+// The epilogue's last stage, for a part of the result that has been stored and is still in the cache.
+void apply_curve(const Epilogue& epilogue, int64_t row, int64_t rows, int64_t column, int64_t columns);
 
 }  // namespace opkiln::simd
 HWY_AFTER_NAMESPACE();

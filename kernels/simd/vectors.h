@@ -37,6 +37,12 @@ using IntVector = hn::Vec<Ints>;
 
 inline constexpr int kLanes = hn::MaxLanes(Floats());
 
+#if HWY_TARGET <= HWY_AVX3 || defined(__aarch64__)
+inline constexpr int kRegisters = 32;
+#else
+inline constexpr int kRegisters = 16;
+#endif
+
 // Each entry to a microkernel that holds handles takes a Step, so within it they are all open.
 template <class T>
 HWY_INLINE T* opened(Handle<T> handle) {

@@ -73,6 +73,12 @@ class _Message(c.Structure):
     _fields_ = (("message", c.c_char * 512),)
 
 
+class Memory(c.Structure):
+    """In bytes: what all the sessions of a model share, and what this one holds now and has held at most."""
+
+    _fields_ = (("model", c.c_size_t), ("session", c.c_size_t), ("session_peak", c.c_size_t))
+
+
 class _String(c.Structure):
     _fields_ = (("data", c.POINTER(c.c_char)), ("size", c.c_size_t))
 
@@ -155,6 +161,10 @@ _FUNCTIONS: dict[str, list[Any]] = {
     "opkiln_open": [c.c_void_p, c.c_char_p, c.c_int, _ERROR],
     "opkiln_open_mapped": [c.c_void_p, c.c_char_p, c.c_int, _ERROR],
     "opkiln_open_memory": [c.c_void_p, c.c_char_p, c.c_size_t, c.c_int, _ERROR],
+    "opkiln_share": [c.c_void_p, c.c_void_p, c.c_int, _ERROR],
+    "opkiln_memory_use": [Memory, c.c_void_p],
+    "opkiln_limit_memory": [None, c.c_void_p, c.c_size_t],
+    "opkiln_trim_memory": [None, c.c_void_p],
     "opkiln_close": [None, c.c_void_p],
     "opkiln_inputs": [_TENSORS, c.c_void_p, _COUNT],
     "opkiln_overridable_inputs": [_TENSORS, c.c_void_p, _COUNT],

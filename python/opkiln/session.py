@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from opkiln.c_api import ELEMENTS, MAP, OPTIONAL, SEQUENCE, Tensor, checked, load
+from opkiln.c_api import ELEMENTS, MAP, OPTIONAL, SEQUENCE, Memory, Tensor, checked, load
 from opkiln.errors import Error
 
 _LIBRARY_FILES = ("lib/libopkiln.so", "lib/libopkiln.dylib", "bin/opkiln.dll")
@@ -72,18 +72,28 @@ class Session:
     """A model on a bundle's library, called as `onnxruntime.InferenceSession` is. Runs take turns.
 
     `bundle` is the folder that `opkiln build -o` or `Client.build` filled, or the library's own file. `model`
-    is the path of an .onnx or .ort file, or its bytes. `threads` counts the caller's.
+    is the path of an .onnx or .ort file, or its bytes. `threads` counts the caller's. With `mapped`, weights are
+    read from the file as they are needed, so it must not change while the session lasts.
     """
 
     def __init__(
-        self, bundle: str | os.PathLike[str], model: str | os.PathLike[str] | bytes, *, threads: int = 1
+        self,
+        bundle: str | os.PathLike[str],
+        model: str | os.PathLike[str] | bytes,
+        *,
+        threads: int = 1,
+        mapped: bool = False,
     ) -> None:
-        self._library = library = load(_library_in(Path(bundle)))
+        library = load(_library_in(Path(bundle)))
         if isinstance(model, bytes):
-            self._handle = checked(library.opkiln_open_memory, model, len(model), threads)
+            self._adopt(library, checked(library.opkiln_open_memory, model, len(model), threads))
         else:
-            self._handle = checked(library.opkiln_open, os.fsencode(model), threads)
-        self._close = weakref.finalize(self, library.opkiln_close, self._handle)
+            opener = library.opkiln_open_mapped if mapped else library.opkiln_open
+            self._adopt(library, checked(opener, os.fsencode(model), threads))
+
+    def _adopt(self, library: c.CDLL, handle: int) -> None:
+        self._library, self._handle = library, handle
+        self._close = weakref.finalize(self, library.opkiln_close, handle)
         self._close.atexit = False  # A daemon thread may still be running it.
         self._turn = threading.RLock()
         inputs = [*self._declared("inputs"), *self._declared("overridable_inputs")]
@@ -127,6 +137,30 @@ class Session:
             if output_names:
                 outputs = [outputs[self._output_names.index(name)] for name in output_names]
             return [output.array() for output in outputs]
+
+    def share(self, threads: int = 1) -> Session:
+        """A further session on the same weights, which can run beside this one."""
+        other = object.__new__(type(self))
+        with self._turn:
+            self._check_open()
+            other._adopt(self._library, checked(self._library.opkiln_share, self._handle, threads))
+        return other
+
+    def memory_use(self) -> Memory:
+        use: Memory = self._call("opkiln_memory_use")
+        return use
+
+    def limit_memory(self, size: int) -> None:
+        """A run that would make the session hold more bytes fails. 0 removes the limit."""
+        self._call("opkiln_limit_memory", size)
+
+    def trim_memory(self) -> None:
+        self._call("opkiln_trim_memory")
+
+    def _call(self, function: str, *arguments: object) -> Any:
+        with self._turn:
+            self._check_open()
+            return getattr(self._library, function)(self._handle, *arguments)
 
     def _check_open(self) -> None:
         if not self._close.alive:

@@ -97,11 +97,12 @@ class Judge {
       const Argument argument = tracking.arguments[position];
       const TypeSet lacking = wanted.types[position] - limit.types[position] - kept_regardless(row, argument);
       if (!limit.lists(position) || lacking.empty()) continue;
-      report(row,
-             wanted.lists(position) ? names_of(lacking)
-                                    : argument_type(row, argument.output, argument.index).text(),
+      const std::string type = wanted.lists(position)
+                                   ? names_of(lacking)
+                                   : argument_type(row, argument.output, argument.index).text();
+      report(row, type,
              concat(describe(argument), " of ", row.op, " is limited to ",
-                    joined(cpp_names(limit.types[position]))));
+                    joined(cpp_names(limit.types[position])), ", without ", type));
     }
   }
 

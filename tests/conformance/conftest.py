@@ -10,7 +10,7 @@ import pytest
 
 pytest.register_assert_rewrite("conformance")
 
-NOT_CASES = ["c_api", "onnx_nodes", "own_libraries", "random_graphs", "reduced", "verdict"]
+NOT_CASES = ["c_api", "memory", "onnx_nodes", "own_libraries", "random_graphs", "reduced", "verdict"]
 
 
 @pytest.fixture

@@ -1,5 +1,7 @@
 """`opkiln.Session` on the library with every kernel, with the C API's own tensors laid open."""
 
+import ctypes
+import itertools
 import os
 from pathlib import Path
 
@@ -20,6 +22,10 @@ def load(path=FULL_LIBRARY):
     return c_api.load(Path(path))
 
 
+class NodeTime(ctypes.Structure):
+    _fields_ = (("name", ctypes.c_char_p), ("op", ctypes.c_char_p), ("nanoseconds", ctypes.c_int64))
+
+
 class Session(opkiln.Session):
     def __init__(self, model, threads=1, library=FULL_LIBRARY, **options):
         super().__init__(library, model, threads=threads, **options)
@@ -29,6 +35,19 @@ class Session(opkiln.Session):
 
     def run_tensors(self, tensors):
         return self._run_tensors(tensors)
+
+    def ops_at_work(self, feeds):
+        """The operators that take time in a second run."""
+        self.run(feeds)
+        self._library.opkiln_start_profile(ctypes.c_void_p(self._handle))
+        self.run(feeds)
+        times = (NodeTime() for _ in itertools.count())
+        profile = self._library.opkiln_profile
+        listed = itertools.takewhile(
+            lambda at: profile(ctypes.c_void_p(self._handle), ctypes.c_size_t(at[0]), ctypes.byref(at[1])),
+            enumerate(times),
+        )
+        return [time.op.decode() for _, time in listed if time.nanoseconds > 0]
 
     def inputs(self):
         return self._declared("inputs")

@@ -163,7 +163,12 @@ def test_tree_ensemble_with_sets(rng, dtype):
         "leaf_targetids": [0, 1, 0, 1],
         "leaf_weights": tensor([1, 10, 100, 1000]),
     }
-    check("TreeEnsemble", rows_with_ties(rng, dtype), domain=ML, n_targets=2, **trees)
+
+    def expected(x):
+        leaves = np.where(x[:, 0] <= 0, 1 - np.isin(x[:, 1], [1, 3]), 3 - np.isin(x[:, 2], [1, 2, 3]))
+        return np.array([[1, 0], [0, 10], [100, 0], [0, 1000]], dtype)[leaves]
+
+    check("TreeEnsemble", rows_with_ties(rng, dtype), domain=ML, n_targets=2, expected=expected, **trees)
 
 
 @pytest.mark.parametrize(

@@ -13,11 +13,11 @@ from libopkiln import Refusal, Session
 
 FOLDER = Path(onnx.__file__).parent / "backend/test/data/node"
 
-# What the library is not for: training, text, images' file formats, classical machine learning and previews.
+# What the library is not for: training, images' file formats and previews.
 OUT_OF_SCOPE = re.compile(
     r"training mode|"
-    r"\((.*Loss|String.*|Regex.*|TfIdf.*|ImageDecoder)\): this library has no kernel|"
-    r"no kernel for this operator of ai\.onnx\.(ml|preview)"
+    r"\((.*Loss|ImageDecoder)\): this library has no kernel|"
+    r"no kernel for this operator of ai\.onnx\.preview"
 )
 
 # These expect align_corners to use the output's size before it is rounded. ONNX Runtime, and the frameworks

@@ -21,6 +21,10 @@ from mutations import MUTATIONS, Subject
 LACK = re.compile(
     r"no kernel|not supported|built without|at most \d+ axes|input \d+ is \w+, not|must be bool"
 )
+# Shapes that ONNX forbids and that only the data shows. ONNX Runtime does not check these, and reads what it finds.
+UNCHECKED_THERE = re.compile(
+    r"a bias or a scale must have|the number of blocks does not match|\(MeanVarianceNormalization\): axis"
+)
 MODELS_PER_CALL = 500
 
 
@@ -114,7 +118,11 @@ def disagreement(mutant, refusal, oracle):
     phase, message = refusal
     if phase == "load" or LACK.search(message):
         return f"it fits, but does not {phase}: {message}"
-    return f"it fits, and ONNX Runtime runs it, but: {message}" if oracle.runs(mutant) else None
+    return (
+        f"it fits, and ONNX Runtime runs it, but: {message}"
+        if not UNCHECKED_THERE.search(message) and oracle.runs(mutant)
+        else None
+    )
 
 
 @pytest.mark.parametrize("cases_per_operator", [1, pytest.param(12, marks=pytest.mark.deep)])

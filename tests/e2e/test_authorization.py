@@ -78,6 +78,11 @@ CALLS = {
         Refused({"before": "secret@1", "after": "ours"}),
     ],
     "CreateRelease": [Refused(RELEASE, "write")],
+    "Await": [
+        Refused({"header": {"release": RELEASE}}, "write"),
+        Refused({"header": {"size": PRODUCT}}),
+        Refused({"header": {"diff": {"before": "ours", "after": "secret"}}}),
+    ],
     "RetireRelease": [Refused(RELEASE, "write")],
     "ListReleases": [Refused(PRODUCT), Filtered({})],
     "CollectGarbage": [Refused({}, "admin")],
@@ -87,7 +92,7 @@ EXPORTS = ["required_ops.config", "allowed_types.inc", "opkiln_selection.h", "us
 LIBRARIES = ["members.json", "libraries/*.json", "libraries/*.tar"]
 # By folder, each with what another product's token gets.
 ROUTES = {
-    "": {"products.json": 200, "builds.json": 403, "builds/*.json": 403},
+    "": {"products.json": 200, "builds.json": 403, "builds/*.json": 403, "client/opkiln": 404},
     "fleet/": dict.fromkeys([*EXPORTS, "upgrade.json"], 200),
     "products/secret/": dict.fromkeys(
         [*EXPORTS, *LIBRARIES, "upgrade.json", "uses.json?member=a", "history.json", "releases.json"], 403

@@ -105,7 +105,7 @@ def test_a_download_that_is_cut_off_begins_again(api, tmp_path):
     [
         ("products", "ListProducts", 3),
         ("remove -p camera a.onnx", "RemoveMembers", 1),
-        ("release create camera@1", "CreateRelease", 1),
+        ("release create camera@1", "Await", 3),  # Its key makes a repeat join the first.
     ],
 )
 def test_only_what_is_safe_to_repeat_is_retried(api, tmp_path, command, call, attempts):

@@ -91,7 +91,11 @@ def test_a_bundle_is_never_stale_over_budget_or_built_on_request(own_server, tmp
 
 @pytest.mark.parametrize("path", ["", "products/camera/allowed_types.inc", f"products/camera/{BUNDLE}"])
 def test_an_etag_is_the_sha256_of_the_whole_body(web, path):
-    answer = fetch(web, path, {"Accept-Encoding": "br, gzip", "Range": "bytes=5-99999999"})
+    answer = fetch(web, path, {"Accept-Encoding": "br, gzip"})
+    assert fetch(web, path, {"Range": "bytes=5-99999999"}, status=206).body == answer.body[5:]
+    assert fetch(web, path, {"Range": "bytes=-7"}, status=206).body == answer.body[-7:]
+    assert fetch(web, path, {"Range": "bytes=5-9", "If-Range": '"older"'}).body == answer.body
+    fetch(web, path, {"Range": "bytes=99999999-"}, status=416)
     tag = f'"{hashlib.sha256(answer.body).hexdigest()}"'
     assert answer.headers["ETag"] == tag
     head = fetch(web, path, method="HEAD")

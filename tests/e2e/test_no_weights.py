@@ -1,6 +1,7 @@
 """Uploads and checks for which the weights stay at home."""
 
 import hashlib
+import json
 
 import numpy as np
 import onnx
@@ -132,7 +133,7 @@ def test_all_that_follows_equals_that_of_the_whole_files(server, product, upload
         answers = [
             server.call(*question.split(), "-p", it, "--json").stdout.replace(it, "") for it in (whole, bare)
         ]
-        assert answers[0] == answers[1]
+        assert json.loads(answers[0]) == json.loads(answers[1])
     difference = server.json("diff", whole, bare, "--quick")
     assert not difference["members"] and not difference["kernels"]
 

@@ -192,5 +192,5 @@ def test_usage_that_the_first_analyser_stored_is_never_exported_as_it_is(own_ser
     own_server.start()
     stale = own_server.json("config", "-p", "camera")
     assert statements(stale["text"]) != statements(right) and "upload it again" in stale["warnings"][0]
-    own_server.upload("camera", converted(model, "none"))
+    own_server.upload("camera", "--name", member["name"], tmp_path / "blob")
     assert own_server.json("config", "-p", "camera") == {"text": right, "warnings": [], "ort_version": "1.26"}

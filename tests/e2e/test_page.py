@@ -68,7 +68,8 @@ def test_names_stay_text(web, page):
         assert page.locator("main :is(script, img)").count() == 0
 
     page.goto(f"{web.url}#/products/doorbell")
-    expect(page.locator(".warnings")).to_contain_text("<img/src=x>")
+    for warnings in (page.locator(".warnings").first, page.locator(".warnings").last):
+        expect(warnings).to_contain_text("<img/src=x>")
     assert_shows(ODD_NAME)
     follow(page, ODD_NAME, f"{ODD_NAME} · doorbell")
     expect(row(page, "Mul").first).to_contain_text(MARKUP)

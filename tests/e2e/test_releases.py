@@ -106,8 +106,8 @@ def test_the_gate_judges_live_releases_and_writes_reports(server, product, tmp_p
     assert "double" in miss["type"] and not current["misses"]
     (failure,) = ElementTree.parse(tmp_path / "gate.xml").findall(".//testcase[@name='new.onnx']/failure")
     assert '<b>|"&' in failure.text
-    row = (tmp_path / "gate.md").read_text().split("| new.onnx")[1].splitlines()[0]
-    assert "<b>" not in row and row.count("|") == 7
+    (row,) = [line for line in (tmp_path / "gate.md").read_text().splitlines() if "| new.onnx" in line]
+    assert "<b>" not in row and row.count("|") == 8
 
     server.call("release", "retire", f"{product}@1")
     server.call("check", "--live-releases", product, tmp_path)

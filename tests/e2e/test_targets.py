@@ -43,7 +43,10 @@ def test_only_the_api_is_exported(bundle):
     api = api_of(bundle)
     assert "opkiln_run" in api
     assert exported("-D", bundle / "lib/libopkiln.so") == exported(bundle / "lib/libopkiln.a") == api
-    assert exported("-D", bundle / "lib/libonnxruntime.so") == {"OrtGetApiBase"}
+    assert exported("-D", bundle / "lib/libonnxruntime.so") == {
+        "OrtGetApiBase",
+        "OrtSessionOptionsAppendExecutionProvider_CPU",
+    }
 
 
 def test_the_example_builds_against_a_bundle(bundle, digits, tmp_path):
@@ -90,8 +93,9 @@ def test_the_drop_in_answers_as_onnx_runtime_does(bundle, digits):
     ours = OrtApi(bundle / "lib/libonnxruntime.so")
     image = np.random.default_rng(0).random((1, 1, 28, 28), np.float32)
     np.testing.assert_allclose(ours.scores(digits, image), OrtApi(real).scores(digits, image), atol=1e-4)
-    create_io_binding = 134
-    assert ours.call(1, ours.call(create_io_binding, None, None)) == NOT_IMPLEMENTED
+    refusal = ours.call(27, None, None)
+    assert ours.call(1, refusal) == NOT_IMPLEMENTED
+    assert b"CustomOpDomain_Add" in ctypes.string_at(ours.call(2, refusal))
 
 
 def test_the_drop_in_adds_at_most_30_kb(bundle):

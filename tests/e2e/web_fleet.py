@@ -49,13 +49,13 @@ class Answer:
         return json.loads(self.body)
 
 
-def fetch(server, path, headers=None, *, method="GET", status=200, tls=None):
+def fetch(server, path, headers=None, *, method="GET", status=200, tls=None, body=None):
     address = urlsplit(server.url).netloc
     connection = (
         http.client.HTTPSConnection(address, context=tls) if tls else http.client.HTTPConnection(address)
     )
     try:
-        connection.request(method, "/" + path, headers=headers or {})
+        connection.request(method, "/" + path, body, headers or {})
         response = connection.getresponse()
         answer = Answer(response.status, response.headers, response.read())
     finally:

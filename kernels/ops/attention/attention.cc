@@ -21,8 +21,8 @@ constexpr Declaration kAttention{
     .id = "Attention",
     .since = 23,
     .signature =
-        "Q K:float V:float attn_mask?:float|bool past_key? past_value? nonpad_kv_seqlen? -> Y "
-        "present_key present_value:2 qk_matmul_output",
+        "Q K:float V:float attn_mask?:float|bool past_key?:float past_value?:float nonpad_kv_seqlen?:int64 "
+        "-> Y present_key present_value:2 qk_matmul_output",
     .attributes = {"is_causal:flag kv_num_heads:int q_num_heads:int qk_matmul_output_mode:0|1|2|3 "
                    "scale:float softcap:float softmax_precision:1|10|11|16",
                    "left_window_size:-1 left_window_size:int@1 right_window_size:-1 right_window_size:int@1"},

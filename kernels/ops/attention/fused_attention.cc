@@ -25,28 +25,26 @@ void refuse_packed_inputs(Verdict& verdict) {
   limit_mask<4>(verdict);
 }
 
-constexpr Declaration kMsAttention{
-    .id = "MsAttention",
-    .signature =
-        "input weights bias? mask_index? past? attention_bias? past_sequence_length?:none -> "
-        "output present",
-    .attributes = {kHeadAttributes, kProjectionAttributes},
-    .arguments = {input(0, kSingles)},
-    .classify = limit_mask<3>};
+constexpr Declaration kMsAttention{.id = "MsAttention",
+                                   .signature =
+                                       "input weights:0 bias?:0 mask_index?:int32 past?:0 attention_bias?:0 "
+                                       "past_sequence_length?:none -> output present",
+                                   .attributes = {kHeadAttributes, kProjectionAttributes},
+                                   .arguments = {input(0, kSingles)},
+                                   .classify = limit_mask<3>};
 constexpr Declaration kMsQAttention{
     .id = "MsQAttention",
     .signature =
-        "input weight bias input_scale weight_scale mask_index? input_zero_point? "
-        "weight_zero_point? past? -> output:3 present:3",
+        "input weight:int8|uint8 bias:float input_scale:float weight_scale:float mask_index?:int32 "
+        "input_zero_point?:0 weight_zero_point?:1 past?:float -> output:3 present:3",
     .attributes = {kHeadAttributes, kProjectionAttributes},
     .arguments = {any_input(0, kBytes), any_input(1, kBytes)},
     .classify = limit_mask<5>};
 constexpr Declaration kMsMultiHeadAttention{
     .id = "MsMultiHeadAttention",
     .signature =
-        "query key? value? bias? key_padding_mask? attention_bias? past_key? past_value? "
-        "past_sequence_length?:none cache_indirection?:none -> output present_key present_value "
-        "qk",
+        "query key?:0 value?:0 bias?:0 key_padding_mask?:int32 attention_bias?:0 past_key?:0 past_value?:0 "
+        "past_sequence_length?:none cache_indirection?:none -> output present_key present_value qk",
     .attributes = {kHeadAttributes},
     .arguments = {input(0, kSingles)},
     .classify = refuse_packed_inputs};

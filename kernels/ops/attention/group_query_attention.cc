@@ -17,10 +17,10 @@ void refuse_odd_windows(Verdict& verdict) {
 constexpr Declaration kMsGroupQueryAttention{
     .id = "MsGroupQueryAttention",
     .signature =
-        "query key? value? past_key?:float past_value?:float seqlens_k total_sequence_length "
-        "cos_cache? sin_cache? position_ids? attention_bias? head_sink? k_scale?:none "
-        "v_scale?:none q_norm_weight?:none k_norm_weight?:none query_seqlens?:none -> output "
-        "present_key present_value",
+        "query key?:0 value?:0 past_key?:float past_value?:float seqlens_k:int32 total_sequence_length "
+        "cos_cache?:0 sin_cache?:0 position_ids?:int64 attention_bias?:0 head_sink?:0 k_scale?:none "
+        "v_scale?:none q_norm_weight?:none k_norm_weight?:none query_seqlens?:none -> output present_key "
+        "present_value",
     .attributes = {"causal:1 causal:0@1 do_rotary:flag kv_num_heads!:int local_window_size:int "
                    "num_heads!:int rotary_interleaved:flag scale:float smooth_softmax:-1|0|1 softcap:float",
                    "k_quant_type:NONE v_quant_type:NONE kv_cache_bit_width:0 qk_output:0 "

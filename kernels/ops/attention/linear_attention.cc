@@ -17,12 +17,13 @@ constexpr const char* kAttributes =
 constexpr Declaration kLinearAttention{
     .id = "LinearAttention",
     .since = 27,
-    .signature = "query key value past_state? decay? beta? -> output present_state:3|0 states:3|0@1",
+    .signature =
+        "query key:0 value:0 past_state?:0 decay?:0 beta?:0 -> output present_state:3|0 states:3|0@1",
     .attributes = {kAttributes, "v_num_heads:0 v_num_heads:int@1"},
     .arguments = {input(0, kSingles)}};
 constexpr Declaration kMsLinearAttention{
     .id = "MsLinearAttention",
-    .signature = "query key value past_state? decay? beta? -> output present_state:3|0",
+    .signature = "query key:0 value:0 past_state?:0 decay?:0 beta?:0 -> output present_state:3|0",
     .attributes = {kAttributes, "state_window:0"},
     .arguments = {input(0, kSingles)}};
 

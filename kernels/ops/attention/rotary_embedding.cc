@@ -12,12 +12,12 @@ void refuse_scaling(Verdict& verdict) {
 constexpr Declaration kRotaryEmbedding{
     .id = "RotaryEmbedding",
     .since = 23,
-    .signature = "X cos_cache sin_cache position_ids? -> Y",
+    .signature = "X cos_cache:0 sin_cache:0 position_ids?:int64 -> Y",
     .attributes = {"interleaved:flag num_heads:int rotary_embedding_dim:int"},
     .arguments = {input(0, kSingles)}};
 constexpr Declaration kMsRotaryEmbedding{
     .id = "MsRotaryEmbedding",
-    .signature = "input position_ids cos_cache sin_cache -> output",
+    .signature = "input position_ids:int64 cos_cache:0 sin_cache:0 -> output",
     .attributes =
         {"interleaved:flag is_packed_batching:0 num_heads:int rotary_embedding_dim:int scale:float"},
     .arguments = {input(0, kSingles)},

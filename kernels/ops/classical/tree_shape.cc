@@ -4,7 +4,6 @@
 
 #include "base/failure.h"
 #include "model/name_table.h"
-#include "model/tensor_data.h"
 #include "model/terms.h"
 
 namespace opkiln {
@@ -46,11 +45,7 @@ class BranchList {
 };
 
 // TreeEnsemble lists branches and leaves apart, and refers to them by position.
-TreeShape read_by_position(const model::Attributes& attributes, Arena& arena) {
-  const model::Tensor& stored_modes = *attributes.find("nodes_modes")->tensor;
-  require(stored_modes.type == kUint8 && stored_modes.encoding != model::Tensor::Encoding::kExternal,
-          "nodes_modes that are not bytes in the model");
-  const model::Bytes modes = model::raw_data(stored_modes, arena);
+TreeShape read_by_position(const model::Attributes& attributes, model::Bytes modes, Arena& arena) {
   const Integers targets = attributes.list<int64_t>("leaf_targetids"),
                  roots = attributes.list<int64_t>("tree_roots");
   const size_t count = modes.size();
@@ -182,9 +177,9 @@ void refuse_cycles(std::span<const TreeShape::Branch> branches, Arena& arena) {
 
 }  // namespace
 
-TreeShape tree_shape_of(const model::Attributes& attributes, Arena& arena) {
-  TreeShape shape =
-      attributes.has("tree_roots") ? read_by_position(attributes, arena) : read_by_id(attributes, arena);
+TreeShape tree_shape_of(const model::Attributes& attributes, model::Bytes modes, Arena& arena) {
+  TreeShape shape = attributes.has("tree_roots") ? read_by_position(attributes, modes, arena)
+                                                 : read_by_id(attributes, arena);
   within(shape.targets - 1, 1 << 24, "last target");
   refuse_cycles(shape.branches, arena);
   for (const TreeShape::Branch& branch : shape.branches)

@@ -32,6 +32,7 @@ struct TreeShape {
 };
 
 // Calls `fail`, with a phrase as a Verdict wants it, on a cycle, a missing child or an index out of range.
-TreeShape tree_shape_of(const model::Attributes& attributes, Arena& arena);
+// `modes` are the contents of TreeEnsemble's nodes_modes.
+TreeShape tree_shape_of(const model::Attributes& attributes, model::Bytes modes, Arena& arena);
 
 }  // namespace opkiln

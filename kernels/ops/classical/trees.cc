@@ -1,3 +1,4 @@
+#include "model/tensor_data.h"
 #include "ops/classical/forest.h"
 #include "ops/kernel.h"
 #include "ops/shared/curves.h"
@@ -6,7 +7,18 @@
 namespace opkiln {
 namespace {
 
-void refuse_malformed_trees(Verdict& verdict) { tree_shape_of(verdict.attributes, verdict.scratch()); }
+void refuse_malformed_trees(Verdict& verdict) {
+  const model::Tensor* modes =
+      verdict.attributes.has("tree_roots") ? verdict.attributes.find("nodes_modes")->tensor : nullptr;
+  require(modes == nullptr || modes->type == kUint8, "nodes_modes that are not bytes");
+  if (modes != nullptr && modes->encoding == model::Tensor::Encoding::kExternal) {
+    verdict.doubt = "malformed trees";
+  } else {
+    tree_shape_of(verdict.attributes,
+                  modes != nullptr ? model::raw_data(*modes, verdict.scratch()) : model::Bytes(),
+                  verdict.scratch());
+  }
+}
 
 constexpr const char* kNodeAttributes =
     "base_values:floats base_values_as_tensor:tensor nodes_falsenodeids:ints nodes_featureids:ints "
@@ -64,7 +76,10 @@ struct Ensemble {
         reals(context, {"membership_values"})};
     forest = &context.memory.once([&](Step step, Arena& arena) {
       Arena& scratch = arena.child();
-      const Forest<Real> made(step, tree_shape_of(context.attributes, scratch), numbers, arena);
+      const Tensor modes =
+          context.attributes.has("tree_roots") ? listed(context, {"nodes_modes"}) : Tensor{.shape = {0}};
+      const model::Bytes mode_bytes(step.open(modes.as<uint8_t>()), modes.count());
+      const Forest<Real> made(step, tree_shape_of(context.attributes, mode_bytes, scratch), numbers, arena);
       scratch.release();
       return made;
     });

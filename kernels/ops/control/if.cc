@@ -3,8 +3,17 @@
 namespace opkiln {
 namespace {
 
-constexpr Declaration kIf{
-    .id = "If", .signature = "cond -> outputs*:any", .attributes = {"else_branch!:graph then_branch!:graph"}};
+void refuse_unequal_branches(Verdict& verdict) {
+  for (const model::Attribute& branch : verdict.node.attributes) {
+    require(branch.graph == nullptr || branch.graph->outputs.size() == verdict.node.outputs.size(),
+            "a branch with another number of outputs");
+  }
+}
+
+constexpr Declaration kIf{.id = "If",
+                          .signature = "cond -> outputs*:any",
+                          .attributes = {"else_branch!:graph then_branch!:graph"},
+                          .classify = refuse_unequal_branches};
 
 // The chosen branch has run by now, inline (runtime/program_layout.cc). This hands its outputs on.
 void join_branches(Context& context) {

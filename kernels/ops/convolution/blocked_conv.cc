@@ -20,7 +20,7 @@ void classify(Verdict& verdict) {
 
 constexpr Declaration kNchwcConv{
     .id = "NchwcConv",
-    .signature = "X W B? Sum? -> Y",
+    .signature = "X W:0 B?:0 Sum?:0 -> Y",
     .attributes = {kWindowAttributes, kActivationAttribute, "activation_params:floats group:int"},
     .arguments = {input(0, kFloat)},
     .features = kGroupings | kActivations,

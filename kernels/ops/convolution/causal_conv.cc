@@ -12,12 +12,12 @@ namespace {
 constexpr Declaration kCausalConvWithState{
     .id = "CausalConvWithState",
     .since = 27,
-    .signature = "input weight bias? past_state? -> output present_state",
+    .signature = "input weight:0 bias?:0 past_state?:0 -> output present_state",
     .attributes = {"activation:none|silu|swish dilation:1 dilation:int@1"},
     .arguments = {input(0, kSingles)}};
 constexpr Declaration kMsCausalConvWithState{
     .id = "MsCausalConvWithState",
-    .signature = "input weight bias? past_state? -> output present_state",
+    .signature = "input weight:0 bias?:0 past_state?:0 -> output present_state",
     .attributes = {"activation:none|silu|swish dilation:1 dilation:int@1 ndim:1",
                    "channels_last:0 input_channel_offset:0 input_channels:0 state_channels_last:-1|0 "
                    "state_length:0 state_update_capacity:0 state_window:0"},

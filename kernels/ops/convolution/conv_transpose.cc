@@ -13,7 +13,7 @@ namespace {
 
 constexpr Declaration kConvTranspose{
     .id = "ConvTranspose",
-    .signature = "X W B? -> Y",
+    .signature = "X W:0 B?:0 -> Y",
     .attributes = {kWindowAttributes, "group:int output_padding:ints output_shape:ints"},
     .arguments = {input(0, kSingles)},
     .classify = limit_window};

@@ -2,14 +2,16 @@
 
 #include <algorithm>
 
+#include "base/extras.h"
 #include "base/failure.h"
 
 namespace opkiln {
 namespace {
 
-// Zeroes all of `image`, which is dense, but the box that `inside` views.
-void clear_padding(Context& context, const View& image, const View& inside) {
+// Fills all of `image`, which is dense, but the box that `inside` views.
+void clear_padding(Context& context, const View& image, const View& inside, Source<int32_t> padding) {
   context.steps.run([=](Step step) {
+    const int byte = padding != nullptr ? *step.open(padding) : 0;
     char* const first = step.open(image.data);
     char* cleared = first;
     const int64_t rows = inside.shape[4] == 0 ? 0 : inside.shape[3];
@@ -18,17 +20,18 @@ void clear_padding(Context& context, const View& image, const View& inside) {
         for (int64_t y = 0; y < rows; ++y) {
           char* row =
               step.open(inside.data) + n * inside.strides[0] + z * inside.strides[2] + y * inside.strides[3];
-          std::memset(cleared, 0, row - cleared);
+          std::memset(cleared, byte, row - cleared);
           cleared = row + inside.shape[4] * inside.strides[4];
         }
       }
     }
-    std::memset(cleared, 0, first + image.shape[0] * image.strides[0] - cleared);
+    std::memset(cleared, byte, first + image.shape[0] * image.strides[0] - cleared);
   });
 }
 
 // A channels-last image in which the first window starts at the corner, and all windows fit.
-View padded_image(Context& context, const Convolution& convolution, int element_size, Stager stage) {
+View padded_image(Context& context, const Convolution& convolution, const Staging& staging) {
+  const int element_size = staging.element_size;
   Shape shape = convolution.input.shape;
   View part = convolution.input;
   bool padded = false;
@@ -42,18 +45,18 @@ View padded_image(Context& context, const Convolution& convolution, int element_
   }
   const bool pixels_adjoin = (part.shape[1] == 1 || part.strides[1] == element_size) &&
                              (part.shape[4] == 1 || part.strides[4] == part.shape[1] * element_size);
-  if (!padded && pixels_adjoin && part.element_size == element_size) return part;
+  if (!padded && !staging.is_needed && pixels_adjoin && part.element_size == element_size) return part;
 
-  // One more element, as an integer run of odd length reads one past its end.
-  const View image = view_of(context.memory.temporary(shape.count() + 1, element_size), element_size, shape,
+  // A run of integers reads on to the end of its last word.
+  const View image = view_of(context.memory.temporary(shape.count() + 3, element_size), element_size, shape,
                              Layout::kChannelsLast);
   View inside = image;
   for (int i = 0; i < kMaxSpatialAxes; ++i) {
     inside =
         inside.slice(2 + i, std::max<int64_t>(convolution.window.axes[i].pad_before, 0), part.shape[2 + i]);
   }
-  if (padded) clear_padding(context, image, inside);
-  stage(inside, part);
+  if (padded) clear_padding(context, image, inside, staging.padding);
+  staging.stage(inside, part);
   return image;
 }
 
@@ -82,7 +85,7 @@ Margins margins_of(const Convolution& convolution) {
       (std::max<int64_t>(axis.pad_before, 0) + axis.stride - 1) / axis.stride,
       std::min((axis.input + axis.pad_before - axis.span()) / axis.stride + 1, axis.output)};
   const bool applies =
-      convolution.batch() == 1 && convolution.window.rank == 1 &&
+      built_with(Extra::kFastPaths) && convolution.batch() == 1 && convolution.window.rank == 1 &&
       convolution.input.lies(Layout::kChannelsLast) &&
       (margins.last - margins.first - 1) * convolution.input.strides[4] >= kLeastUncopiedBytes;
   return applies ? margins : Margins{axis.output, axis.output};
@@ -128,8 +131,8 @@ Convolution convolution_of(const Context& context, const View& input, const Tens
   return convolution;
 }
 
-simd::Product patches_of(Context& context, const Convolution& convolution, int element_size, Stager stage) {
-  const View image = padded_image(context, convolution, element_size, stage);
+simd::Product patches_of(Context& context, const Convolution& convolution, const Staging& staging) {
+  const View image = padded_image(context, convolution, staging);
   Shape pixels = {convolution.batch()}, pixel_steps = {image.strides[0]}, runs, run_steps;
   for (int i = 0; i < kMaxSpatialAxes; ++i) {
     const WindowAxis& axis = convolution.window.axes[i];
@@ -156,8 +159,7 @@ simd::Product patches_of(Context& context, const Convolution& convolution, int e
 }
 
 void multiply_groups(Context& context, const Convolution& convolution, const simd::Product& product,
-                     int64_t packed_words, int element_size, void (*multiply)(Step, const simd::Product&)) {
-  const int64_t group_step = convolution.weights.shape[1] * element_size;
+                     int64_t packed_words, int64_t group_step, void (*multiply)(Step, const simd::Product&)) {
   context.steps.run([=, groups = convolution.groups](Step step) {
     multiply(step, product);
     for (int64_t group = 1; group < groups; ++group) {
@@ -198,12 +200,11 @@ void convolve(Context& context, const Convolution& convolution, const simd::Epil
     WindowAxis& axis = part.window.axes[2];
     axis.pad_before -= first * axis.stride;
     axis.output = last - first;
-    simd::Product product = patches_of(context, part, sizeof(float), [&](const View& to, const View& from) {
-      context.steps.copy(to, from);
-    });
+    const auto copy = [&](const View& to, const View& from) { context.steps.copy(to, from); };
+    simd::Product product = patches_of(context, part, {sizeof(float), copy});
     product.b = packed_weights;
     product.epilogue = epilogue.from(first, 0);
-    multiply_groups(context, convolution, product, words, sizeof(float), simd::multiply);
+    multiply_groups(context, convolution, product, words, 4 * convolution.weights.shape[1], simd::multiply);
     first = last;
   }
 }

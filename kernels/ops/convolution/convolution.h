@@ -54,13 +54,22 @@ Convolution convolution_of(const Context& context, const View& input, const Tens
 // Fills part of the padded image from the same part of the input.
 using Stager = FunctionRef<void(const View& to, const View& from)>;
 
-// The A side of the product for group 0, with `run_length` in elements. The input is read where it lies if
-// it can be; otherwise `stage` moves it into a padded image whose elements are of `element_size` bytes.
-simd::Product patches_of(Context& context, const Convolution& convolution, int element_size, Stager stage);
+// How a product wants its input.
+struct Staging {
+  int element_size;
+  Stager stage;
+  bool is_needed = false;             // Even for an input that lies right.
+  Source<int32_t> padding = nullptr;  // Its low byte pads an image of bytes. The default is zero.
+};
 
-// Records the product of each group. `product` is that of group 0, whose B has `packed_words` words.
+// The A side of the product for group 0, with `run_length` in elements. The input is read where it lies if
+// it can be; otherwise it is staged in a padded image.
+simd::Product patches_of(Context& context, const Convolution& convolution, const Staging& staging);
+
+// Records the product of each group. `product` is that of group 0, whose B has `packed_words` words. The A of
+// the next is `group_step` bytes on.
 void multiply_groups(Context& context, const Convolution& convolution, const simd::Product& product,
-                     int64_t packed_words, int element_size, void (*multiply)(Step, const simd::Product&));
+                     int64_t packed_words, int64_t group_step, void (*multiply)(Step, const simd::Product&));
 
 // Records any float convolution.
 void convolve(Context& context, const Convolution& convolution, const simd::Epilogue& epilogue);

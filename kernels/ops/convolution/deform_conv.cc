@@ -9,7 +9,7 @@ namespace {
 
 constexpr Declaration kDeformConv{.id = "DeformConv",
                                   .since = 19,
-                                  .signature = "X W offset B? mask? -> Y",
+                                  .signature = "X W:0 offset:0 B?:0 mask?:0 -> Y",
                                   .attributes = {kWindowAttributes, "group:int offset_group:int"},
                                   .arguments = {input(0, kFloats)},
                                   .classify = limit_window};

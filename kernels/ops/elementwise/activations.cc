@@ -11,7 +11,7 @@ using curves::at_most;
 
 constexpr Declaration kRelu{.id = "Relu", .arguments = {input(0, kFloats).since(14, kSigned)}};
 constexpr Declaration kClip{.id = "Clip",
-                            .signature = "input min? max? -> output",
+                            .signature = "input min?:0 max?:0 -> output",
                             .attributes = {"max:float min:float"},
                             .arguments = {input(0, kFloats).since(12, kIntegers)}};
 constexpr Declaration kLeakyRelu{
@@ -73,10 +73,11 @@ void leaky_relu(Context& context) {
   map_input<enabled(kLeakyRelu)>(context, [=](auto x) { return x < 0 ? alpha * x : x; });
 }
 
-void sigmoid(Context& context) {
-  map_input<enabled(kSigmoid)>(
-      context, [](auto x) { return curves::sigmoid(x); }, kCurveCost);
-}
+struct Sigmoid {
+  [[gnu::flatten]] auto operator()(auto x) const { return curves::sigmoid(x); }
+};
+
+void sigmoid(Context& context) { map_input<enabled(kSigmoid)>(context, Sigmoid(), kCurveCost); }
 
 void hyperbolic_tangent(Context& context) {
   map_input<enabled(kTanh)>(
@@ -90,19 +91,16 @@ void hard_sigmoid(Context& context) {
       context, [=]<class T>(T x) { return at_most<T>(at_least<T>(alpha * x + beta, 0), 1); });
 }
 
-void hard_swish(Context& context) {
-  map_input<enabled(kHardSwish)>(
-      context, []<class T>(T x) { return x * at_most<T>(at_least<T>(x * T(1.0 / 6) + T(0.5), 0), 1); });
-}
+void hard_swish(Context& context) { map_input<enabled(kHardSwish)>(context, curves::HardSwish()); }
 
 }  // namespace
 
 OPKILN_FUSABLE_KERNEL(Relu, relu_effect, relu);
 OPKILN_FUSABLE_KERNEL(Clip, clip_effect, clip);
 OPKILN_FUSABLE_KERNEL(LeakyRelu, leaky_effect, leaky_relu);
-OPKILN_KERNEL(Sigmoid, sigmoid);
+OPKILN_FUSABLE_KERNEL(Sigmoid, curve_effect<Sigmoid>, sigmoid);
 OPKILN_KERNEL(Tanh, hyperbolic_tangent);
 OPKILN_KERNEL(HardSigmoid, hard_sigmoid);
-OPKILN_KERNEL(HardSwish, hard_swish);
+OPKILN_FUSABLE_KERNEL(HardSwish, curve_effect<curves::HardSwish>, hard_swish);
 
 }  // namespace opkiln

@@ -20,28 +20,28 @@ void refuse_old_broadcasting(Verdict& verdict) {
 }
 
 constexpr Declaration kAdd{.id = "Add",
-                           .signature = "A B -> C",
+                           .signature = "A B:0 -> C",
                            .attributes = {kOldAttributes},
                            .arguments = {kOperand},
                            .classify = refuse_old_broadcasting};
 constexpr Declaration kSub{.id = "Sub",
-                           .signature = "A B -> C",
+                           .signature = "A B:0 -> C",
                            .attributes = {kOldAttributes},
                            .arguments = {kOperand},
                            .classify = refuse_old_broadcasting};
 constexpr Declaration kMul{.id = "Mul",
-                           .signature = "A B -> C",
+                           .signature = "A B:0 -> C",
                            .attributes = {kOldAttributes},
                            .arguments = {kOperand},
                            .classify = refuse_old_broadcasting};
 constexpr Declaration kDiv{.id = "Div",
-                           .signature = "A B -> C",
+                           .signature = "A B:0 -> C",
                            .attributes = {kOldAttributes},
                            .arguments = {kOperand},
                            .classify = refuse_old_broadcasting};
 constexpr Declaration kPRelu{.id = "PRelu",
                              .since = 7,
-                             .signature = "X slope -> Y",
+                             .signature = "X slope:0 -> Y",
                              .arguments = {input(0, kFloats).since(9, kIndexes | kUint32 | kUint64)}};
 
 struct Plus {

@@ -14,15 +14,16 @@ constexpr TypeArgument kAnyFloat = input(0, kFloats).since(20, kFloat8s);
 constexpr Declaration kEqual{
     .id = "Equal",
     .since = 7,
-    .signature = "A B -> C:bool",
+    .signature = "A B:0 -> C:bool",
     .arguments = {input(0, kIndexes | kBool | kFloats).since(11, kNumbers).since(19, kString)}};
-constexpr Declaration kLess{.id = "Less", .since = 7, .signature = "A B -> C:bool", .arguments = {kOrdered}};
+constexpr Declaration kLess{
+    .id = "Less", .since = 7, .signature = "A B:0 -> C:bool", .arguments = {kOrdered}};
 constexpr Declaration kGreater{
-    .id = "Greater", .since = 7, .signature = "A B -> C:bool", .arguments = {kOrdered}};
+    .id = "Greater", .since = 7, .signature = "A B:0 -> C:bool", .arguments = {kOrdered}};
 constexpr Declaration kLessOrEqual{
-    .id = "LessOrEqual", .since = 12, .signature = "A B -> C:bool", .arguments = {kOrdered}};
+    .id = "LessOrEqual", .since = 12, .signature = "A B:0 -> C:bool", .arguments = {kOrdered}};
 constexpr Declaration kGreaterOrEqual{
-    .id = "GreaterOrEqual", .since = 12, .signature = "A B -> C:bool", .arguments = {kOrdered}};
+    .id = "GreaterOrEqual", .since = 12, .signature = "A B:0 -> C:bool", .arguments = {kOrdered}};
 constexpr Declaration kIsInf{.id = "IsInf",
                              .since = 10,
                              .signature = "X -> Y:bool",

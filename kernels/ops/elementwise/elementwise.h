@@ -45,6 +45,16 @@ void map_input(Context& context, const Function& function, int cost = 1) {
   });
 }
 
+// The effect of an operator that is one `Function` of a float, without parameters.
+template <class Function>
+Effect curve_effect(Context& /*context*/, int /*fed_input*/) {
+  const auto curve = [](float* elements, int64_t count) __attribute__((flatten)) {
+    vectorized(
+        count, [=](int64_t i) __attribute__((flatten)) { elements[i] = Function()(elements[i]); });
+  };
+  return {.kind = Effect::Kind::kCurve, .curve = curve};
+}
+
 // GCC does not vectorise loads of bool, so loops read it as a byte.
 template <class T>
 using Loaded = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;

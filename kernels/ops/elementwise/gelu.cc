@@ -12,8 +12,8 @@ constexpr Declaration kGelu{
     .id = "Gelu", .since = 20, .attributes = {"approximate:none|tanh"}, .arguments = {kReal}};
 constexpr Declaration kSwish{.id = "Swish", .since = 24, .attributes = {"alpha:float"}, .arguments = {kReal}};
 constexpr Declaration kMsGelu{.id = "MsGelu", .arguments = {kReal}};
-constexpr Declaration kMsBiasGelu{.id = "MsBiasGelu", .signature = "A B -> C", .arguments = {kReal}};
-constexpr Declaration kMsFastGelu{.id = "MsFastGelu", .signature = "X bias? -> Y", .arguments = {kReal}};
+constexpr Declaration kMsBiasGelu{.id = "MsBiasGelu", .signature = "A B:0 -> C", .arguments = {kReal}};
+constexpr Declaration kMsFastGelu{.id = "MsFastGelu", .signature = "X bias?:0 -> Y", .arguments = {kReal}};
 constexpr Declaration kMsQuickGelu{.id = "MsQuickGelu", .attributes = {"alpha:float"}, .arguments = {kReal}};
 
 constexpr auto kByErf = [](auto x) { return curves::gelu(x); };

@@ -6,19 +6,21 @@ namespace opkiln {
 namespace {
 
 constexpr Declaration kNot{.id = "Not", .arguments = {input(0, kBool)}};
-constexpr Declaration kAnd{.id = "And", .since = 7, .signature = "A B -> C", .arguments = {input(0, kBool)}};
-constexpr Declaration kOr{.id = "Or", .since = 7, .signature = "A B -> C", .arguments = {input(0, kBool)}};
-constexpr Declaration kXor{.id = "Xor", .since = 7, .signature = "A B -> C", .arguments = {input(0, kBool)}};
+constexpr Declaration kAnd{
+    .id = "And", .since = 7, .signature = "A B:0 -> C", .arguments = {input(0, kBool)}};
+constexpr Declaration kOr{.id = "Or", .since = 7, .signature = "A B:0 -> C", .arguments = {input(0, kBool)}};
+constexpr Declaration kXor{
+    .id = "Xor", .since = 7, .signature = "A B:0 -> C", .arguments = {input(0, kBool)}};
 constexpr Declaration kBitwiseNot{.id = "BitwiseNot", .since = 18, .arguments = {input(0, kIntegers)}};
 constexpr Declaration kBitwiseAnd{
-    .id = "BitwiseAnd", .since = 18, .signature = "A B -> C", .arguments = {input(0, kIntegers)}};
+    .id = "BitwiseAnd", .since = 18, .signature = "A B:0 -> C", .arguments = {input(0, kIntegers)}};
 constexpr Declaration kBitwiseOr{
-    .id = "BitwiseOr", .since = 18, .signature = "A B -> C", .arguments = {input(0, kIntegers)}};
+    .id = "BitwiseOr", .since = 18, .signature = "A B:0 -> C", .arguments = {input(0, kIntegers)}};
 constexpr Declaration kBitwiseXor{
-    .id = "BitwiseXor", .since = 18, .signature = "A B -> C", .arguments = {input(0, kIntegers)}};
+    .id = "BitwiseXor", .since = 18, .signature = "A B:0 -> C", .arguments = {input(0, kIntegers)}};
 constexpr Declaration kBitShift{.id = "BitShift",
                                 .since = 11,
-                                .signature = "X Y -> Z",
+                                .signature = "X Y:0 -> Z",
                                 .attributes = {"direction!:LEFT|RIGHT"},
                                 .arguments = {input(0, kUnsigned).since(28, kSigned)}};
 

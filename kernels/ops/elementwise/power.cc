@@ -23,7 +23,7 @@ void classify_remainder(Verdict& verdict) {
 
 constexpr Declaration kMod{.id = "Mod",
                            .since = 10,
-                           .signature = "A B -> C",
+                           .signature = "A B:0 -> C",
                            .attributes = {"fmod:flag"},
                            .arguments = {input(0, kNumbers)},
                            .classify = classify_remainder};

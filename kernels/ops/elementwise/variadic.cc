@@ -10,13 +10,13 @@ namespace {
 constexpr TypeArgument kOrdered = input(0, kFloats).since(12, kIntegers);
 
 constexpr Declaration kMax{
-    .id = "Max", .since = 6, .signature = "first others* -> result", .arguments = {kOrdered}};
+    .id = "Max", .since = 6, .signature = "first others*:0 -> result", .arguments = {kOrdered}};
 constexpr Declaration kMin{
-    .id = "Min", .since = 6, .signature = "first others* -> result", .arguments = {kOrdered}};
+    .id = "Min", .since = 6, .signature = "first others*:0 -> result", .arguments = {kOrdered}};
 constexpr Declaration kSum{
-    .id = "Sum", .since = 6, .signature = "first others* -> result", .arguments = {input(0, kFloats)}};
+    .id = "Sum", .since = 6, .signature = "first others*:0 -> result", .arguments = {input(0, kFloats)}};
 constexpr Declaration kMean{
-    .id = "Mean", .since = 6, .signature = "first others* -> result", .arguments = {input(0, kFloats)}};
+    .id = "Mean", .since = 6, .signature = "first others*:0 -> result", .arguments = {input(0, kFloats)}};
 
 struct Larger {
   template <class T>

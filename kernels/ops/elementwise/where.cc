@@ -6,7 +6,7 @@ namespace {
 
 constexpr Declaration kWhere{.id = "Where",
                              .since = 9,
-                             .signature = "condition X Y -> output:1",
+                             .signature = "condition:bool X Y:1 -> output:1",
                              .arguments = {input(1, kStorable).shared(Sharing::kOfOneSize)}};
 
 // Types of one size share their code.

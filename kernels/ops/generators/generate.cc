@@ -16,11 +16,11 @@ constexpr Declaration kConstantOfShape{
     .arguments = {output(0, kStorable - kString).shared(Sharing::kAll).always(kIndexes)}};
 constexpr Declaration kRange{.id = "Range",
                              .since = 11,
-                             .signature = "start limit delta -> output",
+                             .signature = "start limit:0 delta:0 -> output",
                              .attributes = {"stash_type:int"},
                              .arguments = {kBound}};
 constexpr Declaration kMsRange{
-    .id = "MsRange", .signature = "start limit delta? -> Y", .arguments = {kBound}};
+    .id = "MsRange", .signature = "start limit:0 delta?:0 -> Y", .arguments = {kBound}};
 constexpr Declaration kEyeLike{.id = "EyeLike",
                                .since = 9,
                                .signature = "input -> output:dtype|0",

@@ -5,14 +5,13 @@
 namespace opkiln {
 namespace {
 
-constexpr Declaration kNonMaxSuppression{
-    .id = "NonMaxSuppression",
-    .since = 10,
-    .signature =
-        "boxes scores max_output_boxes_per_class? iou_threshold? score_threshold? -> "
-        "selected:int64",
-    .attributes = {"center_point_box:flag"},
-    .arguments = {input(0, kFloat)}};
+constexpr Declaration kNonMaxSuppression{.id = "NonMaxSuppression",
+                                         .since = 10,
+                                         .signature =
+                                             "boxes:float scores:float max_output_boxes_per_class? "
+                                             "iou_threshold? score_threshold? -> selected:int64",
+                                         .attributes = {"center_point_box:flag"},
+                                         .arguments = {input(0, kFloat)}};
 
 struct Box {
   float low[2], high[2];

@@ -8,12 +8,12 @@ namespace {
 constexpr Declaration kRoiAlign{
     .id = "RoiAlign",
     .since = 10,
-    .signature = "X rois batch_indices -> Y",
+    .signature = "X rois:0 batch_indices:int64 -> Y",
     .attributes = {"coordinate_transformation_mode:half_pixel|output_half_pixel mode:avg|max "
                    "output_height:int output_width:int sampling_ratio:int spatial_scale:float"},
     .arguments = {input(0, kFloats)}};
 constexpr Declaration kMaxRoiPool{.id = "MaxRoiPool",
-                                  .signature = "X rois -> Y",
+                                  .signature = "X rois:0 -> Y",
                                   .attributes = {"pooled_shape!:ints spatial_scale:float"},
                                   .arguments = {input(0, kFloats)}};
 

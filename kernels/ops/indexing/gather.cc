@@ -13,29 +13,29 @@ constexpr TypeArgument kData = any_input(0, kStorable).always(kIndexes);
 constexpr TypeArgument kIndex = input(1, kIndexes).always(kIndexes);
 
 constexpr Declaration kGather{.id = "Gather",
-                              .signature = "data indices -> output",
+                              .signature = "data indices:int32|int64 -> output",
                               .attributes = {"axis:int"},
                               .arguments = {kData, kIndex}};
 constexpr Declaration kGatherElements{.id = "GatherElements",
                                       .since = 11,
-                                      .signature = "data indices -> output",
+                                      .signature = "data indices:int32|int64 -> output",
                                       .attributes = {"axis:int"},
                                       .arguments = {kData, kIndex}};
 constexpr Declaration kGatherND{.id = "GatherND",
                                 .since = 11,
-                                .signature = "data indices -> output",
+                                .signature = "data indices:int32|int64 -> output",
                                 .attributes = {"batch_dims:int"},
                                 .arguments = {kData, kIndex}};
 constexpr Declaration kMsGatherND{
-    .id = "MsGatherND", .signature = "data indices -> output", .arguments = {kData, kIndex}};
+    .id = "MsGatherND", .signature = "data indices:int32|int64 -> output", .arguments = {kData, kIndex}};
 constexpr Declaration kCompress{.id = "Compress",
                                 .since = 9,
-                                .signature = "input condition -> output",
+                                .signature = "input condition:bool -> output",
                                 .attributes = {"axis:int"},
                                 .arguments = {kData}};
 constexpr Declaration kReverseSequence{.id = "ReverseSequence",
                                        .since = 10,
-                                       .signature = "input sequence_lens -> Y",
+                                       .signature = "input sequence_lens:int64 -> Y",
                                        .attributes = {"batch_axis:flag time_axis:flag"},
                                        .arguments = {kData}};
 

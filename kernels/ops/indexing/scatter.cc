@@ -20,26 +20,26 @@ void refuse_reducing_strings(Verdict& verdict) {
 
 constexpr Declaration kScatter{.id = "Scatter",
                                .since = 9,
-                               .signature = "data indices updates -> output",
+                               .signature = "data indices:int32|int64 updates:0 -> output",
                                .attributes = {"axis:int"},
                                .arguments = {kData, kIndex}};
 constexpr Declaration kScatterElements{
     .id = "ScatterElements",
     .since = 11,
-    .signature = "data indices updates -> output",
+    .signature = "data indices:int32|int64 updates:0 -> output",
     .attributes = {"axis:int reduction:none|add|mul|max|min reduction:none|add|mul|max|min|mean@1"},
     .arguments = {kData, kIndex},
     .classify = refuse_reducing_strings};
 constexpr Declaration kScatterND{
     .id = "ScatterND",
     .since = 11,
-    .signature = "data indices updates -> output",
+    .signature = "data indices:int64 updates:0 -> output",
     .attributes = {"reduction:none|add|mul|max|min reduction:none|add|mul|max|min|mean@1"},
     .arguments = {kData},
     .classify = refuse_reducing_strings};
 constexpr Declaration kTensorScatter{.id = "TensorScatter",
                                      .since = 24,
-                                     .signature = "past_cache update write_indices? -> present_cache",
+                                     .signature = "past_cache update:0 write_indices?:int64 -> present_cache",
                                      .attributes = {"axis:int mode:linear|circular"},
                                      .arguments = {any_input(0, kStorable)}};
 

@@ -19,7 +19,7 @@ void limit_labels(Verdict& verdict) {
 
 constexpr Declaration kEinsum{.id = "Einsum",
                               .since = 12,
-                              .signature = "first others* -> result",
+                              .signature = "first others*:0 -> result",
                               .attributes = {"equation!:string"},
                               .arguments = {input(0, kFloats | kIndexes)},
                               .classify = limit_labels};

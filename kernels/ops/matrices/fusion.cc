@@ -112,7 +112,7 @@ void Fusion::clamp(float low, float high) {
 }
 
 void Fusion::absorb_followers() {
-  while (stage_ != Stage::kClamp && absorb(context_.neighbours.follower(type_, shape_))) {
+  while (stage_ != Stage::kClamp && absorb(next_effect())) {
     context_.neighbours.absorb_follower();
   }
 }
@@ -133,6 +133,21 @@ bool Fusion::absorb(const Effect& effect) {
   } else {
     return false;
   }
+  return true;
+}
+
+void Fusion::absorb_curve() {
+  epilogue_.curve = next_effect().curve;
+  if (epilogue_.curve != nullptr) context_.neighbours.absorb_follower();
+}
+
+bool Fusion::quantize(const Effect& effect) {
+  if (epilogue_.residual != nullptr) return false;
+  const auto level = [&](float bound) { return std::clamp(bound * effect.slope, -256.0F, 256.0F); };
+  multiply(effect.slope);
+  clamp(level(epilogue_.low), level(epilogue_.high));
+  epilogue_.zero_point = effect.zero_point;
+  type_ = effect.type;
   return true;
 }
 

@@ -29,6 +29,14 @@ class Fusion {
   // Takes over the following nodes for as long as their effects fit.
   void absorb_followers();
 
+  // After those, for a kernel whose microkernel applies Epilogue::curve.
+  void absorb_curve();
+
+  Effect next_effect() const { return context_.neighbours.follower(type_, shape_); }
+
+  // Last of all. Returns false, and does nothing, if there is a residual.
+  bool quantize(const Effect& effect);
+
   // Makes output 0, into which the epilogue writes.
   simd::Epilogue finish();
   const Tensor& result() const { return *result_; }

@@ -10,25 +10,25 @@ namespace {
 
 constexpr TypeArgument kFactor = input(0, kFloats).since(9, kIndexes | kUint32 | kUint64);
 
-constexpr Declaration kMatMul{.id = "MatMul", .signature = "A B -> C", .arguments = {kFactor}};
+constexpr Declaration kMatMul{.id = "MatMul", .signature = "A B:0 -> C", .arguments = {kFactor}};
 constexpr Declaration kGemm{.id = "Gemm",
                             .since = 7,
-                            .signature = "A B C? -> Y",
+                            .signature = "A B:0 C?:0 -> Y",
                             .attributes = {"alpha:float beta:float transA:flag transB:flag"},
                             .arguments = {kFactor}};
 constexpr Declaration kMsFusedMatMul{
     .id = "MsFusedMatMul",
-    .signature = "A B -> Y",
+    .signature = "A B:0 -> Y",
     .attributes = {"alpha:float transA:flag transB:flag transBatchA:flag transBatchB:flag"},
     .arguments = {input(0, kFloats)}};
 constexpr Declaration kMsTransposeMatMul{
     .id = "MsTransposeMatMul",
-    .signature = "A B -> Y",
+    .signature = "A B:0 -> Y",
     .attributes = {"alpha:float transA:flag transB:flag transBatchA:flag transBatchB:flag"},
     .arguments = {input(0, kFloats)}};
 constexpr Declaration kMsFusedGemm{
     .id = "MsFusedGemm",
-    .signature = "A B C? -> Y",
+    .signature = "A B:0 C?:0 -> Y",
     .attributes = {kActivationAttribute,
                    "activation_alpha:float activation_beta:float activation_gamma:float",
                    "alpha:float beta:float transA:flag transB:flag"},

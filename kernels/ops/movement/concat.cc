@@ -11,7 +11,7 @@ constexpr TypeArgument kData = any_input(0, kStorable).always(kIndexes);
 
 constexpr Declaration kConcat{.id = "Concat",
                               .since = 4,
-                              .signature = "first others* -> result",
+                              .signature = "first others*:0 -> result",
                               .attributes = {"axis!:int"},
                               .arguments = {kData}};
 constexpr Declaration kSplit{.id = "Split",

@@ -13,11 +13,11 @@ constexpr TypeArgument kData = any_input(0, kStorable).always(kIndexes);
 constexpr Declaration kPad{
     .id = "Pad",
     .since = 2,
-    .signature = "data pads? constant_value? axes? -> output",
+    .signature = "data pads? constant_value?:0 axes? -> output",
     .attributes = {"mode:constant|reflect|edge|wrap pads:ints value:float"},
     .arguments = {any_input(0, kFloats).since(11, kNumbers).since(13, kStorable).always(kIndexes)}};
 constexpr Declaration kMsPad{.id = "MsPad",
-                             .signature = "data pads? constant_value? axes? -> output",
+                             .signature = "data pads? constant_value?:0 axes? -> output",
                              .attributes = {"mode:constant|reflect|edge|wrap pads:ints value:float"},
                              .arguments = {kData}};
 constexpr Declaration kCenterCropPad{.id = "CenterCropPad",

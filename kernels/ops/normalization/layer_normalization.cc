@@ -32,19 +32,19 @@ constexpr Declaration kRMSNormalization{.id = "RMSNormalization",
                                         .arguments = {kRows}};
 constexpr Declaration kMsSkipLayerNormalization{
     .id = "MsSkipLayerNormalization",
-    .signature = "input skip gamma beta? bias? -> output mean:float inv_std_var:float sum",
+    .signature = "input skip:0 gamma:0 beta?:0 bias?:0 -> output mean:float inv_std_var:float sum",
     .attributes = {"epsilon:float"},
     .arguments = {kRows}};
 constexpr Declaration kMsSkipSimplifiedLayerNormalization{
     .id = "MsSkipSimplifiedLayerNormalization",
-    .signature = "input skip gamma bias? -> output mean:float inv_std_var:float sum",
+    .signature = "input skip:0 gamma:0 bias?:0 -> output mean:float inv_std_var:float sum",
     .attributes = {"epsilon:float"},
     .arguments = {kRows}};
 constexpr Declaration kMsEmbedLayerNormalization{
     .id = "MsEmbedLayerNormalization",
     .signature =
-        "input_ids segment_ids? word_embedding position_embedding segment_embedding? gamma beta "
-        "mask? position_ids? -> output:2 mask_index:int32 sum:2",
+        "input_ids:int32 segment_ids?:int32 word_embedding position_embedding:2 segment_embedding?:2 gamma:2 "
+        "beta:2 mask?:int32 position_ids?:int32 -> output:2 mask_index:int32 sum:2",
     .attributes = {"epsilon:float mask_index_type:flag"},
     .arguments = {input(2, kSingles)}};
 

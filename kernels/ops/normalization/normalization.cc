@@ -22,13 +22,13 @@ constexpr Declaration kBatchNormalization{
     .arguments = {kImages},
     .classify = refuse_old_training};
 constexpr Declaration kInstanceNormalization{.id = "InstanceNormalization",
-                                             .signature = "input scale B -> output",
+                                             .signature = "input scale:0 B:0 -> output",
                                              .attributes = {"epsilon:float"},
                                              .arguments = {kImages}};
 constexpr Declaration kGroupNormalization{
     .id = "GroupNormalization",
     .since = 18,
-    .signature = "X scale bias -> Y",
+    .signature = "X scale:0 bias:0 -> Y",
     .attributes = {"epsilon:float num_groups!:int stash_type:1|10|11|16"},
     .arguments = {kImages}};
 constexpr Declaration kMeanVarianceNormalization{

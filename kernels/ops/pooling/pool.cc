@@ -5,6 +5,12 @@
 namespace opkiln {
 namespace {
 
+void limit_unpooling(Verdict& verdict) {
+  limit_window(verdict);
+  if (verdict.has_input(2))
+    verdict.limit(verdict.input(2).count, 2 + kMaxSpatialAxes, "more than 3 spatial axes");
+}
+
 constexpr Declaration kMaxPool{.id = "MaxPool",
                                .signature = "X -> Y indices:int64",
                                .attributes = {kWindowAttributes, "ceil_mode:flag storage_order:flag"},
@@ -20,10 +26,10 @@ constexpr Declaration kAveragePool{.id = "AveragePool",
                                    .classify = limit_window};
 constexpr Declaration kMaxUnpool{.id = "MaxUnpool",
                                  .since = 9,
-                                 .signature = "X I output_shape? -> output",
+                                 .signature = "X I:int64 output_shape?:int64 -> output",
                                  .attributes = {"kernel_shape!:ints pads:ints strides:ints"},
                                  .arguments = {input(0, kFloats)},
-                                 .classify = limit_window};
+                                 .classify = limit_unpooling};
 
 // Sets output 1 to the first place in each window that holds its maximum, or to -1.
 template <class T>

@@ -10,7 +10,7 @@ namespace {
 
 constexpr Declaration kMsGatherBlockQuantized{
     .id = "MsGatherBlockQuantized",
-    .signature = "data indices scales zero_points? -> output:2",
+    .signature = "data indices:int32|int64 scales:float zero_points?:0 -> output:2",
     .attributes = {"bits:2|4|8 block_size:int gather_axis:int quantize_axis:int"},
     .arguments = {any_input(0, kUint8 | kInt4 | kUint4)}};
 

@@ -1,9 +1,7 @@
 // Products of 8-bit matrices, to int32, to bytes and to float.
 #include "ops/kernel.h"
-#include "ops/matrices/matrices.h"
+#include "ops/quantized/byte_product.h"
 #include "ops/quantized/dynamic_quantization.h"
-#include "ops/quantized/quantized.h"
-#include "simd/byte_gemm.h"
 
 namespace opkiln {
 namespace {
@@ -17,85 +15,43 @@ void classify(Verdict& verdict) {
   if (varies) verdict.needs_revision(1, "scales for each row");
   const Known zero_point = verdict.input(kZeroPointOfB);
   if (zero_point.rank > 2 && zero_point.count != 1) verdict.doubt = "zero points for each matrix of B";
+  require(kScaleOfY < 0 || verdict.has_input(kScaleOfY) || !verdict.has_input(kScaleOfY + 1),
+          "a zero point for the result, and no scale");
   if (kScaleOfY >= 0 && verdict.has_input(kScaleOfY))
     verdict.limit(verdict.input(kScaleOfY).count, 1, "several scales for the result");
 }
 
 constexpr Declaration kMatMulInteger{.id = "MatMulInteger",
                                      .since = 10,
-                                     .signature = "A B a_zero_point? b_zero_point? -> Y:int32",
+                                     .signature = "A B:int8|uint8 a_zero_point?:0 b_zero_point?:1 -> Y:int32",
                                      .arguments = {input(0, kBytes)},
                                      .classify = classify<-1, -1, 3>};
 constexpr Declaration kQLinearMatMul{.id = "QLinearMatMul",
                                      .since = 10,
                                      .signature =
-                                         "a a_scale a_zero_point? b:int8|uint8 b_scale b_zero_point? y_scale "
-                                         "y_zero_point:int8|uint8 -> y:7",
+                                         "a a_scale:float a_zero_point?:0 b:int8|uint8 b_scale:float "
+                                         "b_zero_point?:3 y_scale:float y_zero_point:int8|uint8 -> y:7",
                                      .arguments = {input(0, kBytes)},
                                      .classify = classify<1, 4, 5, 6>};
 constexpr Declaration kMsQGemm{
     .id = "MsQGemm",
-    .signature = "A a_scale a_zero_point? B b_scale b_zero_point? C? y_scale? y_zero_point? -> Y:8|float",
+    .signature =
+        "A a_scale:float a_zero_point?:0 B:int8|uint8 b_scale:float b_zero_point?:3 C?:int32 y_scale?:float "
+        "y_zero_point?:int8|uint8 -> Y:8|float",
     .attributes = {"alpha:float transA:flag transB:flag"},
     .arguments = {input(0, kBytes)},
     .classify = classify<1, 4, 5, 7>};
 constexpr Declaration kMsMatMulIntegerToFloat{
     .id = "MsMatMulIntegerToFloat",
-    .signature = "A B a_scale b_scale a_zero_point? b_zero_point? bias? -> Y:2",
+    .signature =
+        "A B:int8|uint8 a_scale:float b_scale:float a_zero_point?:0 b_zero_point?:1 bias?:float -> Y:2",
     .arguments = {input(0, kBytes)},
     .classify = classify<2, 3, 5>};
-constexpr Declaration kMsDynamicQuantizeMatMul{.id = "MsDynamicQuantizeMatMul",
-                                               .signature = "A B b_scale b_zero_point? bias? -> Y",
-                                               .arguments = {input(0, kFloat)},
-                                               .classify = classify<-1, 2, 3>};
-
-// Gives the rows of A the form that the products read. `zero_point` is a scalar, or has one for each row.
-Source<char> stage_rows(Context& context, const View& a, Tensor zero_point,
-                        const simd::ByteProducts& products) {
-  if (zero_point.rank() == 1) zero_point.shape.push(1);
-  const int last = a.shape.rank() - 1;
-  const int64_t depth = a.shape[last], rows = a.shape.count(0, last), size = products.row_bytes(depth);
-  const View zeros = zero_point.view().broadcast_to(a.shape);
-  require(zero_point.shape.back() == 1, "A needs one zero point, or one for each row");
-  const Handle<char> staged = context.memory.temporary<char>(Shape{rows, size}.count());
-  const auto stage = [=, is_signed = zero_point.type == kInt8](Step step, int64_t first, int64_t end) {
-    for (int64_t row = first; row < end; ++row) {
-      const auto *from = step.open(a.data.as<uint8_t>()), *zero = step.open(zeros.data.as<uint8_t>());
-      for (int64_t axis = last - 1, rest = row; rest != 0; rest /= a.shape[axis--]) {
-        from += rest % a.shape[axis] * a.strides[axis];
-        zero += rest % a.shape[axis] * zeros.strides[axis];
-      }
-      products.stage(from, a.strides[last], depth, is_signed, is_signed ? static_cast<int8_t>(*zero) : *zero,
-                     step.open(staged) + row * size);
-    }
-  };
-  context.steps.run_parallel(rows, depth / 8 + 32, stage);
-  return staged;
-}
-
-void multiply_bytes(Context& context, const Matrices& matrices, const Tensor& zero_point,
-                    const ByteWeights& weights, const simd::Epilogue& epilogue) {
-  if (matrices.result.count() == 0) return;
-  const simd::ByteProducts products = simd::ByteProducts::best();
-  const int64_t words = products.packed_size(matrices.depth, matrices.columns);
-  const int64_t count = Matrices::count(matrices.b);
-  const auto pack = [=](Step step, float* to) {
-    for (int64_t i = 0; i < count; ++i) {
-      const View b = matrices.matrix_of_b(i);
-      products.pack({step.open(b.data.as<uint8_t>()), weights.is_signed, b.strides[0], b.strides[1],
-                     step.open(weights.zero_points)},
-                    matrices.depth, matrices.columns, to + i * words);
-    }
-  };
-  const simd::Product first = {.a = stage_rows(context, matrices.a, zero_point, products),
-                               .rows = matrices.rows,
-                               .row_step = products.row_bytes(matrices.depth),
-                               .run_length = products.words(matrices.depth),
-                               .b = context.memory.derive<float>(weights.constancy, count * words, pack),
-                               .columns = matrices.columns,
-                               .epilogue = epilogue};
-  multiply_stacks(context, matrices, first, words, products.multiply);
-}
+constexpr Declaration kMsDynamicQuantizeMatMul{
+    .id = "MsDynamicQuantizeMatMul",
+    .signature = "A B:int8|uint8 b_scale:float b_zero_point?:1 bias?:float -> Y",
+    .arguments = {input(0, kFloat)},
+    .classify = classify<-1, 2, 3>};
 
 // Where an operator has its inputs. A is always the first.
 struct Inputs {

@@ -16,7 +16,7 @@ namespace {
 
 constexpr Declaration kMsMatMulNBits{
     .id = "MsMatMulNBits",
-    .signature = "A B scales zero_points? g_idx?@1 bias? -> Y",
+    .signature = "A B:uint8 scales:0 zero_points?:uint8|0 g_idx?:int32@1 bias?:0 -> Y",
     .attributes = {"K!:int N!:int accuracy_level:0|1|2|3|4 bits:2|4|8 block_size!:int weight_prepacked:0"},
     .arguments = {input(0, kSingles)}};
 

@@ -6,17 +6,20 @@
 namespace opkiln {
 namespace {
 
-constexpr Declaration kMsQLinearSigmoid{.id = "MsQLinearSigmoid",
-                                        .signature = "X X_scale X_zero_point? Y_scale Y_zero_point? -> Y",
-                                        .arguments = {any_input(0, kBytes)}};
-constexpr Declaration kMsQLinearLeakyRelu{.id = "MsQLinearLeakyRelu",
-                                          .signature = "X X_scale X_zero_point? Y_scale Y_zero_point? -> Y",
-                                          .attributes = {"alpha:float"},
-                                          .arguments = {any_input(0, kBytes)}};
-constexpr Declaration kMsQLinearSoftmax{.id = "MsQLinearSoftmax",
-                                        .signature = "X X_scale X_zero_point? Y_scale Y_zero_point? -> Y",
-                                        .attributes = {"axis:int opset!:int"},
-                                        .arguments = {any_input(0, kBytes)}};
+constexpr Declaration kMsQLinearSigmoid{
+    .id = "MsQLinearSigmoid",
+    .signature = "X X_scale:float X_zero_point?:0 Y_scale:float Y_zero_point?:0 -> Y",
+    .arguments = {any_input(0, kBytes)}};
+constexpr Declaration kMsQLinearLeakyRelu{
+    .id = "MsQLinearLeakyRelu",
+    .signature = "X X_scale:float X_zero_point?:0 Y_scale:float Y_zero_point?:0 -> Y",
+    .attributes = {"alpha:float"},
+    .arguments = {any_input(0, kBytes)}};
+constexpr Declaration kMsQLinearSoftmax{
+    .id = "MsQLinearSoftmax",
+    .signature = "X X_scale:float X_zero_point?:0 Y_scale:float Y_zero_point?:0 -> Y",
+    .attributes = {"axis:int opset!:int"},
+    .arguments = {any_input(0, kBytes)}};
 
 void map_bytes(Context& context, FunctionRef<float(float)> function) {
   const Tensor& x = context.inputs.tensor(0);

@@ -1,88 +1,26 @@
 // QLinearAdd, QLinearMul and QLinearWhere.
 #include "ops/kernel.h"
+#include "ops/quantized/byte_operators.h"
 #include "ops/quantized/byte_table.h"
-#include "simd/byte_arithmetic.h"
 
 namespace opkiln {
 namespace {
 
-constexpr Declaration kMsQLinearAdd{
-    .id = "MsQLinearAdd",
-    .signature = "A A_scale A_zero_point? B B_scale B_zero_point? C_scale C_zero_point? -> C",
-    .arguments = {any_input(0, kBytes)}};
-constexpr Declaration kMsQLinearMul{
-    .id = "MsQLinearMul",
-    .signature = "A A_scale A_zero_point? B B_scale B_zero_point? C_scale C_zero_point? -> C",
-    .arguments = {any_input(0, kBytes)}};
-constexpr Declaration kMsQLinearWhere{
-    .id = "MsQLinearWhere",
-    .signature = "condition X x_scale x_zero_point? Y y_scale y_zero_point? z_scale z_zero_point? -> Z:1",
-    .arguments = {any_input(1, kBytes)}};
-
-// Fills in the result's view and then the inputs'. The result is channels-last if an input of its shape is.
-void broadcast_operands(Context& context, std::initializer_list<int> inputs, ElementType type,
-                        View* operands) {
-  Shape shape;
-  Layout layout = Layout::kPlain;
-  for (const int index : inputs) shape = broadcast(shape, context.inputs.tensor(index).shape);
-  for (const int index : inputs) {
-    const Tensor& input = context.inputs.tensor(index);
-    if (input.shape == shape && !input.lies(Layout::kPlain)) layout = input.layout;
-  }
-  View* next = operands + 1;
-  for (const int index : inputs) {
-    const Tensor& input = context.inputs.tensor(index);
-    *next++ = (input.shape == shape ? context.inputs.laid_out(index, layout) : input).view();
-  }
-  operands[0] = context.outputs.make_in_place(0, type, shape, layout).view();
-}
-
-// An operand that is broadcast along the last axis comes second, which decides ties as ONNX Runtime does.
-struct Operands {
-  int a_input, b_input;
-  bool is_signed;
-  ByteScale a, b, result;
-};
-
-Operands read_operands(Context& context) {
-  const ElementType type = context.inputs.value(0).type;
-  if (!kBytes.contains(type)) fail_excluded(type);
-  require(context.inputs.value(3).type == type, "the operands differ in type");
-  const int a = context.inputs.value(0).shape.back() < context.inputs.value(3).shape.back() ? 3 : 0;
-  const int b = 3 - a;
-  return {a,
-          b,
-          type == kInt8,
-          read_byte_scale(context, a + 1, type),
-          read_byte_scale(context, b + 1, type),
-          read_byte_scale(context, 6, type)};
-}
-
-void combine(Context& context, std::initializer_list<int> inputs, PlaneFunction function,
-             const void* parameters) {
-  View operands[3];
-  broadcast_operands(context, inputs, context.inputs.value(0).type, operands);
-  context.steps.sweep(Sweep(operands[0].shape, operands, function, parameters), 2);
-}
-
-void add(Context& context) {
-  const auto [a_input, b_input, is_signed, a, b, sum] = read_operands(context);
-  const float a_ratio = a.scale / sum.scale;
-  const float b_ratio = b.scale / sum.scale;
-  const float offset = sum.zero_point - (a_ratio * a.zero_point + b_ratio * b.zero_point);
-  combine(context, {a_input, b_input}, simd::add_bytes,
-          &context.memory.keep(simd::ByteSum{is_signed, a_ratio, b_ratio, offset}));
-}
-
-void multiply(Context& context) {
-  const auto [a_input, b_input, is_signed, a, b, product] = read_operands(context);
-  const simd::ByteProduct function = {.is_signed = is_signed,
-                                      .a_zero = static_cast<float>(a.zero_point),
-                                      .b_zero = static_cast<float>(b.zero_point),
-                                      .ratio = a.scale * b.scale / product.scale,
-                                      .offset = static_cast<float>(product.zero_point)};
-  combine(context, {a_input, b_input}, simd::multiply_bytes, &context.memory.keep(function));
-}
+constexpr Declaration kMsQLinearAdd{.id = "MsQLinearAdd",
+                                    .signature =
+                                        "A A_scale:float A_zero_point?:0 B:0 B_scale:float B_zero_point?:0 "
+                                        "C_scale:float C_zero_point?:0 -> C",
+                                    .arguments = {any_input(0, kBytes)}};
+constexpr Declaration kMsQLinearMul{.id = "MsQLinearMul",
+                                    .signature =
+                                        "A A_scale:float A_zero_point?:0 B:0 B_scale:float B_zero_point?:0 "
+                                        "C_scale:float C_zero_point?:0 -> C",
+                                    .arguments = {any_input(0, kBytes)}};
+constexpr Declaration kMsQLinearWhere{.id = "MsQLinearWhere",
+                                      .signature =
+                                          "condition:bool X x_scale:float x_zero_point?:1 Y:1 y_scale:float "
+                                          "y_zero_point?:1 z_scale:float z_zero_point?:1 -> Z:1",
+                                      .arguments = {any_input(1, kBytes)}};
 
 // The parameters are the tables for a false and a true condition.
 void choose_plane(const Plane& shared) {
@@ -113,8 +51,8 @@ void where(Context& context) {
 
 }  // namespace
 
-OPKILN_KERNEL(MsQLinearAdd, add);
-OPKILN_KERNEL(MsQLinearMul, multiply);
+OPKILN_KERNEL(MsQLinearAdd, qlinear_add);
+OPKILN_KERNEL(MsQLinearMul, qlinear_multiply);
 OPKILN_KERNEL(MsQLinearWhere, where);
 
 }  // namespace opkiln

@@ -28,7 +28,7 @@ constexpr Declaration kQuantizeLinear{
     .classify = limit_blocks};
 constexpr Declaration kDequantizeLinear{.id = "DequantizeLinear",
                                         .since = 10,
-                                        .signature = "x x_scale x_zero_point? -> y:output_dtype|1",
+                                        .signature = "x x_scale:float x_zero_point?:0 -> y:output_dtype|1",
                                         .attributes = {"axis:int block_size:int output_dtype:0|1|10|16"},
                                         .arguments = {quantized(input(0, kBytes | kInt32))},
                                         .classify = limit_blocks};
@@ -39,7 +39,7 @@ constexpr Declaration kMsQuantizeLinear{
     .arguments = {output(0, kMicrosoftTypes), input(0, kSingles)},
     .classify = limit_blocks};
 constexpr Declaration kMsDequantizeLinear{.id = "MsDequantizeLinear",
-                                          .signature = "x x_scale x_zero_point? -> y:output_dtype|1",
+                                          .signature = "x x_scale:float x_zero_point?:0 -> y:output_dtype|1",
                                           .attributes = {"axis:int block_size:int output_dtype:0|1|10|16"},
                                           .arguments = {input(0, kMicrosoftTypes | kInt32)},
                                           .classify = limit_blocks};
@@ -169,6 +169,20 @@ void quantize(Context& context) {
   });
 }
 
+Effect quantize_effect(Context& context, int fed_input) {
+  if (fed_input != 0 || !context.inputs.has(2) || !context.inputs.are_constant(1) ||
+      context.inputs.value(1).count() != 1)
+    return {};
+  const Tensor& zero_point = context.inputs.value(2);
+  const auto factor = static_cast<float>(1 / context.parameters.number(1));
+  if (!kBytes.contains(zero_point.type) || zero_point.count() != 1 || !(factor > 0 && factor < 0x1p100F))
+    return {};
+  return {.kind = Effect::Kind::kQuantize,
+          .slope = factor,
+          .type = zero_point.type,
+          .zero_point = static_cast<int>(context.parameters.integer(2))};
+}
+
 template <const Declaration& kKernel>
 void dequantize(Context& context) {
   const ElementType asked = element_type(context.attributes.get<int64_t>("output_dtype", 0));
@@ -189,7 +203,7 @@ void dynamic_quantize(Context& context) {
 
 }  // namespace
 
-OPKILN_KERNEL(QuantizeLinear, quantize<kQuantizeLinear>);
+OPKILN_FUSABLE_KERNEL(QuantizeLinear, quantize_effect, quantize<kQuantizeLinear>);
 OPKILN_KERNEL(DequantizeLinear, dequantize<kDequantizeLinear>);
 OPKILN_KERNEL(MsQuantizeLinear, quantize<kMsQuantizeLinear>);
 OPKILN_KERNEL(MsDequantizeLinear, dequantize<kMsDequantizeLinear>);

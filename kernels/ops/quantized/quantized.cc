@@ -47,6 +47,13 @@ simd::Epilogue Requantization::finish(Fusion& fusion) const {
   return epilogue;
 }
 
+simd::Epilogue finish_dequantized(Context& context, Fusion& fusion) {
+  fusion.absorb_followers();
+  const Effect next = fusion.next_effect();
+  if (next.kind == Effect::Kind::kQuantize && fusion.quantize(next)) context.neighbours.absorb_follower();
+  return fusion.finish();
+}
+
 simd::Epilogue finish_integers(Context& context, const Shape& shape, Layout layout, int64_t columns) {
   const bool to_float = context.neighbours.follower(kInt32, shape).kind == Effect::Kind::kToFloat;
   Fusion fusion(context, to_float ? kFloat : kInt32, shape, layout, columns);

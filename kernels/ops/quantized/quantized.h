@@ -3,7 +3,7 @@
 
 #include "ops/elementwise/elementwise.h"
 #include "ops/matrices/fusion.h"
-#include "simd/integer_gemm.h"
+#include "simd/gemm.h"
 
 namespace opkiln {
 
@@ -50,6 +50,9 @@ struct Requantization {
   float factor;
   int32_t zero_point;
 };
+
+// Takes over the nodes after a product of integers, a QuantizeLinear too, and finishes it.
+simd::Epilogue finish_dequantized(Context& context, Fusion& fusion);
 
 // Finishes an int32 result, or the float one if a Cast follows, and with it the nodes after that.
 simd::Epilogue finish_integers(Context& context, const Shape& shape, Layout layout, int64_t columns);

@@ -7,22 +7,23 @@ namespace {
 
 constexpr Declaration kRNN{.id = "RNN",
                            .since = 7,
-                           .signature = "X W R B? sequence_lens? initial_h? -> Y Y_h",
+                           .signature = "X W:0 R:0 B?:0 sequence_lens?:int32 initial_h?:0 -> Y Y_h",
                            .attributes = {kRecurrentAttributes},
                            .arguments = {input(0, kSingles)},
                            .classify = check_activations};
 constexpr Declaration kGRU{.id = "GRU",
                            .since = 7,
-                           .signature = "X W R B? sequence_lens? initial_h? -> Y Y_h",
+                           .signature = "X W:0 R:0 B?:0 sequence_lens?:int32 initial_h?:0 -> Y Y_h",
                            .attributes = {kRecurrentAttributes, "linear_before_reset:flag"},
                            .arguments = {input(0, kSingles)},
                            .classify = check_activations};
-constexpr Declaration kLSTM{.id = "LSTM",
-                            .since = 7,
-                            .signature = "X W R B? sequence_lens? initial_h? initial_c? P? -> Y Y_h Y_c",
-                            .attributes = {kRecurrentAttributes, "input_forget:flag"},
-                            .arguments = {input(0, kSingles)},
-                            .classify = check_activations};
+constexpr Declaration kLSTM{
+    .id = "LSTM",
+    .since = 7,
+    .signature = "X W:0 R:0 B?:0 sequence_lens?:int32 initial_h?:0 initial_c?:0 P?:0 -> Y Y_h Y_c",
+    .attributes = {kRecurrentAttributes, "input_forget:flag"},
+    .arguments = {input(0, kSingles)},
+    .classify = check_activations};
 
 struct SimpleCell {
   Projection recurrent;

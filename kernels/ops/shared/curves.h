@@ -80,6 +80,13 @@ T sigmoid(T x) {
   return 1 / (1 + exp(-x));
 }
 
+struct HardSwish {
+  template <class T>
+  [[gnu::flatten]] T operator()(T x) const {
+    return x * at_most<T>(at_least<T>(x * T(1.0 / 6) + T(0.5), 0), 1);
+  }
+};
+
 // The ratio makes up for what rounding `1 + small` loses.
 template <class T>
 T softplus(T x) {

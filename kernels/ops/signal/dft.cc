@@ -13,7 +13,7 @@ constexpr Declaration kDFT{.id = "DFT",
                            .arguments = {input(0, kFloats)}};
 constexpr Declaration kSTFT{.id = "STFT",
                             .since = 17,
-                            .signature = "signal frame_step window? frame_length? -> output",
+                            .signature = "signal frame_step window?:0 frame_length? -> output",
                             .attributes = {"onesided:flag"},
                             .arguments = {input(0, kFloats)}};
 

@@ -34,7 +34,8 @@ constexpr Declaration kMelWeightMatrix{
 // Sets the output's elements to `function(position)`, whose values are between 0 and 1 but for rounding.
 template <const Declaration& kKernel, class Function>
 void tabulate(Context& context, const Shape& shape, const Function& function) {
-  const ElementType type = element_type(context.attributes.get<int64_t>("output_datatype", 1));
+  const ElementType asked = element_type(context.attributes.get<int64_t>("output_datatype", 0));
+  const ElementType type = asked != kUndefined ? asked : kFloat;
   dispatch<enabled(kKernel)>(type, [&]<class T>() {
     context.steps.run(
         [function, count = shape.count(), y = context.outputs.make(0, type, shape).as<T>()](Step step) {

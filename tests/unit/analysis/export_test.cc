@@ -127,7 +127,8 @@ TEST(Uncovered, NamesWhatABuildFromTheConfigLacks) {
   const std::string sub = "ai.onnx;17;" + typed("Sub", R"("float")");
   EXPECT_EQ(gaps(sub, one_node("Sub", kFloat)), "");
   EXPECT_EQ(gaps(sub, one_node("Sub", kInt64)), "");
-  EXPECT_EQ(gaps(sub, one_node("Sub", kDouble)), "m0 y [double] input 0 of Sub is limited to float");
+  EXPECT_EQ(gaps(sub, one_node("Sub", kDouble)),
+            "m0 y [double] input 0 of Sub is limited to float, without double");
   EXPECT_EQ(gaps(sub, one_node("Sub", kFloat, 13)), "m0 y [] Sub is not listed for version 13");
   EXPECT_EQ(gaps(sub, one_node("Sub", kFloat16)),
             "m0 y [] Cast is not listed, and ONNX Runtime runs it in the node's place");

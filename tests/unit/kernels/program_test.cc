@@ -41,9 +41,8 @@ TEST_F(ProgramTest, ALongChainSharesItsMemory) {
   model::ValueId value = 1;
   for (int i = 0; i < 100; ++i) value = add("Max", {value, 1});
   finish(value);
-  const int before = allocations;
   ASSERT_TRUE(run(1 << 18, {}));
-  EXPECT_LT(allocations - before, 10);
+  EXPECT_LT(environment_.meter.peak, 4 * sizeof(float) << 18);
 }
 
 TEST_F(ProgramTest, GoesOnAfterAFailure) {

@@ -1,0 +1,148 @@
+#include "ops/quantized/byte_convolution.h"
+
+#include "ops/convolution/depthwise.h"
+#include "simd/byte_gemm.h"
+
+namespace opkiln {
+namespace {
+
+// Packs each group's filters with runs of `run_size` elements, the last of which may be padding.
+Source<float> pack_filters(Context& context, const Convolution& convolution, const ByteWeights& weights,
+                           const simd::ByteProducts& products, int64_t run_size) {
+  const int64_t per_run = convolution.taps_per_run(), channels = convolution.weights.shape[1];
+  const int64_t depth = convolution.window.taps() / per_run * run_size,
+                columns = convolution.filters() / convolution.groups;
+  const int64_t words = products.packed_size(depth, columns);
+  const auto pack = [=](Step step, float* packed) {
+    const View& bank = convolution.weights;
+    const auto offset_of = [&](int64_t k) {
+      const int64_t tap = k % run_size / channels;
+      return tap < per_run ? convolution.weight_offset(k / run_size * per_run + tap) +
+                                 k % run_size % channels * bank.strides[1]
+                           : -1;
+    };
+    const FunctionRef<int64_t(int64_t)> row_offset = offset_of;
+    for (int64_t group = 0; group < convolution.groups; ++group) {
+      products.pack(
+          {step.open(bank.data.as<uint8_t>()) + group * columns * bank.strides[0], weights.is_signed, 0,
+           bank.strides[0], step.open(weights.zero_points) + group * columns, &row_offset},
+          depth, columns, packed + group * words);
+    }
+  };
+  return context.memory.derive<float>(weights.constancy, convolution.groups * words, pack);
+}
+
+// The zero point of the input, once `shift` has been added to all its elements.
+Source<int32_t> shifted(Context& context, const Tensor& zero_point, int shift) {
+  const Handle<int32_t> result = context.memory.scratch<int32_t>(1);
+  context.steps.run_on_change(zero_point.constancy, [=](Step step) {
+    *step.open(result) = static_cast<int32_t>(Contents(step, zero_point).integer(0)) + shift;
+  });
+  return result;
+}
+
+void combine(Context& context, PlaneFunction function, const View& to, const View& from, Source<void> byte) {
+  const View operands[] = {to, from, view_of(byte, 1, {})};
+  context.steps.sweep(Sweep(to.shape, operands, function));
+}
+
+struct Flipped {
+  uint8_t operator()(uint8_t x, uint8_t bits) const { return x ^ bits; }
+};
+
+// Without zero points in the weights, the rows of A are read from the image.
+simd::Product patches_in_place(Context& context, const Convolution& convolution, const Tensor& zero_point,
+                               const simd::ByteProducts& products) {
+  static constexpr uint8_t kTopBit = 128;
+  if (products.per_word == 2) {
+    const auto center = [&](const View& to, const View& from) {
+      combine(context, centering<kBytes, int16_t>(zero_point.type), to, from, zero_point.data);
+    };
+    return patches_of(context, convolution, {sizeof(int16_t), center});
+  }
+  const bool flips = (zero_point.type == kInt8) != products.takes_signed;
+  const auto stage = [&](const View& to, const View& from) {
+    flips ? combine(context, combine_plane<uint8_t, uint8_t, Flipped>, to, from, &kTopBit)
+          : context.steps.copy(to, from);
+  };
+  const Source<int32_t> zero = shifted(context, zero_point, !flips ? 0 : products.takes_signed ? -128 : 128);
+  simd::Product product =
+      patches_of(context, convolution, {1, stage, flips || convolution.weights.shape[1] % 4 != 0, zero});
+  product.a_zero_point = zero;
+  return product;
+}
+
+// With them, each row needs its sum, and so is copied out. The groups come one after the other.
+simd::Product copied_patches(Context& context, const Convolution& convolution, const Tensor& zero_point,
+                             const simd::ByteProducts& products) {
+  const Source<int32_t> zero = shifted(context, zero_point, 0);
+  const auto copy = [&](const View& to, const View& from) { context.steps.copy(to, from); };
+  const simd::Product patches = patches_of(context, convolution, {1, copy, false, zero});
+  const int64_t depth = patches.runs * patches.run_length, size = products.row_bytes(depth);
+  const int64_t groups = convolution.groups, channels = convolution.weights.shape[1];
+  const Handle<char> rows = context.memory.temporary<char>(Shape{groups, patches.rows, size}.count());
+  const auto stage = [=, is_signed = zero_point.type == kInt8](Step step, int64_t first, int64_t last) {
+    const simd::ByteProducts::Runs runs = {patches.run_length, 1, patches.runs, patches.run_offsets};
+    for (int64_t row = first; row < last; ++row) {
+      const uint8_t* corner =
+          step.open(patches.a.as<const uint8_t>()) +
+          (patches.row_offsets != nullptr ? patches.row_offsets[row] : row * patches.row_step);
+      for (int64_t group = 0; group < groups; ++group) {
+        products.stage(corner + group * channels, runs, is_signed, *step.open(zero),
+                       step.open(rows) + (group * patches.rows + row) * size);
+      }
+    }
+  };
+  context.steps.run_parallel(patches.rows, groups * (depth / 8 + 32), stage);
+  return {.a = rows,
+          .rows = patches.rows,
+          .row_step = size,
+          .run_length = depth,
+          .columns = patches.columns,
+          .has_row_ends = true};
+}
+
+}  // namespace
+
+bool has_symmetric_weights(Context& context, int weights_index, int zero_point_index) {
+  const int middle = context.inputs.outline(weights_index).type == kInt8 ? 0 : 128;
+  if (!context.inputs.has(zero_point_index)) return middle == 0;
+  const Tensor& outline = context.inputs.outline(zero_point_index);
+  if (outline.constancy != Constancy::kWeight || !kBytes.contains(outline.type)) return false;
+  const Contents zero_points = context.parameters.read(zero_point_index);
+  for (int64_t i = 0; i < outline.count(); ++i) {
+    if (zero_points.integer(i) != middle) return false;
+  }
+  return true;
+}
+
+void convolve_bytes(Context& context, const Convolution& convolution, const Tensor& zero_point,
+                    const ByteWeights& weights, bool is_symmetric, const simd::Epilogue& epilogue) {
+  const simd::ByteProducts products = simd::ByteProducts::best();
+  simd::Product product =
+      (is_symmetric ? patches_in_place : copied_patches)(context, convolution, zero_point, products);
+  const int64_t channels = convolution.weights.shape[1];
+  product.run_length = products.words(product.run_length);
+  const int64_t run_size =
+      is_symmetric ? product.run_length * products.per_word : convolution.taps_per_run() * channels;
+  product.b = pack_filters(context, convolution, weights, products, run_size);
+  product.epilogue = epilogue;
+  multiply_groups(
+      context, convolution, product,
+      products.packed_size(product.runs * product.run_length * products.per_word, product.columns),
+      is_symmetric ? channels * 4 / products.per_word : product.rows * product.row_step, products.multiply);
+}
+
+void convolve_bytes_depthwise(Context& context, const Convolution& convolution, const Tensor& zero_point,
+                              const ByteWeights& weights, const simd::Epilogue& epilogue) {
+  convolve_depthwise(
+      context, convolution, epilogue,
+      [&](const View& to, const View& from) {
+        combine(context, centering<kBytes, float>(zero_point.type), to, from, zero_point.data);
+      },
+      [weights](Step step, const char* weight, int64_t channel) {
+        return static_cast<float>(weights.at(step, weight, channel));
+      });
+}
+
+}  // namespace opkiln

@@ -1,0 +1,111 @@
+"""Runs the commands of deploy/ci/ as the two services would."""
+
+import shutil
+import subprocess
+import tarfile
+
+import pytest
+import yaml
+
+from harness import BIN, ROOT, TARGET, Server
+from tiny_models import binary
+from toolchains import FOLDER
+from web_fleet import HTTP
+
+
+def github_job(name):
+    steps = yaml.safe_load((ROOT / "deploy/ci/github-actions.yml").read_text())["jobs"]["opkiln"]["steps"]
+    install, *jobs = [step["run"] for step in steps if "run" in step]
+    return [install, 'PATH=$(cat "$GITHUB_PATH"):$PATH', jobs[["gate", "sync", "release"].index(name)]]
+
+
+def gitlab_job(name):
+    jobs = yaml.safe_load((ROOT / "deploy/ci/gitlab-ci.yml").read_text())
+    return jobs["default"]["before_script"] + jobs[name]["script"]
+
+
+@pytest.fixture
+def server(tmp_path):
+    """It offers the usual command as the static one, which takes minutes to link."""
+    server = Server(tmp_path / "server", *HTTP)
+    server.programs = tmp_path / "bin"
+    server.programs.mkdir()
+    shutil.copy(BIN / "opkiln-server", server.programs)
+    for name in ("opkiln", "opkiln-static"):
+        (server.programs / name).symlink_to(BIN / "opkiln")
+    with server:
+        server.use_new_token("ci", "write")
+        yield server
+
+
+class Repository:
+    def __init__(self, folder):
+        self.folder = folder
+        folder.mkdir()
+        self.git("init", "--initial-branch=main")
+
+    def git(self, *words):
+        identity = ["-c", "user.name=ci", "-c", "user.email=ci@example.com"]
+        return subprocess.check_output(["git", *identity, *words], cwd=self.folder, text=True).strip()
+
+    def commit(self, op):
+        binary(self.folder / "models/model.onnx", op)
+        self.git("add", "models")
+        self.git("commit", "-m", op)
+        return self.git("rev-parse", "HEAD")
+
+
+@pytest.mark.parametrize("job", [github_job, gitlab_job])
+def test_the_jobs_in_any_order(server, job, tmp_path):
+    repository = Repository(tmp_path / "repository")
+    older, newer = repository.commit("Add"), repository.commit("Mul")
+
+    def run(name, commit, status=0):
+        checkout = tmp_path / f"{name}-{commit}"
+        repository.git("clone", ".", checkout)
+        repository.git("-C", checkout, "checkout", commit)
+        variables = server.environment | {
+            "PATH": "/usr/bin:/bin",
+            "OPKILN_URL": server.url.rstrip("/"),
+            "PRODUCT": "camera",
+            "RUNNER_TEMP": str(checkout),
+            "GITHUB_PATH": "path",
+            "GITHUB_STEP_SUMMARY": "gate.md",
+            "GITHUB_REF": "refs/heads/main",
+            "GITHUB_REF_NAME": "v1",
+            "GITHUB_SHA": commit,
+            "CI_COMMIT_SHA": commit,
+            "CI_COMMIT_BRANCH": "main",
+            "CI_COMMIT_TAG": "v1",
+        }
+        script = "\n".join(job(name)).replace("x86-64-v3", TARGET)
+        done = subprocess.run(
+            ["bash", "-ec", script], cwd=checkout, env=variables, capture_output=True, text=True
+        )
+        assert done.returncode == status, done.stdout + done.stderr
+        return checkout
+
+    run("sync", newer)
+    run("sync", older)
+    with tarfile.open(run("release", older) / "libopkiln.tar") as artifact:
+        assert artifact.getmember("libopkiln/bin/opkiln-run").mode & 0o100
+    assert "Mul" in server.text("config", "-p", "camera") and "Add" not in server.text(
+        "config", "-p", "camera"
+    )
+    assert "Add" in server.text("config", "--release", "camera@v1")
+    run("gate", older)
+    assert "Mul" in (run("gate", newer, status=1) / "gate.md").read_text()
+
+
+def test_an_upload_that_expects_another_revision_changes_nothing(server, tmp_path):
+    assert server.text("revision", "-p", "camera") == "0\n"
+    server.upload("camera", "--expect-revision", 0, binary(tmp_path / "a.onnx"))
+    late = ["upload", "-p", "camera", "--sync", "--expect-revision", 0, binary(tmp_path / "b.onnx", "Mul")]
+    assert "revision 1" in server.refusal(*late)
+    assert [member["name"] for member in server.json("members", "-p", "camera")["members"]] == ["a.onnx"]
+
+
+@pytest.mark.deep
+def test_actionlint_accepts_the_workflows():
+    workflows = [ROOT / "deploy/ci/github-actions.yml", *ROOT.glob(".github/workflows/*.yml")]
+    subprocess.run([FOLDER / "tools/bin/actionlint", *workflows], check=True)

@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(opkiln VERSION 0.1.0 LANGUAGES C CXX)
+project(opkiln VERSION 0.2.0 LANGUAGES C CXX)
 
 option(OPKILN_WERROR "Treat warnings as errors" OFF)
 option(OPKILN_TESTS "Build the tests" ON)

@@ -10,7 +10,7 @@ import pytest
 
 pytest.register_assert_rewrite("conformance")
 
-NOT_CASES = ["c_api", "memory", "onnx_nodes", "own_libraries", "random_graphs", "reduced", "verdict"]
+NOT_CASES = ["c_api", "memory", "onnx_nodes", "other_targets", "own_libraries", "random_graphs", "reduced", "verdict"]
 
 
 @pytest.fixture
@@ -32,8 +32,6 @@ def recorded_runs(tmp_path_factory):
         "-p",
         "recorder",
         f"--record-to={file}",
-        "-m",
-        "not deep",
     ]
     subprocess.run(
         [*command, "-m", "not deep", here, *others], env={**os.environ, "PYTHONPATH": str(here)}, check=True

@@ -23,7 +23,7 @@ LACK = re.compile(
 )
 # Shapes that ONNX forbids and that only the data shows. ONNX Runtime does not check these, and reads what it finds.
 UNCHECKED_THERE = re.compile(
-    r"a bias or a scale must have|the number of blocks does not match|\(MeanVarianceNormalization\): axis"
+    r"a bias or a scale must have|the number of blocks does not match|a cache needs keys and values of one size|\(MeanVarianceNormalization\): axis"
 )
 MODELS_PER_CALL = 500
 

@@ -158,3 +158,16 @@ def test_kernels_lists_what_a_library_can_hold(server):
         kernel["op"] == "Add" and "double" in " ".join(kernel["types"]) for kernel in listed["kernels"]
     )
     assert TARGET in listed["targets"]
+
+
+def test_a_later_bundle_is_newer_than_what_was_made_from_the_last(web):
+    """make and FetchContent go by the times of files."""
+
+    def times(path):
+        with tarfile.open(fileobj=io.BytesIO(fetch(web, f"products/camera/{path}libraries/{TARGET}.tar").body)) as bundle:
+            return {entry.mtime for entry in bundle}
+
+    for path in ("", "releases/1.0/"):
+        (time_of_all,) = times(path)
+        assert web.data.stat().st_ctime - 3600 < time_of_all <= time.time()
+        assert times(path) == {time_of_all}

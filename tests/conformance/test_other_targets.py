@@ -1,0 +1,99 @@
+"""The conformance cases whose values are plain numbers, on Arm under qemu and on Windows under Wine."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+from onnx import helper
+
+from conformance import assert_same
+from toolchains import CROSS_COMPILED, QEMU_AARCH64, QEMU_ARMV7
+
+pytestmark = CROSS_COMPILED
+
+DRAWS_NUMBERS = re.compile(b"Random|Bernoulli|Multinomial")
+USES_DOT_PRODUCTS = re.compile(b"QLinearConv|QLinearMatMul|Integer|QGemm|Quantize")
+ROUNDS_TO_BYTES = re.compile(b"QLinear|Quantize|QGemm|Resize|Upsample")
+
+
+def is_plain(value):
+    return isinstance(value, np.ndarray) and value.dtype.isbuiltin == 1 and value.dtype != object
+
+
+def piece(data):
+    data = np.int64(data).tobytes() if isinstance(data, int | tuple) else data
+    return np.int64(len(data)).tobytes() + data
+
+
+def request(model, runs):
+    parts = [model, len(runs)]
+    for feeds, _ in runs:
+        parts.append(len(feeds))
+        for name, value in feeds.items():
+            parts += [name.encode(), int(helper.np_dtype_to_tensor_dtype(value.dtype)), value.shape, value.tobytes()]
+    return b"".join(map(piece, parts))
+
+
+def faults_of(cases, program, folder):
+    (folder / "requests").write_bytes(b"".join(request(*case) for case in cases.items()))
+    subprocess.run([*program, "requests", "answers"], cwd=folder, check=True)
+    with (folder / "answers").open("rb") as answers:
+
+        def take():
+            return answers.read(int.from_bytes(answers.read(8), "little"))
+
+        for model, runs in cases.items():
+            for _, expected in runs:
+                if message := take():
+                    yield message.decode()
+                    continue
+                pairs = [(np.frombuffer(take(), np.int64), take(), like) for like in expected]
+                try:
+                    for shape, data, like in pairs:
+                        # Without fused multiply-adds, sums differ in their last bits, and so ties can round the other way.
+                        step = 1 if like.dtype.itemsize == 1 and ROUNDS_TO_BYTES.search(model) else None
+                        bound = 1e-4 * np.abs(like[np.isfinite(like)]).max(initial=0.1) if like.dtype == np.float32 else step
+                        assert_same([np.frombuffer(data, like.dtype).reshape(shape)], like, atol=bound)
+                except AssertionError as error:
+                    yield f"{[node.op_type for node in onnx.load_from_string(model).graph.node]}: {' '.join(str(error).split())[:300]}"
+
+
+@pytest.fixture(scope="module")
+def plain_cases(recorded_runs):
+    cases = {
+        model: runs[:2]
+        for model, runs in recorded_runs.items()
+        if not DRAWS_NUMBERS.search(model) and all(is_plain(value) for feeds, outputs in runs for value in [*feeds.values(), *outputs])
+    }
+    assert len(cases) > 2000
+    return cases
+
+
+def compiled(compiler, bundle, program, *libraries):
+    source = [Path(__file__).with_name("replay.c"), "-I", bundle / "include"]
+    subprocess.run([compiler, *source, *libraries, "-o", program], check=True)
+    return program
+
+
+def test_armv7(server, plain_cases, tmp_path):
+    bundle = server.build(None, target="armv7")
+    program = compiled("arm-linux-gnueabihf-gcc", bundle, tmp_path / "replay", bundle / "lib/libopkiln.a", "-lm")
+    assert sorted(set(faults_of(plain_cases, [*QEMU_ARMV7, "-cpu", "cortex-a9", program], tmp_path))) == []
+
+
+@pytest.mark.parametrize("cpu", ["cortex-a53", "cortex-a76", "max"])
+def test_aarch64(server, plain_cases, cpu, tmp_path):
+    bundle = server.build(None, target="aarch64")
+    program = compiled("aarch64-linux-gnu-gcc", bundle, tmp_path / "replay", bundle / "lib/libopkiln.a", "-lm")
+    cases = {model: runs for model, runs in plain_cases.items() if cpu == "cortex-a53" or USES_DOT_PRODUCTS.search(model)}
+    assert sorted(set(faults_of(cases, [*QEMU_AARCH64, "-cpu", cpu, program], tmp_path))) == []
+
+
+def test_windows(server, plain_cases, wine, tmp_path):
+    bundle = server.build(None, target="windows-x86-64")
+    program = compiled("x86_64-w64-mingw32-gcc", bundle, tmp_path / "replay.exe", shutil.copy(bundle / "bin/opkiln.dll", tmp_path))
+    assert sorted(set(faults_of(plain_cases, [*wine, program], tmp_path))) == []

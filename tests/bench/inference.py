@@ -1,103 +1,79 @@
-"""Compares each model's reduced library with the full ONNX Runtime, and prints a Markdown table.
+"""Compares each model's reduced library with ONNX Runtime, and with OpenVINO and MNN if they are installed.
 
 Usage: inference.py [MODEL[:INPUT_DIR]...]
 
 INPUT_DIR holds input_0.pb, input_1.pb, ...; without it the inputs are made up. The default models are
-those of networks.py. The compiler's cache starts empty, so the first build's time is that of a new server.
+those of networks.py. It prints a Markdown table, with a dash for a peer that fails or gives other outputs.
 """
 
 import itertools
 import multiprocessing
-import re
 import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import onnx
-import onnxruntime
 from onnx import numpy_helper
 
-sys.path += [
-    str(Path(__file__).parents[2] / folder) for folder in ("deploy", "tests/conformance", "tests/e2e")
-]
-from harness import TARGET, Server
-from libopkiln import Session, Tensor
+from engines import ENGINES, INSTALLED, MemoryGrowth, Task, agree, ort_session
+from harness import Server, fastest_target
 from networks import NETWORKS
 from try_model import Array, made_up_inputs
 
 ROUNDS = 3
-SECONDS_PER_ROUND = 0.4
+SECONDS_PER_ROUND = 0.3
 
 
 @dataclass
 class Figures:
     start: float  # Seconds to load and to run once, which is when we plan and pack.
-    peak: float  # Bytes that the process grew by.
+    megabytes: float
     latency: float
 
 
-def on_opkiln(library: Path, model: Path, inputs: dict[str, Array], threads: int) -> Callable[[], object]:
-    session = Session(model, threads, library)
-    tensors = [Tensor.of(name, array) for name, array in inputs.items()]
-    bound = (Tensor * len(tensors))(*tensors)
-    session.run_tensors(tensors)
-    return lambda: session.library.opkiln_run(session.handle, bound, len(tensors), None)
-
-
-def on_onnxruntime(model: Path, inputs: dict[str, Array], threads: int) -> Callable[[], object]:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.log_severity_level = 4
-    session = onnxruntime.InferenceSession(model, options)
-    binding = session.io_binding()
-    for name, array in inputs.items():
-        binding.bind_cpu_input(name, array)
-    for output in session.get_outputs():
-        binding.bind_output(output.name)
-    session.run_with_iobinding(binding)
-    return lambda: session.run_with_iobinding(binding)
-
-
-def memory(field: str) -> int:
-    return 1024 * int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
-
-
-def measure(library: Path | None, model: Path, inputs: dict[str, Array], threads: int) -> Figures:
-    Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
-    before, began = memory("VmRSS"), time.perf_counter()
-    run = on_opkiln(library, model, inputs, threads) if library else on_onnxruntime(model, inputs, threads)
+def measure(engine: str, task: Task) -> tuple[list[Any], Figures]:
+    growth, began = MemoryGrowth(), time.perf_counter()
+    opened = ENGINES[engine](task)
     times = [time.perf_counter()]
     while times[-1] - times[0] < SECONDS_PER_ROUND:
-        run()
+        opened.run()
         times.append(time.perf_counter())
     latency = statistics.median(after - before for before, after in itertools.pairwise(times))
-    return Figures(times[0] - began, memory("VmHWM") - before, latency)
+    return opened.outputs, Figures(times[0] - began, growth.megabytes(), latency)
 
 
-def compare(library: Path, model: Path, inputs: dict[str, Array], threads: int) -> list[Figures]:
-    """Ours and theirs: the best of interleaved rounds, each in a new process."""
-    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
-        rounds = [
-            [pool.apply(measure, (side, model, inputs, threads)) for side in (library, None)]
-            for _ in range(ROUNDS)
-        ]
-    return [
-        Figures(min(f.start for f in side), min(f.peak for f in side), min(f.latency for f in side))
-        for side in zip(*rounds, strict=True)
-    ]
+def compare(task: Task) -> dict[str, Figures]:
+    """Each engine's fastest of some interleaved rounds, each in a new process."""
+    expected = ort_session(task.model, 1).run(None, task.inputs)
+    rounds: dict[str, list[Figures]] = {engine: [] for engine in INSTALLED}
+    for _, engine in itertools.product(range(ROUNDS), INSTALLED):
+        if engine not in rounds:
+            continue
+        with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as process:
+            attempt = process.submit(measure, engine, task)
+        if not attempt.exception() and agree(attempt.result()[0], expected):
+            rounds[engine].append(attempt.result()[1])
+        elif engine == "opkiln":
+            sys.exit(f"{task.model}: {attempt.exception() or 'wrong outputs'}")
+        else:
+            del rounds[engine]
+    return {engine: min(found, key=lambda it: it.latency) for engine, found in rounds.items()}
 
 
 def inputs_of(model: Path, folder: str) -> dict[str, Array]:
     if not folder:
-        return made_up_inputs(onnxruntime.InferenceSession(model))
-    return {
-        tensor.name: numpy_helper.to_array(tensor)
-        for tensor in map(onnx.load_tensor, Path(folder).glob("input_*.pb"))
-    }
+        return made_up_inputs(ort_session(model, 1))
+    tensors = map(onnx.load_tensor, Path(folder).glob("input_*.pb"))
+    return {tensor.name: numpy_helper.to_array(tensor) for tensor in tensors}
+
+
+def over_fastest_peer(figures: dict[str, Figures]) -> float:
+    return figures["opkiln"].latency / min(it.latency for name, it in figures.items() if name != "opkiln")
 
 
 def main(arguments: list[str], scratch: Path) -> None:
@@ -105,32 +81,30 @@ def main(arguments: list[str], scratch: Path) -> None:
         for network in NETWORKS:
             arguments.append(str(scratch / f"{network.__name__}.onnx"))
             onnx.save(network(), arguments[-1])
-    target = "x86-64-v4" if "avx512bw" in Path("/proc/cpuinfo").read_text() else TARGET
-    print("| Model | Library, bytes | Build, s | 1 thread, ms | 2 threads, ms | Start, ms | Memory, MB |")
-    print("|---|--:|--:|--:|--:|--:|--:|")
+    multiprocessing.set_forkserver_preload(["__main__", *INSTALLED])
+    titles = ["Model", "Bytes", *(f"{name}, ms" for name in INSTALLED), "Ratio", "On 2 threads", "Start, ms", "MB"]
+    print("|", " | ".join(titles), "|\n|---|" + "--:|" * (len(titles) - 1))
     ratios = []
-    with Server(scratch / "server", compiler_cache=scratch / "cache") as server:
+    with Server(scratch / "server") as server:
         for number, argument in enumerate(arguments):
             path, _, folder = argument.partition(":")
             model = Path(path)
             server.upload(f"product-{number}", model)
-            began = time.perf_counter()
-            library = server.build(f"product-{number}", target=target) / "lib/libopkiln.so"
-            seconds = time.perf_counter() - began
-            inputs = inputs_of(model, folder)
-            one, two = (compare(library, model, inputs, threads) for threads in (1, 2))
-            ratios.append([ours.latency / theirs.latency for ours, theirs in (one, two)])
+            library = server.build(f"product-{number}", target=fastest_target()) / "lib/libopkiln.so"
+            one, two = (compare(Task(model, library, inputs_of(model, folder), threads)) for threads in (1, 2))
+            ratios.append([over_fastest_peer(one), over_fastest_peer(two)])
+            pair = one["opkiln"], one["onnxruntime"]
             cells = [
                 model.stem,
                 f"{library.stat().st_size:,}",
-                f"{seconds:.1f}",
-                *(" / ".join(f"{side.latency * 1e3:.3g}" for side in sides) for sides in (one, two)),
-                " / ".join(f"{side.start * 1e3:.1f}" for side in one),
-                " / ".join(f"{side.peak / 1e6:.1f}" for side in one),
+                *(f"{one[name].latency * 1e3:.3g}" if name in one else "-" for name in INSTALLED),
+                *(f"{ratio:.2f}" for ratio in ratios[-1]),
+                " / ".join(f"{side.start * 1e3:.0f}" for side in pair),
+                " / ".join(f"{side.megabytes:.0f}" for side in pair),
             ]
             print("|", " | ".join(cells), "|", flush=True)
-    means = " and ".join(f"{statistics.geometric_mean(column):.2f}" for column in zip(*ratios, strict=True))
-    print(f"\nPairs are opkiln / ONNX Runtime {onnxruntime.__version__}. Mean latency ratios: {means}.")
+    for threads, column in enumerate(zip(*ratios, strict=True), 1):
+        print(f"{threads} thread(s): mean {statistics.geometric_mean(column):.2f}, worst {max(column):.2f}")
 
 
 if __name__ == "__main__":

@@ -15,9 +15,9 @@ class Network:
         self.random = np.random.default_rng(7)
         self.graph = onnx.GraphProto(name="network")
 
-    def input(self, *shape: int) -> str:
+    def input(self, *shape: int | str, kind: int = TensorProto.FLOAT) -> str:
         name = f"input{len(self.graph.input)}"
-        self.graph.input.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, shape))
+        self.graph.input.append(helper.make_tensor_value_info(name, kind, shape))
         return name
 
     def constant(self, value: Any, dtype: type = np.float32) -> str:
@@ -45,9 +45,11 @@ class Network:
     def classify(self, x: str, channels: int) -> onnx.ModelProto:
         return self.finish(self.dense(self("Flatten", self("GlobalAveragePool", x)), channels, 1000))
 
-    def finish(self, output: str) -> onnx.ModelProto:
-        self.graph.output.append(helper.make_tensor_value_info(output, TensorProto.FLOAT, None))
-        return helper.make_model(self.graph, opset_imports=[helper.make_opsetid("", 20)], ir_version=9)
+    def finish(self, *outputs: str) -> onnx.ModelProto:
+        self.graph.output.extend(helper.make_tensor_value_info(it, TensorProto.FLOAT, None) for it in outputs)
+        domains = sorted({"", *(node.domain for node in self.graph.node)})
+        opsets = [helper.make_opsetid(domain, 1 if domain else 20) for domain in domains]
+        return helper.make_model(self.graph, opset_imports=opsets, ir_version=9)
 
 
 def separable() -> onnx.ModelProto:

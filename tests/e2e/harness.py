@@ -22,6 +22,10 @@ TIMEOUT_SECONDS = 900
 Word = str | int | Path
 
 
+def fastest_target() -> str:
+    return "x86-64-v4" if "avx512bw" in Path("/proc/cpuinfo").read_text() else TARGET
+
+
 def wait_until(condition: Callable[[], object]) -> None:
     deadline = time.monotonic() + 60
     while not condition():

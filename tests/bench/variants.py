@@ -1,0 +1,43 @@
+"""Each network's latency on one thread: optimised for speed, for size, and as WebAssembly in Node."""
+
+import subprocess
+import tempfile
+from pathlib import Path
+
+import onnx
+
+from engines import Task
+from harness import Server
+from inference import inputs_of, measure
+from networks import NETWORKS
+
+
+def native(model: Path, bundle: Path) -> tuple[float, Path]:
+    task = Task(model, bundle / "lib/libopkiln.so", inputs_of(model, ""), 1)
+    return min(measure("opkiln", task)[1].latency for _ in range(3)), task.library
+
+
+def in_node(model: Path, bundle: Path) -> tuple[float, Path]:
+    script = Path(__file__).with_name("web_latency.mjs")
+    return float(subprocess.check_output(["node", script, bundle, model])), bundle / "lib/opkiln.wasm"
+
+
+def main(scratch: Path) -> None:
+    print("| Network | Default | `--optimize size` | `wasm32` in Node |\n|---|--:|--:|--:|")
+    with Server(scratch / "server") as server:
+        for network in NETWORKS:
+            name, model = network.__name__, scratch / "model.onnx"
+            onnx.save(network(), model)
+            server.upload(name, model)
+            figures = [
+                native(model, server.build(name)),
+                native(model, server.build(name, "--optimize", "size")),
+                in_node(model, server.build(name, target="wasm32")),
+            ]
+            cells = (f"{seconds * 1e3:.3g} ms, {file.stat().st_size / 1e3:.0f} KB" for seconds, file in figures)
+            print(f"| {name} | {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        main(Path(temporary))

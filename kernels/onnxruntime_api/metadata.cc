@@ -1,6 +1,5 @@
 #include "onnxruntime_api/metadata.h"
 
-#include <flatbuffers/flatbuffers.h>
 
 #include <cstdlib>
 
@@ -8,6 +7,7 @@
 #include "model/reader.h"
 #include "model/wire.h"
 #include "onnxruntime_api/memory.h"
+#include "model/ort_table.h"
 
 namespace opkiln::onnxruntime {
 namespace {
@@ -27,61 +27,22 @@ Metadata read_onnx_metadata(model::Bytes file, Arena& arena) {
   return metadata;
 }
 
-// A table of an .ort file, whose fields are verified as they are read: the reader's schema skips them.
-class OrtTable {
- public:
-  OrtTable(const void* table, flatbuffers::Verifier& verifier)
-      : table_(*static_cast<const flatbuffers::Table*>(table)), verifier_(verifier) {
-    check(table != nullptr && table_.VerifyTableStart(verifier) && verifier.EndTable());
-  }
-
-  template <class Field>
-  const Field* field(int index) const {
-    check(table_.VerifyOffset(verifier_, slot(index)));
-    return table_.GetPointer<const Field*>(slot(index));
-  }
-
-  std::string_view text(int index) const {
-    const auto* string = field<flatbuffers::String>(index);
-    check(verifier_.VerifyString(string));
-    return string != nullptr ? std::string_view(string->c_str(), string->size()) : "";
-  }
-
-  int64_t number(int index) const {
-    check(table_.VerifyField<int64_t>(verifier_, slot(index), alignof(int64_t)));
-    return table_.GetField<int64_t>(slot(index), 0);
-  }
-
-  static void check(bool sound) { require(sound, "the metadata of the .ort file is damaged"); }
-
- private:
-  static flatbuffers::voffset_t slot(int index) { return flatbuffers::FieldIndexToOffset(index); }
-
-  const flatbuffers::Table& table_;
-  flatbuffers::Verifier& verifier_;
-};
-
-Metadata read_ort_metadata(model::Bytes file, Arena& arena) {
-  enum { kModel = 1 };
-  enum { kProducer = 2, kDomain = 4, kVersion = 5, kDescription = 6, kGraphDescription = 8, kEntries = 9 };
-  using Tables = flatbuffers::Vector<flatbuffers::Offset<flatbuffers::Table>>;
-  flatbuffers::Verifier verifier(file.data(), file.size());
-  OrtTable::check(verifier.VerifyOffset(0) != 0);
-  const OrtTable session(flatbuffers::GetRoot<flatbuffers::Table>(file.data()), verifier);
-  const OrtTable model(session.field<flatbuffers::Table>(kModel), verifier);
+// The schema leaves these fields out, so they go by their positions.
+Metadata read_ort_metadata(model::Bytes bytes, Arena& arena) {
+  constexpr auto kField = [](int position) -> model::OrtTable::Field { return 4 + 2 * position; };
+  constexpr auto kModel = kField(1), kProducer = kField(2), kDomain = kField(4), kVersion = kField(5),
+                 kDescription = kField(6), kGraphDescription = kField(8), kEntries = kField(9);
+  model::Store store(arena, bytes.size());
+  model::OrtFile file = {flatbuffers::Verifier(bytes.data(), bytes.size()), store};
+  const model::OrtTable model = model::OrtTable::root(file, bytes).required(kModel);
   Metadata metadata = {model.text(kProducer),         "",
                        model.text(kDomain),           model.text(kDescription),
-                       model.text(kGraphDescription), model.number(kVersion)};
-  const Tables* entries = model.field<Tables>(kEntries);
-  if (entries == nullptr) return metadata;
-  OrtTable::check(verifier.VerifyVector(entries));
-  metadata.entries = arena.array<Metadata::Entry>(entries->size());
-  size_t bytes = 0;  // Entries could all share one long string.
-  for (size_t i = 0; i < metadata.entries.size(); ++i) {
-    const OrtTable entry(entries->Get(i), verifier);
-    metadata.entries[i] = {entry.text(0), entry.text(1)};
-    bytes += metadata.entries[i].key.size() + metadata.entries[i].value.size();
-    OrtTable::check(bytes / 16 <= file.size());
+                       model.text(kGraphDescription), model.number<int64_t>(kVersion)};
+  const model::OrtTable::List entries = model.list(kEntries);
+  metadata.entries = store.array<Metadata::Entry>(entries.size());
+  for (size_t i = 0; i < entries.size(); ++i) {
+    const Metadata::Entry entry = metadata.entries[i] = {entries[i].text(kField(0)), entries[i].text(kField(1))};
+    store.spend(entry.key.size() + entry.value.size());  // Entries could all share one long string.
   }
   return metadata;
 }

@@ -108,8 +108,8 @@ void Verdict::check_places(std::span<const model::ValueId> ids, std::string_view
   for (size_t i = 0; i < ids.size() || !terms.empty(); ++i) {
     if (!term.is_repeated) term = Term::take(terms);
     const auto refuse = [&](const char* how, const char* type = "") {
-      fail("%s%s %zu%s%.*s%s%s", how, kind, i, term.name.empty() ? "" : ", ",
-           static_cast<int>(term.name.size()), term.name.data(), *type != '\0' ? ", of type " : "", type);
+      fail("%s%s %zu%s%.*s%s", how, kind, i, term.name.empty() ? "" : ", ",
+           static_cast<int>(term.name.size()), term.name.data(), type);
     };
     if (i >= ids.size() || ids[i] == model::kAbsent) {
       if (are_inputs && !term.is_optional && !term.name.empty()) refuse("no ");
@@ -120,11 +120,15 @@ void Verdict::check_places(std::span<const model::ValueId> ids, std::string_view
     const Known value = known_(ids[i]);
     judge_value(value);
     bool fits = !are_inputs || value.type == kUndefined || term.values.empty();
+    ElementType wanted = kUndefined;
     for (std::string_view rules = term.values; !fits && !rules.empty();) {
-      const ElementType type = type_by(take_until(rules, '|'));
-      fits = type == kUndefined || stored_as(type) == stored_as(value.type);
+      wanted = type_by(take_until(rules, '|'));
+      fits = wanted == kUndefined || stored_as(wanted) == stored_as(value.type);
     }
-    if (!fits) refuse("", name_of(value.type));
+    if (fits) continue;
+    char types[64];
+    std::snprintf(types, sizeof types, ", of type %s and not %s", name_of(value.type), name_of(wanted));
+    refuse("", types);
   }
 }
 

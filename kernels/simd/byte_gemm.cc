@@ -1,5 +1,6 @@
 #include "simd/byte_gemm.h"
 
+#include <array>
 #include <atomic>
 #include <cstring>
 
@@ -26,9 +27,23 @@ struct ByteSums : IntegerSums {
     return Mul(Set(Ints(), *opened(product.a_zero_point)), load_words(trailer + 4 * kPanelWidth));
   }
 
-  static HWY_INLINE Vector finish(Vector sum, const char* row_end, const char* trailer) {
-    return Add(Add(sum, Mul(broadcast_word(row_end), load_words(trailer))),
-               Mul(broadcast_word(row_end + 4), load_words(trailer + 4 * kPanelWidth)));
+  HWY_NOINLINE static void finish(const Product& product, const IntegerTile& tile) {
+    if (product.has_row_ends) correct(product, tile);
+    IntegerSums::finish(product, tile);
+  }
+
+  static void correct(const Product& product, const IntegerTile& tile) {
+    const int64_t end = 4 * product.run_length;
+    const int rows = static_cast<int>(HWY_MIN(product.rows - tile.row, tile.height));
+    for (int v = 0; v < tile.vectors && tile.column + v * kLanes < product.columns; ++v) {
+      const Vector by_sum = load_words(tile.trailers[v]);
+      const Vector by_zero_point = load_words(tile.trailers[v] + 4 * kPanelWidth);
+      Vector* sums = tile.sums + v * tile.height;
+      for (int r = 0; r < rows; ++r) {
+        sums[r] = Add(Add(sums[r], Mul(broadcast_word(tile.starts[r] + end), by_sum)),
+                      Mul(broadcast_word(tile.starts[r] + end + 4), by_zero_point));
+      }
+    }
   }
 };
 
@@ -43,9 +58,8 @@ struct Pairs : ByteSums {
 };
 
 template <class Arithmetic>
-constexpr ByteProducts kProducts = {
-    Arithmetic::kWeightBytes, Arithmetic::kTakesSigned,
-    [](Step step, const Product& product) { multiply_blocks(step, product, multiply_block<Arithmetic>); }};
+constexpr ByteProducts kProducts = {Arithmetic::kWeightBytes, Arithmetic::kTakesSigned,
+                                    multiply_by<Arithmetic>};
 
 struct Quads : ByteSums {
   static HWY_INLINE Vector load(const char* weights, const char* /*trailer*/) { return load_words(weights); }
@@ -107,6 +121,21 @@ struct Vnni : Quads {
   }
 };
 
+// The first instruction saturates at 16 bits, which the sum of two products of small weights never passes.
+struct SmallQuads : Quads {
+  static HWY_INLINE Vector add_product(Vector sum, Vector a, Vector b) {
+    // The ones come from memory, as the tile has no register left for them.
+    HWY_ALIGN static constexpr auto kOnes = [] {
+      std::array<int16_t, 2 * kLanes> ones{};
+      ones.fill(1);
+      return ones;
+    }();
+    auto products = add_nibble_quads(Zero(Ints()), a, b).raw;
+    asm("vpmaddwd %1, %0, %0" : "+v"(products) : "m"(kOnes));
+    return Add(sum, Vector{products});
+  }
+};
+
 const ByteProducts& detect() {
   const os::X86Features features = os::x86_features();
   if (features.has_avx512_vnni) return kProducts<Vnni<false>>;
@@ -122,19 +151,24 @@ const ByteProducts& detect() { return kProducts<Pairs>; }
 
 // Stores each byte, XORed with `flip` and less `offset`, and returns the sum of what it stored.
 template <class T>
-[[gnu::flatten]] int32_t convert(const uint8_t* from, int64_t stride, int64_t count, uint8_t flip, int offset,
-                                 T* to) {
-  constexpr int kBlock = 16;
-  int32_t sum = 0;
+HWY_INLINE int32_t convert(const uint8_t* from, int64_t stride, int64_t count, uint8_t flip, int offset,
+                           T* to) {
+  const hn::CappedTag<uint8_t, 16> bytes;
+  const hn::Repartition<uint64_t, decltype(bytes)> totals;
+  auto sums = Zero(totals);
   int64_t i = 0;
-  for (; stride == 1 && i + kBlock <= count; i += kBlock) {
-#pragma omp simd reduction(+ : sum)
-    for (int lane = 0; lane < kBlock; ++lane) {
-      const uint8_t byte = from[i + lane] ^ flip;
-      to[i + lane] = static_cast<T>(byte - offset);
-      sum += byte;
+  for (; stride == 1 && i + 16 <= count; i += 16) {
+    const auto some = Xor(LoadU(bytes, from + i), Set(bytes, flip));
+    sums = Add(sums, SumsOf8(some));
+    if constexpr (sizeof(T) == 1) {
+      StoreU(Sub(some, Set(bytes, offset)), bytes, to + i);
+    } else {
+      const hn::Repartition<T, decltype(bytes)> halves;
+      StoreU(BitCast(halves, InterleaveLower(bytes, some, Zero(bytes))), halves, to + i);
+      StoreU(BitCast(halves, InterleaveUpper(bytes, some, Zero(bytes))), halves, to + i + 8);
     }
   }
+  auto sum = static_cast<int64_t>(GetLane(SumOfLanes(totals, sums)));
   for (; i < count; ++i) {
     const uint8_t byte = from[i * stride] ^ flip;
     to[i] = static_cast<T>(byte - offset);
@@ -156,6 +190,27 @@ const ByteProducts& ByteProducts::best() {
   return *known;
 }
 
+const ByteProducts& ByteProducts::best_for_small_weights() {
+#if HWY_TARGET <= HWY_AVX2
+  if (&best() == &portable()) return kProducts<SmallQuads>;
+#endif
+  return best();
+}
+
+bool ByteProducts::are_small(const int8_t* weights, int64_t count) {
+  constexpr int kMost = INT16_MAX / (2 * UINT8_MAX);
+  constexpr int kBlock = 256;
+  const auto exceeds = [=](int64_t i) { return static_cast<uint8_t>(weights[i] + kMost) > 2 * kMost; };
+  uint8_t found = 0;
+  int64_t i = 0;
+  for (; found == 0 && i + kBlock <= count; i += kBlock) {
+#pragma omp simd reduction(| : found)
+    for (int lane = 0; lane < kBlock; ++lane) found |= exceeds(i + lane) ? 1 : 0;
+  }
+  for (; found == 0 && i < count; ++i) found |= exceeds(i) ? 1 : 0;
+  return found == 0;
+}
+
 void ByteProducts::stage(const uint8_t* from, const Runs& runs, bool is_signed, int zero_point,
                          char* row) const {
   const uint8_t flip = is_signed ? 128 : 0;
@@ -165,7 +220,7 @@ void ByteProducts::stage(const uint8_t* from, const Runs& runs, bool is_signed, 
     const uint8_t* first = from + (runs.offsets != nullptr ? runs.offsets[run] : 0);
     end.sum += per_word == 4 ? convert(first, runs.stride, runs.length, flip, offset,
                                        reinterpret_cast<uint8_t*>(row) + run * runs.length)
-                             : convert(first, runs.stride, runs.length, flip, offset,
+                             : convert(first, runs.stride, runs.length, flip, 0,
                                        reinterpret_cast<int16_t*>(row) + run * runs.length);
   }
   std::memcpy(row + 4 * words(runs.count * runs.length), &end,

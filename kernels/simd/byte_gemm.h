@@ -17,6 +17,10 @@ struct ByteProducts {
   static const ByteProducts& portable();
   static const ByteProducts& model_of_vnni();
 
+  // The fastest for weights that are_small(), as quantisers make them for CPUs without VNNI ("reduce_range").
+  static const ByteProducts& best_for_small_weights();
+  static bool are_small(const int8_t* weights, int64_t count);
+
   // A Product's `run_length` and `row_step`.
   int64_t words(int64_t depth) const { return (depth + per_word - 1) / per_word; }
   int64_t row_bytes(int64_t depth) const { return 4 * (words(depth) + 2); }

@@ -20,10 +20,12 @@ struct Patch {
   int64_t pixel;  // The first one's row in the result.
 };
 
-template <int kPixels>
+template <bool kIsHot = true, int kPixels>
 HWY_INLINE void finish_pixels(const Depthwise& job, const FloatVector (&sums)[kPixels], int64_t pixel,
                               int64_t channel) {
-  finish_any_strip(job.epilogue, sums, pixel, kPixels, channel, HWY_MIN(job.channels, kLanes));
+  const int channels = static_cast<int>(HWY_MIN(job.channels, kLanes));
+  if constexpr (kIsHot) return finish_any_strip(job.epilogue, sums, pixel, kPixels, channel, channels);
+  finish_strip(job.epilogue, sums, false, pixel, kPixels, channel, channels);
 }
 
 // The last vector of channels overlaps the one before it rather than run over.
@@ -59,7 +61,7 @@ HWY_NOINLINE void convolve_pixels(const Depthwise& job, const Patch& patch) {
     }
     OPKILN_UNROLL
     for (int v = 0; v < kVectors; ++v) {
-      finish_pixels(job, sums[v], patch.pixel, channel[v]);
+      finish_pixels<(kPixels > 1)>(job, sums[v], patch.pixel, channel[v]);
     }
   }
 }

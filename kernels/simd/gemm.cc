@@ -41,7 +41,7 @@ void dot(const Product& product, const char* const* starts, const float* b, floa
   for (int r = 0; r < kDotRows; ++r) results[r * kLanes] = GetLane(SumOfLanes(d, sums[r]));
 }
 
-void multiply_by_dots(const Product& product, int64_t row, int64_t /*first*/, int64_t /*last*/) {
+void multiply_by_dots(const Product& product, int64_t row) {
   const int rows = static_cast<int>(HWY_MIN(product.rows - row, kBlockRows));
   HWY_ALIGN float sums[kBlockRows * kLanes] = {};
   for (int first = 0; first < rows; first += kDotRows) {
@@ -76,10 +76,9 @@ void pack(const float* b, int64_t row_stride, int64_t column_stride, int64_t fir
 }
 
 void multiply(Step step, const Product& product) {
-  multiply_blocks(step, product,
-                  kMostDotColumns > 0 && product.columns <= kMostDotColumns
-                      ? multiply_by_dots
-                      : multiply_block<FloatArithmetic>);
+  if (kMostDotColumns == 0 || product.columns > kMostDotColumns)
+    return multiply_by<FloatArithmetic>(step, product);
+  multiply_blocks(step, product, [&](int64_t row, int64_t, int64_t) { multiply_by_dots(product, row); });
 }
 
 }  // namespace opkiln::simd

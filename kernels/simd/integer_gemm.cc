@@ -33,9 +33,7 @@ void pack_integers(const ByteMatrix& b, int64_t first, int64_t count, int64_t wo
   }
 }
 
-void multiply_integers(Step step, const Product& product) {
-  multiply_blocks(step, product, multiply_block<PairArithmetic>);
-}
+void multiply_integers(Step step, const Product& product) { multiply_by<PairArithmetic>(step, product); }
 
 }  // namespace opkiln::simd
 HWY_AFTER_NAMESPACE();

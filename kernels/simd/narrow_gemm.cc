@@ -38,7 +38,7 @@ struct Scaled : FloatSums {
     const auto bytes = LoadU(hn::Rebind<int8_t, Ints>(), reinterpret_cast<const int8_t*>(weights));
     return Sub(ConvertTo(Floats(), PromoteTo(Ints(), bytes)), load_floats(trailer));
   }
-  static HWY_INLINE Vector finish(Vector sum, const char* /*row_end*/, const char* trailer) {
+  static HWY_INLINE Vector finish(Vector sum, const char* trailer) {
     return Mul(sum, load_floats(trailer + 4 * kPanelWidth));
   }
 };
@@ -58,9 +58,7 @@ void pack_halves(const char* b, int64_t row_stride, int64_t column_stride, int64
   }
 }
 
-void multiply_halves(Step step, const Product& product) {
-  multiply_blocks(step, product, multiply_block<Halves>);
-}
+void multiply_halves(Step step, const Product& product) { multiply_by<Halves>(step, product); }
 
 int64_t packed_scaled_size(int64_t depth, int64_t columns) {
   return panel_count(columns) * panel_bytes<Scaled>(depth) / 4;
@@ -84,9 +82,7 @@ void pack_scaled(const ByteMatrix& b, const float* scales, int64_t depth, int64_
   }
 }
 
-void multiply_scaled(Step step, const Product& product) {
-  multiply_blocks(step, product, multiply_block<Scaled>);
-}
+void multiply_scaled(Step step, const Product& product) { multiply_by<Scaled>(step, product); }
 
 }  // namespace opkiln::simd
 HWY_AFTER_NAMESPACE();

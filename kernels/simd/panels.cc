@@ -1,5 +1,6 @@
 #include "simd/panels.h"
 
+HWY_BEFORE_NAMESPACE();
 namespace opkiln::simd {
 namespace {
 
@@ -13,14 +14,54 @@ int64_t divided_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 }  // namespace
 
-void multiply_blocks(Step step, const Product& product, BlockFunction block) {
+void IntegerSums::finish(const Product& product, const IntegerTile& tile) {
+  const Floats d;
+  const Epilogue epilogue =
+      product.epilogue;  // A store of bytes could change the original, for all the compiler knows.
+  const int rows = static_cast<int>(HWY_MIN(product.rows - tile.row, tile.height));
+  const int64_t end = HWY_MIN(product.columns, tile.column + tile.vectors * kLanes),
+                stride = epilogue.row_stride;
+  const bool to_floats = epilogue.type == kFloat;
+  const bool is_usual = built_with(Extra::kFastPaths) && (to_floats || is_requantization(epilogue));
+  const FloatVector low = Set(d, epilogue.low), high = Set(d, epilogue.high);
+  const IntVector* sums = tile.sums;
+  for (int64_t column = tile.column; column < end; column += kLanes, sums += tile.height) {
+    if (!is_usual || column + kLanes > end) {
+      finish_strip(product.epilogue, sums, true, tile.row, rows, column,
+                   static_cast<int>(HWY_MIN(end - column, kLanes)));
+      continue;
+    }
+    const IntVector bias =
+        epilogue.integer_bias != nullptr ? load_words(opened(epilogue.integer_bias) + column) : Zero(Ints());
+    const FloatVector scale =
+        epilogue.scale != nullptr ? load_floats(opened(epilogue.scale) + column) : Set(d, 1);
+    const FloatVector shift =
+        epilogue.shift != nullptr ? load_floats(opened(epilogue.shift) + column) : Zero(d);
+    const auto real = [&](int r) HWY_ATTR { return MulAdd(ConvertTo(d, Add(sums[r], bias)), scale, shift); };
+    int64_t at = tile.row * stride + column;
+    if (to_floats) {
+      for (int r = 0; r < rows; ++r, at += stride) {
+        FloatVector y = real(r);
+        if (epilogue.residual != nullptr) y = Add(y, load_floats(opened(epilogue.residual) + at));
+        if (epilogue.slope != nullptr) y = leak(y, load_floats(opened(epilogue.slope) + column));
+        StoreU(clamp(y, low, high), d, opened(epilogue.result.as<float>()) + at);
+      }
+    } else {
+      for (int r = 0; r < rows; ++r, at += stride)
+        StoreU(to_bytes(epilogue, clamp(real(r), low, high)), Bytes(),
+               opened(epilogue.result.as<uint8_t>()) + at);
+    }
+  }
+}
+
+void multiply_blocks(Step step, const Product& product, Block block) {
   if (product.rows == 0 || product.columns == 0) return;
   const int64_t depth = product.runs * product.run_length;
   const int64_t panels = panel_count(product.columns);
   const int64_t row_blocks = divided_up(product.rows, kBlockRows);
   const bool shared = step.threads() > 1;
   const auto run_block = [&](int64_t row, int64_t first, int64_t last) {
-    block(product, row, first, last);
+    block(row, first, last);
     if (product.epilogue.curve == nullptr) return;
     apply_curve(product.epilogue, row, HWY_MIN(product.rows - row, kBlockRows), first * kPanelWidth,
                 HWY_MIN(last * kPanelWidth, product.columns) - first * kPanelWidth);
@@ -51,4 +92,38 @@ void multiply_blocks(Step step, const Product& product, BlockFunction block) {
   step.parallel_for(blocks, 2 * HWY_MIN(product.rows, kBlockRows) * width * (depth + 4), run);
 }
 
+void multiply_tiles(Step step, const Product& product, const Tiles& tiles) {
+  constexpr bool kIsFast = built_with(Extra::kFastPaths);
+  // The tiles that pass over some panels share the fetching of as many that follow them.
+  const int64_t depth = product.runs * product.run_length;
+  const uintptr_t size = (depth * tiles.weight_bytes + 4 * tiles.trailer_rows) * kPanelWidth;
+  const uintptr_t pace =
+      HWY_MIN(64, kPanelWidth * tiles.weight_bytes / HWY_MAX(product.rows / kTileRows, 1) + 1);
+
+  multiply_blocks(step, product, [&](int64_t row, int64_t first, int64_t last) HWY_ATTR {
+    const char* starts[kBlockRows];
+    starts[0] = row_start(product, row);
+    if (product.rows == 1) {
+      for (; first < last; first += kLoneRowPanels) tiles.lone_row(product, starts, row, first, {});
+      return;
+    }
+    for (int r = 1; r < kBlockRows; ++r) starts[r] = row_start(product, row + r);
+    const int64_t rows = HWY_MIN(product.rows - row, kBlockRows);
+    if (kIsFast && rows > kTileRows && product.columns - (last - 1) * kPanelWidth <= kLanes)
+      tiles.tall(product, starts, row, --last, {});
+    const uintptr_t next = reinterpret_cast<uintptr_t>(opened(product.b)) + (last - first) * size;
+    for (int r = 0; r < rows; r += kTileRows) {
+      const uintptr_t share = next + (row + r) / kTileRows * pace * depth;
+      const bool is_low = kIsFast && rows - r <= kTileRows / 2;
+      for (int64_t panel = first; panel < last;) {
+        const bool is_wide = kIsFast && kRegisters == 32 && !is_low && panel + 1 < last;
+        const Tiles::Tile tile = is_wide ? tiles.wide : is_low ? tiles.low : tiles.usual;
+        tile(product, starts + r, row + r, panel, {share + panel * size, pace});
+        panel += is_wide ? 2 : 1;
+      }
+    }
+  });
+}
+
 }  // namespace opkiln::simd
+HWY_AFTER_NAMESPACE();

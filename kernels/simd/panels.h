@@ -19,7 +19,7 @@ inline constexpr int kBlockRows = 2 * kTileRows;
 inline constexpr int kLoneRowPanels = 4;
 
 // Narrower vectors leave no slot for a prefetch among a tile's instructions.
-inline constexpr bool kLooksAhead = kLanes >= 16;
+inline constexpr bool kLooksAhead = kLanes >= 8;
 
 HWY_INLINE int64_t panel_count(int64_t columns) { return (columns + kPanelWidth - 1) / kPanelWidth; }
 
@@ -54,12 +54,18 @@ struct FloatSums {
     return Set(Floats(), *reinterpret_cast<const float*>(word));
   }
   static HWY_INLINE Vector add_product(Vector sum, Vector a, Vector b) { return MulAdd(a, b, sum); }
-  static HWY_INLINE Vector finish(Vector sum, const char* /*row_end*/, const char* /*trailer*/) {
-    return sum;
-  }
+  static HWY_INLINE Vector finish(Vector sum, const char* /*trailer*/) { return sum; }
 };
 
-// A word holds two int16.
+// The sums of a tile, in memory: `height` for each vector of columns.
+struct IntegerTile {
+  IntVector* sums;
+  int height, vectors;
+  int64_t row, column;
+  const char *const *starts, *const *trailers;  // Of each row of A, and for each vector.
+};
+
+// A word holds two int16. The tiles of all kinds of integers share the code that finishes them.
 struct IntegerSums {
   using Vector = IntVector;
   static constexpr bool kInteger = true;
@@ -70,9 +76,7 @@ struct IntegerSums {
   static HWY_INLINE Vector add_product(Vector sum, Vector a, Vector b) {
     return Add(sum, multiply_pairs(a, b));
   }
-  static HWY_INLINE Vector finish(Vector sum, const char* /*row_end*/, const char* /*trailer*/) {
-    return sum;
-  }
+  static void finish(const Product& product, const IntegerTile& tile);
 };
 
 // The weights that a tile asks the memory for while it computes: the first, and the bytes from one to the
@@ -81,9 +85,33 @@ struct Lookahead {
   uintptr_t address, step;
 };
 
+template <int kRows, int kVectors>
+HWY_INLINE void finish_tile(const Product& product, const FloatVector (&sums)[kVectors][kRows], int64_t row,
+                            int64_t column) {
+  const int rows = static_cast<int>(HWY_MIN(product.rows - row, kRows));
+  if constexpr (kRows >= kTileRows && built_with(Extra::kFastPaths)) {
+    if (rows == kRows && column + kVectors * kLanes <= product.columns && is_common(product.epilogue)) {
+      OPKILN_UNROLL
+      for (int v = 0; v < kVectors; ++v)
+        finish_whole_strip(product.epilogue, sums[v], row, column + v * kLanes);
+      return;
+    }
+  }
+  HWY_ALIGN float spilled[kVectors][kRows * kLanes];
+  OPKILN_UNROLL
+  for (int v = 0; v < kVectors; ++v) {
+    OPKILN_UNROLL
+    for (int r = 0; r < kRows; ++r) Store(sums[v][r], Floats(), spilled[v] + r * kLanes);
+  }
+  for (int64_t v = 0, at = column; v < kVectors && at < product.columns; ++v, at += kLanes) {
+    finish_strip(product.epilogue, spilled[v], false, row, rows, at,
+                 static_cast<int>(HWY_MIN(product.columns - at, kLanes)));
+  }
+}
+
 template <class Arithmetic, int kRows, int kVectors>
 HWY_NOINLINE void multiply_tile(const Product& product, const char* const* starts, int64_t row, int64_t panel,
-                                Lookahead ahead = {}) {
+                                Lookahead ahead) {
   constexpr int kPanels = (kVectors + 1) / 2;
   constexpr int kVectorBytes = kLanes * Arithmetic::kWeightBytes;
   const int64_t depth = product.runs * product.run_length;
@@ -135,80 +163,53 @@ HWY_NOINLINE void multiply_tile(const Product& product, const char* const* start
       for (int p = 0; p < kPanels; ++p) b[p] += 2 * kVectorBytes;
     }
   }
-  if (!Arithmetic::kInteger || product.has_row_ends) {
+  if constexpr (Arithmetic::kInteger) {
+    IntVector spilled[kVectors * kRows];
     OPKILN_UNROLL
-    for (int r = 0; r < kRows; ++r) {
+    for (int v = 0; v < kVectors; ++v) {
       OPKILN_UNROLL
-      for (int v = 0; v < kVectors; ++v)
-        sums[v][r] = Arithmetic::finish(sums[v][r], a[r] + 4 * depth, trailers[v]);
+      for (int r = 0; r < kRows; ++r) spilled[v * kRows + r] = sums[v][r];
     }
-  }
-
-  const int rows = static_cast<int>(HWY_MIN(product.rows - row, kRows));
-  const int64_t column = panel * kPanelWidth;
-  if constexpr (kRows >= kTileRows && built_with(Extra::kFastPaths)) {
-    const bool usual =
-        is_common(product.epilogue) || (Arithmetic::kInteger && is_requantization(product.epilogue));
-    if (rows == kRows && column + kVectors * kLanes <= product.columns && usual) {
-      OPKILN_UNROLL
-      for (int v = 0; v < kVectors; ++v)
-        finish_whole_strip(product.epilogue, sums[v], row, column + v * kLanes);
-      return;
-    }
-  }
-  HWY_ALIGN float spilled[kVectors][kRows * kLanes];
-  OPKILN_UNROLL
-  for (int v = 0; v < kVectors; ++v) {
+    Arithmetic::finish(product, {spilled, kRows, kVectors, row, panel * kPanelWidth, starts, trailers});
+  } else {
     OPKILN_UNROLL
-    for (int r = 0; r < kRows; ++r) Store(BitCast(Floats(), sums[v][r]), Floats(), spilled[v] + r * kLanes);
-  }
-  for (int64_t v = 0, at = column; v < kVectors && at < product.columns; ++v, at += kLanes) {
-    finish_strip(product.epilogue, spilled[v], Arithmetic::kInteger, row, rows, at,
-                 static_cast<int>(HWY_MIN(product.columns - at, kLanes)));
+    for (int v = 0; v < kVectors; ++v) {
+      OPKILN_UNROLL
+      for (int r = 0; r < kRows; ++r) sums[v][r] = Arithmetic::finish(sums[v][r], trailers[v]);
+    }
+    finish_tile(product, sums, row, panel * kPanelWidth);
   }
 }
 
-// Up to kBlockRows rows, by the panels from `first` up to `last`.
+// The tiles of one arithmetic. Those that a build has no use for are null.
+struct Tiles {
+  using Tile = void (*)(const Product&, const char* const* starts, int64_t row, int64_t panel,
+                        Lookahead ahead);
+
+  Tile usual, lone_row, low, tall, wide;
+  int weight_bytes, trailer_rows;
+};
+
+void multiply_tiles(Step step, const Product& product, const Tiles& tiles);
+
 template <class Arithmetic>
-void multiply_block(const Product& product, int64_t row, int64_t first, int64_t last) {
-  const char* starts[kBlockRows] = {row_start(product, row)};
-  if (product.rows == 1) {
-    for (int64_t panel = first; panel < last; panel += kLoneRowPanels) {
-      multiply_tile<Arithmetic, 1, 2 * kLoneRowPanels>(product, starts, row, panel);
-    }
-    return;
+void multiply_by(Step step, const Product& product) {
+  Tiles tiles = {.usual = multiply_tile<Arithmetic, kTileRows, 2>,
+                 .lone_row = multiply_tile<Arithmetic, 1, 2 * kLoneRowPanels>,
+                 .weight_bytes = Arithmetic::kWeightBytes,
+                 .trailer_rows = Arithmetic::kTrailerRows};
+  if constexpr (built_with(Extra::kFastPaths)) {
+    tiles.low = multiply_tile<Arithmetic, kTileRows / 2, 2>;
+    tiles.tall = multiply_tile<Arithmetic, kBlockRows, 1>;
+    if constexpr (kRegisters == 32) tiles.wide = multiply_tile<Arithmetic, kTileRows, 4>;
   }
-  for (int r = 1; r < kBlockRows; ++r) starts[r] = row_start(product, row + r);
-  const int64_t rows = HWY_MIN(product.rows - row, kBlockRows);
-  constexpr bool kIsFast = built_with(Extra::kFastPaths);
-  if (kIsFast && rows > kTileRows && product.columns - (last - 1) * kPanelWidth <= kLanes) {
-    multiply_tile<Arithmetic, kBlockRows, 1>(product, starts, row, --last);
-  }
-  // The tiles that pass over these panels share the fetching of as many that follow them.
-  const auto size = static_cast<uintptr_t>(panel_bytes<Arithmetic>(product.runs * product.run_length));
-  const uintptr_t next = reinterpret_cast<uintptr_t>(opened(product.b)) + (last - first) * size;
-  const uintptr_t step =
-      HWY_MIN(64, kPanelWidth * Arithmetic::kWeightBytes / HWY_MAX(product.rows / kTileRows, 1) + 1);
-  for (int r = 0; r < rows; r += kTileRows) {
-    const uintptr_t share = next + (row + r) / kTileRows * step * product.runs * product.run_length;
-    for (int64_t panel = first; panel < last; ++panel) {
-      if (kIsFast && rows - r <= kTileRows / 2) {
-        multiply_tile<Arithmetic, kTileRows / 2, 2>(product, starts + r, row + r, panel);
-      } else if (kIsFast && kRegisters == 32 && panel + 1 < last) {
-        multiply_tile<Arithmetic, kTileRows, 4>(product, starts + r, row + r, panel,
-                                                {share + panel * size, step});
-        ++panel;
-      } else {
-        multiply_tile<Arithmetic, kTileRows, 2>(product, starts + r, row + r, panel,
-                                                {share + panel * size, step});
-      }
-    }
-  }
+  multiply_tiles(step, product, tiles);
 }
 
-// Splits a product into blocks whose panels stay in the second-level cache, and those between threads.
-using BlockFunction = void (*)(const Product&, int64_t row, int64_t first_panel, int64_t last_panel);
-void multiply_blocks(Step step, const Product& product, BlockFunction block);
+// Splits a product into blocks whose panels stay in the second-level cache, and those between threads. A
+// block has up to kBlockRows rows.
+using Block = FunctionRef<void(int64_t row, int64_t first_panel, int64_t last_panel)>;
+void multiply_blocks(Step step, const Product& product, Block block);
 
 }  // namespace opkiln::simd
 HWY_AFTER_NAMESPACE();

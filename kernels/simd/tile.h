@@ -74,30 +74,6 @@ HWY_INLINE bool is_requantization(const Epilogue& epilogue) {
          epilogue.residual == nullptr && epilogue.slope == nullptr;
 }
 
-// finish_whole_strip from integer sums: to float, or a requantization.
-template <int kRows>
-HWY_INLINE void finish_whole_strip(const Epilogue& shared, const IntVector (&sums)[kRows], int64_t row,
-                                   int64_t column) {
-  const Floats d;
-  const Epilogue epilogue =
-      shared;  // A store of bytes could change the original, for all the compiler knows.
-  const IntVector bias =
-      epilogue.integer_bias != nullptr ? LoadU(Ints(), opened(epilogue.integer_bias) + column) : Zero(Ints());
-  FloatVector reals[kRows];
-  OPKILN_UNROLL
-  for (int r = 0; r < kRows; ++r) reals[r] = ConvertTo(d, Add(sums[r], bias));
-  if (epilogue.type == kFloat) return finish_whole_strip(shared, reals, row, column);
-  const FloatVector scale = LoadU(d, opened(epilogue.scale) + column);
-  const FloatVector shift = epilogue.shift != nullptr ? LoadU(d, opened(epilogue.shift) + column) : Zero(d);
-  auto* result = static_cast<uint8_t*>(opened(epilogue.result)) + row * epilogue.row_stride + column;
-  OPKILN_UNROLL
-  for (int r = 0; r < kRows; ++r) {
-    const FloatVector y = MulAdd(reals[r], scale, shift);
-    StoreU(to_bytes(epilogue, clamp(y, Set(d, epilogue.low), Set(d, epilogue.high))), Bytes(),
-           result + r * epilogue.row_stride);
-  }
-}
-
 HWY_INLINE bool is_common(const Epilogue& epilogue) {
   return epilogue.type == kFloat && epilogue.slope == nullptr;
 }

@@ -18,9 +18,9 @@ enum class Feature : uint8_t {
   kLinear,
   kCubic,
   // A convolution with a dense 3x3 kernel of stride 1, and enough channels for Winograd's method.
-  kDense3x3,
+  kDense3X3,
 };
-inline constexpr int kFeatureCount = static_cast<int>(Feature::kDense3x3) + 1;
+inline constexpr int kFeatureCount = static_cast<int>(Feature::kDense3X3) + 1;
 
 using FeatureSet = EnumSet<Feature>;
 constexpr FeatureSet operator|(Feature a, Feature b) { return FeatureSet(a) | b; }
@@ -28,7 +28,7 @@ constexpr FeatureSet operator|(Feature a, Feature b) { return FeatureSet(a) | b;
 inline constexpr FeatureSet kAllFeatures = FeatureSet::from_bits((1U << kFeatureCount) - 1);
 
 // These only say which fast paths would pay. A library without them still runs the node.
-inline constexpr FeatureSet kHints = Feature::kDense3x3;
+inline constexpr FeatureSet kHints = Feature::kDense3X3;
 
 const char* name_of(Feature feature);
 

@@ -73,7 +73,9 @@ def on_mnn(task: Task) -> Opened:
     file = task.library.with_name("model.mnn")
     if not file.exists():
         words = ["mnnconvert", "-f", "ONNX", "--modelFile", str(task.model), "--MNNModel", str(file)]
-        subprocess.run([sys.executable, "-c", f"import _tools; _tools.mnnconvert({words})"], capture_output=True)
+        subprocess.run(
+            [sys.executable, "-c", f"import _tools; _tools.mnnconvert({words})"], capture_output=True
+        )
     names = [output.name for output in ort_session(task.model, 1).get_outputs()]
     settings = {"precision_mode": mnn.nn.PrecisionMode.High, "thread_num": task.threads}
     module = mnn.nn.load_module_from_file(str(file), [*task.inputs], names, **settings)

@@ -82,7 +82,15 @@ def main(arguments: list[str], scratch: Path) -> None:
             arguments.append(str(scratch / f"{network.__name__}.onnx"))
             onnx.save(network(), arguments[-1])
     multiprocessing.set_forkserver_preload(["__main__", *INSTALLED])
-    titles = ["Model", "Bytes", *(f"{name}, ms" for name in INSTALLED), "Ratio", "On 2 threads", "Start, ms", "MB"]
+    titles = [
+        "Model",
+        "Bytes",
+        *(f"{name}, ms" for name in INSTALLED),
+        "Ratio",
+        "On 2 threads",
+        "Start, ms",
+        "MB",
+    ]
     print("|", " | ".join(titles), "|\n|---|" + "--:|" * (len(titles) - 1))
     ratios = []
     with Server(scratch / "server") as server:
@@ -91,7 +99,9 @@ def main(arguments: list[str], scratch: Path) -> None:
             model = Path(path)
             server.upload(f"product-{number}", model)
             library = server.build(f"product-{number}", target=fastest_target()) / "lib/libopkiln.so"
-            one, two = (compare(Task(model, library, inputs_of(model, folder), threads)) for threads in (1, 2))
+            one, two = (
+                compare(Task(model, library, inputs_of(model, folder), threads)) for threads in (1, 2)
+            )
             ratios.append([over_fastest_peer(one), over_fastest_peer(two)])
             pair = one["opkiln"], one["onnxruntime"]
             cells = [

@@ -14,7 +14,9 @@ FOREST_FEATURES = 40
 def text_encoder() -> onnx.ModelProto:
     """Four layers, with attention, LayerNorm and GELU spelt out."""
     net, width = Network(), 384
-    x = net("Gather", net.weights(VOCABULARY, width, fan_in=1), net.input(1, "tokens", kind=TensorProto.INT64))
+    x = net(
+        "Gather", net.weights(VOCABULARY, width, fan_in=1), net.input(1, "tokens", kind=TensorProto.INT64)
+    )
 
     def heads(order: list[int]) -> str:
         split = net("Reshape", net.dense(x, width, width), net.constant([0, 0, 12, 32], np.int64))
@@ -30,7 +32,9 @@ def text_encoder() -> onnx.ModelProto:
 
     for _ in range(4):
         scores = net("Div", net("MatMul", heads([0, 2, 1, 3]), heads([0, 2, 3, 1])), net.constant(32**0.5))
-        mixed = net("Transpose", net("MatMul", net("Softmax", scores), heads([0, 2, 1, 3])), perm=[0, 2, 1, 3])
+        mixed = net(
+            "Transpose", net("MatMul", net("Softmax", scores), heads([0, 2, 1, 3])), perm=[0, 2, 1, 3]
+        )
         x = added(net.dense(net("Reshape", mixed, net.constant([0, 0, width], np.int64)), width, width))
         wide = net.dense(x, width, 4 * width)
         gate = net("Add", net("Erf", net("Div", wide, net.constant(2**0.5))), net.constant(1))
@@ -49,7 +53,9 @@ def vocoder() -> onnx.ModelProto:
     x = conv(net.input(1, 80, "frames"), 80, channels, 7)
     for stride in (8, 8, 4):
         bank = net.weights(channels, channels // 2, 2 * stride, fan_in=2 * channels)
-        x = net("ConvTranspose", net("LeakyRelu", x, alpha=0.1), bank, strides=[stride], pads=[stride // 2] * 2)
+        x = net(
+            "ConvTranspose", net("LeakyRelu", x, alpha=0.1), bank, strides=[stride], pads=[stride // 2] * 2
+        )
         channels //= 2
         for size, dilation in ((3, 1), (5, 2), (7, 3), (7, 12)):
             x = net("Add", conv(net("LeakyRelu", x, alpha=0.1), channels, channels, size, dilation), x)
@@ -59,7 +65,9 @@ def vocoder() -> onnx.ModelProto:
 def language_model() -> onnx.ModelProto:
     """4-bit weights and a cache. The inputs are tokens, the last position, the length, and the caches."""
     net, width, narrow = Network(), CHAT_HEADS * HEAD_SIZE, CHAT_CACHE_HEADS * HEAD_SIZE
-    x = net("Gather", net.weights(VOCABULARY, width, fan_in=1), net.input(1, "tokens", kind=TensorProto.INT64))
+    x = net(
+        "Gather", net.weights(VOCABULARY, width, fan_in=1), net.input(1, "tokens", kind=TensorProto.INT64)
+    )
     lengths = net.input(1, kind=TensorProto.INT32), net.input(1, kind=TensorProto.INT32)
 
     def product(rows: str, before: int, after: int) -> str:

@@ -34,7 +34,9 @@ def main(scratch: Path) -> None:
                 native(model, server.build(name, "--optimize", "size")),
                 in_node(model, server.build(name, target="wasm32")),
             ]
-            cells = (f"{seconds * 1e3:.3g} ms, {file.stat().st_size / 1e3:.0f} KB" for seconds, file in figures)
+            cells = (
+                f"{seconds * 1e3:.3g} ms, {file.stat().st_size / 1e3:.0f} KB" for seconds, file in figures
+            )
             print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 

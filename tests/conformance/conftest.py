@@ -10,7 +10,16 @@ import pytest
 
 pytest.register_assert_rewrite("conformance")
 
-NOT_CASES = ["c_api", "memory", "onnx_nodes", "other_targets", "own_libraries", "random_graphs", "reduced", "verdict"]
+NOT_CASES = [
+    "c_api",
+    "memory",
+    "onnx_nodes",
+    "other_targets",
+    "own_libraries",
+    "random_graphs",
+    "reduced",
+    "verdict",
+]
 
 
 @pytest.fixture

@@ -92,7 +92,7 @@ def test_mod(rng, dtype):
 def test_mismatched_operands_are_refused(rng):
     x = random(rng, (2, 3))
     refuses("do not broadcast", "Add", x, changing(x, x.T))
-    refuses("input 1 is int32", "Mul", x, random(rng, (2, 3), np.int32))
+    refuses("input 1, B, of type int32 and not float", "Mul", x, random(rng, (2, 3), np.int32))
     refuses("no kernel for type string", "Add", random(rng, 2, object), random(rng, 2, object))
     refuses("no input 1, B", "Sub", x)
     refuses("condition", "Where", x, x, x)

@@ -101,12 +101,12 @@ def test_indexes_out_of_range_are_refused(rng, bad):
 
 def test_misfit_indexes_are_refused(rng):
     x = random(rng, (3, 2))
-    refuses("cannot be of type|no kernel for type", "Gather", x, [1.0])
+    refuses("indices, of type float", "Gather", x, [1.0])
     refuses("do not fit", "GatherElements", x, changing([[0, 0]], [[0, 0, 0]]))
     refuses("do not fit", "GatherND", x, changing([[0, 0]], [[0, 0, 0]]))
     refuses("do not fit", "GatherND", x, [[0], [0]], batch_dims=1)
     refuses("updates have shape", "ScatterND", x, [[0]], changing(x[:1], x))
-    refuses("input 2 is int64", "ScatterND", x, [[0]], [[1, 2]])
+    refuses("updates, of type int64 and not float", "ScatterND", x, [[0]], [[1, 2]])
 
 
 def test_tensor_scatter(rng):

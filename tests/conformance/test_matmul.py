@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
+import examples
 from conformance import MICROSOFT, Case, changing, channels_last, check, node, random, refuses, weight
+from libopkiln import Session
 
 CLOSE = {"rtol": 1e-4, "atol": 2e-4}
 SIZES = [1, 1, 2, 3, 4, 6, 7, 8, 12, 13, 16, 17, 33, 70, 130]
@@ -162,5 +164,23 @@ def test_mismatched_factors(rng):
         changing(random(rng, (2, 3)), random(rng, (2, 4))),
         weight(random(rng, (3, 2))),
     )
-    refuses("input 1 is int64", "MatMul", random(rng, (2, 3)), random(rng, (3, 2), np.int64))
+    refuses("B, of type int64 and not float", "MatMul", random(rng, (2, 3)), random(rng, (3, 2), np.int64))
     refuses("broadcast", "Gemm", random(rng, (2, 3)), random(rng, (3, 2)), random(rng, (5,)))
+
+
+@pytest.mark.parametrize("kind", [np.uint8, np.int8])
+@pytest.mark.parametrize("bound", [64, 65, 127])
+@pytest.mark.parametrize("zero", [0, 3])
+def test_byte_weights_at_the_ends_of_their_range_are_exact(rng, kind, bound, zero):
+    """Up to 64 they take an instruction that would saturate on larger ones."""
+    limits = np.iinfo(kind)
+    for rows, depth in ((1, 64), (13, 64), (7, 30)):
+        a = rng.choice([limits.min, limits.max], (rows, depth)).astype(kind)
+        b = rng.choice([-bound, bound], (depth, 40)).astype(np.int8)
+        letter = np.dtype(kind).name
+        graph = f"g ({letter}[m,k] a) => (int32[m,n] y) {{ y = MatMulInteger(a, b, za, zb) }}"
+        session = Session(examples.model(graph, b=b, za=kind(5), zb=np.int8(zero)).SerializeToString())
+        for _ in range(2):
+            (y,) = session.run({"a": a})
+            np.testing.assert_array_equal(y, (a.astype(int) - 5) @ (b.astype(int) - zero))
+            session = session.share()

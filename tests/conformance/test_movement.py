@@ -64,7 +64,7 @@ def test_concat_refuses(rng):
     x = random(rng, (2, 3))
     refuses("cannot be joined", "Concat", x, changing(x, x.T), axis=0)
     refuses("cannot be joined", "Concat", x, changing(x, x[0]), axis=1)
-    refuses("differ in type", "Concat", x, x.astype(np.int32), axis=0)
+    refuses("of type int32 and not float", "Concat", x, x.astype(np.int32), axis=0)
     refuses("axis 2 is out of range", "Concat", x, x, axis=2)
 
 
@@ -146,7 +146,7 @@ def test_pad_refuses(rng):
         refuses(message, "Pad", x, changing([1, 1, 1, 1], pads))
     refuses("nothing to repeat", "Pad", changing(x, x[:0]), [1, 0, 0, 0], mode="edge")
     refuses("mode=symmetric", "Pad", x, [1, 1, 1, 1], mode="symmetric")
-    refuses("input 2 is int64", "Pad", x, [1, 1, 1, 1], 1)
+    refuses("constant_value, of type int64 and not float", "Pad", x, [1, 1, 1, 1], 1)
 
 
 def test_center_crop_pad(rng):

@@ -34,7 +34,12 @@ def request(model, runs):
     for feeds, _ in runs:
         parts.append(len(feeds))
         for name, value in feeds.items():
-            parts += [name.encode(), int(helper.np_dtype_to_tensor_dtype(value.dtype)), value.shape, value.tobytes()]
+            parts += [
+                name.encode(),
+                int(helper.np_dtype_to_tensor_dtype(value.dtype)),
+                value.shape,
+                value.tobytes(),
+            ]
     return b"".join(map(piece, parts))
 
 
@@ -56,7 +61,11 @@ def faults_of(cases, program, folder):
                     for shape, data, like in pairs:
                         # Without fused multiply-adds, sums differ in their last bits, and so ties can round the other way.
                         step = 1 if like.dtype.itemsize == 1 and ROUNDS_TO_BYTES.search(model) else None
-                        bound = 1e-4 * np.abs(like[np.isfinite(like)]).max(initial=0.1) if like.dtype == np.float32 else step
+                        bound = (
+                            1e-4 * np.abs(like[np.isfinite(like)]).max(initial=0.1)
+                            if like.dtype == np.float32
+                            else step
+                        )
                         assert_same([np.frombuffer(data, like.dtype).reshape(shape)], like, atol=bound)
                 except AssertionError as error:
                     yield f"{[node.op_type for node in onnx.load_from_string(model).graph.node]}: {' '.join(str(error).split())[:300]}"
@@ -67,7 +76,8 @@ def plain_cases(recorded_runs):
     cases = {
         model: runs[:2]
         for model, runs in recorded_runs.items()
-        if not DRAWS_NUMBERS.search(model) and all(is_plain(value) for feeds, outputs in runs for value in [*feeds.values(), *outputs])
+        if not DRAWS_NUMBERS.search(model)
+        and all(is_plain(value) for feeds, outputs in runs for value in [*feeds.values(), *outputs])
     }
     assert len(cases) > 2000
     return cases
@@ -81,19 +91,32 @@ def compiled(compiler, bundle, program, *libraries):
 
 def test_armv7(server, plain_cases, tmp_path):
     bundle = server.build(None, target="armv7")
-    program = compiled("arm-linux-gnueabihf-gcc", bundle, tmp_path / "replay", bundle / "lib/libopkiln.a", "-lm")
+    program = compiled(
+        "arm-linux-gnueabihf-gcc", bundle, tmp_path / "replay", bundle / "lib/libopkiln.a", "-lm"
+    )
     assert sorted(set(faults_of(plain_cases, [*QEMU_ARMV7, "-cpu", "cortex-a9", program], tmp_path))) == []
 
 
 @pytest.mark.parametrize("cpu", ["cortex-a53", "cortex-a76", "max"])
 def test_aarch64(server, plain_cases, cpu, tmp_path):
     bundle = server.build(None, target="aarch64")
-    program = compiled("aarch64-linux-gnu-gcc", bundle, tmp_path / "replay", bundle / "lib/libopkiln.a", "-lm")
-    cases = {model: runs for model, runs in plain_cases.items() if cpu == "cortex-a53" or USES_DOT_PRODUCTS.search(model)}
+    program = compiled(
+        "aarch64-linux-gnu-gcc", bundle, tmp_path / "replay", bundle / "lib/libopkiln.a", "-lm"
+    )
+    cases = {
+        model: runs
+        for model, runs in plain_cases.items()
+        if cpu == "cortex-a53" or USES_DOT_PRODUCTS.search(model)
+    }
     assert sorted(set(faults_of(cases, [*QEMU_AARCH64, "-cpu", cpu, program], tmp_path))) == []
 
 
 def test_windows(server, plain_cases, wine, tmp_path):
     bundle = server.build(None, target="windows-x86-64")
-    program = compiled("x86_64-w64-mingw32-gcc", bundle, tmp_path / "replay.exe", shutil.copy(bundle / "bin/opkiln.dll", tmp_path))
+    program = compiled(
+        "x86_64-w64-mingw32-gcc",
+        bundle,
+        tmp_path / "replay.exe",
+        shutil.copy(bundle / "bin/opkiln.dll", tmp_path),
+    )
     assert sorted(set(faults_of(plain_cases, [*wine, program], tmp_path))) == []

@@ -122,4 +122,4 @@ def test_a_missing_or_old_ndk_is_refused_before_anything_is_queued(tmp_path):
             assert "NDK" in server.refusal(
                 "build", "-p", PRODUCT, "--target", "android-arm64", "-o", tmp_path
             )
-            assert "android" not in server.text("builds") and "NDK" in server.text("targets")
+            assert "android" not in server.text("builds", "list") and "NDK" in server.text("targets")

@@ -116,10 +116,9 @@ def test_what_a_small_build_leaves_out_does_not_fit(server, product, model, with
     assert manifest(small)["library"]["bytes"] < 0.9 * manifest(usual)["library"]["bytes"]
     assert_runs(small, model)
     server.call("release", "create", f"{product}@1", "--target", TARGET, "--optimize", "size")
-    server.call("check", "-p", product, with_external_weights)
-    assert "external weights" in server.text(
-        "check", "--release", f"{product}@1", with_external_weights, status=1
-    )
+    server.call("check", "-p", product, "--optimize", "speed", with_external_weights)
+    for subject in (["-p", product], ["--release", f"{product}@1"]):
+        assert "external weights" in server.text("check", *subject, with_external_weights, status=1)
     done = subprocess.run(
         [small / "bin/opkiln-run", "--load", with_external_weights], capture_output=True, text=True
     )

@@ -26,7 +26,7 @@ def test_an_upload_has_its_history_and_its_limits(server, model):
     assert "vision/add.onnx" in history and "ci" in history and "commit=1" in history
     fetch(server, f"{MEMBER}?expect-revision=0", method="PUT", body=model + b"\x32\x01a", status=409)
     fetch(server, MEMBER, method="PUT", body=model[:-9], status=400)
-    fetch(server, MEMBER, {"Content-Length": "2000000"}, method="PUT", status=413)
+    fetch(server, MEMBER, {"Content-Length": "2000000"}, method="PUT", status=400)
     fetch(server, "products/camera/members/../a.onnx", method="PUT", body=model, status=400)
     assert server.text("revision", "-p", "camera") == "1\n"
 

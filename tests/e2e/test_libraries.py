@@ -1,12 +1,16 @@
 import hashlib
+import io
 import os
 import subprocess
+import tarfile
+import time
 
 import pytest
 
 import examples
 from harness import TARGET
 from tiny_models import assert_runs, binary, cast, files_in, manifest, runs, save
+from web_fleet import fetch
 
 PROGRAM = """
 #include <opkiln.h>
@@ -164,7 +168,9 @@ def test_a_later_bundle_is_newer_than_what_was_made_from_the_last(web):
     """make and FetchContent go by the times of files."""
 
     def times(path):
-        with tarfile.open(fileobj=io.BytesIO(fetch(web, f"products/camera/{path}libraries/{TARGET}.tar").body)) as bundle:
+        with tarfile.open(
+            fileobj=io.BytesIO(fetch(web, f"products/camera/{path}libraries/{TARGET}.tar").body)
+        ) as bundle:
             return {entry.mtime for entry in bundle}
 
     for path in ("", "releases/1.0/"):

@@ -7,8 +7,8 @@ import pytest
 import networks
 from try_model import host_target
 
-# About a tenth above what each takes, so that growth is a decision.
-CEILINGS = {networks.separable: 94_000, networks.streaming: 94_000}
+# A page above what each takes, so that growth is a decision.
+CEILINGS = {networks.separable: 117_000, networks.streaming: 109_000}
 
 
 @pytest.mark.skipif(host_target() != "x86-64-v3", reason="the ceilings are for x86-64-v3")

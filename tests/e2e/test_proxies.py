@@ -88,6 +88,8 @@ def test_the_example_passes_everything_on(server, large_model, tmp_path):
             "-fsS",
             "--noproxy",
             "*",
+            "--cacert",
+            tmp_path / "certificate",
             "-H",
             f"Authorization: Bearer {server.variables['OPKILN_TOKEN']}",
             "-T",

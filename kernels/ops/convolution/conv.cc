@@ -24,7 +24,7 @@ void classify(Verdict& verdict) {
   classify_convolution(verdict);
   const model::Tensor* weights = verdict.input(1).constant;
   if (weights == nullptr || !suits_winograd(verdict.attributes, weights->dims)) return;
-  verdict.features |= Feature::kDense3x3;
+  verdict.features |= Feature::kDense3X3;
 }
 
 void classify_fused(Verdict& verdict) {
@@ -36,14 +36,14 @@ constexpr Declaration kConv{.id = "Conv",
                             .signature = "X W:0 B?:0 -> Y",
                             .attributes = {kWindowAttributes, "group:int"},
                             .arguments = {input(0, kSingles)},
-                            .features = kGroupings | Feature::kDense3x3,
+                            .features = kGroupings | Feature::kDense3X3,
                             .classify = classify};
 constexpr Declaration kMsFusedConv{
     .id = "MsFusedConv",
     .signature = "X W:0 B?:0 Z?:0 -> Y",
     .attributes = {kWindowAttributes, kActivationAttribute, "activation_params:floats group:int"},
     .arguments = {input(0, kSingles)},
-    .features = kGroupings | kActivations | Feature::kDense3x3,
+    .features = kGroupings | kActivations | Feature::kDense3X3,
     .classify = classify_fused};
 
 void convolve_by_winograd(Context& context, const Convolution& convolution, const simd::Epilogue& epilogue) {
@@ -86,7 +86,7 @@ void conv(Context& context) {
   }
   if (!curved) fusion.absorb_followers();
   if (!curved && built_with(Extra::kFastPaths)) fusion.absorb_curve();
-  constexpr bool kHasWinograd = built_with(Extra::kFastPaths) && enabled(kKernel, Feature::kDense3x3);
+  constexpr bool kHasWinograd = built_with(Extra::kFastPaths) && enabled(kKernel, Feature::kDense3X3);
 
   constexpr bool kHasGroups = enabled(kKernel, Feature::kGrouped);
   constexpr bool kHasCurves = enabled(kKernel, Feature::kCurvedActivation);

@@ -26,9 +26,13 @@ struct PerColumn {
     if (values == nullptr) return;
     const float* from = step.open(values);
     if (stride == 0) {
-      vectorized(count, [=, x = *from](int64_t i) { to[i] = multiplies ? to[i] * x : to[i] + x; });
+      vectorized(count, [=, factor = multiplies ? *from : 1, term = multiplies ? 0 : *from](int64_t i) {
+        to[i] = to[i] * factor + term;
+      });
+    } else if (multiplies) {
+      vectorized(count, [=](int64_t i) { to[i] *= from[i]; });
     } else {
-      vectorized(count, [=](int64_t i) { to[i] = multiplies ? to[i] * from[i] : to[i] + from[i]; });
+      vectorized(count, [=](int64_t i) { to[i] += from[i]; });
     }
   }
 };

@@ -32,38 +32,52 @@ Source<float> pack_filters(Context& context, const Convolution& convolution, con
   return context.memory.derive<float>(weights.constancy, convolution.groups * words, pack);
 }
 
-// The zero point of the input, once `shift` has been added to all its elements.
-Source<int32_t> shifted(Context& context, const Tensor& zero_point, int shift) {
-  const Handle<int32_t> result = context.memory.scratch<int32_t>(1);
-  context.steps.run_on_change(zero_point.constancy, [=](Step step) {
-    *step.open(result) = static_cast<int32_t>(Contents(step, zero_point).integer(0)) + shift;
-  });
-  return result;
+// Operand 2 is the number to subtract, and the parameter the bits to flip first.
+template <class To>
+[[gnu::flatten]] void recode_plane(const Plane& shared) {
+  const Plane plane = shared;
+  const auto recoded = [flip = *static_cast<const uint8_t*>(plane.parameters),
+                        zero = plane.at<int32_t>(2, 0, 0)](uint8_t x) {
+    return static_cast<To>((x ^ flip) - zero);
+  };
+  for (int64_t row = 0; row < plane.rows; ++row) {
+    if (plane.is_dense<To>(0) && plane.is_dense<uint8_t>(1)) {
+      vectorized(plane.columns, [=, to = plane.row<To>(0, row),
+                                 from = plane.row<uint8_t>(1, row)](int64_t i) { to[i] = recoded(from[i]); });
+    } else {
+      for (int64_t i = 0; i < plane.columns; ++i)
+        plane.at<To>(0, row, i) = recoded(plane.at<uint8_t>(1, row, i));
+    }
+  }
 }
 
-void combine(Context& context, PlaneFunction function, const View& to, const View& from, Source<void> byte) {
-  const View operands[] = {to, from, view_of(byte, 1, {})};
-  context.steps.sweep(Sweep(to.shape, operands, function));
+void recode(Context& context, PlaneFunction function, const View& to, const View& from, bool flips,
+            Source<int32_t> subtracted) {
+  static constexpr uint8_t kFlips[] = {0, 128};
+  const View operands[] = {to, from, view_of(subtracted, sizeof(int32_t), {})};
+  context.steps.sweep(Sweep(to.shape, operands, function, &kFlips[flips ? 1 : 0]));
 }
 
-struct Flipped {
-  uint8_t operator()(uint8_t x, uint8_t bits) const { return x ^ bits; }
-};
+// Subtracts the zero point, and widens.
+void center(Context& context, PlaneFunction function, const View& to, const View& from,
+            const Tensor& zero_point) {
+  const bool is_signed = zero_point.type == kInt8;
+  recode(context, function, to, from, is_signed, shifted(context, zero_point, is_signed ? 128 : 0));
+}
 
 // Without zero points in the weights, the rows of A are read from the image.
 simd::Product patches_in_place(Context& context, const Convolution& convolution, const Tensor& zero_point,
                                const simd::ByteProducts& products) {
-  static constexpr uint8_t kTopBit = 128;
   if (products.per_word == 2) {
-    const auto center = [&](const View& to, const View& from) {
-      combine(context, centering<kBytes, int16_t>(zero_point.type), to, from, zero_point.data);
+    const auto widen = [&](const View& to, const View& from) {
+      center(context, recode_plane<int16_t>, to, from, zero_point);
     };
-    return patches_of(context, convolution, {sizeof(int16_t), center});
+    return patches_of(context, convolution, {sizeof(int16_t), widen});
   }
+  static constexpr int32_t kNothing = 0;
   const bool flips = (zero_point.type == kInt8) != products.takes_signed;
   const auto stage = [&](const View& to, const View& from) {
-    flips ? combine(context, combine_plane<uint8_t, uint8_t, Flipped>, to, from, &kTopBit)
-          : context.steps.copy(to, from);
+    flips ? recode(context, recode_plane<uint8_t>, to, from, true, &kNothing) : context.steps.copy(to, from);
   };
   const Source<int32_t> zero = shifted(context, zero_point, !flips ? 0 : products.takes_signed ? -128 : 128);
   simd::Product product =
@@ -137,9 +151,7 @@ void convolve_bytes_depthwise(Context& context, const Convolution& convolution, 
                               const ByteWeights& weights, const simd::Epilogue& epilogue) {
   convolve_depthwise(
       context, convolution, epilogue,
-      [&](const View& to, const View& from) {
-        combine(context, centering<kBytes, float>(zero_point.type), to, from, zero_point.data);
-      },
+      [&](const View& to, const View& from) { center(context, recode_plane<float>, to, from, zero_point); },
       [weights](Step step, const char* weight, int64_t channel) {
         return static_cast<float>(weights.at(step, weight, channel));
       });

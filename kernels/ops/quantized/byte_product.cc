@@ -1,5 +1,6 @@
 #include "ops/quantized/byte_product.h"
 
+#include "base/extras.h"
 #include "simd/byte_gemm.h"
 
 namespace opkiln {
@@ -29,12 +30,35 @@ Source<char> stage_rows(Context& context, const View& a, Tensor zero_point,
   return staged;
 }
 
+// What makes a product quicker, if its weights are known.
+struct Traits {
+  bool are_small, are_symmetric;
+};
+
+Traits traits_of(Context& context, const Matrices& matrices, const ByteWeights& weights) {
+  const View& b = matrices.b;
+  if (!built_with(Extra::kFastPaths) || weights.constancy != Constancy::kWeight || !weights.is_signed ||
+      !(b.lies(Layout::kPlain) || transposed(b).lies(Layout::kPlain))) {
+    return {};
+  }
+  const auto inspect = [data = b.data.as<int8_t>(), count = b.shape.count(), zeros = weights.zero_points,
+                        columns = matrices.columns](Step step, Traits* traits) {
+    *traits = {simd::ByteProducts::are_small(step.open(data), count), true};
+    for (const int32_t zero : std::span(step.open(zeros), columns)) traits->are_symmetric &= zero == 0;
+  };
+  // Derived, as later sessions no longer have the weights to look at.
+  const Source<Traits> traits = context.memory.derive<Traits>(Constancy::kWeight, 1, inspect);
+  return context.memory.once([=](Step step, Arena&) { return *step.open(traits); });
+}
+
 }  // namespace
 
 void multiply_bytes(Context& context, const Matrices& matrices, const Tensor& zero_point,
                     const ByteWeights& weights, const simd::Epilogue& epilogue) {
   if (matrices.result.count() == 0) return;
-  const simd::ByteProducts products = simd::ByteProducts::best();
+  const Traits traits = traits_of(context, matrices, weights);
+  const simd::ByteProducts products =
+      traits.are_small ? simd::ByteProducts::best_for_small_weights() : simd::ByteProducts::best();
   const int64_t words = products.packed_size(matrices.depth, matrices.columns);
   const int64_t count = Matrices::count(matrices.b);
   const auto pack = [=](Step step, float* to) {
@@ -45,14 +69,23 @@ void multiply_bytes(Context& context, const Matrices& matrices, const Tensor& ze
                     matrices.depth, matrices.columns, to + i * words);
     }
   };
-  const simd::Product first = {.a = stage_rows(context, matrices.a, zero_point, products),
-                               .rows = matrices.rows,
-                               .row_step = products.row_bytes(matrices.depth),
-                               .run_length = products.words(matrices.depth),
-                               .b = context.memory.derive<float>(weights.constancy, count * words, pack),
-                               .columns = matrices.columns,
-                               .has_row_ends = true,
-                               .epilogue = epilogue};
+  simd::Product first = {.a = matrices.a.data,
+                         .rows = matrices.rows,
+                         .row_step = matrices.depth,
+                         .run_length = products.words(matrices.depth),
+                         .b = context.memory.derive<float>(weights.constancy, count * words, pack),
+                         .columns = matrices.columns,
+                         .has_row_ends = !traits.are_symmetric || zero_point.count() != 1,
+                         .epilogue = epilogue};
+  const bool is_signed = zero_point.type == kInt8;
+  if (!first.has_row_ends)
+    first.a_zero_point =
+        shifted(context, zero_point, (is_signed ? 128 : 0) - (products.takes_signed ? 128 : 0));
+  if (first.has_row_ends || products.per_word != 4 || is_signed != products.takes_signed ||
+      matrices.depth % 4 != 0 || !matrices.a.lies(Layout::kPlain)) {
+    first.a = stage_rows(context, matrices.a, zero_point, products);
+    first.row_step = products.row_bytes(matrices.depth);
+  }
   multiply_stacks(context, matrices, first, words, products.multiply);
 }
 

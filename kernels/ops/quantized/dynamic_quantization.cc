@@ -1,6 +1,6 @@
 #include "ops/quantized/dynamic_quantization.h"
 
-#include "base/vectorize.h"
+#include "simd/quantize.h"
 
 namespace opkiln {
 namespace {
@@ -35,11 +35,6 @@ struct Range {
   return range;
 }
 
-[[gnu::flatten]] void quantize(const float* x, int64_t count, float scale, int zero_point, uint8_t* y) {
-  const auto low = static_cast<float>(-zero_point);
-  vectorized(count, [=](int64_t i) { y[i] = round_within(x[i] / scale, low, low + 255) + zero_point; });
-}
-
 }  // namespace
 
 void quantize_dynamically(Context& context, const Tensor& x, Handle<uint8_t> y, Handle<float> scale,
@@ -61,8 +56,8 @@ void quantize_dynamically(Context& context, const Tensor& x, Handle<uint8_t> y, 
     *step.open(zero_point) = round_within(-range.low / size, 0, 255);
   });
   context.steps.run_parallel(count, 1, [=](Step step, int64_t first, int64_t last) {
-    quantize(step.open(data) + first, last - first, *step.open(scale), *step.open(zero_point),
-             step.open(y) + first);
+    simd::quantize(step.open(data) + first, last - first, *step.open(scale), *step.open(zero_point),
+                   step.open(y) + first);
   });
 }
 

@@ -9,6 +9,14 @@ Tensor zero_point_of(Context& context, int index, ElementType type) {
   return {.type = type, .constancy = Constancy::kWeight, .data = context.memory.table<int64_t>(1)};
 }
 
+Source<int32_t> shifted(Context& context, const Tensor& zero_point, int shift) {
+  const Handle<int32_t> result = context.memory.scratch<int32_t>(1);
+  context.steps.run_on_change(zero_point.constancy, [=](Step step) {
+    *step.open(result) = static_cast<int32_t>(Contents(step, zero_point).integer(0)) + shift;
+  });
+  return result;
+}
+
 ByteWeights byte_weights(Context& context, int index, int zero_point_index, int64_t columns) {
   const Tensor& weights = context.inputs.outline(index);
   require(kBytes.contains(weights.type), "the weights must be of 8 bits");
@@ -16,9 +24,11 @@ ByteWeights byte_weights(Context& context, int index, int zero_point_index, int6
   const int64_t stride = zero_point.count() != 1;
   require(stride == 0 || (zero_point.count() == columns && zero_point.shape.back() == columns),
           "the weights need one zero point, or one for each column");
-  const auto spread = [=](Step step, int32_t* all) {
-    const Contents given(step, zero_point);
-    for (int64_t i = 0; i < columns; ++i) all[i] = static_cast<int32_t>(given.integer(i * stride));
+  const auto spread = [ =, given = zero_point.as<uint8_t>(), flip = weights.type == kInt8 ? 128 : 0 ](
+      Step step, int32_t * all) __attribute__((flatten)) {
+    const uint8_t* from = step.open(given);
+    if (stride != 0) return vectorized(columns, [=](int64_t i) { all[i] = (from[i] ^ flip) - flip; });
+    std::fill_n(all, columns, (*from ^ flip) - flip);
   };
   return {weights.type == kInt8,
           context.memory.derive<int32_t>(within_trace(zero_point.constancy), columns, spread),

@@ -7,22 +7,11 @@
 
 namespace opkiln {
 
-template <class To>
-struct Centered {
-  template <class T>
-  To operator()(T x, T zero_point) const {
-    return static_cast<To>(x - zero_point);
-  }
-};
-
-// The plane function that subtracts a zero point from bytes of the given type, and widens them to To.
-template <TypeSet kEnabled, class To>
-PlaneFunction centering(ElementType type) {
-  return dispatch<kEnabled, PlaneFunction>(type, []<class T>() { return combine_plane<T, T, Centered<To>>; });
-}
-
 // The zero point in input `index` for values of `type`: a scalar zero if the input is absent.
 Tensor zero_point_of(Context& context, int index, ElementType type);
+
+// A single zero point, once `shift` has been added to all elements.
+Source<int32_t> shifted(Context& context, const Tensor& zero_point, int shift);
 
 // A weight matrix, or a filter bank, with a zero point for each of its columns.
 struct ByteWeights {

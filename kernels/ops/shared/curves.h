@@ -10,6 +10,8 @@
 
 namespace opkiln::curves {
 
+inline constexpr float kLog2E = 1.44269504F;
+
 // These keep a NaN in `x`.
 template <class T>
 T at_least(T x, T low) {
@@ -25,7 +27,7 @@ inline float exp(float x) {
   constexpr float kLowest = -87.33F;
   constexpr float kRounder = 0x1.8p23F;  // Adding it leaves the nearest integer in the low bits.
   const float bounded = at_most(at_least(x, kLowest), 89.0F);
-  const float shifted = bounded * 1.44269504F + kRounder;
+  const float shifted = bounded * kLog2E + kRounder;
   const float n = shifted - kRounder;
   const float r = bounded - n * 0.693359375F + n * 2.12194440e-4F;  // ln 2 in two parts.
   const float series =
@@ -50,12 +52,41 @@ inline float log(float x) {
   return ((x > 0) & (x < kInfinity)) != 0 ? exponent * 0.693147181F + series : special;
 }
 
+// 2^(x × factor) is `scale` × (1 + `rest`). It is garbage for powers below -127 or above 127, and a caller
+// masks that afterwards, which is quicker than a clamp before. The polynomials here and in gelu are minimax
+// fits.
+struct PowerOfTwo {
+  PowerOfTwo(float x, float factor) {
+    constexpr float kRounder = 0x1.8p23F + 127;  // Adding it leaves a biased exponent in the low bits.
+    const float shifted = x * factor + kRounder;
+    const float f = x * factor - (shifted - kRounder);
+    scale = std::bit_cast<float>(std::bit_cast<uint32_t>(shifted) << 23);
+    rest = f * (0.693147143F +
+                f * (0.240223513F + f * (0.0555050022F + f * (0.00966625173F + f * 0.00133335501F))));
+  }
+
+  float scale, rest;
+};
+
+inline float sigmoid(float x) {
+  const PowerOfTwo power(std::fabs(x), -kLog2E);
+  const float small = std::fabs(x) > 87 ? 0 : power.scale + power.scale * power.rest;
+  return (x < 0 ? small : 1) / (1 + small);
+}
+
 inline float tanh(float x) {
-  const float size = std::fabs(x);
-  const float z = x * x;
-  const float near_zero = x + x * z * (-1.0F / 3 + z * (2.0F / 15 + z * (-17.0F / 315)));
-  const float beyond = std::copysign(1 - 2 / (exp(2 * size) + 1), x);
-  return size < 0.2F ? near_zero : beyond;
+  const PowerOfTwo power(std::fabs(x), -2 * kLog2E);
+  const float less_one = std::fabs(x) > 10 ? -1 : power.scale * power.rest + (power.scale - 1);
+  return std::copysign(less_one / (less_one + 2), x);
+}
+
+// The logarithm of the normal distribution's tail is nearly a parabola.
+inline float gelu(float x) {
+  const float s = std::fabs(x);
+  const float high = -0.053070316F + s * (0.00785379491F + s * (-0.000699159805F + s * 2.50333799e-5F));
+  const PowerOfTwo power(-0.999999547F + s * (-1.15112885F + s * (-0.459014054F + s * high)), 1);
+  const float tail = s < 6 ? power.scale + power.scale * power.rest : 0;
+  return x * (x < 0 ? tail : 1 - tail);
 }
 
 // Beyond the series it is Abramowitz and Stegun's formula 7.1.26.
@@ -75,10 +106,8 @@ inline double log(double x) { return std::log(x); }
 inline double tanh(double x) { return std::tanh(x); }
 inline double erf(double x) { return std::erf(x); }
 
-template <class T>
-T sigmoid(T x) {
-  return 1 / (1 + exp(-x));
-}
+inline double sigmoid(double x) { return 1 / (1 + exp(-x)); }
+inline double gelu(double x) { return 0.5 * x * (1 + erf(x * 0.70710678118654752)); }
 
 struct HardSwish {
   template <class T>
@@ -93,11 +122,6 @@ T softplus(T x) {
   const T small = exp(-std::fabs(x));
   const T sum = 1 + small;
   return at_least<T>(x, 0) + (sum == 1 ? small : log(sum) * (small / (sum - 1)));
-}
-
-template <class T>
-T gelu(T x) {
-  return T(0.5) * x * (1 + erf(x * T(0.70710678118654752)));
 }
 
 // The approximation by tanh, written with the sigmoid that it equals.

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <random>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "base/thread_pool.h"
 #include "base/untraced.h"
+#include "simd/byte_gemm.h"
 #include "simd/copy.h"
 #include "simd/depthwise.h"
 #include "simd/gemm.h"
@@ -84,6 +86,59 @@ TEST_P(Microkernels, Product) {
       ASSERT_EQ(result_[i], finished(epilogue, sum, i / columns, i % columns))
           << rows << "x" << depth << "x" << columns;
     }
+  }
+}
+
+// Over the whole range of bytes, where a multiply-add that saturates would be wrong.
+TEST_P(Microkernels, ByteProductsAreExact) {
+  const auto bytes = [&](int64_t count) {
+    std::vector<uint8_t> values(count);
+    for (uint8_t& value : values) value = between(0, 1) != 0 ? between(0, 255) : 255 - 128 * between(0, 1);
+    return values;
+  };
+  for (const ByteProducts& products :
+       {ByteProducts::best(), ByteProducts::portable(), ByteProducts::model_of_vnni()}) {
+    for (int draw = 0; draw < 20; ++draw) {
+      const int64_t rows = between(1, draw % 4 == 0 ? 2 : 30), depth = between(1, 70),
+                    columns = between(1, 90);
+      const std::vector<uint8_t> a = bytes(rows * depth), b = bytes(depth * columns),
+                                 zeros = bytes(1 + columns);
+      const int64_t row_bytes = products.row_bytes(depth);
+      std::vector<char> staged(rows * row_bytes);
+      for (int64_t row = 0; row < rows; ++row)
+        products.stage(&a[row * depth], {depth}, false, zeros.back(), &staged[row * row_bytes]);
+      std::vector<float> packed(products.packed_size(depth, columns));
+      const std::vector<int32_t> b_zeros(zeros.begin(), zeros.end());
+      products.pack({b.data(), false, columns, 1, b_zeros.data()}, depth, columns, packed.data());
+      std::vector<int32_t> result(rows * columns);
+      products.multiply(step_,
+                        {.a = staged.data(),
+                         .rows = rows,
+                         .row_step = row_bytes,
+                         .run_length = products.words(depth),
+                         .b = packed.data(),
+                         .columns = columns,
+                         .has_row_ends = true,
+                         .epilogue = {.type = kInt32, .result = result.data(), .row_stride = columns}});
+      for (int64_t i = 0; i < rows * columns; ++i) {
+        int32_t sum = 0;
+        for (int64_t k = 0; k < depth; ++k)
+          sum += (a[i / columns * depth + k] - zeros.back()) *
+                 (b[k * columns + i % columns] - zeros[i % columns]);
+        ASSERT_EQ(result[i], sum) << rows << "x" << depth << "x" << columns;
+      }
+    }
+  }
+}
+
+TEST_P(Microkernels, OneLargeWeightIsFoundAnywhere) {
+  std::vector<int8_t> weights(between(1, 1000));
+  for (int8_t& weight : weights) weight = static_cast<int8_t>(between(0, 1) != 0 ? 64 : -64);
+  EXPECT_TRUE(ByteProducts::are_small(weights.data(), std::ssize(weights)));
+  for (int8_t& weight : weights) {
+    const int8_t before = std::exchange(weight, static_cast<int8_t>(weight > 0 ? 65 : -65));
+    ASSERT_FALSE(ByteProducts::are_small(weights.data(), std::ssize(weights)));
+    weight = before;
   }
 }
 

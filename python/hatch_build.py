@@ -1,4 +1,4 @@
-"""Adds to the wheel what is not in the sources: the generated API, and the command if OPKILN_COMMAND names it."""
+"""Adds the generated API to the wheel, and the command if OPKILN_COMMAND names it."""
 
 import os
 import platform

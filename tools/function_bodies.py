@@ -10,6 +10,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from typing import cast
 
 import onnx
 import onnx.inliner
@@ -37,7 +38,7 @@ def node_tests() -> list[onnx.ModelProto]:
     from onnx.backend.test.case.node import collect_testcases
 
     with warnings.catch_warnings(action="ignore"):
-        return [case.model for case in collect_testcases(None) if case.model]
+        return [case.model for case in collect_testcases(cast(str, None)) if case.model]
 
 
 def example_graphs() -> dict[str, list[onnx.GraphProto]]:

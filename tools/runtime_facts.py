@@ -142,8 +142,8 @@ def cpu_kernels() -> Facts:
         schema = next(
             schemas[key] for since in range(first, 0, -1) if (key := (domain, op, since)) in schemas
         )
-        key = f"kernel {domain_name(domain)} {op} {first} {0 if last == OPEN_ENDED else last}"
-        yield key, choices(kernels, schema)
+        name = f"kernel {domain_name(domain)} {op} {first} {0 if last == OPEN_ENDED else last}"
+        yield name, choices(kernels, schema)
 
 
 if __name__ == "__main__":

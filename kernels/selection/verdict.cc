@@ -183,6 +183,11 @@ bool Verdict::has_output(int index) const {
 
 Known Verdict::input(int index) const { return has_input(index) ? known_(node.inputs[index]) : Known{}; }
 
+bool Verdict::may_be_alike(int first, int second) const {
+  const ElementType a = input(first).type, b = input(second).type;
+  return a == kUndefined || b == kUndefined || stored_as(a) == stored_as(b);
+}
+
 bool Verdict::is_zero(int index) const {
   const Known value = input(index);
   if (value.constant == nullptr || value.count != 1 || value.type == kString ||

@@ -55,6 +55,9 @@ class Verdict {
   bool has_output(int index) const;
   Known input(int index) const;
 
+  // Whether two inputs are stored alike, or the type of one is unknown.
+  bool may_be_alike(int first, int second) const;
+
   // Whether an input is a constant that is all zero, or one that is not. Neither if it is no constant.
   bool is_zero(int index) const;
   bool is_nonzero(int index) const { return input(index).constant != nullptr && !is_zero(index); }

@@ -117,7 +117,7 @@ class Tensor(c.Structure):
         dtype = dtype if dtype.isnative else dtype.newbyteorder("=")
         if dtype not in _NUMBERS:
             raise Error(f"ONNX has no type for NumPy's {array.dtype}")
-        number, array = _NUMBERS[dtype], np.require(array, dtype, "CA")
+        number, array = _NUMBERS[dtype], np.require(array, dtype, ["C", "A"])
         owned: Any
         if number == STRING:
             texts = [c.create_string_buffer(text, len(text)) for text in map(_encoded, array.flat)]
@@ -181,9 +181,9 @@ def load(path: Path) -> c.CDLL:
     key = (path, status.st_ino, status.st_mtime_ns)
     if key not in _loaded:
         # The system's loader answers a name that it has seen with the library that had it then.
-        detour = os.sep.join("." * sum(known == path for known, *_ in _loaded))
+        detour = f".{os.sep}" * sum(known == path for known, *_ in _loaded)
         try:
-            library = c.CDLL(os.sep.join(filter(None, [str(path.parent), detour, path.name])))
+            library = c.CDLL(f"{path.parent}{os.sep}{detour}{path.name}")
         except OSError as error:
             raise Error(f"{path} cannot be loaded; is it built for this system? {error}") from None
         for name, (result, *arguments) in _FUNCTIONS.items():

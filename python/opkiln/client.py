@@ -55,7 +55,7 @@ def _refusals() -> Iterator[None]:
 class Client:
     """A connection to a server, for any number of threads.
 
-    What is not given comes from the variables that the command reads: OPKILN_SERVER, OPKILN_TOKEN, OPKILN_TLS,
+    What is not given comes from the command's variables: OPKILN_SERVER, OPKILN_TOKEN, OPKILN_TLS,
     OPKILN_TLS_CA, OPKILN_TLS_CERT and OPKILN_TLS_KEY. `timeout` is in seconds, for each call.
     """
 
@@ -125,8 +125,9 @@ class Client:
             "labels": [f"{key}={value}" for key, value in (labels or {}).items()],
         }
         header = {"product": product, "sync": sync, "attribution": attribution}
-        answer: members_pb2.ChangeResponse
-        answer = self._send("Upload", members_pb2.UploadRequest, product, header, paths, no_weights)
+        answer: members_pb2.ChangeResponse = self._send(
+            "Upload", members_pb2.UploadRequest, product, header, paths, no_weights
+        )
         return answer
 
     def check(
@@ -146,8 +147,9 @@ class Client:
             "target": target,
             "ort_version": ort_version,
         }
-        answer: usage_pb2.CheckResponse
-        answer = self._send("Check", usage_pb2.CheckRequest, subject.split("@")[0], header, paths, no_weights)
+        answer: usage_pb2.CheckResponse = self._send(
+            "Check", usage_pb2.CheckRequest, subject.split("@")[0], header, paths, no_weights
+        )
         return answer
 
     def usage(

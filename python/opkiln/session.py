@@ -72,8 +72,8 @@ class Session:
     """A model on a bundle's library, called as `onnxruntime.InferenceSession` is. Runs take turns.
 
     `bundle` is the folder that `opkiln build -o` or `Client.build` filled, or the library's own file. `model`
-    is the path of an .onnx or .ort file, or its bytes. `threads` counts the caller's. With `mapped`, weights are
-    read from the file as they are needed, so it must not change while the session lasts.
+    is the path of an .onnx or .ort file, or its bytes. `threads` counts the caller's. With `mapped`, weights
+    are read from the file as they are needed, so it must not change while the session lasts.
     """
 
     def __init__(

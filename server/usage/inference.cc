@@ -165,7 +165,7 @@ class Inference {
     for (const model::Attribute& attribute : node.attributes) {
       for (const model::Graph& graph : std::span(attribute.graph, attribute.graph_count)) {
         for (size_t i = 0; i < graph.inputs.size(); ++i)
-          refine(types_[graph.inputs[i]], subgraph_input(flow, inputs, i));
+          settle(graph.inputs[i], subgraph_input(flow, inputs, i));
         walk(graph);
         const size_t skipped = flow == Flow::kLoop ? 1 : 0;  // The condition.
         for (size_t i = 0; flow != Flow::kNone && i < outputs.size() && i + skipped < graph.outputs.size();

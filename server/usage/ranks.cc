@@ -243,7 +243,7 @@ constexpr std::pair<RankRule, std::string_view> kRules[] = {
     {{reshaped, true}, "Reshape"},
     {{expanded, true}, "Expand"},
     {{unsqueezed, true}, "Unsqueeze"},
-    {{with_one_more_axis, true}, "ExpandDims OneHot"},
+    {{with_one_more_axis, true}, "ExpandDims OneHot OneHotEncoder"},
     {{gathered, true}, "Gather GatherBlockQuantized"},
     {{gathered_by_tuples, true}, "GatherND"},
     {{summed, true}, "Einsum"},

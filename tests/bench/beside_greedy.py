@@ -68,7 +68,7 @@ def perform(server: Server, steps: Steps) -> int:
     """How many of the commands were refused."""
     refused = 0
     for copies, words in steps:
-        command = [BIN / "opkiln", *map(str, words)]
+        command = [str(BIN / "opkiln"), *map(str, words)]
         calls = [
             subprocess.Popen(
                 command, env=server.environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL

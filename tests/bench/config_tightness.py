@@ -36,7 +36,9 @@ def type_token(kernel: Any) -> str | None:
         return None
     if kernel.op_name == "OneHot":
         return "_".join(CPP_NAMES[types[name][0]] for name in ("T1", "T3", "T2"))
-    naming = next((types[name] for name in NAMING.get(kernel.op_name, ["T", "T1"]) if name in types), [])
+    naming: list[str] = next(
+        (types[name] for name in NAMING.get(kernel.op_name, ["T", "T1"]) if name in types), []
+    )
     return CPP_NAMES.get(naming[0]) if len(naming) == 1 else None
 
 

@@ -154,7 +154,10 @@ class Builder:
         shape = (filters, channels // group, *window["kernel_shape"])
         inputs = [x, self.parameter(shape, x.dtype, 1), self.parameter(filters, x.dtype)][: self.pick(2, 3)]
         result = {"shape": (x.shape[0], always(filters), *sizes), "bound": x.bound * math.prod(shape[1:]) + 2}
-        return self.node("Conv", inputs, x, group=group, grain=min(x.grain, 1), **result, **window)
+        # Winograd's transforms have thirds in them, so they round even whole numbers.
+        rounds = group == 1 and shape[2:] == (3, 3) and min(shape[:2]) >= 16 and max(window["strides"]) == 1
+        grain = 0 if rounds else min(x.grain, 1)
+        return self.node("Conv", inputs, x, group=group, grain=grain, **result, **window)
 
     def transposed_convolution(self, x):
         need(len(x.shape) == 4 and x.has_elements() and (channels := constant_size(x.shape[1])))

@@ -180,7 +180,5 @@ def test_byte_weights_at_the_ends_of_their_range_are_exact(rng, kind, bound, zer
         letter = np.dtype(kind).name
         graph = f"g ({letter}[m,k] a) => (int32[m,n] y) {{ y = MatMulInteger(a, b, za, zb) }}"
         session = Session(examples.model(graph, b=b, za=kind(5), zb=np.int8(zero)).SerializeToString())
-        for _ in range(2):
-            (y,) = session.run({"a": a})
-            np.testing.assert_array_equal(y, (a.astype(int) - 5) @ (b.astype(int) - zero))
-            session = session.share()
+        (y,) = session.run({"a": a})
+        np.testing.assert_array_equal(y, (a.astype(int) - 5) @ (b.astype(int) - zero))

@@ -80,6 +80,16 @@ def test_sessions_share_weights_and_run_side_by_side(rng, layers):
     assert sessions[0].memory_use().model < 1.3 * layers.ByteSize()
 
 
+@pytest.mark.parametrize("bound", [64, 127])
+def test_a_later_session_finds_byte_weights_as_the_first_packed_them(rng, bound):
+    a, b = rng.integers(0, 256, (9, 256), np.uint8), rng.choice([-bound, bound], (256, 128)).astype(np.int8)
+    first = opened(Case.of_node("MatMulInteger", a, weight(b)).model)
+    for session in (first, first.share()):
+        for rows in (a, a[:2]):
+            (y,) = session.run({session.get_inputs()[0].name: rows})
+            np.testing.assert_array_equal(y, rows.astype(int) @ b)
+
+
 def test_only_a_mapped_session_needs_its_file(rng, tmp_path):
     table = random(rng, (4000, WIDTH))
     onnx.save(Case.of_node("Gather", weight(table), np.array([7])).model, tmp_path / "table.onnx")

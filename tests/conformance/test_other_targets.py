@@ -59,7 +59,7 @@ def faults_of(cases, program, folder):
                 pairs = [(np.frombuffer(take(), np.int64), take(), like) for like in expected]
                 try:
                     for shape, data, like in pairs:
-                        # Without fused multiply-adds, sums differ in their last bits, and so ties can round the other way.
+                        # Without fused multiply-adds, sums differ in their last bits, and so do ties.
                         step = 1 if like.dtype.itemsize == 1 and ROUNDS_TO_BYTES.search(model) else None
                         bound = (
                             1e-4 * np.abs(like[np.isfinite(like)]).max(initial=0.1)
@@ -68,7 +68,8 @@ def faults_of(cases, program, folder):
                         )
                         assert_same([np.frombuffer(data, like.dtype).reshape(shape)], like, atol=bound)
                 except AssertionError as error:
-                    yield f"{[node.op_type for node in onnx.load_from_string(model).graph.node]}: {' '.join(str(error).split())[:300]}"
+                    operators = [node.op_type for node in onnx.load_from_string(model).graph.node]
+                    yield f"{operators}: {' '.join(str(error).split())[:300]}"
 
 
 @pytest.fixture(scope="module")

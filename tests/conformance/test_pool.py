@@ -90,4 +90,4 @@ def test_bad_input(rng):
     refuses("rank does not match", "MaxPool", x, kernel_shape=[2])
     refuses("strides is out of range", "AveragePool", x, kernel_shape=[2, 2], strides=[0, 1])
     refuses("spatial axis", "MaxPool", random(rng, (2, 3)), kernel_shape=[2])
-    refuses("p must be positive", "LpPool", x, kernel_shape=[2, 2], p=0)
+    refuses("a p that is not positive", "LpPool", x, kernel_shape=[2, 2], p=0)

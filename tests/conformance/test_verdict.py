@@ -21,9 +21,12 @@ from mutations import MUTATIONS, Subject
 LACK = re.compile(
     r"no kernel|not supported|built without|at most \d+ axes|input \d+ is \w+, not|must be bool"
 )
-# Shapes that ONNX forbids and that only the data shows. ONNX Runtime does not check these, and reads what it finds.
+# Shapes that ONNX forbids. ONNX Runtime does not check these, and reads what it finds.
 UNCHECKED_THERE = re.compile(
-    r"a bias or a scale must have|the number of blocks does not match|a cache needs keys and values of one size|\(MeanVarianceNormalization\): axis"
+    r"a bias or a scale must have|the number of blocks does not match|a cache needs keys and values of one"
+    r"|\(MeanVarianceNormalization\): axis|does not split into \d+ heads|X and R need three axes"
+    r"|MatMul\w*\): shape .* does not broadcast|does not fit K, N, bits|coefficients do not fit the input"
+    r"|a collected output changes its shape|needs a real signal|the window is larger than the padded input"
 )
 MODELS_PER_CALL = 500
 

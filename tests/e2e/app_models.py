@@ -23,7 +23,8 @@ def floats(*shape):
 
 def write_speech(folder):
     (folder / "tokens.txt").write_text("".join(f"{token} {i}\n" for i, token in enumerate(LETTERS)))
-    detector = """g (float[1,n] input, float[2,1,128] state, int64[1] sr) => (float[1,1] output, float[2,1,128] stateN) {
+    detector = """g (float[1,n] input, float[2,1,128] state, int64[1] sr)
+        => (float[1,1] output, float[2,1,128] stateN) {
         sizes = Abs(input)
         output = ReduceMax <axes = [1]> (sizes)
         stateN = Add(state, output)
@@ -65,7 +66,8 @@ def write_speech(folder):
 
 
 def write_chat(folder):
-    graph = """g (int64[b,n] input_ids, int64[b,t] attention_mask, float[b,1,p,16] past_key_0, float[b,1,p,16] past_value_0)
+    graph = """g (int64[b,n] input_ids, int64[b,t] attention_mask,
+        float[b,1,p,16] past_key_0, float[b,1,p,16] past_value_0)
         => (float[b,n,64] logits, float[b,1,t,16] present_key_0, float[b,1,t,16] present_value_0) {
         count = ReduceSum <keepdims = 0> (attention_mask, one)
         before = Sub(count, one)
@@ -78,9 +80,11 @@ def write_chat(folder):
         k = MatMul(x, wk)
         v = MatMul(x, wv)
         attended, present_key_0, present_value_0 = com.microsoft.GroupQueryAttention
-            <num_heads = 2, kv_num_heads = 1, do_rotary = 1> (q, k, v, past_key_0, past_value_0, last, length, cos, sin)
+            <num_heads = 2, kv_num_heads = 1, do_rotary = 1>
+            (q, k, v, past_key_0, past_value_0, last, length, cos, sin)
         mixed = Add(x, attended)
-        logits = com.microsoft.MatMulNBits <K = 32, N = 64, bits = 4, block_size = 32> (mixed, nibbles, scales)
+        logits = com.microsoft.MatMulNBits
+            <K = 32, N = 64, bits = 4, block_size = 32> (mixed, nibbles, scales)
     }"""
     angles = np.outer(np.arange(64), 0.5 ** np.arange(8)).astype(np.float32)
     weights = {

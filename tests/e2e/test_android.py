@@ -18,7 +18,6 @@ from toolchains import (
     QEMU_ARMV7,
     assert_small,
     assert_weighed,
-    lay_out_ndk,
     output_of,
     server_for_all_targets,
 )

@@ -1,10 +1,5 @@
-import subprocess
-import sys
-
-from harness import ROOT
+from kernel_table import PAGE, page
 
 
 def test_the_docs_list_the_kernels_that_the_server_has(server):
-    command = [sys.executable, ROOT / "tools/kernel_table.py"]
-    page = subprocess.check_output(command, input=server.text("kernels", "--json"), text=True)
-    assert page == (ROOT / "docs/kernels.md").read_text()
+    assert page(server.json("kernels")["kernels"]) == PAGE.read_text()

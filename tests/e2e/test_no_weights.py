@@ -58,7 +58,9 @@ def hoarder_of_extras(path):
     """With weights in what no run uses, in a classical operator, and in a compiled blob."""
     model = examples.model("g (float[1,4] x) => (float[1,1] y) { t = Relu(x) }")
     model.graph.node.extend([
-        helper.make_node("LinearRegressor", ["t"], ["u"], domain="ai.onnx.ml", coefficients=secrets(4).tolist()),
+        helper.make_node(
+            "LinearRegressor", ["t"], ["u"], domain="ai.onnx.ml", coefficients=secrets(4).tolist()
+        ),
         helper.make_node("Compiled", ["u"], ["y"], domain="com.example", blob=SECRET_TEXT * 100,
                          words=[SECRET_TEXT] * 65, tensors=[numpy_helper.from_array(secrets(4))]),
     ])  # fmt: skip

@@ -155,7 +155,7 @@ def test_an_upgrade_shows_members_and_kernels(server, product, gelu, recent):
 
     downgrade = server.text("upgrade", "-p", product, "--to", "1.17", status=1).splitlines()
     assert downgrade[0] == "From ONNX Runtime 1.26 to 1.17"
-    assert "Sqrt add version 13, float".split() in [line.split() for line in downgrade]
+    assert ["Sqrt", "add", "version", "13,", "float"] in [line.split() for line in downgrade]
     assert not server.json("upgrade", "-p", product, "--to", "1.26")["kernels"]
 
 

@@ -1,12 +1,10 @@
 """Libraries for Apple, Windows, and old or small Linux."""
 
-import os
 import plistlib
 import re
 import shutil
 import subprocess
 
-import numpy as np
 import pytest
 
 from device_models import Case
@@ -16,7 +14,6 @@ from toolchains import (
     CROSS_COMPILED,
     FOLDER,
     PRODUCT,
-    QEMU_AARCH64,
     QEMU_ARMV7,
     ZIG,
     api_of,

@@ -22,7 +22,7 @@ CROSS_COMPILED = [
 QEMU_AARCH64 = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]
 QEMU_ARMV7 = ["qemu-arm", "-L", "/usr/arm-linux-gnueabihf"]
 
-# No NDK can be installed from the package registries. This has its compiler, linker and C++ library, and glibc in
+# Debian has no NDK. This has the NDK's compiler, linker and C++ library, and glibc in
 # place of Bionic, so that what it makes runs here.
 NDK_COMPILER = """#!/bin/bash
 words=("${{@/#--target=armv7a-linux-androideabi21/--target=armv7a-linux-gnueabihf}}")

@@ -5,7 +5,12 @@
 namespace opkiln {
 namespace {
 
+void require_pairs(Verdict& verdict) {
+  require(verdict.attributes.get<int64_t>("rotary_embedding_dim", 0) % 2 == 0, "an odd rotary_embedding_dim");
+}
+
 void refuse_scaling(Verdict& verdict) {
+  require_pairs(verdict);
   require(verdict.attributes.get<float>("scale", 1) == 1, "a scale other than 1");
 }
 
@@ -14,7 +19,8 @@ constexpr Declaration kRotaryEmbedding{
     .since = 23,
     .signature = "X cos_cache:0 sin_cache:0 position_ids?:int64 -> Y",
     .attributes = {"interleaved:flag num_heads:int rotary_embedding_dim:int"},
-    .arguments = {input(0, kSingles)}};
+    .arguments = {input(0, kSingles)},
+    .classify = require_pairs};
 constexpr Declaration kMsRotaryEmbedding{
     .id = "MsRotaryEmbedding",
     .signature = "input position_ids:int64 cos_cache:0 sin_cache:0 -> output",

@@ -11,7 +11,8 @@ constexpr Declaration kMlLinearClassifier{
     .attributes = {"classlabels_ints:ints classlabels_strings:strings coefficients!:floats intercepts:floats "
                    "multi_class:int",
                    kTransformAttribute},
-    .arguments = {input(0, kFeatureTypes)}};
+    .arguments = {input(0, kFeatureTypes)},
+    .classify = require_labels};
 constexpr Declaration kMlLinearRegressor{
     .id = "MlLinearRegressor",
     .signature = "X -> Y:float",

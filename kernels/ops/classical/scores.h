@@ -68,4 +68,9 @@ struct Labels {
   int element_size;
 };
 
+inline void require_labels(Verdict& verdict) {
+  require(verdict.attributes.has("classlabels_ints") || verdict.attributes.has("classlabels_strings"),
+          "no class labels");
+}
+
 }  // namespace opkiln

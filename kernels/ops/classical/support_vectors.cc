@@ -14,13 +14,21 @@ constexpr const char* kMachineAttributes =
     "coefficients!:floats kernel_params:floats kernel_type:LINEAR|POLY|RBF|SIGMOID rho!:floats "
     "support_vectors:floats";
 
+void check_classes(Verdict& verdict) {
+  require_labels(verdict);
+  require(verdict.attributes.list<float>("support_vectors").empty() ||
+              verdict.attributes.has("vectors_per_class"),
+          "support vectors, and no vectors_per_class");
+}
+
 constexpr Declaration kMlSVMClassifier{
     .id = "MlSVMClassifier",
     .signature = "X -> Y:any Z:float",
     .attributes = {kMachineAttributes, kTransformAttribute,
                    "classlabels_ints:ints classlabels_strings:strings prob_a:floats prob_b:floats "
                    "vectors_per_class:ints"},
-    .arguments = {input(0, kFeatureTypes)}};
+    .arguments = {input(0, kFeatureTypes)},
+    .classify = check_classes};
 constexpr Declaration kMlSVMRegressor{
     .id = "MlSVMRegressor",
     .signature = "X -> Y:float",

@@ -62,4 +62,11 @@ class Iteration {
 Tensor stack(Step step, std::span<const Tensor> rows, int64_t axis, bool reversed, int64_t length,
              Arena& arena);
 
+// Ranks are not inferred through a body, and what it collects has one axis more than the values within it.
+inline void doubt_collected_ranks(Verdict& verdict) {
+  for (int i = 0; i < std::ssize(verdict.node.inputs); ++i) {
+    if (verdict.input(i).rank == kMaxRank) verdict.doubt = "a collected output of more than 8 axes";
+  }
+}
+
 }  // namespace opkiln

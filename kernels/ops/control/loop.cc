@@ -7,8 +7,10 @@
 namespace opkiln {
 namespace {
 
-constexpr Declaration kLoop{
-    .id = "Loop", .signature = "M? cond? values* -> outputs*:any", .attributes = {"body!:graph"}};
+constexpr Declaration kLoop{.id = "Loop",
+                            .signature = "M? cond? values* -> outputs*:any",
+                            .attributes = {"body!:graph"},
+                            .classify = doubt_collected_ranks};
 constexpr Declaration kSequenceMap{.id = "SequenceMap",
                                    .since = 17,
                                    .signature = "sequence others* -> outputs*:any",

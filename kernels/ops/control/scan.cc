@@ -10,7 +10,8 @@ constexpr Declaration kScan{
     .since = 8,
     .signature = "inputs* -> outputs*:any",
     .attributes = {"body!:graph directions:ints num_scan_inputs!:int scan_input_axes:ints "
-                   "scan_input_directions:ints scan_output_axes:ints scan_output_directions:ints"}};
+                   "scan_input_directions:ints scan_output_axes:ints scan_output_directions:ints"},
+    .classify = doubt_collected_ranks};
 
 // An input whose slices along an axis go to the body, one in each trip.
 struct Scanned {

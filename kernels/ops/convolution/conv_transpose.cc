@@ -11,12 +11,25 @@
 namespace opkiln {
 namespace {
 
+void classify(Verdict& verdict) {
+  limit_window(verdict);
+  const auto extra = verdict.attributes.list<int64_t>("output_padding");
+  for (size_t axis = 0; axis < extra.size(); ++axis) {
+    int64_t bound = 1;
+    for (const char* name : {"strides", "dilations"}) {
+      const auto steps = verdict.attributes.list<int64_t>(name);
+      if (axis < steps.size()) bound = std::max(bound, steps[axis]);
+    }
+    require(extra[axis] >= 0 && extra[axis] < bound, "an output_padding that is out of range");
+  }
+}
+
 constexpr Declaration kConvTranspose{
     .id = "ConvTranspose",
     .signature = "X W:0 B?:0 -> Y",
     .attributes = {kWindowAttributes, "group:int output_padding:ints output_shape:ints"},
     .arguments = {input(0, kSingles)},
-    .classify = limit_window};
+    .classify = classify};
 
 Window transposed_window(const Context& context, const Shape& input, const Shape& kernel) {
   Window window = window_attributes(context.attributes, input, kernel);
@@ -27,8 +40,6 @@ Window transposed_window(const Context& context, const Shape& input, const Shape
   require(wanted.rank() == 0 || wanted.rank() >= window.rank, "output_shape has the wrong length");
   for (int i = 0; i < window.rank; ++i) {
     WindowAxis& axis = window.spatial(i);
-    require(extra[i] >= 0 && extra[i] < std::max(axis.stride, axis.dilation),
-            "output_padding is out of range");
     const int64_t whole = (axis.input - 1) * axis.stride + axis.span() + extra[i];
     axis.output = whole - axis.pad_before - axis.pad_after;
     if (wanted.rank() > 0 || auto_pad == AutoPad::kSameUpper || auto_pad == AutoPad::kSameLower) {

@@ -20,6 +20,11 @@ void refuse_other_rounding(Verdict& verdict) {
           "a round_mode other than up");
 }
 
+void check_target(Verdict& verdict) {
+  require(verdict.output_type(0) != kUndefined, "no type to cast to");
+  refuse_other_rounding(verdict);
+}
+
 // The narrow targets need code that rounds, which a library has only if one of them is selected.
 constexpr TypeArgument target(TypeArgument argument) { return castable(argument).shared(Sharing::kNone); }
 
@@ -29,7 +34,7 @@ constexpr Declaration kCast{.id = "Cast",
                             .attributes = {"round_mode:up|down|nearest saturate:flag to!:int"},
                             .arguments = {castable(input(0, kCastable)), target(output(0, kCastable))},
                             .combined = true,
-                            .classify = refuse_other_rounding};
+                            .classify = check_target};
 constexpr Declaration kCastLike{.id = "CastLike",
                                 .since = 15,
                                 .signature = "input target_type -> output:1",

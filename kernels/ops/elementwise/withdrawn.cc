@@ -14,8 +14,13 @@ constexpr Declaration kScale{.id = "Scale", .attributes = {"scale:float"}, .argu
 constexpr Declaration kScaledTanh{.id = "ScaledTanh", .attributes = {kAlphaBeta}, .arguments = {kReal}};
 constexpr Declaration kParametricSoftplus{
     .id = "ParametricSoftplus", .attributes = {kAlphaBeta}, .arguments = {kReal}};
-constexpr Declaration kImageScaler{
-    .id = "ImageScaler", .attributes = {"bias:floats scale:float"}, .arguments = {input(0, kSingles)}};
+
+void require_images(Verdict& verdict) { require(verdict.input(0).rank <= 4, "more than 4 axes"); }
+
+constexpr Declaration kImageScaler{.id = "ImageScaler",
+                                   .attributes = {"bias:floats scale:float"},
+                                   .arguments = {input(0, kSingles)},
+                                   .classify = require_images};
 
 float factor(const Context& context, const char* name) { return context.attributes.get<float>(name, 1); }
 

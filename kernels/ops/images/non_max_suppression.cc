@@ -5,13 +5,18 @@
 namespace opkiln {
 namespace {
 
+void require_single_limits(Verdict& verdict) {
+  for (const int index : {2, 3, 4}) require(verdict.input(index).count <= 1, "a limit of several elements");
+}
+
 constexpr Declaration kNonMaxSuppression{.id = "NonMaxSuppression",
                                          .since = 10,
                                          .signature =
                                              "boxes:float scores:float max_output_boxes_per_class? "
                                              "iou_threshold? score_threshold? -> selected:int64",
                                          .attributes = {"center_point_box:flag"},
-                                         .arguments = {input(0, kFloat)}};
+                                         .arguments = {input(0, kFloat)},
+                                         .classify = require_single_limits};
 
 struct Box {
   float low[2], high[2];

@@ -28,11 +28,15 @@ constexpr Declaration kGatherND{.id = "GatherND",
                                 .arguments = {kData, kIndex}};
 constexpr Declaration kMsGatherND{
     .id = "MsGatherND", .signature = "data indices:int32|int64 -> output", .arguments = {kData, kIndex}};
+
+void require_list(Verdict& verdict) { require(verdict.input(1).rank <= 1, "a condition of several axes"); }
+
 constexpr Declaration kCompress{.id = "Compress",
                                 .since = 9,
                                 .signature = "input condition:bool -> output",
                                 .attributes = {"axis:int"},
-                                .arguments = {kData}};
+                                .arguments = {kData},
+                                .classify = require_list};
 constexpr Declaration kReverseSequence{.id = "ReverseSequence",
                                        .since = 10,
                                        .signature = "input sequence_lens:int64 -> Y",

@@ -119,6 +119,9 @@ void scatter_elements(Context& context) {
 }
 
 void scatter_nd(Context& context) {
+  const Shape& tuples = context.inputs.outline(1).shape;
+  require(tuples.rank() - 1 + context.inputs.outline(0).rank() - tuples.back() <= kMaxRank,
+          "the updates do not fit the indexes");
   Shape selected;
   const Source<Runs> runs =
       runs_of_tuples(context, context.inputs.plain(0), index_input(context, 1), 0, selected);

@@ -14,11 +14,19 @@ constexpr Declaration kConcat{.id = "Concat",
                               .signature = "first others*:0 -> result",
                               .attributes = {"axis!:int"},
                               .arguments = {kData}};
+
+void count_parts(Verdict& verdict) {
+  const int64_t count = std::ssize(verdict.node.outputs);
+  require(count > 0 && verdict.attributes.get<int64_t>("num_outputs", count) == count,
+          "a num_outputs that is not the number of outputs");
+}
+
 constexpr Declaration kSplit{.id = "Split",
                              .since = 2,
                              .signature = "input split? -> outputs*",
                              .attributes = {"axis:int num_outputs:int split:ints"},
-                             .arguments = {kData}};
+                             .arguments = {kData},
+                             .classify = count_parts};
 
 void concat(Context& context) {
   const std::span<Tensor> parts = context.memory.arena().array<Tensor>(context.inputs.count());
@@ -29,8 +37,6 @@ void concat(Context& context) {
 // From opset 18 on the last parts may be smaller.
 std::span<const int64_t> equal_parts(Context& context, int64_t total) {
   const int count = context.outputs.count();
-  require(count > 0 && context.attributes.get<int64_t>("num_outputs", count) == count,
-          "num_outputs is not the number of outputs");
   require(context.attributes.has("num_outputs") || total % count == 0, "the axis cannot be split evenly");
   const std::span<int64_t> sizes = context.memory.arena().array<int64_t>(count);
   const int64_t each = (total + count - 1) / count;

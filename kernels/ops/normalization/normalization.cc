@@ -12,6 +12,10 @@ constexpr TypeArgument kImages = input(0, kFloats);
 void refuse_old_training(Verdict& verdict) {
   require(verdict.attributes.flag("training_mode") || (!verdict.has_output(1) && !verdict.has_output(2)),
           "running statistics as outputs, without training_mode");
+  for (const int index : {3, 4}) {
+    require(!verdict.attributes.flag("training_mode") || verdict.may_be_alike(0, index),
+            "training_mode, and statistics of another precision");
+  }
 }
 
 constexpr Declaration kBatchNormalization{

@@ -11,13 +11,25 @@
 namespace opkiln {
 namespace {
 
+void check_power(Verdict& verdict) {
+  require(verdict.attributes.get<int64_t>("p", 2) > 0, "a p that is not positive");
+}
+
+void check_power_and_window(Verdict& verdict) {
+  check_power(verdict);
+  limit_window(verdict);
+}
+
 constexpr Declaration kLpPool{.id = "LpPool",
                               .since = 2,
                               .attributes = {kWindowAttributes, "ceil_mode:flag p:int"},
                               .arguments = {input(0, kFloats)},
-                              .classify = limit_window};
-constexpr Declaration kGlobalLpPool{
-    .id = "GlobalLpPool", .since = 2, .attributes = {"p:int"}, .arguments = {input(0, kFloats)}};
+                              .classify = check_power_and_window};
+constexpr Declaration kGlobalLpPool{.id = "GlobalLpPool",
+                                    .since = 2,
+                                    .attributes = {"p:int"},
+                                    .arguments = {input(0, kFloats)},
+                                    .classify = check_power};
 constexpr Declaration kLRN{.id = "LRN",
                            .attributes = {"alpha:float beta:float bias:float size!:int"},
                            .arguments = {input(0, kFloats)}};
@@ -43,7 +55,6 @@ void raise(Context& context, Source<T> x, Handle<T> y, int64_t count, T exponent
 template <class T, class Add>
 void norm(Context& context, const Tensor& x, Handle<T> y, int64_t count, const Add& add) {
   const auto p = static_cast<T>(context.attributes.get<int64_t>("p", 2));
-  require(p > 0, "p must be positive");
   const Handle<T> powers = context.memory.temporary<T>(x.count());
   raise(context, x.as<T>(), powers, x.count(), p);
   add(powers);

@@ -14,7 +14,8 @@ namespace {
 constexpr Declaration kMsDynamicQuantizeLSTM{
     .id = "MsDynamicQuantizeLSTM",
     .signature =
-        "X W:int8|uint8 R:int8|uint8 B?:0 sequence_lens?:int32 initial_h?:0 initial_c?:0 P?:0 W_scale:0 "
+        "X:float W:int8|uint8 R:int8|uint8 B?:0 sequence_lens?:int32 initial_h?:0 initial_c?:0 P?:0 "
+        "W_scale:0 "
         "W_zero_point?:1 R_scale:0 R_zero_point?:2 -> Y Y_h Y_c",
     .attributes = {kRecurrentAttributes, "input_forget:flag"},
     .arguments = {any_input(1, kBytes)},

@@ -1,4 +1,4 @@
-"""A model without its weights. The command makes the same in client/outline/, where the parts are explained."""
+"""A model without its weights. The command makes the same; client/outline/ explains the parts."""
 
 import struct
 
@@ -12,7 +12,7 @@ _SIGNATURE = b"\0opkiln outline\1"
 
 def outline_of(file: memoryview, digest: str) -> bytes:
     try:
-        model = (ort_file if file[4:8] == b"ORTM" else onnx_file).without_weights(file)
+        model: bytes = (ort_file if bytes(file[4:8]) == b"ORTM" else onnx_file).without_weights(file)
     except (IndexError, RecursionError, struct.error):
         raise NoModelError from None
     return _SIGNATURE + f"{digest}{len(file):016}".encode() + model

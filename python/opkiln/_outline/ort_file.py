@@ -19,7 +19,8 @@ _TABLES = {
     "RuntimeOptimizations": "optimizers:[Optimizer]",
     "Optimizer": "- records:[Record]",
     "Record": "- - - produced:[text]",
-    "Node": "name:text - domain:text version:i - op:text - - inputs:[text] outputs:[text] attributes:[Attribute]",
+    "Node": "name:text - domain:text version:i - op:text - - "
+    "inputs:[text] outputs:[text] attributes:[Attribute]",
     "Attribute": "name:text - kind:i float:f int:q string:text tensor:Tensor graph:Graph floats:[f] ints:[q] "
     "strings:[text] - graphs:[Graph]",
     "Tensor": "name:text - dims:[q] element:i data:[B] - offset:q",

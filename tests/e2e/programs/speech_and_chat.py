@@ -1,4 +1,4 @@
-"""Uses sherpa-onnx or onnxruntime-genai as their users do, on the models in a folder, and prints the results."""
+"""Uses sherpa-onnx or onnxruntime-genai on the models in a folder, and prints the results."""
 
 import json
 import sys

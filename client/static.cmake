@@ -12,6 +12,7 @@ add_executable(opkiln-static EXCLUDE_FROM_ALL ${sources})
 add_dependencies(opkiln-static opkiln_ort_schema)
 target_include_directories(opkiln-static PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/kernels)
 target_include_directories(opkiln-static SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/proto ${PROJECT_BINARY_DIR}/generated)
+target_compile_options(opkiln-static PRIVATE -ffunction-sections)
 target_link_options(opkiln-static PRIVATE -static -s LINKER:--gc-sections)
 # Of libarchive it takes only tar, which needs no other library.
 list(JOIN GRPC_STATIC_LIBRARIES "," grpc_libraries)

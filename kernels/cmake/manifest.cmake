@@ -26,6 +26,7 @@ set(flags
     -fopenmp-simd -ffp-contract=fast -fno-math-errno -fno-trapping-math -fno-strict-aliasing -fwrapv)
 # After those, for the sources of one part.
 set(microkernels_flags -O2)
+set(java_flags -Oz)
 
 if(gcc AND x86_64)
   # Optimising for size would make every memcpy a `rep movsb`, which is slow to start.

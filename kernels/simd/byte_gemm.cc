@@ -100,8 +100,10 @@ struct ArmQuads : Quads {
 };
 
 const ByteProducts& detect() {
+#if !defined(__clang__) || __clang_major__ >= 16  // Before, its assembler cannot be told of i8mm.
   if (built_with(Extra::kFastPaths) && os::cpu_has(os::ArmFeature::kInt8Matrices))
     return kProducts<ArmQuads<false>>;
+#endif
   return os::cpu_has(os::ArmFeature::kDotProduct) ? kProducts<ArmQuads<true>> : kProducts<Pairs>;
 }
 

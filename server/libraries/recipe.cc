@@ -34,7 +34,7 @@ rule copy
   command = cp $in $out
 rule compile_java
   command = javac -J-Xmx256m -J-XX:+UseSerialGC -J-XX:-UsePerfData -J-XX:TieredStopAtLevel=1 --release 8 $
-    -Xlint:-options -implicit:none -sourcepath $sources/java -d out/classes $sources/java/dev/opkiln/*.java
+    -Xlint:-options -g:none -implicit:none -sourcepath $sources/java -d out/classes $sources/java/dev/opkiln/*.java
 
 )";
 

@@ -1,6 +1,6 @@
 """How long another product's uploads take, and the server's memory, beside one input at or past a limit.
 
-Usage: PYTHONPATH=deploy:tests/e2e .venv/bin/python tests/bench/beside_greedy.py [CASE...]
+Usage: tests/bench/run beside_greedy [CASE...]
 """
 
 import itertools

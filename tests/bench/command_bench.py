@@ -1,6 +1,6 @@
 """Times whole commands against a server on loopback.
 
-Usage: PYTHONPATH=deploy:tests/e2e .venv/bin/python tests/bench/command_bench.py
+Usage: tests/bench/run command_bench
 """
 
 import statistics

@@ -1,6 +1,6 @@
 """How many kernel registrations a config from .onnx files keeps, against those that their conversions need.
 
-Usage: config_tightness.py MODEL.onnx...
+Usage: tests/bench/run config_tightness MODEL.onnx...
 """
 
 import shutil

@@ -1,6 +1,6 @@
 """Compares each model's reduced library with ONNX Runtime, and with OpenVINO and MNN if they are installed.
 
-Usage: inference.py [MODEL[:INPUT_DIR]...]
+Usage: tests/bench/run inference [MODEL[:INPUT_DIR]...]
 
 INPUT_DIR holds input_0.pb, input_1.pb, ...; without it the inputs are made up. The default models are
 those of networks.py. It prints a Markdown table, with a dash for a peer that fails or gives other outputs.

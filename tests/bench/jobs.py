@@ -1,6 +1,6 @@
 """Whole jobs whose shapes change from run to run: time and memory beside ONNX Runtime, as a Markdown table.
 
-Usage: jobs.py [JOB...]
+Usage: tests/bench/run jobs [JOB...]
 """
 
 import ctypes

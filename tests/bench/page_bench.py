@@ -1,6 +1,6 @@
 """Times each view of the web page, from opening its link in a new tab to its first frame.
 
-Usage: PYTHONPATH=deploy:tests/e2e .venv/bin/python tests/bench/page_bench.py
+Usage: tests/bench/run page_bench
 It needs fill_catalog, which is built with -DOPKILN_BENCHMARKS=ON.
 """
 

@@ -1,6 +1,6 @@
 """The server under load: many clients at once, and one very large upload.
 
-Usage: PYTHONPATH=deploy:tests/e2e .venv/bin/python tests/bench/server_load.py mixed|large [--seconds N]
+Usage: tests/bench/run server_load mixed|large [--seconds N]
 """
 
 import argparse

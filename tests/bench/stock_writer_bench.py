@@ -1,6 +1,6 @@
 """Compares the CPU time from .ort files to a typed config with that of ONNX Runtime's own writer.
 
-Usage: .venv/bin/python tests/bench/stock_writer_bench.py FILE.ort...
+Usage: tests/bench/run stock_writer_bench FILE.ort...
 """
 
 import json

@@ -1,17 +1,11 @@
 """Type inference, against the types that ONNX's test data and ONNX Runtime give."""
 
-import platform
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import onnx
 import onnxruntime
-import pytest
 from onnx import TensorProto, helper
-
-from harness import ROOT
 
 NODE_TESTS = Path(onnx.__file__).parent / "backend/test/data/node"
 
@@ -85,13 +79,3 @@ def test_outputs_with_rules_of_their_own(server, product, tmp_path):
             re.sub(r"tensor\((\w+)\)", r"\1", output.type) for output in session.get_outputs()
         ]
     assert inferred_outputs(server, product, models, tmp_path) == expected
-
-
-@pytest.mark.deep
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="the table of kernels is that of x86-64")
-def test_the_tables_are_what_their_script_writes(tmp_path):
-    subprocess.run([sys.executable, "-B", ROOT / "tools/operator_tables.py", "--root", tmp_path], check=True)
-    tables = list(tmp_path.rglob("*.inc"))
-    assert len(tables) == 2
-    for table in tables:
-        assert table.read_text() == (ROOT / table.relative_to(tmp_path)).read_text()

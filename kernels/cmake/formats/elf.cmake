@@ -23,7 +23,8 @@ set(drop_in lib/libonnxruntime.so)
 set(java lib/libopkiln_jni.so)
 set(runner bin/opkiln-run)
 set(library_naming -Wl,-soname,libopkiln.so,-z,defs,-Map,${map})
-set(java_naming -Wl,-soname,libopkiln_jni.so,-z,defs)
+# It has nothing to construct or destroy.
+set(java_naming -nostartfiles -Wl,-soname,libopkiln_jni.so,-z,defs)
 set(runner_naming -Wl,-rpath,$ORIGIN/../lib)
 if(android)
   # An app's package takes only names that end in .so.

@@ -9,6 +9,7 @@ foreach(part opkiln opkiln_client opkiln_support)
 endforeach()
 
 add_executable(opkiln-static EXCLUDE_FROM_ALL ${sources})
+set_target_properties(opkiln-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 add_dependencies(opkiln-static opkiln_ort_schema)
 target_include_directories(opkiln-static PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/kernels)
 target_include_directories(opkiln-static SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/proto ${PROJECT_BINARY_DIR}/generated)

@@ -16,11 +16,10 @@ Contents read_single(NodeTrace& trace, int index) {
   return Parameters(trace).read(index);
 }
 
-const Tensor& of_type(const Tensor& tensor, int index, ElementType type) {
+void require_type(const Tensor& tensor, int index, ElementType type) {
   if (stored_as(tensor.type) != stored_as(type)) {
     fail("input %d is %s, not %s", index, name_of(tensor.type), name_of(type));
   }
-  return tensor;
 }
 
 }  // namespace
@@ -53,7 +52,11 @@ const Tensor& Inputs::laid_out(int index, Layout layout) {
   return source.layout == layout ? source : trace_.twin(index, layout);
 }
 
-const Tensor& Inputs::plain(int index, ElementType type) { return of_type(plain(index), index, type); }
+const Tensor& Inputs::plain(int index, ElementType type) {
+  const Tensor& found = plain(index);
+  require_type(found, index, type);
+  return found;
+}
 
 bool Inputs::has_halves(int index) const { return trace_.outline(index).has_halves(); }
 
@@ -64,7 +67,9 @@ const Tensor& Inputs::to_pack(int index, Form form) {
 
 const Tensor& Inputs::to_pack(int index, ElementType type) {
   const bool is_raw = trace_.outline(index).weight != nullptr && outline(index).layout == Layout::kPlain;
-  return of_type(is_raw ? to_pack(index) : plain(index), index, type);
+  const Tensor& found = is_raw ? to_pack(index) : plain(index);
+  require_type(found, index, type);
+  return found;
 }
 
 const Tensor& Inputs::table(int index, Form form) {

@@ -100,11 +100,15 @@ struct ArmQuads : Quads {
 };
 
 const ByteProducts& detect() {
-#if !defined(__clang__) || __clang_major__ >= 16  // Before, its assembler cannot be told of i8mm.
+#if !defined(__clang__) || __clang_major__ >= 16  // Before, its assembler knew only what the flags allow.
   if (built_with(Extra::kFastPaths) && os::cpu_has(os::ArmFeature::kInt8Matrices))
     return kProducts<ArmQuads<false>>;
-#endif
   return os::cpu_has(os::ArmFeature::kDotProduct) ? kProducts<ArmQuads<true>> : kProducts<Pairs>;
+#elif defined(__ARM_FEATURE_DOTPROD)
+  return kProducts<ArmQuads<true>>;
+#else
+  return kProducts<Pairs>;
+#endif
 }
 
 #elif HWY_TARGET <= HWY_AVX2
@@ -114,7 +118,7 @@ template <bool kVex>
 struct Vnni : Quads {
   static HWY_INLINE Vector add_product(Vector sum, Vector a, Vector b) {
     auto raw = sum.raw;
-    if constexpr (kVex) {
+    if constexpr (kVex) {  // NOLINT(bugprone-branch-clone): it does not look into asm.
       asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(raw) : "x"(a.raw), "x"(b.raw));
     } else {
       asm("vpdpbusd %2, %1, %0" : "+v"(raw) : "v"(a.raw), "v"(b.raw));

@@ -101,7 +101,7 @@ std::optional<std::string> twin_target(const std::set<std::string>& targets, Pla
   if (targets.empty() || std::ranges::any_of(targets, serves)) return {};
   try {
     planner.toolchain(usual);
-    return usual;
+    return {usual};
   } catch (const Error&) {
     return {};
   }

@@ -42,16 +42,16 @@ void describe(const ort::KernelChange::Side& side, v1::UpgradeResponse::Held& he
 
 v1::UpgradeResponse Fleet::preview_upgrade(const Caller& caller, const v1::UpgradeRequest& request) {
   std::vector<std::string> warnings;
-  const auto named_or = [&](const std::string& text, const ort::Runtime& usual) -> const ort::Runtime& {
-    return text.empty() ? usual : ort::Runtime::named(text, warnings);
+  const auto named_or = [&](const std::string& text, const ort::Runtime* usual) {
+    return text.empty() ? usual : &ort::Runtime::named(text, warnings);
   };
-  const ort::Runtime& after = named_or(request.after(), ort::Runtime::all().back());
+  const ort::Runtime& after = *named_or(request.after(), &ort::Runtime::all().back());
   const ort::Runtime* before = nullptr;
   catch_up(caller, strings(request.products()));
   std::vector<MemberUsage> condensed, whole;
   store_.catalog().read(caller.gone(), [&](Database& db) {
     const auto products = products_named(db, caller, strings(request.products()));
-    before = &named_or(request.before(), oldest_in_use(products));
+    before = named_or(request.before(), &oldest_in_use(products));
     condensed = load_condensed(db, products);
     if (!ort::unloadable(*before, condensed).empty() || !ort::unloadable(after, condensed).empty())
       whole = load_members(db, products);

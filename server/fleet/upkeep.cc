@@ -14,8 +14,6 @@
 namespace opkiln {
 namespace {
 
-using storage::Database;
-
 constexpr auto kCollectionInterval = std::chrono::minutes(5);
 
 template <class Work>

@@ -1,5 +1,6 @@
 #include "server/libraries/description.h"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <iterator>
 #include <sstream>
@@ -53,7 +54,8 @@ void Description::read(const std::string& path, const std::set<std::string>& tra
     } else if (command == "else" || command == "endif") {
       active = command == "endif" || !active;
     } else if (command != "set") {
-      throw Error(Error::Kind::kInternal, path + " has a command that the server cannot read: " + command);
+      throw Error(Error::Kind::kInternal,
+                  fmt::format("{} has a command that the server cannot read: {}", path, command));
     } else if (active) {
       set(arguments);
     }

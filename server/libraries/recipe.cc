@@ -157,7 +157,7 @@ class Steps {
 
   std::string os_objects() { return objects(about_.words("os_sources")); }
   // In the order of a source bundle, so that both give the same library.
-  std::string with_core(const SourceSet& api) { return objects(api) + objects(sources_.core) + os_objects(); }
+  std::string with_core(const SourceSet& api) { return objects(sources_.core) + os_objects() + objects(api); }
 
   void link(const std::string& what, const std::string& kind, const std::string& inputs) {
     add(results_ + "/" + about_.word(what), "link", inputs + stand_in_,

@@ -44,6 +44,7 @@ class Question {
       : id_(std::move(id)), types_(std::move(types)), tracking_(runtime.tracking_of(id_.domain, id_.op)) {
     if (tracking_ == nullptr || types_.size() == tracking_->naming.size()) return;
     std::vector<std::string> arguments;
+    arguments.reserve(tracking_->naming.size());
     for (const size_t position : tracking_->naming)
       arguments.push_back(describe(tracking_->arguments[position]));
     throw Error(Error::Kind::kInvalid,

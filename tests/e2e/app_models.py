@@ -23,6 +23,8 @@ def floats(*shape):
 
 def write_speech(folder):
     (folder / "tokens.txt").write_text("".join(f"{token} {i}\n" for i, token in enumerate(LETTERS)))
+    heard = [*"abcdefg", "<blk>"]
+    (folder / "heard.txt").write_text("".join(f"{token} {i}\n" for i, token in enumerate(heard)))
     detector = """g (float[1,n] input, float[2,1,128] state, int64[1] sr)
         => (float[1,1] output, float[2,1,128] stateN) {
         sizes = Abs(input)

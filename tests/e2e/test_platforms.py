@@ -64,7 +64,8 @@ def test_windows(server, cases, wine, tmp_path):
         needed = re.findall(
             r"DLL Name: (\S+)", output_of("x86_64-w64-mingw32-objdump", "-p", bundle / "bin" / name)
         )
-        assert {dll.lower() for dll in needed} <= {"kernel32.dll", "msvcrt.dll", "shell32.dll", "opkiln.dll"}
+        beside_the_c_runtime = {dll.lower() for dll in needed if not dll.startswith("api-ms-win-crt-")}
+        assert beside_the_c_runtime <= {"kernel32.dll", "opkiln.dll"}
     assert_weighed(bundle)
     assert_small(server, server.build(PRODUCT, target="windows-x86-64"))
 
@@ -89,7 +90,8 @@ def test_macos(server, target, cpu):
     bundle = server.build(PRODUCT, target=target)
     library = bundle / "lib/libopkiln.dylib"
     assert cpu.upper() in output_of("llvm-objdump", "--macho", "--private-header", library).split()
-    assert set(output_of("llvm-nm", "-gUj", library).split()) == {f"_{name}" for name in api_of(bundle)}
+    exported = set(output_of("llvm-nm", "-gUj", library).split())
+    assert exported - {"___dso_handle", "__mh_dylib_header"} == {f"_{name}" for name in api_of(bundle)}
     needed = re.findall(r"\t(\S+)", output_of("llvm-objdump", "--macho", "--dylibs-used", library))
     assert set(needed) == {"@rpath/libopkiln.dylib", "/usr/lib/libSystem.B.dylib"}
     assert (bundle / "lib/libopkiln.a").exists()

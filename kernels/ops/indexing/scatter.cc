@@ -76,7 +76,8 @@ void average_runs(Context& context, Source<Runs> runs, Source<T> updates) {
     for (int64_t i = 0; i < count; ++i) totals[i] = {step.open(to)[i], 1};
     const T* next = step.open(updates);
     for (const Runs::Run& run : step.open(runs)->all()) {
-      for (Total& total : std::span(totals + run.offset / sizeof(T), run.bytes / sizeof(T)))
+      const size_t first = run.offset / sizeof(T);
+      for (Total& total : std::span(totals + first, run.bytes / sizeof(T)))
         total = {total.sum + *next++, total.terms + 1};
     }
     for (int64_t i = 0; i < count; ++i) {

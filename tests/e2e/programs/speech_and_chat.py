@@ -26,8 +26,8 @@ def speech(folder: Path) -> dict[str, Any]:
         segments += [detector.front.start, len(detector.front.samples)]
         detector.pop()
 
-    tokens = str(folder / "tokens.txt")
-    recognizer = sherpa.OfflineRecognizer.from_nemo_ctc(str(folder / "recognizer.onnx"), tokens)
+    tokens, heard = str(folder / "tokens.txt"), str(folder / "heard.txt")
+    recognizer = sherpa.OfflineRecognizer.from_nemo_ctc(str(folder / "recognizer.onnx"), heard)
     stream = recognizer.create_stream()
     stream.accept_waveform(RATE, BEEPS)
     recognizer.decode_stream(stream)

@@ -21,7 +21,11 @@ ROUNDS_TO_BYTES = re.compile(b"QLinear|Quantize|QGemm|Resize|Upsample")
 
 
 def is_plain(value):
-    return isinstance(value, np.ndarray) and value.dtype.isbuiltin == 1 and value.dtype != object
+    return (
+        isinstance(value, np.ndarray)
+        and value.dtype.kind in "biuf"
+        and value.dtype.type.__module__ == "numpy"
+    )
 
 
 def piece(data):

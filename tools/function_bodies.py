@@ -1,10 +1,12 @@
 """Prints the operators, with their types, in the body of each ONNX operator that is a function.
 
 A body can depend on its node's attributes and shapes, so it is built for every node of that operator in
-ONNX's own test data. Each type variable is first given a probe: a type that no body mentions by itself.
+ONNX's own test data, and for those with fewer inputs. Each type variable is first given a probe: a type that no
+body mentions by itself.
 Wherever inference then finds the probe, the table names the variable.
 """
 
+import itertools
 import json
 import warnings
 from collections import defaultdict
@@ -50,6 +52,33 @@ def example_graphs() -> dict[str, list[onnx.GraphProto]]:
         ):
             examples[graph.node[0].op_type].append(graph)
     return examples
+
+
+def with_fewer_inputs(example: onnx.GraphProto, schema: onnx.defs.OpSchema) -> Iterator[onnx.GraphProto]:
+    """The example, and then it without more and more of its last optional inputs. Some tests give them all."""
+    yield example
+    for count in reversed(range(schema.min_input, len(example.node[0].input))):
+        if schema.inputs[min(count, len(schema.inputs) - 1)].option.name != "Optional":
+            return
+        shorter = onnx.GraphProto()
+        shorter.CopyFrom(example)
+        del shorter.node[0].input[count:]
+        yield shorter
+
+
+def forms_of(
+    examples: list[onnx.GraphProto], schema: onnx.defs.OpSchema, opsets: list[int]
+) -> Iterator[set[str]]:
+    probes = choose_probes(schema)
+    variables = {probe: name for name, probe in probes.items()}
+    for example, opset in itertools.product(examples, opsets):
+        whole, *shorter = (
+            set(signatures(expanded(probed(graph, schema, probes), schema, opset), {}, variables))
+            for graph in with_fewer_inputs(example, schema)
+        )
+        yield whole
+        # Where an attribute demands an optional input, there is no body without it, or none that has types.
+        yield from (form for form in shorter if form and not any("*" in part for part in form - whole))
 
 
 def choose_probes(schema: onnx.defs.OpSchema) -> dict[str, int]:
@@ -98,6 +127,8 @@ def expanded(graph: onnx.GraphProto, schema: onnx.defs.OpSchema, opset: int) -> 
             opset, node.SerializeToString(), inputs
         )
     function = onnx.FunctionProto.FromString(body)
+    if not function.node:
+        return onnx.GraphProto()
     function.domain, function.name = "local", node.op_type
     call = helper.make_node(node.op_type, node.input[: len(function.input)], node.output, domain="local")
     call.attribute.extend(node.attribute)
@@ -128,13 +159,7 @@ def bodies() -> Iterator[tuple[str, str]]:
         opsets = schema.function_opset_versions + schema.context_dependent_function_opset_versions  # type: ignore[attr-defined]
         if schema.domain or not opsets:
             continue
-        probes = choose_probes(schema)
-        variables = {probe: name for name, probe in probes.items()}
-        forms = [
-            set(signatures(expanded(probed(example, schema, probes), schema, opset), {}, variables))
-            for example in examples[schema.name]
-            for opset in opsets
-        ]
+        forms = list(forms_of(examples[schema.name], schema, opsets))
         if not forms:
             raise RuntimeError(f"no example gives a body of {schema.name}-{schema.since_version}")
         certain = set.intersection(*forms)

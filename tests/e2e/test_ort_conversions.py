@@ -14,6 +14,7 @@ import generated_models
 import optimizable_models
 from harness import ROOT
 from stock_tools import Parsed, statements
+from tiny_models import save
 
 # With the newest opset that each loads.
 RELEASES = {"1.17.3": 20, "1.21.1": 22, "1.26.0": 26, "1.32.0": 28}
@@ -72,6 +73,12 @@ def test_a_saved_optimization_loses_no_8_bit_kernel(server, api, tmp_path):
         onnx.save(generated_models.between_quantizers(*example, np.uint8, 21), tmp_path / f"{op}.onnx")
     subprocess.run([sys.executable, CONVERTER, tmp_path], check=True)
     assert losses(configs_from(server, api, "1.26"), tmp_path) == ({}, 11 * 4 * 2)
+
+
+def test_a_body_without_its_optional_inputs_keeps_what_stands_in_for_them(server, product, tmp_path):
+    graph = "g (float16[2,4] x, float16[4] scale) => (float16[2,4] y) { y = LayerNormalization(x, scale) }"
+    server.upload(product, save(tmp_path / "unbiased.onnx", graph))
+    assert "Identity" in server.text("config", "-p", product, "--ort-version", "1.17")
 
 
 @pytest.mark.deep

@@ -20,9 +20,11 @@ OUT_OF_SCOPE = re.compile(
     r"no kernel for this operator of ai\.onnx\.preview"
 )
 
-# These expect align_corners to use the output's size before it is rounded. ONNX Runtime, and the frameworks
-# that export such models, use the rounded one, so ONNX Runtime is the reference for them.
-AS_ONNX_RUNTIME = re.compile("test_resize_downsample_scales_(linear|cubic)_align_corners")
+# Two expect align_corners to use the output's size before it is rounded. ONNX Runtime, and the frameworks
+# that export such models, use the rounded one. The third counts its indexes as ONNX did before 1.24.
+AS_ONNX_RUNTIME = re.compile(
+    "test_resize_downsample_scales_(linear|cubic)_align_corners|test_maxunpool_export_with_output_shape"
+)
 
 
 MESSAGES = {

@@ -76,7 +76,7 @@ def test_max_unpool(rng):
     x, places = random(rng, (2, 3, 2, 2)), rng.permutation(96)[:24].reshape(2, 3, 2, 2)
     window = {"kernel_shape": [2, 2], "strides": [2, 2]}
     check("MaxUnpool", x, places, **window)
-    check("MaxUnpool", x, places, [2, 3, 5, 6], expected="reference", **window)
+    check("MaxUnpool", x, places, [2, 3, 5, 6], **window)
     refuses("index is out of range", "MaxUnpool", x, changing(places, places + 96), **window)
     refuses("too small", "MaxUnpool", x, fixed(places), [2, 3, 3, 4], **window)
 

@@ -7,8 +7,9 @@ namespace {
 
 void limit_unpooling(Verdict& verdict) {
   limit_window(verdict);
-  if (verdict.has_input(2))
-    verdict.limit(verdict.input(2).count, 2 + kMaxSpatialAxes, "more than 3 spatial axes");
+  if (!verdict.has_input(2)) return;
+  verdict.limit(verdict.input(2).count, 2 + kMaxSpatialAxes, "more than 3 spatial axes");
+  verdict.needs_revision(1, "indexes that count in output_shape");
 }
 
 constexpr Declaration kMaxPool{.id = "MaxPool",
@@ -92,7 +93,7 @@ void average(Context& context) {
                                   [&]<class T>() { average_pool(context, pooling, x.as<T>(), y.as<T>()); });
 }
 
-// The indexes count in the shape that the attributes give. A larger output_shape pads that at the end.
+// The indexes count in the output's shape, as in ONNX Runtime and from ONNX 1.24 on.
 void max_unpool(Context& context) {
   const Tensor& x = context.inputs.plain(0);
   const Tensor& indexes = context.inputs.plain(1, kInt64);
@@ -110,15 +111,11 @@ void max_unpool(Context& context) {
   context.steps.clear(y);
   dispatch<enabled(kMaxUnpool)>(x.type, [&]<class T>() {
     context.steps.run([=, from = x.as<T>(), places = indexes.as<int64_t>(), count = x.count(),
-                       limit = natural.count()](Step step) {
+                       limit = shape.count()](Step step) {
       for (int64_t i = 0; i < count; ++i) {
-        int64_t place = step.open(places)[i];
+        const int64_t place = step.open(places)[i];
         require(place >= 0 && place < limit, "an index is out of range");
-        char* to = step.open(y.data);
-        for (int axis = natural.rank() - 1; axis >= 0; place /= natural[axis--]) {
-          to += place % natural[axis] * y.strides[axis];
-        }
-        *reinterpret_cast<T*>(to) = step.open(from)[i];
+        step.open(y.data.as<T>())[place] = step.open(from)[i];
       }
     });
   });

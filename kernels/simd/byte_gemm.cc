@@ -3,6 +3,8 @@
 #include <array>
 #include <atomic>
 #include <cstring>
+#include <span>
+#include <utility>
 
 #include "os/os.h"
 #include "os/x86.h"
@@ -17,6 +19,20 @@ namespace {
 struct RowEnd {
   int32_t sum, zero_point;
 };
+
+// A list of these follows the position in it of the first for each vector of columns, and of its end.
+struct Outlier {
+  int32_t row;
+  int16_t lane, weight;
+};
+
+constexpr int64_t vector_count(int64_t columns) { return (columns + kLanes - 1) / kLanes; }
+
+// Neighbours of different signs never pass the bound, so their sum tells.
+constexpr bool saturate(int first, int second) {
+  constexpr int kMost = INT16_MAX / UINT8_MAX;
+  return static_cast<unsigned>(first + second + kMost) > 2 * kMost;
+}
 
 struct ByteSums : IntegerSums {
   static constexpr int kTrailerRows = 2;
@@ -127,8 +143,21 @@ struct Vnni : Quads {
   }
 };
 
-// The first instruction saturates at 16 bits, which the sum of two products of small weights never passes.
+// The first instruction saturates at 16 bits, which only outliers would pass.
 struct SmallQuads : Quads {
+  static void finish(const Product& product, const IntegerTile& tile) {
+    const int32_t* firsts = opened(product.outliers) + tile.column / kLanes;
+    const auto* all =
+        reinterpret_cast<const Outlier*>(opened(product.outliers) + vector_count(product.columns) + 1);
+    for (int v = 0; v < tile.vectors && tile.column + v * kLanes < product.columns; ++v) {
+      for (const Outlier outlier : std::span(all + firsts[v], all + firsts[v + 1])) {
+        int32_t* sums = reinterpret_cast<int32_t*>(tile.sums + v * tile.height) + outlier.lane;
+        for (int r = 0; r < tile.height; ++r)
+          sums[r * kLanes] += static_cast<uint8_t>(tile.starts[r][outlier.row]) * outlier.weight;
+      }
+    }
+    ByteSums::finish(product, tile);
+  }
   static HWY_INLINE Vector add_product(Vector sum, Vector a, Vector b) {
     // The ones come from memory, as the tile has no register left for them.
     HWY_ALIGN static constexpr auto kOnes = [] {
@@ -196,25 +225,47 @@ const ByteProducts& ByteProducts::best() {
   return *known;
 }
 
-const ByteProducts& ByteProducts::best_for_small_weights() {
+const ByteProducts* ByteProducts::beside_outliers() {
 #if HWY_TARGET <= HWY_AVX2
-  if (&best() == &portable()) return kProducts<SmallQuads>;
+  if (&best() == &portable()) return &kProducts<SmallQuads>;
 #endif
-  return best();
+  return nullptr;
 }
 
-bool ByteProducts::are_small(const int8_t* weights, int64_t count) {
-  constexpr int kMost = INT16_MAX / (2 * UINT8_MAX);
-  constexpr int kBlock = 256;
-  const auto exceeds = [=](int64_t i) { return static_cast<uint8_t>(weights[i] + kMost) > 2 * kMost; };
-  uint8_t found = 0;
-  int64_t i = 0;
-  for (; found == 0 && i + kBlock <= count; i += kBlock) {
-#pragma omp simd reduction(| : found)
-    for (int lane = 0; lane < kBlock; ++lane) found |= exceeds(i + lane) ? 1 : 0;
+int64_t ByteProducts::count_outliers(const ByteMatrix& b, int64_t depth, int64_t columns) {
+  // One costs about as much as is gained on this many weights.
+  constexpr int64_t kWeightsPerOutlier = 32 * kLanes;
+  const uint8_t flip = b.flip();
+  int64_t count = 0;
+  for (int64_t k = 0; k + 1 < depth; k += 2) {
+    const uint8_t *first = b.data + k * b.row_stride, *second = first + b.row_stride;
+    for (int64_t n = 0, at = 0; n < columns; ++n, at += b.column_stride)
+      count +=
+          saturate(static_cast<int8_t>(first[at] ^ flip), static_cast<int8_t>(second[at] ^ flip)) ? 1 : 0;
+    if (count > depth * columns / kWeightsPerOutlier) return -1;
   }
-  for (; found == 0 && i < count; ++i) found |= exceeds(i) ? 1 : 0;
-  return found == 0;
+  return count;
+}
+
+int64_t ByteProducts::outliers_size(int64_t outliers, int64_t columns) {
+  return vector_count(columns) + 1 + outliers * static_cast<int64_t>(sizeof(Outlier) / sizeof(int32_t));
+}
+
+void ByteProducts::take_outliers(float* packed, int64_t depth, int64_t columns, int32_t* outliers) {
+  auto* const all = reinterpret_cast<Outlier*>(outliers + vector_count(columns) + 1);
+  const int64_t words = (depth + 3) / 4;
+  int32_t count = 0;
+  for (int64_t v = 0; v < vector_count(columns); ++v) {
+    int8_t* weights =
+        reinterpret_cast<int8_t*>(packed) + v / 2 * panel_bytes<Quads>(words) + v % 2 * 4 * kLanes;
+    for (int32_t word = 0; word < words; ++word, weights += 4 * kPanelWidth) {
+      for (int i = 0; i < 4 * kLanes; i += 2) {
+        if (saturate(weights[i], weights[i + 1]))
+          all[count++] = {4 * word + i % 4, static_cast<int16_t>(i / 4), std::exchange(weights[i], 0)};
+      }
+    }
+    outliers[v + 1] = count;
+  }
 }
 
 void ByteProducts::stage(const uint8_t* from, const Runs& runs, bool is_signed, int zero_point,

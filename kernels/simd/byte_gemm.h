@@ -17,9 +17,17 @@ struct ByteProducts {
   static const ByteProducts& portable();
   static const ByteProducts& model_of_vnni();
 
-  // The fastest for weights that are_small(), as quantisers make them for CPUs without VNNI ("reduce_range").
-  static const ByteProducts& best_for_small_weights();
-  static bool are_small(const int8_t* weights, int64_t count);
+  // Without VNNI, x86 has a quicker instruction than that for pairs, which saturates where two neighbouring
+  // weights are large together. Such outliers are rare unless each column fills the whole range, so these
+  // products take them out of the packed matrix and add them on their own. It is null if the CPU has better.
+  static const ByteProducts* beside_outliers();
+
+  // Negative if they are too many for that to pay.
+  static int64_t count_outliers(const ByteMatrix& b, int64_t depth, int64_t columns);
+
+  // Moves them from what pack() has made to a Product's `outliers`, of so many words.
+  static int64_t outliers_size(int64_t outliers, int64_t columns);
+  static void take_outliers(float* packed, int64_t depth, int64_t columns, int32_t* outliers);
 
   // A Product's `run_length` and `row_step`.
   int64_t words(int64_t depth) const { return (depth + per_word - 1) / per_word; }

@@ -35,6 +35,7 @@ struct Product {
   // How a product of bytes corrects for zero points; see byte_gemm.h.
   bool has_row_ends = false;
   Source<int32_t> a_zero_point = nullptr;
+  Source<int32_t> outliers = nullptr;
 
   Epilogue epilogue;
 };

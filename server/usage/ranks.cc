@@ -17,7 +17,7 @@ struct NodeExtents {
   // The elements of a short, constant list of int64, which old opsets have as an attribute.
   std::optional<std::span<const int64_t>> list(size_t index, const char* attribute = "") const {
     constexpr int64_t kLongest = 64;
-    if (attributes.has(attribute)) return attributes.list<int64_t>(attribute);
+    if (!has(index) && attributes.has(attribute)) return attributes.list<int64_t>(attribute);
     const model::Tensor* stored = has(index) ? model.values[node.inputs[index]].initializer : nullptr;
     const int64_t count = (*this)[index].count;
     if (stored == nullptr || stored->type != kInt64 || count < 0 || count > kLongest ||
@@ -31,7 +31,8 @@ struct NodeExtents {
   }
 
   int64_t length_of(size_t index, const char* attribute) const {
-    return attributes.has(attribute) ? std::ssize(attributes.list<int64_t>(attribute)) : (*this)[index].count;
+    return !has(index) && attributes.has(attribute) ? std::ssize(attributes.list<int64_t>(attribute))
+                                                    : (*this)[index].count;
   }
 
   const model::Model& model;

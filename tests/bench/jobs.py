@@ -88,7 +88,22 @@ def opened(model: Path, library: Path | None, threads: int) -> Run:
         names = [it.name for it in theirs.get_inputs()]
         return lambda inputs: list(theirs.run(None, dict(zip(names, inputs, strict=True))))
     ours = Session(model, threads, library, mapped=True)
-    return lambda inputs: [view(it) for it in ours.run_tensors([Tensor.of(None, it) for it in inputs])]
+    count, bound = len(ours.get_outputs()), (Tensor * 0)()
+    shapes: list[Any] = []
+    described: list[Tensor] = []
+
+    # As thin as ctypes allows, since ONNX Runtime's binding is compiled.
+    def run(inputs: list[Any]) -> list[Any]:
+        nonlocal described, shapes, bound
+        if shapes != (shapes := [it.shape for it in inputs]):
+            described = [Tensor.of(None, it) for it in inputs]
+            bound = (Tensor * len(inputs))(*described)
+        for tensor, array in zip(bound, inputs, strict=True):
+            tensor.data = array.ctypes.data
+        outputs = ours._library.opkiln_run(ours._handle, bound, len(inputs), None)
+        return [view(it) for it in outputs[:count]]
+
+    return run
 
 
 def perform(name: str, model: Path, library: Path | None, threads: int) -> tuple[list[Array], list[float]]:

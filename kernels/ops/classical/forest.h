@@ -40,6 +40,8 @@ class Forest {
   void score(const Real* rows, int64_t count, int64_t width, Aggregate aggregate, Real* scores) const {
     const bool sums = aggregate <= Aggregate::kSum;
     std::fill_n(scores, count * targets, sums ? 0 : kNan);
+    bool has_gaps = false;
+    for (const Real x : std::span(rows, count * width)) has_gaps |= std::isnan(x);
     for (size_t first = 0; first < roots_.size(); first += kAbreast) {
       const size_t trees = std::min(roots_.size() - first, kAbreast);
       for (int64_t row = 0; row < count; ++row) {
@@ -48,9 +50,16 @@ class Forest {
         if (sets_ != nullptr) {
           for (size_t i = 0; i < trees; ++i) at[i] = descend_alone(rows + row * width, at[i]);
         } else if (first_leaf_ > 0) {
-          descend_abreast(rows + row * width, at);
+          has_gaps ? descend_abreast<true>(rows + row * width, at)
+                   : descend_abreast<false>(rows + row * width, at);
         }
-        for (size_t i = 0; i < trees; ++i) vote(at[i] - first_leaf_, aggregate, scores + row * targets);
+        if (sums && leaves_hold_votes_) {
+          Real total = scores[row * targets + only_target];
+          for (size_t i = 0; i < trees; ++i) total += nodes_[at[i]].threshold;
+          scores[row * targets + only_target] = total;
+        } else {
+          for (size_t i = 0; i < trees; ++i) vote(at[i] - first_leaf_, aggregate, scores + row * targets);
+        }
       }
     }
     if (aggregate != Aggregate::kAverage) return;
@@ -134,7 +143,9 @@ class Forest {
       if (leaf < shape.leaves) votes_[vote_starts_[leaf + 1]++] = {target, weight};
       has_negative_weights |= weight < 0;
       only_target = i == 0 || target == only_target ? int64_t{target} : -1;
+      if (leaf < shape.leaves) nodes_[first_leaf_ + leaf].threshold += weight;
     }
+    leaves_hold_votes_ = only_target >= 0;
   }
 
   static uint32_t side_of(const Node& node, Real x) {
@@ -142,17 +153,24 @@ class Forest {
            (static_cast<uint32_t>(!std::isnan(x)) | node.missing_side);
   }
 
-  [[gnu::flatten]] void descend_abreast(const Real* row, uint32_t (&at)[kAbreast]) const {
+  template <bool kHasGaps>
+  [[gnu::flatten, gnu::noinline]] void descend_abreast(const Real* row, uint32_t (&places)[kAbreast]) const {
     const Node* const nodes = nodes_;
+    uint32_t at[kAbreast];  // In registers.
+#pragma GCC unroll 8
+    for (size_t i = 0; i < kAbreast; ++i) at[i] = places[i];
     for (uint32_t least = 0; least < first_leaf_;) {
       least = UINT32_MAX;
 #pragma GCC unroll 8
       for (uint32_t& number : at) {
         const Node& node = nodes[number];
-        number = node.next[side_of(node, row[node.feature])];
+        const Real x = row[node.feature];
+        number = node.next[kHasGaps ? side_of(node, x) : !(x <= node.threshold)];
         least = std::min(least, number);
       }
     }
+#pragma GCC unroll 8
+    for (size_t i = 0; i < kAbreast; ++i) places[i] = at[i];
   }
 
   uint32_t descend_alone(const Real* row, uint32_t at) const {
@@ -184,6 +202,7 @@ class Forest {
   std::span<Real>* sets_ = nullptr;  // By branch, if any tests for equality.
   uint32_t* vote_starts_ = nullptr;
   Vote* votes_ = nullptr;
+  bool leaves_hold_votes_ = false;  // With one target, a leaf's threshold is the sum of its votes.
 };
 
 }  // namespace opkiln

@@ -32,19 +32,25 @@ Source<char> stage_rows(Context& context, const View& a, Tensor zero_point,
 
 // What makes a product quicker, if its weights are known.
 struct Traits {
-  bool are_small, are_symmetric;
+  bool are_symmetric = false;
+  int64_t outliers = -1;  // See ByteProducts::beside_outliers.
 };
 
+simd::ByteMatrix matrix_of(Step step, const View& b, const ByteWeights& weights) {
+  return {step.open(b.data.as<uint8_t>()), weights.is_signed, b.strides[0], b.strides[1],
+          step.open(weights.zero_points)};
+}
+
 Traits traits_of(Context& context, const Matrices& matrices, const ByteWeights& weights) {
-  const View& b = matrices.b;
-  if (!built_with(Extra::kFastPaths) || weights.constancy != Constancy::kWeight || !weights.is_signed ||
-      !(b.lies(Layout::kPlain) || transposed(b).lies(Layout::kPlain))) {
+  if (!built_with(Extra::kFastPaths) || weights.constancy != Constancy::kWeight ||
+      Matrices::count(matrices.b) != 1)
     return {};
-  }
-  const auto inspect = [data = b.data.as<int8_t>(), count = b.shape.count(), zeros = weights.zero_points,
-                        columns = matrices.columns](Step step, Traits* traits) {
-    *traits = {simd::ByteProducts::are_small(step.open(data), count), true};
-    for (const int32_t zero : std::span(step.open(zeros), columns)) traits->are_symmetric &= zero == 0;
+  const auto inspect = [=](Step step, Traits* traits) {
+    const simd::ByteMatrix b = matrix_of(step, matrices.matrix_of_b(0), weights);
+    *traits = {.are_symmetric = true};
+    for (int64_t n = 0; n < matrices.columns; ++n) traits->are_symmetric &= b.signed_zero_point(n) == 0;
+    if (simd::ByteProducts::beside_outliers() != nullptr)
+      traits->outliers = simd::ByteProducts::count_outliers(b, matrices.depth, matrices.columns);
   };
   // Derived, as later sessions no longer have the weights to look at.
   const Source<Traits> traits = context.memory.derive<Traits>(Constancy::kWeight, 1, inspect);
@@ -57,26 +63,30 @@ void multiply_bytes(Context& context, const Matrices& matrices, const Tensor& ze
                     const ByteWeights& weights, const simd::Epilogue& epilogue) {
   if (matrices.result.count() == 0) return;
   const Traits traits = traits_of(context, matrices, weights);
+  const bool has_outliers = traits.outliers >= 0;
   const simd::ByteProducts products =
-      traits.are_small ? simd::ByteProducts::best_for_small_weights() : simd::ByteProducts::best();
+      has_outliers ? *simd::ByteProducts::beside_outliers() : simd::ByteProducts::best();
   const int64_t words = products.packed_size(matrices.depth, matrices.columns);
   const int64_t count = Matrices::count(matrices.b);
+  const int64_t further =
+      has_outliers ? simd::ByteProducts::outliers_size(traits.outliers, matrices.columns) : 0;
   const auto pack = [=](Step step, float* to) {
-    for (int64_t i = 0; i < count; ++i) {
-      const View b = matrices.matrix_of_b(i);
-      products.pack({step.open(b.data.as<uint8_t>()), weights.is_signed, b.strides[0], b.strides[1],
-                     step.open(weights.zero_points)},
-                    matrices.depth, matrices.columns, to + i * words);
-    }
+    for (int64_t i = 0; i < count; ++i)
+      products.pack(matrix_of(step, matrices.matrix_of_b(i), weights), matrices.depth, matrices.columns,
+                    to + i * words);
+    if (traits.outliers > 0)
+      simd::ByteProducts::take_outliers(to, matrices.depth, matrices.columns,
+                                        reinterpret_cast<int32_t*>(to + words));
   };
   simd::Product first = {.a = matrices.a.data,
                          .rows = matrices.rows,
                          .row_step = matrices.depth,
                          .run_length = products.words(matrices.depth),
-                         .b = context.memory.derive<float>(weights.constancy, count * words, pack),
+                         .b = context.memory.derive<float>(weights.constancy, count * words + further, pack),
                          .columns = matrices.columns,
                          .has_row_ends = !traits.are_symmetric || zero_point.count() != 1,
                          .epilogue = epilogue};
+  if (has_outliers) first.outliers = (first.b + words).as<const int32_t>();
   const bool is_signed = zero_point.type == kInt8;
   if (!first.has_row_ends)
     first.a_zero_point =

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <random>
 #include <thread>
-#include <utility>
 #include <vector>
 
 #include "base/thread_pool.h"
@@ -128,17 +127,6 @@ TEST_P(Microkernels, ByteProductsAreExact) {
         ASSERT_EQ(result[i], sum) << rows << "x" << depth << "x" << columns;
       }
     }
-  }
-}
-
-TEST_P(Microkernels, OneLargeWeightIsFoundAnywhere) {
-  std::vector<int8_t> weights(between(1, 1000));
-  for (int8_t& weight : weights) weight = static_cast<int8_t>(between(0, 1) != 0 ? 64 : -64);
-  EXPECT_TRUE(ByteProducts::are_small(weights.data(), std::ssize(weights)));
-  for (int8_t& weight : weights) {
-    const int8_t before = std::exchange(weight, static_cast<int8_t>(weight > 0 ? 65 : -65));
-    ASSERT_FALSE(ByteProducts::are_small(weights.data(), std::ssize(weights)));
-    weight = before;
   }
 }
 

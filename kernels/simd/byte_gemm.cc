@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <cstdlib>
 #include <cstring>
 #include <span>
 #include <utility>
@@ -28,10 +29,25 @@ struct Outlier {
 
 constexpr int64_t vector_count(int64_t columns) { return (columns + kLanes - 1) / kLanes; }
 
-// Neighbours of different signs never pass the bound, so their sum tells.
-constexpr bool saturate(int first, int second) {
+// Of eight weights in a column, these four meet in one sum of 16 bits, as do those two further on.
+constexpr std::array<int, 4> kCompanions = {0, 1, 4, 5};
+
+// Gives `take` the position of each of them that must leave, so that no bytes could make that sum overflow.
+HWY_INLINE void find_outliers(auto weight_at, auto take) {
   constexpr int kMost = INT16_MAX / UINT8_MAX;
-  return static_cast<unsigned>(first + second + kMost) > 2 * kMost;
+  int sum = 0, size = 0;
+  OPKILN_UNROLL
+  for (const int k : kCompanions) sum += weight_at(k), size += std::abs(weight_at(k));
+  if (size + std::abs(sum) <= 2 * kMost) return;
+  int sizes_by_sign[2] = {};
+  for (const int k : kCompanions) {
+    int& total = sizes_by_sign[weight_at(k) < 0 ? 1 : 0];
+    if (total + std::abs(weight_at(k)) > kMost) {
+      take(k);
+    } else {
+      total += std::abs(weight_at(k));
+    }
+  }
 }
 
 struct ByteSums : IntegerSums {
@@ -143,8 +159,24 @@ struct Vnni : Quads {
   }
 };
 
-// The first instruction saturates at 16 bits, which only outliers would pass.
-struct SmallQuads : Quads {
+// Two words are summed in 16 bits, which only outliers would overflow. So eight products take three
+// multiplications.
+struct Octets : ByteSums {
+  static constexpr int kWords = 2;
+  struct Words {
+    Vector first, second;
+  };
+
+  static HWY_INLINE Words load(const char* weights, const char* /*trailer*/) {
+    return {load_words(weights), load_words(weights + 4 * kPanelWidth)};
+  }
+  static HWY_INLINE Words broadcast(const char* word) {
+    return {broadcast_word(word), broadcast_word(word + 4)};
+  }
+  static HWY_INLINE Vector add_product(Vector sum, Words a, Words b) {
+    const Vector first = add_nibble_quads(Zero(Ints()), a.first, b.first);
+    return Add(sum, total_of_nibble_quads(add_nibble_quads(first, a.second, b.second)));
+  }
   static void finish(const Product& product, const IntegerTile& tile) {
     const int32_t* firsts = opened(product.outliers) + tile.column / kLanes;
     const auto* all =
@@ -157,17 +189,6 @@ struct SmallQuads : Quads {
       }
     }
     ByteSums::finish(product, tile);
-  }
-  static HWY_INLINE Vector add_product(Vector sum, Vector a, Vector b) {
-    // The ones come from memory, as the tile has no register left for them.
-    HWY_ALIGN static constexpr auto kOnes = [] {
-      std::array<int16_t, 2 * kLanes> ones{};
-      ones.fill(1);
-      return ones;
-    }();
-    auto products = add_nibble_quads(Zero(Ints()), a, b).raw;
-    asm("vpmaddwd %1, %0, %0" : "+v"(products) : "m"(kOnes));
-    return Add(sum, Vector{products});
   }
 };
 
@@ -227,21 +248,23 @@ const ByteProducts& ByteProducts::best() {
 
 const ByteProducts* ByteProducts::beside_outliers() {
 #if HWY_TARGET <= HWY_AVX2
-  if (&best() == &portable()) return &kProducts<SmallQuads>;
+  if (&best() == &portable()) return &kProducts<Octets>;
 #endif
   return nullptr;
 }
 
 int64_t ByteProducts::count_outliers(const ByteMatrix& b, int64_t depth, int64_t columns) {
   // One costs about as much as is gained on this many weights.
-  constexpr int64_t kWeightsPerOutlier = 32 * kLanes;
+  constexpr int64_t kWeightsPerOutlier = 16 * kLanes;
+  if (depth % 8 != 0) return -1;
   const uint8_t flip = b.flip();
+  const int64_t row_stride = b.row_stride;
   int64_t count = 0;
-  for (int64_t k = 0; k + 1 < depth; k += 2) {
-    const uint8_t *first = b.data + k * b.row_stride, *second = first + b.row_stride;
-    for (int64_t n = 0, at = 0; n < columns; ++n, at += b.column_stride)
-      count +=
-          saturate(static_cast<int8_t>(first[at] ^ flip), static_cast<int8_t>(second[at] ^ flip)) ? 1 : 0;
+  for (int64_t pair = 0; pair < depth / 4; ++pair) {
+    const uint8_t* first = b.data + (pair / 2 * 8 + pair % 2 * 2) * row_stride;
+    for (int64_t n = 0; n < columns; ++n, first += b.column_stride)
+      find_outliers([&](int k) { return static_cast<int8_t>(first[k * row_stride] ^ flip); },
+                    [&](int) { ++count; });
     if (count > depth * columns / kWeightsPerOutlier) return -1;
   }
   return count;
@@ -253,15 +276,16 @@ int64_t ByteProducts::outliers_size(int64_t outliers, int64_t columns) {
 
 void ByteProducts::take_outliers(float* packed, int64_t depth, int64_t columns, int32_t* outliers) {
   auto* const all = reinterpret_cast<Outlier*>(outliers + vector_count(columns) + 1);
-  const int64_t words = (depth + 3) / 4;
   int32_t count = 0;
   for (int64_t v = 0; v < vector_count(columns); ++v) {
     int8_t* weights =
-        reinterpret_cast<int8_t*>(packed) + v / 2 * panel_bytes<Quads>(words) + v % 2 * 4 * kLanes;
-    for (int32_t word = 0; word < words; ++word, weights += 4 * kPanelWidth) {
+        reinterpret_cast<int8_t*>(packed) + v / 2 * panel_bytes<Quads>(depth / 4) + v % 2 * 4 * kLanes;
+    for (int32_t row = 0; row < depth; row += 8, weights += 8 * kPanelWidth) {
       for (int i = 0; i < 4 * kLanes; i += 2) {
-        if (saturate(weights[i], weights[i + 1]))
-          all[count++] = {4 * word + i % 4, static_cast<int16_t>(i / 4), std::exchange(weights[i], 0)};
+        const auto weight_at = [&](int k) -> int8_t& { return weights[k / 4 * 4 * kPanelWidth + i + k % 4]; };
+        find_outliers(weight_at, [&](int k) {
+          all[count++] = {row + i % 4 + k, static_cast<int16_t>(i / 4), std::exchange(weight_at(k), 0)};
+        });
       }
     }
     outliers[v + 1] = count;

@@ -17,12 +17,12 @@ struct ByteProducts {
   static const ByteProducts& portable();
   static const ByteProducts& model_of_vnni();
 
-  // Without VNNI, x86 has a quicker instruction than that for pairs, which saturates where two neighbouring
-  // weights are large together. Such outliers are rare unless each column fills the whole range, so these
-  // products take them out of the packed matrix and add them on their own. It is null if the CPU has better.
+  // Without VNNI, x86 is quickest if it sums four products in 16 bits, which overflows where their weights
+  // are large together. Such outliers are rare unless each column fills the whole range, so these products
+  // take them out of the packed matrix and add them on their own. It is null if the CPU has better.
   static const ByteProducts* beside_outliers();
 
-  // Negative if they are too many for that to pay.
+  // Negative if they are too many for that to pay, or the depth is no multiple of 8.
   static int64_t count_outliers(const ByteMatrix& b, int64_t depth, int64_t columns);
 
   // Moves them from what pack() has made to a Product's `outliers`, of so many words.

@@ -42,10 +42,11 @@ constexpr int64_t panel_bytes(int64_t depth) {
 }
 
 // An Arithmetic derives from one of these, and adds load(weights, trailer) and what else it does otherwise.
+// Its load, broadcast and add_product cover `kWords` of the depth, which that must divide.
 struct FloatSums {
   using Vector = FloatVector;
   static constexpr bool kInteger = false;
-  static constexpr int kWeightBytes = 4, kTrailerRows = 0;
+  static constexpr int kWeightBytes = 4, kTrailerRows = 0, kWords = 1;
 
   static HWY_INLINE Vector start(const Product& /*product*/, const char* /*trailer*/) {
     return Zero(Floats());
@@ -69,7 +70,7 @@ struct IntegerTile {
 struct IntegerSums {
   using Vector = IntVector;
   static constexpr bool kInteger = true;
-  static constexpr int kWeightBytes = 4, kTrailerRows = 0;
+  static constexpr int kWeightBytes = 4, kTrailerRows = 0, kWords = 1;
 
   static HWY_INLINE Vector start(const Product& /*product*/, const char* /*trailer*/) { return Zero(Ints()); }
   static HWY_INLINE Vector broadcast(const char* word) { return broadcast_word(word); }
@@ -112,7 +113,7 @@ HWY_INLINE void finish_tile(const Product& product, const FloatVector (&sums)[kV
 template <class Arithmetic, int kRows, int kVectors>
 HWY_NOINLINE void multiply_tile(const Product& product, const char* const* starts, int64_t row, int64_t panel,
                                 Lookahead ahead) {
-  constexpr int kPanels = (kVectors + 1) / 2;
+  constexpr int kPanels = (kVectors + 1) / 2, kWords = Arithmetic::kWords;
   constexpr int kVectorBytes = kLanes * Arithmetic::kWeightBytes;
   const int64_t depth = product.runs * product.run_length;
   const char* b[kPanels];
@@ -138,8 +139,8 @@ HWY_NOINLINE void multiply_tile(const Product& product, const char* const* start
 
   for (int64_t run = 0; run < product.runs; ++run) {
     int64_t offset = run_offset(product, run);
-    for (const int64_t end = offset + 4 * product.run_length; offset != end; offset += 4) {
-      typename Arithmetic::Vector weights[kVectors];
+    for (const int64_t end = offset + 4 * product.run_length; offset != end; offset += 4 * kWords) {
+      decltype(Arithmetic::load(nullptr, nullptr)) weights[kVectors];
       OPKILN_UNROLL
       for (int v = 0; v < kVectors; ++v)
         weights[v] = Arithmetic::load(b[v / 2] + v % 2 * kVectorBytes, trailers[v]);
@@ -150,7 +151,7 @@ HWY_NOINLINE void multiply_tile(const Product& product, const char* const* start
           __builtin_prefetch(
               reinterpret_cast<const void*>(ahead.address + p * panel_bytes<Arithmetic>(depth)), 0, 2);
         }
-        ahead.address += ahead.step;
+        ahead.address += kWords * ahead.step;
       }
       OPKILN_UNROLL
       for (int r = 0; r < kRows; ++r) {
@@ -160,7 +161,7 @@ HWY_NOINLINE void multiply_tile(const Product& product, const char* const* start
           sums[v][r] = Arithmetic::add_product(sums[v][r], element, weights[v]);
       }
       OPKILN_UNROLL
-      for (int p = 0; p < kPanels; ++p) b[p] += 2 * kVectorBytes;
+      for (int p = 0; p < kPanels; ++p) b[p] += kWords * 2 * kVectorBytes;
     }
   }
   if constexpr (Arithmetic::kInteger) {

@@ -31,6 +31,8 @@ set(java_flags -Oz)
 if(gcc AND x86_64)
   # Optimising for size would make every memcpy a `rep movsb`, which is slow to start.
   set(flags ${flags} -mstringop-strategy=libcall)
+  # Only the alignment of loops pays for its padding.
+  set(microkernels_flags ${microkernels_flags} -fno-align-functions -fno-align-jumps -fno-align-labels)
 endif()
 if(gcc)
   # On 32-bit Arm it would remark on a change of ABI in GCC 7.

@@ -1,9 +1,8 @@
 """Prints the operators, with their types, in the body of each ONNX operator that is a function.
 
 A body can depend on its node's attributes and shapes, so it is built for every node of that operator in
-ONNX's own test data, and for those with fewer inputs. Each type variable is first given a probe: a type that no
-body mentions by itself.
-Wherever inference then finds the probe, the table names the variable.
+ONNX's own test data, and for those with fewer inputs. Each type variable is first given a probe: a type that
+no body mentions by itself. Wherever inference then finds the probe, the table names the variable.
 """
 
 import itertools
@@ -55,7 +54,7 @@ def example_graphs() -> dict[str, list[onnx.GraphProto]]:
 
 
 def with_fewer_inputs(example: onnx.GraphProto, schema: onnx.defs.OpSchema) -> Iterator[onnx.GraphProto]:
-    """The example, and then it without more and more of its last optional inputs. Some tests give them all."""
+    """The example, and then it without more and more of its last optional inputs."""
     yield example
     for count in reversed(range(schema.min_input, len(example.node[0].input))):
         if schema.inputs[min(count, len(schema.inputs) - 1)].option.name != "Optional":

@@ -99,7 +99,8 @@ class Reader {
       const bool is_fixed = stored.number<int8_t>(fbs::DimensionValue::VT_KIND) == kFixedDimension;
       dimensions[i] = {is_fixed ? stored.number<int64_t>(fbs::DimensionValue::VT_VALUE) : -1,
                        copy_text(stored, fbs::DimensionValue::VT_NAME)};
-      if (const std::string_view denotation = dimension.text(fbs::Dimension::VT_DENOTATION); !denotation.empty())
+      if (const std::string_view denotation = dimension.text(fbs::Dimension::VT_DENOTATION);
+          !denotation.empty())
         dimensions[i].denotation = store_.copy(denotation).data();
     }
     return dimensions;
@@ -175,7 +176,8 @@ class Reader {
     for (size_t i = 0; i < optimizers.size(); ++i) {
       const OrtTable::List records = optimizers[i].list(fbs::Optimizer::VT_RECORDS);
       for (size_t j = 0; j < records.size(); ++j) {
-        for (const std::string_view id : read_strings(records[j], fbs::OptimizationRecord::VT_PRODUCED_OP_IDS))
+        for (const std::string_view id :
+             read_strings(records[j], fbs::OptimizationRecord::VT_PRODUCED_OP_IDS))
           produced_.push(scratch_, id);
       }
     }

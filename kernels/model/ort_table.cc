@@ -55,7 +55,9 @@ Bytes OrtTable::numbers(Field field, size_t element_size) const {
   return {start + sizeof(uint32_t), flatbuffers::ReadScalar<uint32_t>(start) * element_size};
 }
 
-OrtTable OrtTable::table(Field field) const { return {*file_, follow(*file_, find(field, sizeof(uint32_t)))}; }
+OrtTable OrtTable::table(Field field) const {
+  return {*file_, follow(*file_, find(field, sizeof(uint32_t)))};
+}
 
 OrtTable OrtTable::required(Field field) const {
   const OrtTable found = table(field);

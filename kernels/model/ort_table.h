@@ -7,8 +7,8 @@
 #include <span>
 #include <string_view>
 
-#include "model/store.h"
 #include "model/model.h"
+#include "model/store.h"
 
 namespace opkiln::model {
 
@@ -47,7 +47,7 @@ class OrtTable {
     return otherwise;
   }
 
-  std::string_view text(Field field) const;  // It ends in a zero.
+  std::string_view text(Field field) const;               // It ends in a zero.
   Bytes numbers(Field field, size_t element_size) const;  // Its data are null only if the field is absent.
 
   OrtTable table(Field field) const;

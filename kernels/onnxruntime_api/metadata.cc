@@ -1,13 +1,12 @@
 #include "onnxruntime_api/metadata.h"
 
-
 #include <cstdlib>
 
 #include "base/failure.h"
+#include "model/ort_table.h"
 #include "model/reader.h"
 #include "model/wire.h"
 #include "onnxruntime_api/memory.h"
-#include "model/ort_table.h"
 
 namespace opkiln::onnxruntime {
 namespace {
@@ -41,7 +40,8 @@ Metadata read_ort_metadata(model::Bytes bytes, Arena& arena) {
   const model::OrtTable::List entries = model.list(kEntries);
   metadata.entries = store.array<Metadata::Entry>(entries.size());
   for (size_t i = 0; i < entries.size(); ++i) {
-    const Metadata::Entry entry = metadata.entries[i] = {entries[i].text(kField(0)), entries[i].text(kField(1))};
+    const Metadata::Entry entry =
+        metadata.entries[i] = {entries[i].text(kField(0)), entries[i].text(kField(1))};
     store.spend(entry.key.size() + entry.value.size());  // Entries could all share one long string.
   }
   return metadata;

@@ -57,7 +57,7 @@ def with_fewer_inputs(example: onnx.GraphProto, schema: onnx.defs.OpSchema) -> I
     """The example, and then it without more and more of its last optional inputs."""
     yield example
     for count in reversed(range(schema.min_input, len(example.node[0].input))):
-        if schema.inputs[min(count, len(schema.inputs) - 1)].option.name != "Optional":
+        if schema.inputs[min(count, len(schema.inputs) - 1)].option != schema.FormalParameterOption.Optional:
             return
         shorter = onnx.GraphProto()
         shorter.CopyFrom(example)

@@ -1,5 +1,7 @@
 #include "server/web/writes.h"
 
+#include <algorithm>
+
 #include "server/base/limits.h"
 #include "server/base/messages.h"
 #include "server/base/refusal.h"
@@ -85,6 +87,9 @@ Written check(const Write& write, v1::CheckRequest::Header header, const Caller&
 
 Written perform(const Write& write, const Caller& caller, Fleet& fleet, const Limits& limits) {
   const std::vector<std::string> steps = split(write.path, '/');
+  // A proxy resolves these, so it and the server could take the path for different products.
+  if (std::ranges::any_of(steps, [](const std::string& step) { return step == "." || step == ".."; }))
+    refuse(Error::Kind::kInvalid, "the path '{}' has a step '.' or '..'", excerpt(write.path));
   if (steps.size() > 3 && steps[0].empty() && steps[1] == "products") {
     const std::string& product = steps[2];
     check_identifier("product", caller.may_read(product).product());

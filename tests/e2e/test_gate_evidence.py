@@ -34,9 +34,8 @@ def test_samples_are_run_and_compared(server, product, model, tmp_path):
         ["--release", f"{product}@1"],
         ["--live-releases", product],
     ):
-        assert "the outputs match" in server.text(
-            "check", *subject, model, "--samples", tmp_path / "samples/right"
-        )
+        report = server.text("check", *subject, model, "--samples", tmp_path / "samples/right")
+        assert "the outputs match" in " ".join(report.split())
 
     sample(tmp_path / "samples/wrong", X, X + 2.01)
     check = ["check", "--release", f"{product}@1", model, "--samples", tmp_path / "samples"]

@@ -79,7 +79,15 @@ def conformance_models():
     harvest, tests = Harvest(), ROOT / "tests/conformance"
     others = [
         f"--ignore={tests / f'test_{name}.py'}"
-        for name in ("onnx_nodes", "own_libraries", "random_graphs", "reduced")
+        for name in (
+            "memory",
+            "onnx_nodes",
+            "other_targets",
+            "own_libraries",
+            "random_graphs",
+            "reduced",
+            "verdict",
+        )
     ]
     # Tests that look at what a check returns fail here, so the report says nothing.
     with contextlib.redirect_stdout(io.StringIO()):

@@ -4,16 +4,8 @@
 #include <cstdint>
 
 #include "base/failure.h"
+#include "base/poison.h"
 #include "os/os.h"
-
-#if defined(__SANITIZE_ADDRESS__)
-#include <sanitizer/asan_interface.h>
-constexpr size_t kGapBytes = 8;
-#else
-#define ASAN_POISON_MEMORY_REGION(address, bytes)
-#define ASAN_UNPOISON_MEMORY_REGION(address, bytes)
-constexpr size_t kGapBytes = 0;
-#endif
 
 namespace opkiln {
 namespace {
@@ -56,7 +48,7 @@ Arena::~Arena() {
 void Arena::free(Chunk* chunk) {
   if (chunk == nullptr) return;
   if (meter_ != nullptr) meter_->used -= chunk->capacity;
-  ASAN_UNPOISON_MEMORY_REGION(chunk + 1, chunk->capacity);
+  unpoison(chunk + 1, chunk->capacity);
   if (chunk->capacity < kLeastPagedChunk) return os::deallocate(chunk);
   os::release_pages(chunk, paged_size(chunk->capacity));
 }
@@ -106,9 +98,8 @@ void* Arena::allocate_uninitialized(size_t count, size_t size) {
     advance(bytes + kGapBytes);
   }
   char* memory = reinterpret_cast<char*>(top_.chunk + 1) + top_.used;
-  // AddressSanitizer is told where each piece ends, and gets a gap after it to watch.
-  ASAN_POISON_MEMORY_REGION(memory, bytes + kGapBytes);
-  ASAN_UNPOISON_MEMORY_REGION(memory, bytes);
+  poison(memory, bytes + kGapBytes);
+  unpoison(memory, bytes);
   top_.used += bytes + kGapBytes;
   return memory;
 }

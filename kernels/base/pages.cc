@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/failure.h"
+#include "base/poison.h"
 #include "os/os.h"
 
 namespace opkiln {
@@ -44,18 +45,21 @@ void Reservation::grow(size_t bytes) {
     fail("out of memory for %zu bytes", more);
   }
   if (is_huge) os::prefer_huge_pages(data_ + usable_, more);
+  poison(data_ + usable_, more);
   usable_ += more;
 }
 
 void Reservation::shrink(size_t bytes) {
   bytes = rounded_up(bytes, os::kLargestPage);
   if (bytes >= usable_) return;
+  unpoison(data_ + bytes, usable_ - bytes);
   os::decommit_pages(data_ + bytes, usable_ - bytes);
   meter_->used -= usable_ - bytes;
   usable_ = bytes;
 }
 
 void Reservation::release() {
+  unpoison(data_, usable_);
   if (data_ != nullptr) os::release_pages(data_, size_);
   meter_->used -= usable_;
   data_ = nullptr;

@@ -31,7 +31,7 @@ class Reservation {
   // Calls `fail`, and is then empty. `wanted` is only tried.
   void reserve(size_t wanted, size_t needed);
 
-  // Makes so many bytes usable, or calls `fail`. New ones are zeros.
+  // Makes so many bytes usable, or calls `fail`. New ones are zeros, and poisoned.
   void grow(size_t bytes);
   void shrink(size_t bytes);
   void release();

@@ -4,6 +4,7 @@
 
 #include "base/extras.h"
 #include "base/failure.h"
+#include "base/poison.h"
 #include "base/untraced.h"
 #include "os/os.h"
 #include "runtime/admission.h"
@@ -195,10 +196,11 @@ void Program::rewind(const Checkpoint& checkpoint) {
 Block& Program::take_block(size_t bytes, int busy_until) {
   const size_t unit = kChecked ? Audit::page_size() : os::kAlignment;
   require(bytes <= PTRDIFF_MAX / 2, "a size overflows");
-  Block& block =
-      memory_.make(Block{this, nullptr, (std::max<size_t>(bytes, 1) + unit - 1) & ~(unit - 1), busy_until});
+  Block& block = memory_.make(
+      Block{this, nullptr, (std::max<size_t>(bytes + kGapBytes, 1) + unit - 1) & ~(unit - 1), busy_until});
   blocks_.push(environment_.arena, &block);
   pool_.place(block, traced_.position);
+  unpoison(block.data, bytes);
   return block;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/extras.h"
 #include "base/failure.h"
+#include "base/poison.h"
 #include "base/untraced.h"
 #include "runtime/registry.h"
 #include "types/raw.h"
@@ -191,6 +192,7 @@ void* Weights::allocate_derived(size_t bytes) {
   }
   shelf_->grow(shelved_ + bytes);
   void* data = shelf_->data() + shelved_;
+  unpoison(data, bytes);
   shelved_ += (bytes + os::kAlignment - 1) & ~(os::kAlignment - 1);
   return data;
 }

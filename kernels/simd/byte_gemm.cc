@@ -29,25 +29,49 @@ struct Outlier {
 
 constexpr int64_t vector_count(int64_t columns) { return (columns + kLanes - 1) / kLanes; }
 
-// Of eight weights in a column, these four meet in one sum of 16 bits, as do those two further on.
-constexpr std::array<int, 4> kCompanions = {0, 1, 4, 5};
+// Two neighbours in a column meet in one sum of 16 bits, with those in the same places of the further words.
+constexpr int companion(int i) { return i / 2 * 4 + i % 2; }
 
 // Gives `take` the position of each of them that must leave, so that no bytes could make that sum overflow.
+template <int kWords>
 HWY_INLINE void find_outliers(auto weight_at, auto take) {
   constexpr int kMost = INT16_MAX / UINT8_MAX;
   int sum = 0, size = 0;
   OPKILN_UNROLL
-  for (const int k : kCompanions) sum += weight_at(k), size += std::abs(weight_at(k));
+  for (int i = 0; i < 2 * kWords; ++i) {
+    sum += weight_at(companion(i));
+    size += std::abs(weight_at(companion(i)));
+  }
   if (size + std::abs(sum) <= 2 * kMost) return;
   int sizes_by_sign[2] = {};
-  for (const int k : kCompanions) {
-    int& total = sizes_by_sign[weight_at(k) < 0 ? 1 : 0];
-    if (total + std::abs(weight_at(k)) > kMost) {
-      take(k);
+  for (int i = 0; i < 2 * kWords; ++i) {
+    const int weight = weight_at(companion(i));  // NOLINT(bugprone-signed-char-misuse): it is a number.
+    int& total = sizes_by_sign[weight < 0 ? 1 : 0];
+    if (total + std::abs(weight) > kMost) {
+      take(companion(i));
     } else {
-      total += std::abs(weight_at(k));
+      total += std::abs(weight);
     }
   }
+}
+
+// Negative if they are too many.
+template <int kWords>
+int64_t count_outliers(const ByteMatrix& b, int64_t depth, int64_t columns) {
+  // One costs about as much as longer sums gain on this many weights.
+  constexpr int64_t kWeightsPerOutlier = 32 * kLanes, kRows = 4 * kWords;
+  if (depth % kRows != 0) return -1;
+  const uint8_t flip = b.flip();
+  const int64_t row_stride = b.row_stride;
+  int64_t count = 0;
+  for (int64_t pair = 0; pair < 2 * depth / kRows; ++pair) {
+    const uint8_t* first = b.data + (pair / 2 * kRows + pair % 2 * 2) * row_stride;
+    for (int64_t n = 0; n < columns; ++n, first += b.column_stride)
+      find_outliers<kWords>([&](int k) { return static_cast<int8_t>(first[k * row_stride] ^ flip); },
+                            [&](int) { ++count; });
+    if (count > depth * columns / kWeightsPerOutlier) return -1;
+  }
+  return count;
 }
 
 struct ByteSums : IntegerSums {
@@ -159,9 +183,39 @@ struct Vnni : Quads {
   }
 };
 
-// Two words are summed in 16 bits, which only outliers would overflow. So eight products take three
-// multiplications.
-struct Octets : ByteSums {
+struct BesideOutliers : Quads {
+  static void finish(const Product& product, const IntegerTile& tile) {
+    const int32_t* firsts = opened(product.outliers) + tile.column / kLanes;
+    const auto* all =
+        reinterpret_cast<const Outlier*>(opened(product.outliers) + vector_count(product.columns) + 1);
+    for (int v = 0; v < tile.vectors && tile.column + v * kLanes < product.columns; ++v) {
+      for (const Outlier outlier : std::span(all + firsts[v], all + firsts[v + 1])) {
+        int32_t* sums = reinterpret_cast<int32_t*>(tile.sums + v * tile.height) + outlier.lane;
+        for (int r = 0; r < tile.height; ++r)
+          sums[r * kLanes] += static_cast<uint8_t>(tile.starts[r][outlier.row]) * outlier.weight;
+      }
+    }
+    ByteSums::finish(product, tile);
+  }
+};
+
+// Four products take two multiplications.
+struct SmallQuads : BesideOutliers {
+  static HWY_INLINE Vector add_product(Vector sum, Vector a, Vector b) {
+    // The ones come from memory, as the tile has no register left for them.
+    HWY_ALIGN static constexpr auto kOnes = [] {
+      std::array<int16_t, 2 * kLanes> ones{};
+      ones.fill(1);
+      return ones;
+    }();
+    auto products = add_nibble_quads(Zero(Ints()), a, b).raw;
+    asm("vpmaddwd %1, %0, %0" : "+v"(products) : "m"(kOnes));
+    return Add(sum, Vector{products});
+  }
+};
+
+// Eight take three.
+struct SmallOctets : BesideOutliers {
   static constexpr int kWords = 2;
   struct Words {
     Vector first, second;
@@ -176,19 +230,6 @@ struct Octets : ByteSums {
   static HWY_INLINE Vector add_product(Vector sum, Words a, Words b) {
     const Vector first = add_nibble_quads(Zero(Ints()), a.first, b.first);
     return Add(sum, total_of_nibble_quads(add_nibble_quads(first, a.second, b.second)));
-  }
-  static void finish(const Product& product, const IntegerTile& tile) {
-    const int32_t* firsts = opened(product.outliers) + tile.column / kLanes;
-    const auto* all =
-        reinterpret_cast<const Outlier*>(opened(product.outliers) + vector_count(product.columns) + 1);
-    for (int v = 0; v < tile.vectors && tile.column + v * kLanes < product.columns; ++v) {
-      for (const Outlier outlier : std::span(all + firsts[v], all + firsts[v + 1])) {
-        int32_t* sums = reinterpret_cast<int32_t*>(tile.sums + v * tile.height) + outlier.lane;
-        for (int r = 0; r < tile.height; ++r)
-          sums[r * kLanes] += static_cast<uint8_t>(tile.starts[r][outlier.row]) * outlier.weight;
-      }
-    }
-    ByteSums::finish(product, tile);
   }
 };
 
@@ -246,49 +287,42 @@ const ByteProducts& ByteProducts::best() {
   return *known;
 }
 
-const ByteProducts* ByteProducts::beside_outliers() {
+Outliers Outliers::of(const ByteMatrix& b, int64_t depth, int64_t columns) {
+  if (HWY_TARGET > HWY_AVX2 || &ByteProducts::best() != &ByteProducts::portable()) return {};
+  if (const int64_t count = count_outliers<2>(b, depth, columns); count >= 0) return {2, count};
+  if (const int64_t count = count_outliers<1>(b, depth, columns); count >= 0) return {1, count};
+  return {};
+}
+
+const ByteProducts& Outliers::products() const {
 #if HWY_TARGET <= HWY_AVX2
-  if (&best() == &portable()) return &kProducts<Octets>;
+  if (words != 0) return words == 2 ? kProducts<SmallOctets> : kProducts<SmallQuads>;
 #endif
-  return nullptr;
+  return ByteProducts::best();
 }
 
-int64_t ByteProducts::count_outliers(const ByteMatrix& b, int64_t depth, int64_t columns) {
-  // One costs about as much as is gained on this many weights.
-  constexpr int64_t kWeightsPerOutlier = 16 * kLanes;
-  if (depth % 8 != 0) return -1;
-  const uint8_t flip = b.flip();
-  const int64_t row_stride = b.row_stride;
-  int64_t count = 0;
-  for (int64_t pair = 0; pair < depth / 4; ++pair) {
-    const uint8_t* first = b.data + (pair / 2 * 8 + pair % 2 * 2) * row_stride;
-    for (int64_t n = 0; n < columns; ++n, first += b.column_stride)
-      find_outliers([&](int k) { return static_cast<int8_t>(first[k * row_stride] ^ flip); },
-                    [&](int) { ++count; });
-    if (count > depth * columns / kWeightsPerOutlier) return -1;
-  }
-  return count;
+int64_t Outliers::list_size(int64_t columns) const {
+  constexpr int64_t kEach = sizeof(Outlier) / sizeof(int32_t);
+  return words != 0 ? vector_count(columns) + 1 + count * kEach : 0;
 }
 
-int64_t ByteProducts::outliers_size(int64_t outliers, int64_t columns) {
-  return vector_count(columns) + 1 + outliers * static_cast<int64_t>(sizeof(Outlier) / sizeof(int32_t));
-}
-
-void ByteProducts::take_outliers(float* packed, int64_t depth, int64_t columns, int32_t* outliers) {
-  auto* const all = reinterpret_cast<Outlier*>(outliers + vector_count(columns) + 1);
-  int32_t count = 0;
+void Outliers::take(float* packed, int64_t depth, int64_t columns, int32_t* list) const {
+  if (count == 0) return;
+  auto* const all = reinterpret_cast<Outlier*>(list + vector_count(columns) + 1);
+  int32_t taken = 0;
   for (int64_t v = 0; v < vector_count(columns); ++v) {
     int8_t* weights =
         reinterpret_cast<int8_t*>(packed) + v / 2 * panel_bytes<Quads>(depth / 4) + v % 2 * 4 * kLanes;
-    for (int32_t row = 0; row < depth; row += 8, weights += 8 * kPanelWidth) {
+    for (int32_t row = 0; row < depth; row += 4 * words, weights += 4 * kPanelWidth * words) {
       for (int i = 0; i < 4 * kLanes; i += 2) {
         const auto weight_at = [&](int k) -> int8_t& { return weights[k / 4 * 4 * kPanelWidth + i + k % 4]; };
-        find_outliers(weight_at, [&](int k) {
-          all[count++] = {row + i % 4 + k, static_cast<int16_t>(i / 4), std::exchange(weight_at(k), 0)};
-        });
+        const auto move = [&](int k) {
+          all[taken++] = {row + i % 4 + k, static_cast<int16_t>(i / 4), std::exchange(weight_at(k), 0)};
+        };
+        words == 2 ? find_outliers<2>(weight_at, move) : find_outliers<1>(weight_at, move);
       }
     }
-    outliers[v + 1] = count;
+    list[v + 1] = taken;
   }
 }
 

@@ -17,18 +17,6 @@ struct ByteProducts {
   static const ByteProducts& portable();
   static const ByteProducts& model_of_vnni();
 
-  // Without VNNI, x86 is quickest if it sums four products in 16 bits, which overflows where their weights
-  // are large together. Such outliers are rare unless each column fills the whole range, so these products
-  // take them out of the packed matrix and add them on their own. It is null if the CPU has better.
-  static const ByteProducts* beside_outliers();
-
-  // Negative if they are too many for that to pay, or the depth is no multiple of 8.
-  static int64_t count_outliers(const ByteMatrix& b, int64_t depth, int64_t columns);
-
-  // Moves them from what pack() has made to a Product's `outliers`, of so many words.
-  static int64_t outliers_size(int64_t outliers, int64_t columns);
-  static void take_outliers(float* packed, int64_t depth, int64_t columns, int32_t* outliers);
-
   // A Product's `run_length` and `row_step`.
   int64_t words(int64_t depth) const { return (depth + per_word - 1) / per_word; }
   int64_t row_bytes(int64_t depth) const { return 4 * (words(depth) + 2); }
@@ -47,6 +35,23 @@ struct ByteProducts {
   int per_word;       // Two elements of A are int16, and four are bytes...
   bool takes_signed;  // ...of this kind.
   void (*multiply)(Step step, const Product& product);
+};
+
+// Without VNNI, x86 is quickest if it sums two or four products in 16 bits, which overflows where their
+// weights are large together. Such outliers are rare unless each column fills the whole range, so they can be
+// taken out of the packed matrix and added on their own.
+struct Outliers {
+  // For the longest sums that have few enough of them to pay.
+  static Outliers of(const ByteMatrix& b, int64_t depth, int64_t columns);
+
+  const ByteProducts& products() const;
+
+  // Moves them from what pack() has made to a Product's `outliers`, of so many words.
+  int64_t list_size(int64_t columns) const;
+  void take(float* packed, int64_t depth, int64_t columns, int32_t* list) const;
+
+  int words = 0;  // Of the depth that one such sum spans. With none, the products are best().
+  int64_t count = 0;
 };
 
 }  // namespace opkiln::simd

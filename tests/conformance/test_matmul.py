@@ -169,16 +169,17 @@ def test_mismatched_factors(rng):
 
 
 @pytest.mark.parametrize("kind", [np.uint8, np.int8])
-@pytest.mark.parametrize("share_of_large", [0, 0.01, 1])
+@pytest.mark.parametrize("usual", [32, 64])
+@pytest.mark.parametrize("share_of_large", [0, 0.003, 1])
 @pytest.mark.parametrize("zero", [0, 3])
-def test_byte_weights_at_the_ends_of_their_range_are_exact(rng, kind, share_of_large, zero):
-    """Four neighbours over 32 would overflow x86's quickest sums. A few are set aside; many are not."""
+def test_byte_weights_at_the_ends_of_their_range_are_exact(rng, kind, usual, share_of_large, zero):
+    """Four weights over 32, or two over 64, overflow x86's quickest sums. If few, they are set aside."""
     limits = np.iinfo(kind)
     for rows, depth in ((1, 64), (13, 200), (7, 99), (3, 12)):
         a = rng.choice([limits.min, limits.max], (rows, depth)).astype(kind)
         large = rng.choice([-128, -65, 65, 127], (depth, 70))
-        small = rng.choice([-32, 32, 1], large.shape)
-        small[:, 0], small[:, 1], small[:8, 2], small[:8, 3] = 32, -32, 33, -128
+        small = rng.choice([-usual, usual, 1], large.shape)
+        small[:, 0], small[:, 1], small[:8, 2], small[:8, 3] = usual, -usual, usual + 1, -128
         b = np.where(rng.random(large.shape) < share_of_large, large, small)
         b = b.astype(np.int8)
         letter = np.dtype(kind).name

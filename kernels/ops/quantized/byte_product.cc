@@ -33,7 +33,7 @@ Source<char> stage_rows(Context& context, const View& a, Tensor zero_point,
 // What makes a product quicker, if its weights are known.
 struct Traits {
   bool are_symmetric = false;
-  int64_t outliers = -1;  // See ByteProducts::beside_outliers.
+  simd::Outliers outliers;
 };
 
 simd::ByteMatrix matrix_of(Step step, const View& b, const ByteWeights& weights) {
@@ -47,10 +47,8 @@ Traits traits_of(Context& context, const Matrices& matrices, const ByteWeights& 
     return {};
   const auto inspect = [=](Step step, Traits* traits) {
     const simd::ByteMatrix b = matrix_of(step, matrices.matrix_of_b(0), weights);
-    *traits = {.are_symmetric = true};
+    *traits = {true, simd::Outliers::of(b, matrices.depth, matrices.columns)};
     for (int64_t n = 0; n < matrices.columns; ++n) traits->are_symmetric &= b.signed_zero_point(n) == 0;
-    if (simd::ByteProducts::beside_outliers() != nullptr)
-      traits->outliers = simd::ByteProducts::count_outliers(b, matrices.depth, matrices.columns);
   };
   // Derived, as later sessions no longer have the weights to look at.
   const Source<Traits> traits = context.memory.derive<Traits>(Constancy::kWeight, 1, inspect);
@@ -63,20 +61,16 @@ void multiply_bytes(Context& context, const Matrices& matrices, const Tensor& ze
                     const ByteWeights& weights, const simd::Epilogue& epilogue) {
   if (matrices.result.count() == 0) return;
   const Traits traits = traits_of(context, matrices, weights);
-  const bool has_outliers = traits.outliers >= 0;
-  const simd::ByteProducts products =
-      has_outliers ? *simd::ByteProducts::beside_outliers() : simd::ByteProducts::best();
+  const simd::Outliers outliers = traits.outliers;
+  const simd::ByteProducts products = outliers.products();
   const int64_t words = products.packed_size(matrices.depth, matrices.columns);
   const int64_t count = Matrices::count(matrices.b);
-  const int64_t further =
-      has_outliers ? simd::ByteProducts::outliers_size(traits.outliers, matrices.columns) : 0;
+  const int64_t further = outliers.list_size(matrices.columns);
   const auto pack = [=](Step step, float* to) {
     for (int64_t i = 0; i < count; ++i)
       products.pack(matrix_of(step, matrices.matrix_of_b(i), weights), matrices.depth, matrices.columns,
                     to + i * words);
-    if (traits.outliers > 0)
-      simd::ByteProducts::take_outliers(to, matrices.depth, matrices.columns,
-                                        reinterpret_cast<int32_t*>(to + words));
+    outliers.take(to, matrices.depth, matrices.columns, reinterpret_cast<int32_t*>(to + words));
   };
   simd::Product first = {.a = matrices.a.data,
                          .rows = matrices.rows,
@@ -86,7 +80,7 @@ void multiply_bytes(Context& context, const Matrices& matrices, const Tensor& ze
                          .columns = matrices.columns,
                          .has_row_ends = !traits.are_symmetric || zero_point.count() != 1,
                          .epilogue = epilogue};
-  if (has_outliers) first.outliers = (first.b + words).as<const int32_t>();
+  if (further != 0) first.outliers = (first.b + words).as<const int32_t>();
   const bool is_signed = zero_point.type == kInt8;
   if (!first.has_row_ends)
     first.a_zero_point =

@@ -18,9 +18,9 @@ from harness import TARGET, Server
 ROUNDS = 9
 
 
-def large_model(path: Path, seed: int) -> Path:
-    weights = np.random.default_rng(seed).random((1000, 3750), np.float32)
-    graph = "g (float[1,1000] x) => (float[1,3750] y) { y = MatMul(x, w) }"
+def large_model(path: Path, seed: int, megabytes: int = 15) -> Path:
+    weights = np.random.default_rng(seed).random((1000, 250 * megabytes), np.float32)
+    graph = "g (float[1,1000] x) => (float[1,n] y) { y = MatMul(x, w) }"
     onnx.save(examples.model(graph, w=weights), path)
     return path
 
@@ -47,6 +47,15 @@ def main(folder: Path) -> None:
         report("upload of a 15 MB model that the server has", lambda: server.upload("camera", known))
         report("build of a known selection", lambda: server.build("camera"))
         print("that upload:", server.call("upload", "--product", "camera", known).stderr.strip())
+        outline = [
+            "upload",
+            "--product",
+            "large",
+            "--no-weights",
+            large_model(folder / "large.onnx", 3, 1000),
+        ]
+        print("the first upload of the next:", server.call(*outline).stderr.strip())
+        report("upload --no-weights of a 1 GB model", lambda: server.call(*outline))
 
 
 if __name__ == "__main__":

@@ -28,6 +28,7 @@ class Task:
 class Opened:
     outputs: list[Any]
     run: Callable[[], object]
+    kept: object = None  # What an engine points to without owning it.
 
 
 def ort_session(model: Path, threads: int) -> Any:
@@ -77,16 +78,17 @@ def on_mnn(task: Task) -> Opened:
             [sys.executable, "-c", f"import _tools; _tools.mnnconvert({words})"], capture_output=True
         )
     names = [output.name for output in ort_session(task.model, 1).get_outputs()]
-    settings = {"precision_mode": mnn.nn.PrecisionMode.High, "thread_num": task.threads}
-    module = mnn.nn.load_module_from_file(str(file), [*task.inputs], names, **settings)
+    runtime = mnn.nn.create_runtime_manager(({"precision": "high", "numThread": task.threads},))
+    module = mnn.nn.load_module_from_file(str(file), [*task.inputs], names, runtime_manager=runtime)
 
     def variable(array: Array) -> Any:
-        kind, its_kind = (np.float32, mnn.expr.float) if array.dtype.kind == "f" else (np.int32, mnn.expr.int)
-        return mnn.expr.const(array.astype(kind), array.shape, mnn.expr.NCHW, its_kind)
+        kind = mnn.expr.float if array.dtype.kind == "f" else mnn.expr.int
+        return mnn.expr.const(array, list(array.shape), mnn.expr.NCHW, kind)
 
-    fed = [variable(array) for array in task.inputs.values()]
+    narrowed = [it.astype(np.float32 if it.dtype.kind == "f" else np.int32) for it in task.inputs.values()]
+    fed = [variable(array) for array in narrowed]
     outputs = [mnn.expr.convert(output, mnn.expr.NCHW).read().copy() for output in module.forward(fed)]
-    return Opened(outputs, lambda: module.forward(fed))
+    return Opened(outputs, lambda: module.forward(fed), (runtime, narrowed))
 
 
 ENGINES = {"opkiln": on_opkiln, "onnxruntime": on_onnxruntime, "openvino": on_openvino, "MNN": on_mnn}

@@ -146,10 +146,16 @@ storage::Ids product_ids(const std::vector<storage::ProductRecord>& products) {
 // All members, each with those of the rows that are its own. The rows are in order of product and member.
 std::vector<MemberUsage> with_rows(Database& db, const std::vector<storage::ProductRecord>& products,
                                    std::vector<storage::MemberRow> rows) {
+  std::vector<std::vector<storage::MemberRecord>> records;
+  records.reserve(products.size());
+  size_t count = 0;
+  for (const storage::ProductRecord& product : products)
+    count += records.emplace_back(list_members(db, product.id)).size();
   std::vector<MemberUsage> members;
+  members.reserve(count);
   auto row = rows.begin();
   for (size_t index = 0; index < products.size(); ++index) {
-    for (storage::MemberRecord& record : list_members(db, products[index].id)) {
+    for (storage::MemberRecord& record : records[index]) {
       Usage usage = outline_of(record);
       for (; row != rows.end() && row->product == index && row->member == record.name; ++row)
         add_record(usage, std::move(row->record));

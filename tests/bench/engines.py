@@ -88,6 +88,8 @@ def on_mnn(task: Task) -> Opened:
     narrowed = [it.astype(np.float32 if it.dtype.kind == "f" else np.int32) for it in task.inputs.values()]
     fed = [variable(array) for array in narrowed]
     outputs = [mnn.expr.convert(output, mnn.expr.NCHW).read().copy() for output in module.forward(fed)]
+    if not outputs:
+        raise RuntimeError("MNN cannot run it")
     return Opened(outputs, lambda: module.forward(fed), (runtime, narrowed))
 
 
@@ -112,5 +114,5 @@ class MemoryGrowth:
 
 def agree(ours: list[Any], theirs: list[Any]) -> bool:
     """Loosely, as quantised models round chaotically: this only keeps a wrong result from being timed."""
-    a, b = (np.concatenate([np.ravel(it) for it in side]).astype(float) for side in (ours, theirs))
+    a, b = (np.concatenate([[], *map(np.ravel, side)]) for side in (ours, theirs))
     return a.shape == b.shape and bool(np.linalg.norm(a - b) <= 0.2 * np.linalg.norm(b))

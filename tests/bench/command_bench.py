@@ -13,7 +13,7 @@ import numpy as np
 import onnx
 
 import examples
-from harness import TARGET, Server
+from harness import TARGET, Server, Word
 
 ROUNDS = 9
 
@@ -47,7 +47,7 @@ def main(folder: Path) -> None:
         report("upload of a 15 MB model that the server has", lambda: server.upload("camera", known))
         report("build of a known selection", lambda: server.build("camera"))
         print("that upload:", server.call("upload", "--product", "camera", known).stderr.strip())
-        outline = [
+        outline: list[Word] = [
             "upload",
             "--product",
             "large",

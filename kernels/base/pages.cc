@@ -9,15 +9,12 @@
 namespace opkiln {
 namespace {
 
-// One fault, and one entry of the TLB, serves a huge page. Less memory than that would waste too much of it.
-constexpr size_t kHugePage = size_t{2} << 20;
-
 size_t rounded_up(size_t bytes, size_t unit) { return (bytes + unit - 1) & ~(unit - 1); }
 
 }  // namespace
 
 void Meter::take(size_t bytes) {
-  has_refused = !allows(bytes);
+  has_refused = used > limit || bytes > limit - used;
   if (has_refused) fail("out of memory for %zu bytes, within a limit of %zu", bytes, limit);
   if (may_take != nullptr && !(*may_take)(bytes)) fail("out of memory for %zu bytes", bytes);
   peak = std::max(peak, used += bytes);
@@ -34,17 +31,12 @@ void Reservation::reserve(size_t wanted, size_t needed) {
 
 void Reservation::grow(size_t bytes) {
   if (bytes <= usable_) return;
-  const auto start = reinterpret_cast<uintptr_t>(data_);
-  const size_t huge =
-      std::min(rounded_up((rounded_up(start + bytes, kHugePage) - start), os::kLargestPage), size_);
-  const bool is_huge = kHasRoom && bytes >= kHugePage && meter_->allows(huge - usable_);
-  const size_t more = (is_huge ? huge : rounded_up(bytes, os::kLargestPage)) - usable_;
+  const size_t more = rounded_up(bytes, os::kLargestPage) - usable_;
   meter_->take(more);
   if (!os::commit_pages(data_ + usable_, more)) {
     meter_->used -= more;
     fail("out of memory for %zu bytes", more);
   }
-  if (is_huge) os::prefer_huge_pages(data_ + usable_, more);
   poison(data_ + usable_, more);
   usable_ += more;
 }

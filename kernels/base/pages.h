@@ -17,7 +17,6 @@ struct Meter {
 
   // Calls `fail` if it is refused.
   void take(size_t bytes);
-  bool allows(size_t bytes) const { return used <= limit && bytes <= limit - used; }
 
   size_t used = 0, peak = 0;
   size_t limit = SIZE_MAX;

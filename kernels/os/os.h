@@ -25,11 +25,11 @@ inline constexpr size_t kLargestPage = size_t{64} << 10;
 
 // Address space, or null. A part of it may be used once it is committed, and then reads as zeros. It takes
 // memory from its first use until it is decommitted. Offsets and sizes are multiples of kLargestPage. In
-// WebAssembly all that is reserved takes memory.
+// WebAssembly all that is reserved takes memory. Huge pages are not asked for: they save a run about 1%, and
+// a virtual machine that has given them back to its host takes five times as long to fault them in.
 void* reserve_pages(size_t bytes);
 [[nodiscard]] bool commit_pages(void* start, size_t bytes);
 void decommit_pages(void* start, size_t bytes);
-void prefer_huge_pages(void* start, size_t bytes);  // For a part that is committed, and will all be used.
 void release_pages(void* reserved, size_t bytes);
 
 // Files. Paths are UTF-8.

@@ -59,11 +59,6 @@ void deallocate(void* memory) { std::free(memory); }
 void* reserve_pages(size_t bytes) { return map_nothing(nullptr, bytes, 0); }
 bool commit_pages(void* start, size_t bytes) { return mprotect(start, bytes, PROT_READ | PROT_WRITE) == 0; }
 void decommit_pages(void* start, size_t bytes) { map_nothing(start, bytes, MAP_FIXED); }
-void prefer_huge_pages([[maybe_unused]] void* start, [[maybe_unused]] size_t bytes) {
-#if defined(MADV_HUGEPAGE)
-  madvise(start, bytes, MADV_HUGEPAGE);
-#endif
-}
 void release_pages(void* reserved, size_t bytes) { munmap(reserved, bytes); }
 
 Mapping map_file(const char* path) {

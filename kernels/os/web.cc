@@ -46,7 +46,6 @@ void* reserve_pages(size_t bytes) {
 }
 bool commit_pages(void*, size_t) { return true; }
 void decommit_pages(void* start, size_t bytes) { std::memset(start, 0, bytes); }
-void prefer_huge_pages(void*, size_t) {}
 void release_pages(void* reserved, size_t) { deallocate(reserved); }
 
 Mapping map_file(const char*) { return {.problem = "WebAssembly has no files"}; }

@@ -99,7 +99,6 @@ bool commit_pages(void* start, size_t bytes) {
   return VirtualAlloc(start, bytes, MEM_COMMIT, PAGE_READWRITE) != nullptr;
 }
 void decommit_pages(void* start, size_t bytes) { VirtualFree(start, bytes, MEM_DECOMMIT); }
-void prefer_huge_pages(void*, size_t) {}
 void release_pages(void* reserved, size_t) { VirtualFree(reserved, 0, MEM_RELEASE); }
 
 Mapping map_file(const char* path) {

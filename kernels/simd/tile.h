@@ -26,7 +26,11 @@ HWY_INLINE FloatVector load_first(const float* from, hn::Mask<Floats> first) {
 
 // Keeps a NaN on every target.
 HWY_INLINE FloatVector clamp(FloatVector x, FloatVector low, FloatVector high) {
+#if defined(__aarch64__)  // Where Highway's Min and Max prefer the number.
+  return FloatVector(vminq_f32(high.raw, vmaxq_f32(low.raw, x.raw)));
+#else
   return hn::Min(high, hn::Max(low, x));
+#endif
 }
 
 HWY_INLINE FloatVector leak(FloatVector x, FloatVector slope) {

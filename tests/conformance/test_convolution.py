@@ -140,11 +140,12 @@ def test_shapes_may_change_between_runs(rng):
     check("Conv", images, weight(random(rng, (6, 4, 3, 3))), pads=[1] * 4, **CLOSE)
 
 
-def test_nan_stays_where_it_is(rng):
+@pytest.mark.parametrize(("bank", "reached"), [((16, 8, 3, 3), 16 * 9), ((5, 8, 1, 1), 5), ((8, 1, 3, 3), 9)])
+def test_nan_stays_where_it_is(rng, bank, reached):
     x = random(rng, (1, 8, 6, 6))
     x[0, 3, 2, 2] = np.nan
-    (y,) = check("Conv", fixed(x), weight(random(rng, (16, 8, 3, 3))), **CLOSE)
-    assert np.isnan(y).sum() == 16 * 9
+    (y,) = check("Conv", fixed(x), weight(random(rng, bank)), group=8 // bank[1], **CLOSE)
+    assert np.isnan(y).sum() == reached
 
 
 @pytest.mark.parametrize(

@@ -187,3 +187,11 @@ def test_byte_weights_at_the_ends_of_their_range_are_exact(rng, kind, usual, sha
         session = Session(examples.model(graph, b=b, za=kind(5), zb=np.int8(zero)).SerializeToString())
         (y,) = session.run({"a": a})
         np.testing.assert_array_equal(y, (a.astype(int) - 5) @ (b.astype(int) - zero))
+
+
+@pytest.mark.parametrize("rows", [1, 13])
+def test_nan_reaches_its_row(rng, rows):
+    a = random(rng, (rows, 20))
+    a[0, 7] = np.nan
+    (y,) = check("MatMul", a, weight(random(rng, (20, 37))), atol=1e-4)
+    assert np.isnan(y).sum() == 37

@@ -1,4 +1,4 @@
-"""The conformance cases whose values are plain numbers, on Arm under qemu and on Windows under Wine."""
+"""The conformance cases whose values are plain numbers, with AVX-512, and under qemu and Wine."""
 
 import re
 import shutil
@@ -11,10 +11,12 @@ import pytest
 from onnx import helper
 
 from conformance import assert_same
+from harness import fastest_target
 from toolchains import CROSS_COMPILED, QEMU_AARCH64, QEMU_ARMV7
 
 pytestmark = CROSS_COMPILED
 
+HAS_AVX512 = fastest_target() == "x86-64-v4"
 DRAWS_NUMBERS = re.compile(b"Random|Bernoulli|Multinomial")
 USES_DOT_PRODUCTS = re.compile(b"QLinearConv|QLinearMatMul|Integer|QGemm|Quantize")
 ROUNDS_TO_BYTES = re.compile(b"QLinear|Quantize|QGemm|Resize|Upsample")
@@ -88,29 +90,44 @@ def plain_cases(recorded_runs):
     return cases
 
 
+@pytest.fixture(scope="module")
+def arm_cases(plain_cases):
+    """A model that ONNX Runtime laid out for AVX-512 is only for such CPUs."""
+    return {
+        model: runs for model, runs in plain_cases.items() if not (HAS_AVX512 and b"microsoft.nchwc" in model)
+    }
+
+
 def compiled(compiler, bundle, program, *libraries):
     source = [Path(__file__).with_name("replay.c"), "-I", bundle / "include"]
     subprocess.run([compiler, *source, *libraries, "-o", program], check=True)
     return program
 
 
-def test_armv7(server, plain_cases, tmp_path):
+@pytest.mark.skipif(not HAS_AVX512, reason="this CPU lacks AVX-512, and so does qemu")
+def test_avx512(server, plain_cases, tmp_path):
+    bundle = server.build(None, target="x86-64-v4")
+    program = compiled("gcc", bundle, tmp_path / "replay", bundle / "lib/libopkiln.a", "-lm")
+    assert sorted(set(faults_of(plain_cases, [program], tmp_path))) == []
+
+
+def test_armv7(server, arm_cases, tmp_path):
     bundle = server.build(None, target="armv7")
     program = compiled(
         "arm-linux-gnueabihf-gcc", bundle, tmp_path / "replay", bundle / "lib/libopkiln.a", "-lm"
     )
-    assert sorted(set(faults_of(plain_cases, [*QEMU_ARMV7, "-cpu", "cortex-a9", program], tmp_path))) == []
+    assert sorted(set(faults_of(arm_cases, [*QEMU_ARMV7, "-cpu", "cortex-a9", program], tmp_path))) == []
 
 
 @pytest.mark.parametrize("cpu", ["cortex-a53", "cortex-a76", "max"])
-def test_aarch64(server, plain_cases, cpu, tmp_path):
+def test_aarch64(server, arm_cases, cpu, tmp_path):
     bundle = server.build(None, target="aarch64")
     program = compiled(
         "aarch64-linux-gnu-gcc", bundle, tmp_path / "replay", bundle / "lib/libopkiln.a", "-lm"
     )
     cases = {
         model: runs
-        for model, runs in plain_cases.items()
+        for model, runs in arm_cases.items()
         if cpu == "cortex-a53" or USES_DOT_PRODUCTS.search(model)
     }
     assert sorted(set(faults_of(cases, [*QEMU_AARCH64, "-cpu", cpu, program], tmp_path))) == []

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from harness import ROOT, wait_until
 
+LOCAL_AUTHORITIES = "/usr/local/share/ca-certificates"
 NSPAWN = ["systemd-nspawn", "--quiet", "--register=no", "--keep-unit", "--link-journal=no", "--console=pipe"]
 
 
@@ -26,7 +27,11 @@ class Image:
     @classmethod
     def of_debian(cls, root):
         _run("debootstrap", "--variant=minbase", "bookworm", root)
-        return cls(root)
+        image = cls(root)
+        # Behind a proxy with its own authority, downloads need the trust that the host has.
+        if Path(LOCAL_AUTHORITIES).is_dir():
+            shutil.copytree(LOCAL_AUTHORITIES, image.path(LOCAL_AUTHORITIES))
+        return image
 
     def copy(self, root):
         _run("cp", "--archive", self.root, root)

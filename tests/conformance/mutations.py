@@ -13,7 +13,9 @@ class Subject:
     def __init__(self, content, feeds, rng):
         self.model, self.feeds, self.rng = onnx.load_from_string(content), dict(feeds), rng
         self.weights = {weight.name: numpy_helper.to_array(weight) for weight in self.model.graph.initializer}
-        self.node = self.pick(self.model.graph.node)
+        # ONNX Runtime's converter orders nodes and attributes differently each time.
+        self.node = self.pick(sorted(self.model.graph.node, key=lambda node: list(node.output)))
+        self.node.attribute.sort(key=lambda attribute: attribute.name)
         self.arrays = [name for name in self.node.input if name in self.feeds or name in self.weights]
 
     def pick(self, items):

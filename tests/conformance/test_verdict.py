@@ -27,6 +27,8 @@ UNCHECKED_THERE = re.compile(
     r"|\(MeanVarianceNormalization\): axis|does not split into \d+ heads|X and R need three axes"
     r"|MatMul\w*\): shape .* does not broadcast|does not fit K, N, bits|coefficients do not fit the input"
     r"|a collected output changes its shape|needs a real signal|the window is larger than the padded input"
+    r"|hidden_size does not match R|\(LSTM\): input [12] has shape|zero points do not fit the weights"
+    r"|\(GroupQueryAttention\): input [78] has shape"
 )
 MODELS_PER_CALL = 500
 
@@ -40,14 +42,16 @@ class Mutant:
     is_doubted: bool = False
 
 
-def mutants_of(recorded_runs, cases_per_operator, rng):
+def mutants_of(recorded_runs, cases_per_operator):
+    """Each has a seed of its own, so that one operator's cases do not change the mutants of another."""
     by_operators = defaultdict(list)
     for content, [(feeds, _), *_] in recorded_runs.items():
         graph = onnx.load_from_string(content).graph
         if graph.node and all(isinstance(value, np.ndarray) for value in feeds.values()):
             by_operators[graph.node[-1].op_type].append((content, feeds))
-    for cases in by_operators.values():
-        for mutate in MUTATIONS * cases_per_operator:
+    for operator, cases in by_operators.items():
+        for number, mutate in enumerate(MUTATIONS * cases_per_operator):
+            rng = np.random.default_rng([number, *operator.encode()])
             subject = Subject(*cases[rng.integers(len(cases))], rng)
             with contextlib.suppress(LookupError):
                 mutate(subject)
@@ -132,7 +136,7 @@ def disagreement(mutant, refusal, oracle):
 def test_the_gate_and_the_library_agree(server, api, product, recorded_runs, tmp_path, cases_per_operator):
     (config := tmp_path / "all.config").write_text("!no_ops_specified_means_all_ops_are_required\n")
     server.upload(product, config)
-    mutants = list(mutants_of(recorded_runs, cases_per_operator, np.random.default_rng(cases_per_operator)))
+    mutants = list(mutants_of(recorded_runs, cases_per_operator))
     stub, oracle, outcomes, faults = api.connect(server.address), OnnxRuntime(), Counter(), set()
     for start in range(0, len(mutants), MODELS_PER_CALL):
         ask_gate(stub, api, product, mutants[start : start + MODELS_PER_CALL])

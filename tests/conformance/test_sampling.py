@@ -56,6 +56,13 @@ def test_roi_align(rng, mode, ratio):
         check("RoiAlign", *inputs, opset=16, coordinate_transformation_mode=mapping, threads=2, **attributes)
 
 
+@pytest.mark.parametrize(("rows", "columns"), [(0, 3), (2, 0)])
+def test_roi_align_without_bins(rng, rows, columns):
+    inputs = random(rng, (2, 5, 9, 11)), fixed(boxes(rng, 4)), random(rng, (4,), "i8", 0, 2)
+    (y,) = check("RoiAlign", *inputs, opset=16, output_height=rows, output_width=columns, sampling_ratio=2)
+    assert y.shape == (4, 5, rows, columns)
+
+
 def test_max_roi_pool(rng):
     regions = np.hstack([random(rng, (12, 1), "i4", 0, 2).astype("f4"), boxes(rng, 12)])
     x, attributes = random(rng, (2, 43, 9, 11)), {"pooled_shape": [2, 3], "spatial_scale": 0.7, "opset": 21}

@@ -33,7 +33,7 @@ Regions regions_of(Context& context, const Tensor& x, int numbers, int64_t rows,
   const Shape& boxes = context.inputs.plain(1, x.type).shape;
   require(x.rank() == 4 && x.shape[2] > 0 && x.shape[3] > 0, "the input must have 4 axes, and pixels");
   if (boxes.rank() != 2 || boxes[1] != numbers) fail("each region must have %d numbers", numbers);
-  require(rows > 0 && columns > 0, "the pooled size must be positive");
+  require(rows >= 0 && columns >= 0, "the pooled size is negative");
   return {boxes[0],   x.shape[0], x.shape[1], x.shape[2],
           x.shape[3], rows,       columns,    context.attributes.get<float>("spatial_scale", 1)};
 }
@@ -128,6 +128,7 @@ void roi_align(Context& context) {
     context.steps.run([=](Step step) {
       const T* boxes = step.open(corners);
       const int64_t* indexes = step.open(image_numbers);
+      if (regions.rows == 0 || regions.columns == 0) return;
       for (int64_t i = 0; i < regions.count; ++i) {
         require(indexes[i] >= 0 && indexes[i] < regions.images, "a batch index is out of range");
         const T across = aligner.axis_of(boxes + 4 * i, regions.columns).samples;

@@ -104,27 +104,25 @@ def compiled(compiler, bundle, program, *libraries):
     return program
 
 
+def linux_replay(server, target, compiler, folder):
+    bundle = server.build(None, target=target)
+    return compiled(compiler, bundle, folder / "replay", bundle / "lib/libopkiln.a", "-lm")
+
+
 @pytest.mark.skipif(not HAS_AVX512, reason="this CPU lacks AVX-512, and so does qemu")
 def test_avx512(server, plain_cases, tmp_path):
-    bundle = server.build(None, target="x86-64-v4")
-    program = compiled("gcc", bundle, tmp_path / "replay", bundle / "lib/libopkiln.a", "-lm")
+    program = linux_replay(server, "x86-64-v4", "gcc", tmp_path)
     assert sorted(set(faults_of(plain_cases, [program], tmp_path))) == []
 
 
 def test_armv7(server, arm_cases, tmp_path):
-    bundle = server.build(None, target="armv7")
-    program = compiled(
-        "arm-linux-gnueabihf-gcc", bundle, tmp_path / "replay", bundle / "lib/libopkiln.a", "-lm"
-    )
+    program = linux_replay(server, "armv7", "arm-linux-gnueabihf-gcc", tmp_path)
     assert sorted(set(faults_of(arm_cases, [*QEMU_ARMV7, "-cpu", "cortex-a9", program], tmp_path))) == []
 
 
 @pytest.mark.parametrize("cpu", ["cortex-a53", "cortex-a76", "max"])
 def test_aarch64(server, arm_cases, cpu, tmp_path):
-    bundle = server.build(None, target="aarch64")
-    program = compiled(
-        "aarch64-linux-gnu-gcc", bundle, tmp_path / "replay", bundle / "lib/libopkiln.a", "-lm"
-    )
+    program = linux_replay(server, "aarch64", "aarch64-linux-gnu-gcc", tmp_path)
     cases = {
         model: runs
         for model, runs in arm_cases.items()

@@ -41,6 +41,12 @@ using Source = Handle<const std::type_identity_t<T>>;
 
 class ThreadPool;
 
+// Who runs a step: all of a pool, or the one thread with this number.
+struct Crew {
+  ThreadPool* pool;
+  int thread;
+};
+
 // All that running code may do. Only the runtime makes one, and only when the contents are in place.
 class Step {
  public:
@@ -60,12 +66,15 @@ class Step {
   void parallel_for(int64_t count, int64_t cost, Body body) const;
   int threads() const;
 
+  // In such a body, which thread this is: a number below the threads() of the Step that began the loop.
+  int thread() const { return crew_ != nullptr ? crew_->thread : 0; }
+
  private:
   friend struct Untraced;
 
-  explicit Step(ThreadPool* pool) : pool_(pool) {}
+  explicit Step(const Crew* crew) : crew_(crew) {}
 
-  ThreadPool* pool_;
+  const Crew* crew_;
 };
 
 }  // namespace opkiln

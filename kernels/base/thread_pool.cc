@@ -26,12 +26,12 @@ void relax(int spin) {
 
 }  // namespace
 
-int Step::threads() const { return pool_ != nullptr ? pool_->threads() : 1; }
+int Step::threads() const { return crew_ != nullptr && crew_->pool != nullptr ? crew_->pool->threads() : 1; }
 
 void Step::parallel_for(int64_t count, int64_t cost, Body body) const {
   if (count <= 0) return;
   if (threads() == 1) return body(Step(nullptr), 0, count);
-  pool_->parallel_for(count, cost, body);
+  crew_->pool->parallel_for(count, cost, body);
 }
 
 ThreadPool::~ThreadPool() {
@@ -113,13 +113,14 @@ void ThreadPool::work(int thread) {
 
 void ThreadPool::take_tasks(int thread) {
   const int64_t tasks = int64_t{tasks_per_share_} * threads();
+  const Crew alone = {nullptr, thread};
   for (int offset = 0; offset < threads(); ++offset) {
     const int share = (thread + offset) % threads();
     for (int own = 0; (own = shares_[share].next_task++) < tasks_per_share_;) {
       const int64_t task = share * tasks_per_share_ + own;
       const int64_t first = count_ * task / tasks;
       const int64_t last = count_ * (task + 1) / tasks;
-      if (first < last) (*body_)(Untraced::step(), first, last);
+      if (first < last) (*body_)(Untraced::step(&alone), first, last);
     }
   }
 }

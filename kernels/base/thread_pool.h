@@ -21,6 +21,7 @@ class ThreadPool {
   // `threads` counts the caller.
   void start(int threads, Arena& arena);
   int threads() const { return workers_ + 1; }
+  const Crew* crew() const { return &crew_; }
 
   // See Step::parallel_for.
   void parallel_for(int64_t count, int64_t cost, Step::Body body);
@@ -42,6 +43,7 @@ class ThreadPool {
   void take_tasks(int thread);
   void announce();
 
+  const Crew crew_ = {this, 0};
   Share* shares_ = nullptr;
   int workers_ = 0;
   const Step::Body* body_ = nullptr;

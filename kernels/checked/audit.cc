@@ -183,8 +183,8 @@ void Audit::execute(const TraceEntry& entry, bool is_constant) const {
   Failure failure;
   poison_the_stack();
   lock(node, is_constant, true);
-  const bool ran =
-      attempt(failure, [&] { entry.function(entry.state, Untraced::step(&program_.environment_.pool)); });
+  const bool ran = attempt(
+      failure, [&] { entry.function(entry.state, Untraced::step(program_.environment_.pool.crew())); });
   lock(node, is_constant, false);
   if (!ran) fail("%s", failure.message);
 }

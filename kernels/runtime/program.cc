@@ -105,7 +105,7 @@ void Program::replay() {
 void Program::execute(const TraceEntry& entry, [[maybe_unused]] bool is_constant) {
   const auto run = [&] {
     if constexpr (kChecked) return audit_->execute(entry, is_constant);
-    entry.function(entry.state, Untraced::step(&environment_.pool));
+    entry.function(entry.state, Untraced::step(environment_.pool.crew()));
   };
   current_ = entry.position;
   if (!built_with(Extra::kProfiling) || !environment_.profiling || entry.position == end()) return run();

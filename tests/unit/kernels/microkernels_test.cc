@@ -59,7 +59,7 @@ class Microkernels : public testing::TestWithParam<int> {
   std::mt19937 random_{static_cast<unsigned>(GetParam())};
   Arena arena_;
   ThreadPool pool_;
-  Step step_ = Untraced::step(&pool_);
+  Step step_ = Untraced::step(pool_.crew());
   std::vector<std::vector<float>> kept_;
   std::vector<float> result_;
 };

@@ -162,6 +162,8 @@ class Program {
     void* data;
     size_t capacity;
     Block block;  // Without an owner, so nothing is ever made in its place.
+    const void* last_given;
+    uint64_t repeats, patience;  // Runs in a row with that address, and how many make it worth a new trace.
     model::ValueId lent_for;
     bool is_fed, may_grow, came_back;
   };

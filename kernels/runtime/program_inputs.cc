@@ -96,10 +96,15 @@ void Program::feed(size_t index, const Tensor& value, const Feeding& feeding) {
   input.is_fed = true;
   input.came_back = lent_for != model::kAbsent || comes_back(index, value);
 
-  // Another address means another trace. So a run borrows only if it has to be traced anyway, or has been.
+  // Another address means another trace. So a run borrows if it has to be traced anyway, or has been, or once
+  // the caller has kept to one address for long enough. That takes longer each time.
+  input.repeats = data == input.last_given ? input.repeats + 1 : 0;
+  input.last_given = data;
   const bool is_unchanged = is_like(current, value.type, value.shape) && current.data == value.data;
-  const bool borrows =
-      feeding.stays && is_aligned && bytes >= kLeastBorrowedBytes && (feeding.is_reshaped || is_unchanged);
+  const bool has_settled = input.repeats > input.patience + 1;
+  const bool borrows = feeding.stays && is_aligned && bytes >= kLeastBorrowedBytes &&
+                       (feeding.is_reshaped || is_unchanged || has_settled);
+  if (borrows && !is_unchanged && !feeding.is_reshaped) input.patience = 4 * input.repeats;
   if (!input.came_back && !borrows) {
     void* own = Untraced::open(prepare_input(index, value.type, value.shape).data);
     if (bytes != 0) std::memcpy(own, data, bytes);

@@ -40,6 +40,7 @@ struct Plan {
   Attention attention;
   View result, scores;
   int64_t group;  // Of query heads.
+  int64_t parts;  // Into which the queries of each head are cut, for threads to share.
   int64_t most_visible;
   int64_t packed_keys_size, packed_values_size;  // Zero if they are not packed.
 };
@@ -104,7 +105,8 @@ struct Heads : Plan {
     }
   }
 
-  void attend_packed(int64_t item, int64_t head, int64_t keys, bool packs, float* memory) const {
+  void attend_packed(int64_t item, int64_t head, int64_t keys, int64_t part, bool packs,
+                     float* memory) const {
     float* packed_values = memory + packed_keys_size;
     float* rows = packed_values + packed_values_size;
     const int64_t values = visible(item), stride = row_size(keys);
@@ -115,8 +117,9 @@ struct Heads : Plan {
       simd::pack(token(step, value, item, head / group, 0), value.strides[2] / 4, 1, 0, values, values,
                  value.shape[3], packed_values);
     }
-    for (int64_t first = 0; first < query.shape[2]; first += kQueryBlock) {
-      const int64_t count = at_most(query.shape[2] - first, kQueryBlock);
+    const int64_t end = query.shape[2] * (part + 1) / parts;
+    for (int64_t first = query.shape[2] * part / parts; first < end; first += kQueryBlock) {
+      const int64_t count = at_most(end - first, kQueryBlock);
       simd::multiply(step, {.a = token(step, query, item, head, first),
                             .rows = count,
                             .row_step = query.strides[2],
@@ -138,13 +141,12 @@ struct Heads : Plan {
 
   void attend(int64_t first, int64_t last, float* memory) const {
     for (int64_t i = first; i < last; ++i) {
-      const int64_t item = i / query.shape[1];
-      const int64_t head = i % query.shape[1];
+      const int64_t item = i / parts / query.shape[1], head = i / parts % query.shape[1], part = i % parts;
       const int64_t keys = scores.data != nullptr ? key.shape[2] : visible(item);
       if (packed_keys_size == 0) {
         attend_unpacked(item, head, keys, memory + packed_values_size);
       } else {
-        attend_packed(item, head, keys, i == first || head % group == 0, memory);
+        attend_packed(item, head, keys, part, i == first || (part == 0 && head % group == 0), memory);
       }
     }
   }
@@ -172,7 +174,7 @@ void attend(Context& context, const Attention& attention, const View& result, co
   const Shape& q = attention.query.shape;
   const Shape& k = attention.key.shape;
   const Shape& v = attention.value.shape;
-  Plan heads = {attention, result, scores, q[1] / k[1], k[2], 0, 0};
+  Plan heads = {attention, result, scores, q[1] / k[1], 1, k[2], 0, 0};
   for (View& bias : heads.attention.biases) {
     if (bias.data == nullptr) continue;
     require(bias.shape.back() <= k[2], "a mask is longer than the keys");
@@ -185,9 +187,10 @@ void attend(Context& context, const Attention& attention, const View& result, co
   if (q[2] > simd::kMostThinRows) {
     heads.packed_keys_size = simd::packed_size(k[3], k[2]);
     heads.packed_values_size = simd::packed_size(v[2], v[3]);
+    heads.parts = at_most<int64_t>(context.steps.threads(), q[2] / kQueryBlock + 1);
   }
   run_with_workspace<float>(
-      context, q[0] * q[1], q[2] * k[2] * (k[3] + v[3] + 32) / 8,
+      context, q[0] * q[1] * heads.parts, q[2] / heads.parts * k[2] * (k[3] + v[3] + 32) / 8,
       heads.packed_keys_size + heads.packed_values_size + at_most(q[2], kQueryBlock) * row_size(k[2]),
       [heads](Step step, int64_t first, int64_t last, float* memory) {
         Heads{heads, step}.attend(first, last, memory);

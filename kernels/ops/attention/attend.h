@@ -1,7 +1,8 @@
 // Scaled dot-product attention, under all the operators that have it.
 //
-// A thread takes one head at a time. It packs that head's keys and values, and then takes a few queries from
-// scores to results while they are in the cache, so memory grows with the length and not with its square.
+// A thread takes one head at a time, or a part of its queries. It packs that head's keys and values, and then
+// takes a few queries from scores to results while they are in the cache, so memory grows with the length and
+// not with its square.
 #pragma once
 
 #include "ops/attention/heads.h"

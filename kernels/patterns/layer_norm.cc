@@ -84,6 +84,10 @@ void find(Match match) {
   const int side = match.scalar(sum->inputs[0]) >= 0 ? 0 : 1;
   Detail detail = {.epsilon = match.scalar(sum->inputs[side])};
   ValueId x = squared(match, averaged(match, sum->inputs[1 - side], detail.axis));
+  // PyTorch casts what it squares to float, also from float.
+  if (const ValueId uncast = Match(match).operand(x, "Cast");
+      uncast != kAbsent && match.graph.type(uncast) == kFloat && match.graph.type(x) == kFloat)
+    x = match.operand(x, "Cast");
   ValueId y = x != kAbsent && detail.epsilon >= 0 ? divided(match, x, match.start.outputs[0]) : kAbsent;
   if (y == kAbsent) return;
 

@@ -1,4 +1,6 @@
 // x × Sigmoid(x)
+#include "simd/silu.h"
+
 #include "patterns/activation.h"
 
 namespace opkiln {
@@ -10,13 +12,16 @@ struct Silu {
 
 void silu(Context& context) { activate(context, Silu()); }
 
+Effect effect(Context& /*context*/, int /*fed_input*/) {
+  return {.kind = Effect::Kind::kCurve, .curve = simd::silu};
+}
+
 void find(Match match) {
   if (!match.starts_at("Sigmoid", 1)) return;
   const ValueId x = match.start.inputs[0], gate = match.start.outputs[0];
   const model::Node* product = match.reader(gate, "Mul", 2);
   if (product != nullptr && Match::beside(*product, gate) == x && kSingles.contains(match.graph.type(x)))
-    match.replace(
-        {.name = "Swish", .inputs = match.start.inputs, .kernel = silu, .effect = curve_effect<Silu>});
+    match.replace({.name = "Swish", .inputs = match.start.inputs, .kernel = silu, .effect = effect});
 }
 
 }  // namespace

@@ -3,11 +3,19 @@
 #include <cstring>
 #include <utility>
 
+#include "base/extras.h"
 #include "simd/vectors.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace opkiln::simd {
 namespace {
+
+// The same copy, with its loops the other way round.
+HWY_INLINE void transpose(int64_t& rows, int64_t& columns, StridedMatrix& to, StridedMatrix& from) {
+  std::swap(rows, columns);
+  std::swap(to.row_step, to.column_step);
+  std::swap(from.row_step, from.column_step);
+}
 
 // Rows of `bytes`, kPiece to 2 * kPiece of them, as two moves that may overlap.
 template <int kPiece>
@@ -19,6 +27,7 @@ HWY_INLINE void copy_short_rows(int64_t rows, int64_t bytes, StridedMatrix to, S
 }
 
 void copy_rows(int64_t rows, int64_t bytes, StridedMatrix to, StridedMatrix from) {
+  if (to.row_step == bytes && from.row_step == bytes) bytes *= std::exchange(rows, 1);
   if (bytes >= 8 && bytes <= 16) return copy_short_rows<8>(rows, bytes, to, from);
   if (bytes >= 16 && bytes <= 32) return copy_short_rows<16>(rows, bytes, to, from);
   if (bytes >= 32 && bytes <= 64) return copy_short_rows<32>(rows, bytes, to, from);
@@ -30,11 +39,7 @@ void copy_rows(int64_t rows, int64_t bytes, StridedMatrix to, StridedMatrix from
 template <int kSize>
 HWY_NOINLINE void copy_elements(int64_t rows, int64_t columns, StridedMatrix to, StridedMatrix from) {
   // Short rows would spend their time on the outer loop.
-  if (columns < 8 && rows > columns) {
-    std::swap(rows, columns);
-    std::swap(to.row_step, to.column_step);
-    std::swap(from.row_step, from.column_step);
-  }
+  if (columns < 8 && rows > columns) transpose(rows, columns, to, from);
   for (; rows > 0; --rows, to.data += to.row_step, from.data += from.row_step) {
     for (int64_t i = 0; i < columns; ++i) {
       std::memcpy(to.data + i * to.column_step, from.data + i * from.column_step, kSize);
@@ -89,10 +94,30 @@ void transpose_words(int64_t rows, int64_t columns, StridedMatrix to, StridedMat
   }
 }
 
+// The planes of a colour image, into pixels. The last vectors overlap those before.
+template <class T>
+void interleave_three(int64_t pixels, char* to, const char* from, int64_t plane_step) {
+  const hn::CappedTag<T, 16> d;
+  const auto count = static_cast<int64_t>(Lanes(d));
+  for (int64_t next = 0; next < pixels; next += count) {
+    const int64_t first = HWY_MIN(next, pixels - count);
+    const auto plane = [&](int index) HWY_ATTR {
+      return LoadU(d, reinterpret_cast<const T*>(from + index * plane_step) + first);
+    };
+    StoreInterleaved3(plane(0), plane(1), plane(2), d, reinterpret_cast<T*>(to) + 3 * first);
+  }
+}
+
 }  // namespace
 
 void copy_matrix(int element_size, int64_t rows, int64_t columns, StridedMatrix to, StridedMatrix from) {
+  if (to.column_step != element_size && to.row_step == element_size) transpose(rows, columns, to, from);
   if (to.column_step == element_size) {
+    if (built_with(Extra::kFastPaths) && columns == 3 && rows >= 16 && to.row_step == 3 * element_size &&
+        from.row_step == element_size) {
+      if (element_size == 1) return interleave_three<uint8_t>(rows, to.data, from.data, from.column_step);
+      if (element_size == 4) return interleave_three<float>(rows, to.data, from.data, from.column_step);
+    }
     if (from.column_step == element_size) return copy_rows(rows, columns * element_size, to, from);
     if (element_size == 4 && from.column_step == 0 && columns >= kLanes)
       return fill_words(rows, columns, to, from);

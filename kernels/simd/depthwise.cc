@@ -1,5 +1,6 @@
 #include "simd/depthwise.h"
 
+#include "simd/sliding.h"
 #include "simd/tile.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -88,8 +89,7 @@ HWY_NOINLINE void convolve_strip(const Depthwise& job, const Patch& patch, bool 
       OPKILN_UNROLL
       for (int i = 1; i < kInputs - 1; ++i) {
         const FloatVector x = LoadU(d, input);
-        input += stride;
-        asm("" : "+r"(input));  // Or GCC keeps a pointer for each input, and runs out of registers.
+        advance(input, stride);
         OPKILN_UNROLL
         for (int tap = 0; tap < 3; ++tap) {
           const int p = (i - tap) / kStride;
@@ -114,7 +114,7 @@ void convolve_row(const Depthwise& job, int64_t output_row) {
   const WindowAxis::Taps rows = job.height.taps_inside(y);
   const int64_t input_row = output_row / job.height.output * job.height.input + job.height.origin(y) +
                             rows.first * job.height.dilation;
-  if (built_with(Extra::kFastPaths) && rows.first < rows.last && fits_strips(width)) {
+  if (built_with(Extra::kFastPaths) && !kSlides && rows.first < rows.last && fits_strips(width)) {
     for (int64_t next = 0; next < width.output; next += kStripPixels) {
       const int64_t x = HWY_MIN(next, width.output - kStripPixels);
       const Patch patch = {
@@ -153,10 +153,14 @@ void convolve(Step step, const Depthwise& depthwise) {
   step.parallel_for(depthwise.batch * depthwise.height.output,
                     2 * depthwise.width.output * taps * depthwise.pixel_stride / kLanes,
                     [&](Step, int64_t first, int64_t last) {
-                      for (int64_t row = first; row < last; ++row) {
-                        convolve_row(depthwise, row);
-                        apply_curve(depthwise.epilogue, row * depthwise.width.output, depthwise.width.output,
-                                    0, depthwise.channels);
+                      for (int64_t row = first, lines = 1; row < last; row += lines) {
+                        if (can_slide(depthwise)) {
+                          lines = slide_along(depthwise, row, last - row);
+                        } else {
+                          convolve_row(depthwise, row);
+                        }
+                        apply_curve(depthwise.epilogue, row * depthwise.width.output,
+                                    lines * depthwise.width.output, 0, depthwise.channels);
                       }
                     });
 }

@@ -22,8 +22,7 @@ struct Epilogue {
   // Changes floats in place. Only multiply() and the convolutions apply it.
   void (*curve)(float* elements, int64_t count) = nullptr;
 
-  // kFloat; kInt32, for integer sums as they are; or kInt8 or kUint8, rounded and moved by `zero_point`,
-  // for which `low` and `high` must be finite.
+  // kFloat; kInt32, for integer sums as they are; or kInt8 or kUint8, rounded and moved by `zero_point`.
   ElementType type = kFloat;
   int32_t zero_point = 0;
   Handle<void> result = nullptr;

@@ -12,6 +12,18 @@ constexpr int64_t kBlocksPerThread = 8;
 
 int64_t divided_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
+// row_start() for a whole block, in loops that become a few vector instructions.
+HWY_INLINE void find_starts(const Product& product, int64_t row, const char* (&starts)[kBlockRows]) {
+  if (const int64_t* offsets = product.row_offsets) {
+    const char* a = opened(product.a.as<const char>());
+    OPKILN_UNROLL
+    for (int r = 0; r < kBlockRows; ++r) starts[r] = a + offsets[row + r];
+  } else {
+    OPKILN_UNROLL
+    for (int r = 1; r < kBlockRows; ++r) starts[r] = starts[r - 1] + product.row_step;
+  }
+}
+
 }  // namespace
 
 void IntegerSums::finish(const Product& product, const IntegerTile& tile) {
@@ -23,7 +35,7 @@ void IntegerSums::finish(const Product& product, const IntegerTile& tile) {
                 stride = epilogue.row_stride;
   const bool to_floats = epilogue.type == kFloat;
   const bool is_usual = built_with(Extra::kFastPaths) && (to_floats || is_requantization(epilogue));
-  const FloatVector low = Set(d, epilogue.low), high = Set(d, epilogue.high);
+  const auto [low, high] = bounds_of(epilogue);
   const IntVector* sums = tile.sums;
   for (int64_t column = tile.column; column < end; column += kLanes, sums += tile.height) {
     if (!is_usual || column + kLanes > end) {
@@ -66,7 +78,9 @@ void multiply_blocks(Step step, const Product& product, Block block) {
     apply_curve(product.epilogue, row, HWY_MIN(product.rows - row, kBlockRows), first * kPanelWidth,
                 HWY_MIN(last * kPanelWidth, product.columns) - first * kPanelWidth);
   };
-  if (row_blocks == 1 && (!shared || 2 * product.rows * panels * depth < Step::kLeastSharedCost))
+  // A few rows take as long as these, since they wait for the weights.
+  const int64_t costly_rows = HWY_MAX(HWY_MIN(product.rows, kBlockRows), 4);
+  if (row_blocks == 1 && (!shared || 2 * costly_rows * panels * depth < Step::kLeastSharedCost))
     return run_block(0, 0, panels);
 
   int64_t column_blocks = divided_up(panels * depth * kPanelWidth * 4 + 1, kBlockBytes);
@@ -89,7 +103,7 @@ void multiply_blocks(Step step, const Product& product, Block block) {
     }
   };
   if (!shared) return run(step, 0, blocks);
-  step.parallel_for(blocks, 2 * HWY_MIN(product.rows, kBlockRows) * width * (depth + 4), run);
+  step.parallel_for(blocks, 2 * costly_rows * width * (depth + 4), run);
 }
 
 void multiply_tiles(Step step, const Product& product, const Tiles& tiles) {
@@ -107,17 +121,25 @@ void multiply_tiles(Step step, const Product& product, const Tiles& tiles) {
       for (; first < last; first += kLoneRowPanels) tiles.lone_row(product, starts, row, first, {});
       return;
     }
-    for (int r = 1; r < kBlockRows; ++r) starts[r] = row_start(product, row + r);
     const int64_t rows = HWY_MIN(product.rows - row, kBlockRows);
-    if (kIsFast && rows > kTileRows && product.columns - (last - 1) * kPanelWidth <= kLanes)
-      tiles.tall(product, starts, row, --last, {});
+    if (kIsFast && rows == kBlockRows) {
+      find_starts(product, row, starts);
+    } else {
+      for (int r = 1; r < kBlockRows; ++r) starts[r] = row_start(product, row + r);
+    }
+    const bool ends_in_half = kIsFast && product.columns - (last - 1) * kPanelWidth <= kLanes;
+    const bool ends_in_three = kRegisters == 32 && ends_in_half && last - first > 1;
+    if (ends_in_half && !ends_in_three && rows > kTileRows) tiles.tall(product, starts, row, --last, {});
     const uintptr_t next = reinterpret_cast<uintptr_t>(opened(product.b)) + (last - first) * size;
     for (int r = 0; r < rows; r += kTileRows) {
       const uintptr_t share = next + (row + r) / kTileRows * pace * depth;
       const bool is_low = kIsFast && rows - r <= kTileRows / 2;
       for (int64_t panel = first; panel < last;) {
-        const bool is_wide = kIsFast && kRegisters == 32 && !is_low && panel + 1 < last;
-        const Tiles::Tile tile = is_wide ? tiles.wide : is_low ? tiles.low : tiles.usual;
+        const bool is_wide = kIsFast && kRegisters == 32 && !is_low && panel + 1 < last &&
+                             !(ends_in_three && panel + 3 == last);
+        const Tiles::Tile tile = !is_wide                             ? (is_low ? tiles.low : tiles.usual)
+                                 : ends_in_three && panel + 2 == last ? tiles.three_wide
+                                                                      : tiles.wide;
         tile(product, starts + r, row + r, panel, {share + panel * size, pace});
         panel += is_wide ? 2 : 1;
       }

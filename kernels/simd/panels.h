@@ -3,7 +3,7 @@
 // A tile is 6 rows by 2 vectors: its 12 sums, 2 vectors of B and a broadcast of A fill AVX2's 16 registers,
 // and 12 independent sums hide the latency of two FMA units. A last panel of one vector takes 12 rows for
 // the same reason, and a lone row takes 4 panels. With 32 registers a tile takes two panels, which halves its
-// broadcasts.
+// broadcasts, or the last one and a half.
 #pragma once
 
 #include "base/extras.h"
@@ -91,10 +91,13 @@ HWY_INLINE void finish_tile(const Product& product, const FloatVector (&sums)[kV
                             int64_t column) {
   const int rows = static_cast<int>(HWY_MIN(product.rows - row, kRows));
   if constexpr (kRows >= kTileRows && built_with(Extra::kFastPaths)) {
-    if (rows == kRows && column + kVectors * kLanes <= product.columns && is_common(product.epilogue)) {
+    const int64_t in_last = product.columns - column - (kVectors - 1) * kLanes;
+    if (rows == kRows && in_last >= (kHasMasks ? 0 : kLanes) && is_common(product.epilogue)) {
       OPKILN_UNROLL
-      for (int v = 0; v < kVectors; ++v)
-        finish_whole_strip(product.epilogue, sums[v], row, column + v * kLanes);
+      for (int v = 0; v < kVectors; ++v) {
+        finish_whole_strip(product.epilogue, sums[v], row, column + v * kLanes,
+                           Columns(v + 1 < kVectors ? kLanes : in_last));
+      }
       return;
     }
   }
@@ -187,7 +190,7 @@ struct Tiles {
   using Tile = void (*)(const Product&, const char* const* starts, int64_t row, int64_t panel,
                         Lookahead ahead);
 
-  Tile usual, lone_row, low, tall, wide;
+  Tile usual, lone_row, low, tall, three_wide, wide;
   int weight_bytes, trailer_rows;
 };
 
@@ -202,7 +205,10 @@ void multiply_by(Step step, const Product& product) {
   if constexpr (built_with(Extra::kFastPaths)) {
     tiles.low = multiply_tile<Arithmetic, kTileRows / 2, 2>;
     tiles.tall = multiply_tile<Arithmetic, kBlockRows, 1>;
-    if constexpr (kRegisters == 32) tiles.wide = multiply_tile<Arithmetic, kTileRows, 4>;
+    if constexpr (kRegisters == 32) {
+      tiles.three_wide = multiply_tile<Arithmetic, kTileRows, 3>;
+      tiles.wide = multiply_tile<Arithmetic, kTileRows, 4>;
+    }
   }
   multiply_tiles(step, product, tiles);
 }

@@ -6,7 +6,7 @@ HWY_BEFORE_NAMESPACE();
 namespace opkiln::simd {
 namespace {
 
-// Copies less than a vector in pieces of fixed sizes. Masked stores are slow on AMD's cores.
+// Copies less than a vector in pieces of fixed sizes.
 HWY_INLINE void copy_part(void* to, const void* from, int bytes) {
   int done = 0;
   OPKILN_UNROLL
@@ -24,6 +24,7 @@ HWY_INLINE FloatVector load_part(const void* from, int count) {
 
 template <class D>
 HWY_INLINE void store_part(hn::Vec<D> vector, D d, hn::TFromD<D>* to, int count) {
+  if constexpr (kHasMasks) return BlendedStore(vector, FirstN(d, count), d, to);
   if (count == kLanes) return StoreU(vector, d, to);
   HWY_ALIGN hn::TFromD<D> lanes[4 * kLanes];
   Store(vector, d, lanes);
@@ -56,8 +57,7 @@ void finish_strip(const Epilogue& shared, const void* sums, bool integer_sums, i
   const FloatVector scale = parameter(epilogue.scale, 1);
   const FloatVector shift = parameter(epilogue.shift, 0);
   const FloatVector slope = parameter(epilogue.slope, 1);
-  const FloatVector low = Set(d, epilogue.low);
-  const FloatVector high = Set(d, epilogue.high);
+  const auto [low, high] = bounds_of(epilogue);
 
   for (int r = 0; r < rows; ++r) {
     const int64_t at = (row + r) * epilogue.row_stride + column;

@@ -37,40 +37,72 @@ HWY_INLINE FloatVector leak(FloatVector x, FloatVector slope) {
   return hn::IfThenElse(hn::Lt(x, hn::Zero(Floats())), hn::Mul(x, slope), x);
 }
 
-// The common case without leaving the registers: a whole strip, from float sums to float.
+// Whether a part of a vector is stored as quickly as all of it. AVX2's masked stores are slow on AMD's cores.
+inline constexpr bool kHasMasks = HWY_TARGET <= HWY_AVX3;
+
+// The lanes of a vector that hold columns: all of them, unless kHasMasks.
+struct Columns {
+  explicit HWY_INLINE Columns(int64_t count) : mask(FirstN(Floats(), HWY_MIN(count, kLanes))) {}
+
+  HWY_INLINE FloatVector load(const float* from) const {
+    return kHasMasks ? load_first(from, mask) : load_floats(from);
+  }
+  HWY_INLINE void store(FloatVector vector, float* to) const {
+    kHasMasks ? BlendedStore(vector, mask, Floats(), to) : StoreU(vector, Floats(), to);
+  }
+
+  hn::Mask<Floats> mask;
+};
+
+// The common case without leaving the registers: all rows of a strip, from float sums to float.
 template <int kRows>
 HWY_INLINE void finish_whole_strip(const Epilogue& epilogue, const FloatVector (&sums)[kRows], int64_t row,
-                                   int64_t column) {
+                                   int64_t column, Columns columns) {
   const Floats d;
-  const FloatVector scale = epilogue.scale != nullptr ? LoadU(d, opened(epilogue.scale) + column) : Set(d, 1);
-  const FloatVector shift = epilogue.shift != nullptr ? LoadU(d, opened(epilogue.shift) + column) : Zero(d);
+  const FloatVector scale =
+      epilogue.scale != nullptr ? columns.load(opened(epilogue.scale) + column) : Set(d, 1);
+  const FloatVector shift =
+      epilogue.shift != nullptr ? columns.load(opened(epilogue.shift) + column) : Zero(d);
   const int64_t stride = epilogue.row_stride;
   const int64_t corner = row * stride + column;
   FloatVector y[kRows];
   OPKILN_UNROLL
   for (int r = 0; r < kRows; ++r) y[r] = MulAdd(sums[r], scale, shift);
   if (const float* residual = opened(epilogue.residual)) {
+    residual += corner;
     OPKILN_UNROLL
-    for (int r = 0; r < kRows; ++r) y[r] = Add(y[r], LoadU(d, residual + corner + r * stride));
+    for (int r = 0; r < kRows; ++r, advance(residual, stride)) y[r] = Add(y[r], columns.load(residual));
   }
   const FloatVector low = Set(d, epilogue.low);
   const FloatVector high = Set(d, epilogue.high);
   float* result = static_cast<float*>(opened(epilogue.result)) + corner;
   OPKILN_UNROLL
-  for (int r = 0; r < kRows; ++r) StoreU(clamp(y[r], low, high), d, result + r * stride);
+  for (int r = 0; r < kRows; ++r, advance(result, stride)) columns.store(clamp(y[r], low, high), result);
 }
 
 using Bytes = hn::Rebind<uint8_t, Ints>;
 
-// `y` is clamped, so adding kRounder leaves its nearest integer in the low bits. Signed bytes saturate as
-// unsigned ones 128 higher.
+struct Bounds {
+  FloatVector low, high;
+};
+
+// For bytes they also saturate.
+HWY_INLINE Bounds bounds_of(const Epilogue& epilogue) {
+  const Floats d;
+  const Bounds given = {Set(d, epilogue.low), Set(d, epilogue.high)};
+  if (epilogue.type != kInt8 && epilogue.type != kUint8) return given;
+  const FloatVector least =
+      Set(d, static_cast<float>((epilogue.type == kInt8 ? -128 : 0) - epilogue.zero_point));
+  const FloatVector most = Add(least, Set(d, 255));
+  return {clamp(given.low, least, most), clamp(given.high, least, most)};
+}
+
+// `y` is within those bounds, so adding kRounder leaves its nearest integer in the low bits.
 HWY_INLINE hn::Vec<Bytes> to_bytes(const Epilogue& epilogue, FloatVector y) {
   constexpr float kRounder = 0x1.8p23F;
-  constexpr int32_t kRounderBits = 0x4b400000;
-  const int sign = epilogue.type == kInt8 ? 128 : 0;
   const IntVector rounded = BitCast(Ints(), Add(y, Set(Floats(), kRounder)));
-  const IntVector moved = Add(rounded, Set(Ints(), epilogue.zero_point + sign - kRounderBits));
-  return Xor(DemoteTo(Bytes(), moved), Set(Bytes(), sign));
+  return TruncateTo(Bytes(),
+                    BitCast(hn::RebindToUnsigned<Ints>(), Add(rounded, Set(Ints(), epilogue.zero_point))));
 }
 
 HWY_INLINE bool is_requantization(const Epilogue& epilogue) {
@@ -86,8 +118,9 @@ HWY_INLINE bool is_common(const Epilogue& epilogue) {
 template <int kRows>
 HWY_INLINE void finish_any_strip(const Epilogue& epilogue, const FloatVector (&sums)[kRows], int64_t row,
                                  int rows, int64_t column, int columns) {
-  if (built_with(Extra::kFastPaths) && is_common(epilogue) && rows == kRows && columns == kLanes)
-    return finish_whole_strip(epilogue, sums, row, column);
+  if (built_with(Extra::kFastPaths) && is_common(epilogue) && rows == kRows &&
+      (kHasMasks || columns == kLanes))
+    return finish_whole_strip(epilogue, sums, row, column, Columns(columns));
   HWY_ALIGN float spilled[kRows * kLanes];
   OPKILN_UNROLL
   for (int r = 0; r < kRows; ++r) Store(sums[r], Floats(), spilled + r * kLanes);

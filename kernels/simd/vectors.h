@@ -49,6 +49,13 @@ HWY_INLINE T* opened(Handle<T> handle) {
   return Untraced::open(handle);
 }
 
+// In an unrolled loop GCC would work out every address beforehand, and run out of registers.
+template <class T>
+HWY_INLINE void advance(T*& pointer, int64_t step) {
+  pointer += step;
+  asm("" : "+r"(pointer));
+}
+
 HWY_INLINE FloatVector load_floats(const void* from) {
   return LoadU(Floats(), static_cast<const float*>(from));
 }

@@ -12,7 +12,7 @@ void qlinear_concat(Context& context) {
   if (!kBytes.contains(type)) fail_excluded(type);
   const int axis = first.shape.axis(context.attributes.required<int64_t>("axis"));
   const ByteScale scale = read_byte_scale(context, 0, type);
-  const auto** tables = context.memory.table<const uint8_t*>(context.inputs.count() / 3 + 1);
+  auto* scales = context.memory.table<ByteScale>(context.inputs.count() / 3 + 1);
   Shape shape = first.shape;
   Layout layout = Layout::kPlain;
   shape[axis] = 0;
@@ -23,13 +23,13 @@ void qlinear_concat(Context& context) {
     require(part.type == type && others == shape, "the inputs differ in type, or in shape beside the axis");
     shape[axis] += part.shape[axis];
     if (!part.lies(Layout::kPlain)) layout = part.layout;
-    tables[i / 3] = requantizing_table(context, type, scale, read_byte_scale(context, i + 1, type));
+    scales[i / 3] = read_byte_scale(context, i + 1, type);
   }
   const View result = context.outputs.make(0, type, shape, layout).view();
   int64_t start = 0;
   for (int i = 2; i < context.inputs.count(); i += 3) {
     const View part = context.inputs.tensor(i).view();
-    look_up(context, result.slice(axis, start, part.shape[axis]), part, tables[i / 3]);
+    requantize(context, type, result.slice(axis, start, part.shape[axis]), scale, part, scales[i / 3]);
     start += part.shape[axis];
   }
 }

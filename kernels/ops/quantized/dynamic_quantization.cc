@@ -1,6 +1,7 @@
 #include "ops/quantized/dynamic_quantization.h"
 
-#include "simd/quantize.h"
+#include "ops/shared/lanes.h"
+#include "simd/byte_levels.h"
 
 namespace opkiln {
 namespace {
@@ -18,19 +19,19 @@ struct Range {
 };
 
 [[gnu::flatten]] Range range_of(const float* x, int64_t count) {
-  constexpr int kBlock = 32;
-  float lows[kBlock] = {};
-  float highs[kBlock] = {};
+  using Place = lanes::At<lanes::Vector<float>>;
+  constexpr int kCount = lanes::kCount<float>;
+  auto low = Place::splat(0.0F), high = low, next_low = low, next_high = low;
   int64_t done = 0;
-  for (; done + kBlock <= count; done += kBlock) {
-#pragma omp simd
-    for (int i = 0; i < kBlock; ++i) {
-      lows[i] = x[done + i] < lows[i] ? x[done + i] : lows[i];
-      highs[i] = x[done + i] > highs[i] ? x[done + i] : highs[i];
-    }
+  for (; done + 2 * kCount <= count; done += 2 * kCount) {
+    const auto some = Place{done}.load(x), next = Place{done + kCount}.load(x);
+    low = lanes::kLesser(low, some);
+    high = lanes::kGreater(high, some);
+    next_low = lanes::kLesser(next_low, next);
+    next_high = lanes::kGreater(next_high, next);
   }
-  Range range = {0, 0};
-  for (int i = 0; i < kBlock; ++i) range.include(lows[i], highs[i]);
+  Range range = {lanes::across<float>(lanes::kLesser(low, next_low), lanes::kLesser),
+                 lanes::across<float>(lanes::kGreater(high, next_high), lanes::kGreater)};
   for (; done < count; ++done) range.include(x[done], x[done]);
   return range;
 }
@@ -56,8 +57,8 @@ void quantize_dynamically(Context& context, const Tensor& x, Handle<uint8_t> y, 
     *step.open(zero_point) = round_within(-range.low / size, 0, 255);
   });
   context.steps.run_parallel(count, 1, [=](Step step, int64_t first, int64_t last) {
-    simd::quantize(step.open(data) + first, last - first, *step.open(scale), *step.open(zero_point),
-                   step.open(y) + first);
+    simd::narrow_to_bytes(step.open(data) + first, last - first, {*step.open(scale), *step.open(zero_point)},
+                          0, step.open(y) + first);
   });
 }
 

@@ -1,7 +1,7 @@
 // QuantizeLinear and DequantizeLinear, per tensor, per axis or in blocks, and DynamicQuantizeLinear.
-#include "base/vectorize.h"
 #include "ops/kernel.h"
 #include "ops/quantized/dynamic_quantization.h"
+#include "simd/byte_levels.h"
 #include "types/minifloat.h"
 
 namespace opkiln {
@@ -55,6 +55,12 @@ struct ToInteger {
   T operator()(float x, float scale, T zero_point) const {
     return round_within(x / scale, low - zero_point, high - zero_point) + zero_point;
   }
+  // Returns false for a type that has only a part of a byte's range.
+  bool convert_row(const Plane& plane, int64_t row, simd::Levels levels) const {
+    if (high - low != 255) return false;
+    simd::narrow_to_bytes(plane.row<float>(1, row), plane.columns, levels, 0, plane.row<uint8_t>(0, row));
+    return true;
+  }
 };
 
 struct ToMinifloat {
@@ -71,24 +77,25 @@ struct ToReal {
   float operator()(T x, float scale, T zero_point) const {
     return static_cast<float>(x - zero_point) * scale;
   }
+  static bool convert_row(const Plane& plane, int64_t row, simd::Levels levels) {
+    simd::widen_bytes(plane.row<uint8_t>(1, row), plane.columns, levels, plane.row<float>(0, row));
+    return true;
+  }
 };
 
 // The operands are the result, the input, the scale and the zero point, whose type is Quantized.
 template <class X, class Quantized, class Function>
-[[gnu::flatten]] void rescale_plane(const Plane& shared) {
+void rescale_plane(const Plane& shared) {
   using Y = std::invoke_result_t<Function, X, float, Quantized>;
   const Plane plane = shared;
   const Function function = *static_cast<const Function*>(plane.parameters);
   const bool uniform =
       plane.is_dense<Y>(0) && plane.is_dense<X>(1) && plane.is_repeated(2) && plane.is_repeated(3);
   for (int64_t row = 0; row < plane.rows; ++row) {
-    if (sizeof(Quantized) == 1 && uniform) {
-      vectorized(plane.columns,
-                 [function, y = plane.row<Y>(0, row), x = plane.row<X>(1, row),
-                  scale = *plane.row<float>(2, row), zero_point = *plane.row<Quantized>(3, row)](int64_t i) {
-                   y[i] = function(x[i], scale, zero_point);
-                 });
-      continue;
+    if constexpr (sizeof(Quantized) == 1) {
+      const simd::Levels levels = {*plane.row<float>(2, row), *plane.row<Quantized>(3, row),
+                                   std::is_signed_v<Quantized>};
+      if (uniform && function.convert_row(plane, row, levels)) continue;
     }
     for (int64_t i = 0; i < plane.columns; ++i) {
       plane.at<Y>(0, row, i) =

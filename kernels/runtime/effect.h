@@ -15,6 +15,7 @@ struct Effect {
     kToFloat,   // The same number, as a float.
     kCurve,     // What `curve` does in place.
     kQuantize,  // To the byte of `type` that is nearest to x × `slope` + `zero_point`.
+    kStrips,  // It is no function of an element, but can take the input in strips; see Neighbours::hand_over.
   };
 
   Kind kind = Kind::kOther;

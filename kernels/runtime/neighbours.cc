@@ -40,10 +40,14 @@ Effect Neighbours::follower(ElementType type, const Shape& shape) {
   slot.defined_at = trace_.position;
   NodeTrace theirs(trace_.program, *next, trace_.position);
   Context context(*next->node, next->kernel->record->attributes(), theirs);
-  trace_.blame(slot.last_use);
+  trace_.blame(*next);
   const Effect effect = next->kernel->effect(context, fed_input);
-  trace_.blame(trace_.position);
+  trace_.blame(trace_.operation);
   slot.tensor = {};
+  // What a gate may skip must not be traced before it.
+  for (int at = trace_.position; effect.kind == Effect::Kind::kStrips && at < slot.last_use; ++at) {
+    if (trace_.operation_at(at)->kernel == nullptr) return {};
+  }
   return effect;
 }
 
@@ -55,5 +59,16 @@ void Neighbours::absorb_follower() {
   trace_.last = trace_.operation_at(trace_.slot(trace_.last->outputs[0]).last_use);
   trace_.last->absorbed_at = trace_.position;
 }
+
+void Neighbours::hand_over(ElementType type, const Shape& shape, Layout layout, void* source) {
+  trace_.define(0, {.kind = Tensor::Kind::kTensor, .type = type, .layout = layout, .shape = shape});
+  absorb_follower();
+  NodeTrace theirs(trace_.program, *trace_.last, trace_.position);
+  theirs.handed = source;
+  theirs.prepare();
+  trace_.last = theirs.last;
+}
+
+void* Neighbours::handed() const { return trace_.handed; }
 
 }  // namespace opkiln

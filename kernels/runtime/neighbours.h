@@ -24,6 +24,11 @@ class Neighbours : Facet {
   // From now on the follower's outputs are this node's, and follower() asks the one after it.
   void absorb_follower();
 
+  // Traces the follower now, as a part of this node. Output 0 is a tensor without memory, so the follower
+  // must get at its elements through `source`, which handed() gives it. That is null for any other node.
+  void hand_over(ElementType type, const Shape& shape, Layout layout, void* source);
+  void* handed() const;
+
   // For the kernel of a pattern: what that has noted of the nodes which it stands for.
   template <class T>
   const T& detail() const {

@@ -17,8 +17,8 @@ NodeTrace::NodeTrace(Program& program, Operation& operation, int position)
 }
 
 void NodeTrace::prepare() {
-  blame(position);
-  if constexpr (kChecked) audit().begin(position);
+  blame(operation);
+  if (kChecked && handed == nullptr) audit().begin(position);
   const bool folds = constancy == Constancy::kWeight;
   if (folds && adopt_folded()) return;
   admit_types();
@@ -38,7 +38,7 @@ void NodeTrace::prepare() {
   if (folds) publish_folded();
   return_borrowed(folds || has_packed);
   operation.folded = all_weights;
-  if constexpr (kChecked) audit().end(position);
+  if (kChecked && handed == nullptr) audit().end(position);
 }
 
 void NodeTrace::admit_types() const {

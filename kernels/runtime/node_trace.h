@@ -16,7 +16,9 @@ class NodeTrace {
   Environment& environment() const { return program.environment_; }
   Slot& slot(model::ValueId id) const { return program.slot(id); }
   Operation* operation_at(int at) const { return at < program.end() ? &program.operations_[at] : nullptr; }
-  void blame(int at) const { program.current_ = at; }
+  void blame(const Operation& culprit) const {
+    program.current_ = static_cast<int>(&culprit - program.operations_.begin());
+  }
   Audit& audit() const { return *program.audit_; }
   void execute(const TraceEntry& entry) const { program.execute(entry); }
 
@@ -58,6 +60,7 @@ class NodeTrace {
   Operation* last;  // Whose outputs are being made: `operation`, or the last one absorbed.
   const int position;
   Constancy constancy = Constancy::kWeight;  // Of the outputs.
+  void* handed = nullptr;                    // See Neighbours::hand_over.
   bool has_steps = false;                    // Of the kernel's own. Only the audit keeps it up.
   bool has_packed = false;                   // It has derived something from weights alone.
 

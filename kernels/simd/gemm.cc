@@ -13,7 +13,6 @@ struct FloatArithmetic : FloatSums {
   static HWY_INLINE Vector load(const char* weights, const char* /*trailer*/) { return load_floats(weights); }
 };
 
-// So few columns would leave most lanes idle, so their vectors run along the depth instead, as dot products.
 constexpr int kMostDotColumns = built_with(Extra::kFastPaths) ? kLanes / 4 : 0;
 constexpr int kDotRows = 4;
 
@@ -58,6 +57,8 @@ void multiply_by_dots(const Product& product, int64_t row) {
 }  // namespace
 
 int lanes() { return kLanes; }
+
+bool takes_dots(int64_t columns) { return columns <= kMostDotColumns; }
 
 int64_t packed_size(int64_t depth, int64_t columns) {
   const int64_t width = panel_width(columns);

@@ -1,8 +1,7 @@
-// Dense 3x3 convolutions of stride 1 by Winograd's minimal filtering (Lavin and Gray, 2016).
+// Dense convolutions of stride 1 by Winograd's minimal filtering (Lavin and Gray, 2016).
 //
 // The image is cut into tiles. Each tile and each filter is transformed, so that every position of a tile is
-// one matrix product over the channels. A tile of 4x4 outputs then takes 36 multiplications in place of 144,
-// and one of 2x2 takes 16 in place of 36.
+// one matrix product over the channels. Those are fewer than the products of its outputs and the taps.
 #pragma once
 
 #include "simd/epilogue.h"
@@ -11,18 +10,32 @@
 namespace opkiln::simd {
 
 struct Winograd {
-  // The larger tile makes the weights 4 times as large, which only pays while they stay in a cache. The
-  // choice goes by the weights alone, as they are transformed only once.
-  int tile() const { return channels * filters < 256 * 256 ? 4 : 2; }
-  int positions() const { return (tile() + 2) * (tile() + 2); }
+  // A tile's first output. The others follow at the distance of the dilation.
+  struct Corner {
+    int64_t image, row, column;
+  };
+
+  // The transforms. Those of a tile write or read a row of channels for each position, `stride` floats apart.
+  struct Method {
+    int tile_height, tile_width, positions;
+    // From dense weights [filter, channel, taps], at any alignment.
+    void (*pack)(const Winograd& job, const char* filter_bank, float* packed);
+    void (*transform_input)(const Winograd& job, Corner corner, const float* zeros, float* to,
+                            int64_t stride);
+    void (*transform_output)(const Winograd& job, Corner corner, const float* from, int64_t stride);
+  };
 
   int64_t packed_size() const;
-  // From dense weights [filter, channel, 3, 3], at any alignment.
-  void pack(const void* filter_bank, float* packed) const;
-
   int64_t workspace_size(int threads) const;
   void run(Step step, float* workspace) const;
 
+  // Where a pixel's channels start in the input. It is negative in the padding.
+  int64_t offset_of(int64_t image, int64_t row, int64_t column) const {
+    const bool is_inside = row >= 0 && row < height.input && column >= 0 && column < width.input;
+    return is_inside ? ((image * height.input + row) * width.input + column) * channels : -1;
+  }
+
+  Method method;
   int64_t batch, channels, filters;  // Both at least lanes().
   WindowAxis height, width;
   Source<float> input;  // Channels-last.

@@ -6,7 +6,8 @@ namespace opkiln {
 
 const char* name_of(Feature feature) {
   return nth_word(
-      "ungrouped\0grouped\0clamp-activation\0curved-activation\0nearest\0linear\0cubic\0dense-3x3",
+      "ungrouped\0grouped\0clamp-activation\0curved-activation\0nearest\0linear\0cubic\0dense-3x3\0"
+      "dense-line\0few-filters\0strips",
       static_cast<int>(feature));
 }
 

@@ -19,8 +19,14 @@ enum class Feature : uint8_t {
   kCubic,
   // A convolution with a dense 3x3 kernel of stride 1, and enough channels for Winograd's method.
   kDense3X3,
+  // The same for a kernel of 5 to 7 taps in one line.
+  kDenseLine,
+  // A convolution whose filters would leave most of a vector idle.
+  kFewFilters,
+  // A convolution over two axes, whose images may be large enough to go in strips.
+  kStrips,
 };
-inline constexpr int kFeatureCount = static_cast<int>(Feature::kDense3X3) + 1;
+inline constexpr int kFeatureCount = static_cast<int>(Feature::kStrips) + 1;
 
 using FeatureSet = EnumSet<Feature>;
 constexpr FeatureSet operator|(Feature a, Feature b) { return FeatureSet(a) | b; }
@@ -28,7 +34,8 @@ constexpr FeatureSet operator|(Feature a, Feature b) { return FeatureSet(a) | b;
 inline constexpr FeatureSet kAllFeatures = FeatureSet::from_bits((1U << kFeatureCount) - 1);
 
 // These only say which fast paths would pay. A library without them still runs the node.
-inline constexpr FeatureSet kHints = Feature::kDense3X3;
+inline constexpr FeatureSet kHints =
+    Feature::kDense3X3 | Feature::kDenseLine | Feature::kFewFilters | Feature::kStrips;
 
 const char* name_of(Feature feature);
 

@@ -132,7 +132,10 @@ Convolution convolution_of(const Context& context, const View& input, const Tens
 }
 
 simd::Product patches_of(Context& context, const Convolution& convolution, const Staging& staging) {
-  const View image = padded_image(context, convolution, staging);
+  return patches_in(context, convolution, padded_image(context, convolution, staging));
+}
+
+simd::Product patches_in(Context& context, const Convolution& convolution, const View& image) {
   Shape pixels = {convolution.batch()}, pixel_steps = {image.strides[0]}, runs, run_steps;
   for (int i = 0; i < kMaxSpatialAxes; ++i) {
     const WindowAxis& axis = convolution.window.axes[i];
@@ -172,12 +175,11 @@ void multiply_groups(Context& context, const Convolution& convolution, const sim
   });
 }
 
-void convolve(Context& context, const Convolution& convolution, const simd::Epilogue& epilogue) {
-  if (convolution.output_shape().count() == 0) return;
+Source<float> packed_filters(Context& context, const Convolution& convolution) {
   const int64_t depth = convolution.window.taps() * convolution.weights.shape[1];
   const int64_t columns = convolution.filters() / convolution.groups;
   const int64_t words = simd::packed_size(depth, columns);
-  const Source<float> packed_weights = context.memory.derive<float>(
+  return context.memory.derive<float>(
       convolution.weight_constancy, convolution.groups * words,
       [=](Step step, float* packed) {
         const View& weights = convolution.weights;
@@ -192,6 +194,11 @@ void convolve(Context& context, const Convolution& convolution, const simd::Epil
         }
       },
       convolution.part);
+}
+
+void convolve(Context& context, const Convolution& convolution, const simd::Epilogue& epilogue) {
+  if (convolution.output_shape().count() == 0) return;
+  const Source<float> packed_weights = packed_filters(context, convolution);
   const Margins margins = margins_of(convolution);
   int64_t first = 0;
   for (const int64_t last : {margins.first, margins.last, convolution.window.axes[2].output}) {
@@ -204,7 +211,9 @@ void convolve(Context& context, const Convolution& convolution, const simd::Epil
     simd::Product product = patches_of(context, part, {sizeof(float), copy});
     product.b = packed_weights;
     product.epilogue = epilogue.from(first, 0);
-    multiply_groups(context, convolution, product, words, 4 * convolution.weights.shape[1], simd::multiply);
+    multiply_groups(context, convolution, product,
+                    simd::packed_size(product.runs * product.run_length, product.columns),
+                    4 * convolution.weights.shape[1], simd::multiply);
     first = last;
   }
 }

@@ -66,6 +66,12 @@ struct Staging {
 // it can be; otherwise it is staged in a padded image.
 simd::Product patches_of(Context& context, const Convolution& convolution, const Staging& staging);
 
+// The same in a channels-last image that needs no padding.
+simd::Product patches_in(Context& context, const Convolution& convolution, const View& image);
+
+// The B side, of floats, for one group after the other.
+Source<float> packed_filters(Context& context, const Convolution& convolution);
+
 // Records the product of each group. `product` is that of group 0, whose B has `packed_words` words. The A of
 // the next is `group_step` bytes on.
 void multiply_groups(Context& context, const Convolution& convolution, const simd::Product& product,

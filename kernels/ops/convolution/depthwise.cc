@@ -10,8 +10,8 @@ int64_t depthwise_pixel_stride(const Convolution& convolution) {
   return std::max<int64_t>(convolution.groups, simd::lanes());
 }
 
-void record_depthwise(Context& context, const Convolution& convolution, const simd::Epilogue& epilogue,
-                      Stager stage, Source<float> weights) {
+void convolve_depthwise(Context& context, const Convolution& convolution, const simd::Epilogue& epilogue,
+                        Stager stage, Source<float> weights) {
   const View& input = convolution.input;
   const int64_t stride = depthwise_pixel_stride(convolution);
   Shape shape = input.shape;
@@ -31,14 +31,18 @@ void record_depthwise(Context& context, const Convolution& convolution, const si
   context.steps.run([=](Step step) { simd::convolve(step, depthwise); });
 }
 
+Source<float> depthwise_weights(Context& context, const Convolution& convolution) {
+  return depthwise_weights(context, convolution, [](Step, const char* weight, int64_t) {
+    float value = 0;
+    std::memcpy(&value, weight, sizeof value);
+    return value;
+  });
+}
+
 void convolve_depthwise(Context& context, const Convolution& convolution, const simd::Epilogue& epilogue) {
   convolve_depthwise(
       context, convolution, epilogue, [&](const View& to, const View& from) { context.steps.copy(to, from); },
-      [](Step, const char* weight, int64_t) {
-        float value = 0;
-        std::memcpy(&value, weight, sizeof value);
-        return value;
-      });
+      depthwise_weights(context, convolution));
 }
 
 }  // namespace opkiln

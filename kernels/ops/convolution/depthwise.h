@@ -5,15 +5,10 @@
 namespace opkiln {
 
 int64_t depthwise_pixel_stride(const Convolution& convolution);
-void record_depthwise(Context& context, const Convolution& convolution, const simd::Epilogue& epilogue,
-                      Stager stage, Source<float> weights);
 
-// Records a convolution for which is_depthwise() holds. It computes in float: `stage` converts an input that
-// is not already a channels-last image of floats, and `weight_at(step, address, channel)` converts one
-// weight.
+// The weights as simd::Depthwise wants them. `weight_at(step, address, channel)` converts one to float.
 template <class WeightAt>
-void convolve_depthwise(Context& context, const Convolution& convolution, const simd::Epilogue& epilogue,
-                        Stager stage, const WeightAt& weight_at) {
+Source<float> depthwise_weights(Context& context, const Convolution& convolution, const WeightAt& weight_at) {
   const int64_t stride = depthwise_pixel_stride(convolution);
   const int64_t taps = convolution.window.taps();
   const auto pack = [=](Step step, float* packed) {
@@ -25,12 +20,16 @@ void convolve_depthwise(Context& context, const Convolution& convolution, const 
       }
     }
   };
-  record_depthwise(
-      context, convolution, epilogue, stage,
-      context.memory.derive<float>(convolution.weight_constancy, taps * stride, pack, convolution.part));
+  return context.memory.derive<float>(convolution.weight_constancy, taps * stride, pack, convolution.part);
 }
 
-// The same for floats throughout.
+// Records a convolution for which is_depthwise() holds. It computes in float: `stage` converts an input that
+// is not already a channels-last image of floats.
+void convolve_depthwise(Context& context, const Convolution& convolution, const simd::Epilogue& epilogue,
+                        Stager stage, Source<float> weights);
+
+// The same two for floats throughout.
+Source<float> depthwise_weights(Context& context, const Convolution& convolution);
 void convolve_depthwise(Context& context, const Convolution& convolution, const simd::Epilogue& epilogue);
 
 }  // namespace opkiln

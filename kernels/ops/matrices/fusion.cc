@@ -51,7 +51,8 @@ Fusion::Fusion(Context& context, ElementType type, const Shape& shape, Layout la
       column_axis_(layout == Layout::kChannelsLast ? 1
                    : shape.back() == columns       ? shape.rank() - 1
                                                    : -1),
-      columns_(columns) {}
+      columns_(columns),
+      epilogue_{.row_stride = columns} {}
 
 bool Fusion::is_per_column(const Tensor& tensor) const {
   const int axis = column_axis_ - (shape_.rank() - tensor.rank());
@@ -159,7 +160,6 @@ simd::Epilogue Fusion::finish() {
   result_ = &context_.outputs.make(0, type_, shape_, layout_);
   epilogue_.type = stored_as(type_);
   epilogue_.result = result_->data;
-  epilogue_.row_stride = columns_;
   return epilogue_;
 }
 

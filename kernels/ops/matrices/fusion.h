@@ -37,6 +37,9 @@ class Fusion {
   // Last of all. Returns false, and does nothing, if there is a residual.
   bool quantize(const Effect& effect);
 
+  // As it stands, without a result.
+  const simd::Epilogue& epilogue() const { return epilogue_; }
+
   // Makes output 0, into which the epilogue writes.
   simd::Epilogue finish();
   const Tensor& result() const { return *result_; }

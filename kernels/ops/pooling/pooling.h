@@ -3,6 +3,7 @@
 
 #include "ops/convolution/window.h"
 #include "ops/shared/lanes.h"
+#include "ops/shared/strips.h"
 #include "runtime/context.h"
 
 namespace opkiln {
@@ -41,6 +42,18 @@ struct Pooling {
                                });
   }
 
+  // The same for a link of a chain, in two dimensions. `finish` gets the rows of a strip, not of the image.
+  template <class Combine, class Finish>
+  void add_to(Strips& strips, Context& context, float identity, Combine combine, Finish finish) const {
+    strips.add(
+        context, window.axes[1], window.axes[2].output * channels, [=, *this](Step step, const Strip& strip) {
+          Pooling part = *this;
+          part.window.axes[1] = strip.height;
+          for (int64_t line = 0; line < strip.height.output; ++line)
+            part.pool_line(step.open(strip.from), step.open(strip.to), line, identity, combine, finish);
+        });
+  }
+
  private:
   static constexpr int kMaxListedTaps = 256;
 
@@ -60,7 +73,8 @@ struct Pooling {
   void describe(int64_t index, int64_t spill, Line& line) const;
 
   template <class T, class Combine, class Finish>
-  void pool_line(const T* x, T* y, int64_t index, T identity, Combine combine, Finish finish) const {
+  [[gnu::noinline]] void pool_line(const T* x, T* y, int64_t index, T identity, Combine combine,
+                                   Finish finish) const {
     const int64_t columns = window.axes[2].output;
     const int64_t padded = (channels + lanes::kCount<T> - 1) / lanes::kCount<T> * lanes::kCount<T>;
     Line line;

@@ -1,7 +1,9 @@
 #include "ops/quantized/byte_convolution.h"
 
 #include "ops/convolution/depthwise.h"
+#include "ops/shared/lanes.h"
 #include "simd/byte_gemm.h"
+#include "simd/byte_levels.h"
 
 namespace opkiln {
 namespace {
@@ -32,37 +34,47 @@ Source<float> pack_filters(Context& context, const Convolution& convolution, con
   return context.memory.derive<float>(weights.constancy, convolution.groups * words, pack);
 }
 
-// Operand 2 is the number to subtract, and the parameter the bits to flip first.
+// Subtracts the zero point, which is operand 2, and widens. The parameter says whether the bytes are signed.
 template <class To>
-[[gnu::flatten]] void recode_plane(const Plane& shared) {
+[[gnu::flatten]] void center_plane(const Plane& shared) {
   const Plane plane = shared;
-  const auto recoded = [flip = *static_cast<const uint8_t*>(plane.parameters),
-                        zero = plane.at<int32_t>(2, 0, 0)](uint8_t x) {
+  const simd::Levels levels = {1, plane.at<int32_t>(2, 0, 0), *static_cast<const bool*>(plane.parameters)};
+  const int flip = levels.is_signed ? 128 : 0;
+  const auto centered = [flip, zero = levels.zero_point + flip](uint8_t x) {
     return static_cast<To>((x ^ flip) - zero);
   };
   for (int64_t row = 0; row < plane.rows; ++row) {
-    if (plane.is_dense<To>(0) && plane.is_dense<uint8_t>(1)) {
-      vectorized(plane.columns, [=, to = plane.row<To>(0, row),
-                                 from = plane.row<uint8_t>(1, row)](int64_t i) { to[i] = recoded(from[i]); });
-    } else {
+    To* to = plane.row<To>(0, row);
+    const uint8_t* from = plane.row<uint8_t>(1, row);
+    if (!plane.is_dense<To>(0) || !plane.is_dense<uint8_t>(1)) {
       for (int64_t i = 0; i < plane.columns; ++i)
-        plane.at<To>(0, row, i) = recoded(plane.at<uint8_t>(1, row, i));
+        plane.at<To>(0, row, i) = centered(plane.at<uint8_t>(1, row, i));
+    } else if constexpr (std::is_same_v<To, float>) {
+      simd::widen_bytes(from, plane.columns, levels, to);
+    } else {
+      vectorized(plane.columns, [=](int64_t i) { to[i] = centered(from[i]); });
     }
   }
 }
 
-void recode(Context& context, PlaneFunction function, const View& to, const View& from, bool flips,
-            Source<int32_t> subtracted) {
-  static constexpr uint8_t kFlips[] = {0, 128};
-  const View operands[] = {to, from, view_of(subtracted, sizeof(int32_t), {})};
-  context.steps.sweep(Sweep(to.shape, operands, function, &kFlips[flips ? 1 : 0]));
-}
-
-// Subtracts the zero point, and widens.
 void center(Context& context, PlaneFunction function, const View& to, const View& from,
             const Tensor& zero_point) {
-  const bool is_signed = zero_point.type == kInt8;
-  recode(context, function, to, from, is_signed, shifted(context, zero_point, is_signed ? 128 : 0));
+  const View operands[] = {to, from, view_of(shifted(context, zero_point, 0), sizeof(int32_t), {})};
+  context.steps.sweep(Sweep(to.shape, operands, function, &context.memory.keep(zero_point.type == kInt8)));
+}
+
+// Turns signed bytes into unsigned ones 128 higher, or back.
+[[gnu::flatten]] void flip_plane(const Plane& shared) {
+  const Plane plane = shared;
+  const bool is_dense = plane.is_dense<uint8_t>(0) && plane.is_dense<uint8_t>(1);
+  for (int64_t row = 0; row < plane.rows; ++row) {
+    for (int64_t i = 0; !is_dense && i < plane.columns; ++i)
+      plane.at<uint8_t>(0, row, i) = plane.at<uint8_t>(1, row, i) ^ 128;
+    lanes::each<uint8_t>(0, is_dense ? plane.columns : 0,
+                         [to = plane.row<uint8_t>(0, row), from = plane.row<uint8_t>(1, row)](auto at) {
+                           at.store(to, at.load(from) ^ 128);
+                         });
+  }
 }
 
 // Without zero points in the weights, the rows of A are read from the image.
@@ -70,14 +82,17 @@ simd::Product patches_in_place(Context& context, const Convolution& convolution,
                                const simd::ByteProducts& products) {
   if (products.per_word == 2) {
     const auto widen = [&](const View& to, const View& from) {
-      center(context, recode_plane<int16_t>, to, from, zero_point);
+      center(context, center_plane<int16_t>, to, from, zero_point);
     };
     return patches_of(context, convolution, {sizeof(int16_t), widen});
   }
-  static constexpr int32_t kNothing = 0;
   const bool flips = (zero_point.type == kInt8) != products.takes_signed;
   const auto stage = [&](const View& to, const View& from) {
-    flips ? recode(context, recode_plane<uint8_t>, to, from, true, &kNothing) : context.steps.copy(to, from);
+    // A copy changes the layout more quickly.
+    const bool is_copied = !flips || from.strides[1] != 1;
+    if (is_copied) context.steps.copy(to, from);
+    const View operands[] = {to, is_copied ? to : from};
+    if (flips) context.steps.sweep(Sweep(to.shape, operands, flip_plane));
   };
   const Source<int32_t> zero = shifted(context, zero_point, !flips ? 0 : products.takes_signed ? -128 : 128);
   simd::Product product =
@@ -151,10 +166,10 @@ void convolve_bytes_depthwise(Context& context, const Convolution& convolution, 
                               const ByteWeights& weights, const simd::Epilogue& epilogue) {
   convolve_depthwise(
       context, convolution, epilogue,
-      [&](const View& to, const View& from) { center(context, recode_plane<float>, to, from, zero_point); },
-      [weights](Step step, const char* weight, int64_t channel) {
+      [&](const View& to, const View& from) { center(context, center_plane<float>, to, from, zero_point); },
+      depthwise_weights(context, convolution, [weights](Step step, const char* weight, int64_t channel) {
         return static_cast<float>(weights.at(step, weight, channel));
-      });
+      }));
 }
 
 }  // namespace opkiln

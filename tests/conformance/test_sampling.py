@@ -68,6 +68,7 @@ def test_max_roi_pool(rng):
     x, attributes = random(rng, (2, 43, 9, 11)), {"pooled_shape": [2, 3], "spatial_scale": 0.7, "opset": 21}
     check("MaxRoiPool", x, fixed(regions), **attributes)
     refuses("batch index", "MaxRoiPool", x, changing(regions, regions + 2), **attributes)
+    refuses("positive", "MaxRoiPool", x, fixed(regions), **attributes | {"pooled_shape": [0, 3]})
 
 
 @pytest.mark.parametrize("centered", [0, 1])

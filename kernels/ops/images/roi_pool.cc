@@ -181,6 +181,7 @@ void max_roi_pool(Context& context) {
   const Tensor& x = context.inputs.laid_out(0, Layout::kChannelsLast);
   const std::span<const int64_t> bins = context.attributes.list<int64_t>("pooled_shape");
   require(bins.size() == 2, "pooled_shape must have 2 entries");
+  require(bins[0] > 0 && bins[1] > 0, "pooled_shape must be positive");
   const Regions regions = regions_of(context, x, 5, bins[0], bins[1]);
   dispatch<enabled(kMaxRoiPool)>(x.type, [&]<class T>() {
     const Source<T> images = x.as<T>(), corners = context.inputs.plain(1).as<T>();

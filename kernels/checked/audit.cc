@@ -75,8 +75,8 @@ void* Audit::allocate(Arena& arena, size_t bytes) {
 
 size_t Audit::page_size() { return getpagesize(); }
 
-void Audit::begin(int position) {
-  nodes_[position].grants.truncate(0);
+void Audit::begin(int position, bool goes_on) {
+  if (!goes_on) nodes_[position].grants.truncate(0);
   nodes_[position].derived.truncate(0);
 }
 
@@ -146,7 +146,8 @@ void Audit::derive(NodeTrace& trace, Constancy from, const KeptName& name, size_
   const auto is_it = [&](const KeptName& other) { return other == name; };
   List<KeptName>& derived = nodes_[trace.position].derived;
   require(std::none_of(derived.begin(), derived.end(), is_it), "contract: it derives two things by one key");
-  if (trace.operation_at(trace.position) == &trace.operation) derived.push(trace.environment().arena, name);
+  if (trace.operation_at(trace.position) == &trace.operation || trace.handed != nullptr)
+    derived.push(trace.environment().arena, name);
   for (const Operation::Kept& kept : trace.operation.kept) {
     require(!is_it(kept.name) || kept.bytes == bytes,
             "contract: what it derives by one key changes its size");

@@ -28,7 +28,8 @@ class Audit {
   static size_t page_size();
 
   // Around the tracing of a node. The second checks that nothing it writes overlaps what it reads.
-  void begin(int position);
+  // One that is handed over to goes on with the memory of the node before.
+  void begin(int position, bool goes_on = false);
   void end(int position) const;
 
   // What a node asks for: an input, fresh memory, which is poisoned, or an input's memory to write in.

@@ -18,7 +18,7 @@ NodeTrace::NodeTrace(Program& program, Operation& operation, int position)
 
 void NodeTrace::prepare() {
   blame(operation);
-  if (kChecked && handed == nullptr) audit().begin(position);
+  if constexpr (kChecked) audit().begin(position, handed != nullptr);
   const bool folds = constancy == Constancy::kWeight;
   if (folds && adopt_folded()) return;
   admit_types();
@@ -38,7 +38,7 @@ void NodeTrace::prepare() {
   if (folds) publish_folded();
   return_borrowed(folds || has_packed);
   operation.folded = all_weights;
-  if (kChecked && handed == nullptr) audit().end(position);
+  if constexpr (kChecked) audit().end(position);
 }
 
 void NodeTrace::admit_types() const {

@@ -87,6 +87,16 @@ def test_outputs_can_be_the_next_inputs(rng):
                 each.name = None
 
 
+def test_an_input_may_stay_at_one_address_and_then_move(rng):
+    model = Case.of_node("Neg", random(rng, (4096,))).model
+    buffers = [np.empty(4096, np.float32) for _ in range(2)]
+    with Session(model.SerializeToString()) as session:
+        for which in [0] * 6 + [1, 0, 1] + [1] * 20 + [0]:
+            buffers[1 - which][:] = np.nan
+            buffers[which][:] = random(rng, (4096,))
+            np.testing.assert_array_equal(session.run({"x0": buffers[which]})[0], -buffers[which])
+
+
 def test_null_arguments():
     library = load()
     assert not library.opkiln_open(None, 1, None)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from conformance import Case, changing, channels_last, check, node, random, weight
+from conformance import Case, changing, channels_last, check, fixed, node, random, weight
 from libopkiln import Session
 
 
@@ -37,11 +37,14 @@ def test_attention(rng):
     assert_becomes(Case(nodes_of(text, turned={"perm": [0, 1, 3, 2]}), inputs, "y"), "Attention")
 
 
-def test_layer_normalization(rng):
-    text = """
+@pytest.mark.parametrize(
+    "squaring", ["squares = Pow centered two", "wide = Cast centered\nsquares = Pow wide two"]
+)
+def test_layer_normalization(rng, squaring):
+    text = f"""
         mean = ReduceMean x
         centered = Sub x mean
-        squares = Pow centered two
+        {squaring}
         variance = ReduceMean squares
         safe = Add variance epsilon
         deviation = Sqrt safe
@@ -50,7 +53,7 @@ def test_layer_normalization(rng):
         y = Add scaled beta"""
     inputs = {"x": random(rng, (2, 5, 40)), "two": 2.0, "epsilon": 1e-5}
     inputs |= {name: weight(random(rng, (40,))) for name in ("gamma", "beta")}
-    nodes = nodes_of(text, mean={"axes": [-1]}, variance={"axes": [-1]})
+    nodes = nodes_of(text, mean={"axes": [-1]}, variance={"axes": [-1]}, wide={"to": 1})
     assert_becomes(Case(nodes, inputs, "y", opset=13), "LayerNormalization")
 
 
@@ -79,6 +82,15 @@ def test_a_convolution_applies_the_curve_after_it(rng, activation, filters, grou
         nodes, {"image": random(rng, (2, 20, 9, 11)), "w": weight(random(rng, filters) / 4), **NUMBERS}, "y"
     )
     assert_becomes(case, "Conv", atol=1e-4)
+
+
+def test_silu_after_a_convolution_at_any_size():
+    x = np.float32([0, 1e-20, 0.3, 5, 20, 87, 88.5, 89, 200, 1e30, 3e38, np.nan])
+    x = np.concatenate([x, -x, np.float32([np.inf])]).reshape(1, 1, 1, -1)
+    nodes = nodes_of(f"x = Conv image w\n{ACTIVATIONS['Swish']}")
+    with np.errstate(over="ignore"):
+        expected = (x / (1 + np.exp(-x.astype(np.float64)))).astype(np.float32)
+    Case(nodes, {"image": fixed(x), "w": [[[[1.0]]]]}, "y").check(expected, rtol=2e-6, atol=1e-35)
 
 
 def test_winograd(rng):

@@ -38,6 +38,7 @@ function(opkiln_device_code target)
 endfunction()
 
 # All of the library but its C API. Only the folder runtime/ differs in the checked build.
+list(APPEND runtime_sources ${loading_sources})
 set(runtime ${runtime_sources})
 list(FILTER runtime INCLUDE REGEX "/runtime/[^/]*$")
 list(REMOVE_ITEM runtime_sources ${runtime})

@@ -133,7 +133,7 @@ void Session::take_inputs(std::span<const opkiln_tensor> given, std::span<const 
   }
   for (size_t i = 0; i < required; ++i) {
     const Feed& feed = feeds[i];
-    if (feed.tensor.kind != Tensor::Kind::kUnset)
+    if (built_with(Extra::kFastPaths) && feed.tensor.kind != Tensor::Kind::kUnset)
       program_->feed(i, feed.tensor, {is_reshaped, feed.stays, feed.output});
   }
   staged_.trim();

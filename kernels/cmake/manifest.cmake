@@ -3,15 +3,17 @@
 # and to if(A AND B), else() and endif(), not nested.
 #
 # The reader first sets `root` to the folder kernels/, and says which of these hold: gcc, clang, x86_64, glibc,
-# android.
+# android, and small, which is --optimize size.
 
 # A source belongs to the first of these parts that matches it. A build has the parts that it asks for, and the
 # sources of its kernels. With each x.h that those include, it also has x.cc.
-set(parts c_api onnx_reader ort_reader runtime microkernels operators patterns drop_in java runner)
+set(parts c_api onnx_reader ort_reader loading runtime microkernels operators patterns drop_in java runner)
 set(c_api_sources api/c_api.cc)
 set(onnx_reader_sources model/onnx_*.cc)
 set(ort_reader_sources model/ort_*.cc)
-set(runtime_sources api/*.cc base/*.cc model/*.cc runtime/*.cc selection/*.cc types/*.cc)
+set(loading_sources model/*.cc selection/*.cc runtime/admission.cc runtime/*_files.cc runtime/program_layout.cc
+                    runtime/*weights.cc)
+set(runtime_sources api/*.cc base/*.cc runtime/*.cc types/*.cc)
 set(microkernels_sources simd/*.cc)
 set(operators_sources ops/*/*.cc)
 set(patterns_sources patterns/*.cc)
@@ -28,11 +30,38 @@ set(flags
 set(microkernels_flags -O2)
 set(java_flags -Oz)
 
+if(gcc)
+  # Unlike Clang's, it costs next to no time.
+  set(flags ${flags} -Oz)
+  # These copy code to save a jump.
+  set(microkernels_flags ${microkernels_flags} -fno-thread-jumps -fno-tree-pre)
+endif()
 if(gcc AND x86_64)
   # Optimising for size would make every memcpy a `rep movsb`, which is slow to start.
-  set(flags ${flags} -mstringop-strategy=libcall)
+  set(flags ${flags} -mstringop-strategy=libcall -malign-data=abi)
   # Only the alignment of loops pays for its padding.
   set(microkernels_flags ${microkernels_flags} -fno-align-functions -fno-align-jumps -fno-align-labels)
+endif()
+
+# For the parts that replaying a trace spends no time in.
+set(cold_flags -Oz)
+if(gcc)
+  set(cold_flags -fno-move-loop-invariants -fno-tree-loop-im)
+  set(runtime_flags ${cold_flags})
+endif()
+if(gcc AND x86_64)
+  set(cold_flags ${cold_flags} -mstringop-strategy=rep_byte)
+endif()
+set(onnx_reader_flags ${cold_flags})
+set(ort_reader_flags ${cold_flags})
+set(loading_flags ${cold_flags})
+if(small)
+  set(c_api_flags ${cold_flags})
+  set(runtime_flags ${cold_flags})
+endif()
+if(small AND gcc)
+  set(operators_flags ${cold_flags})
+  set(microkernels_flags ${microkernels_flags} -fno-tree-ch)
 endif()
 if(gcc)
   # On 32-bit Arm it would remark on a change of ABI in GCC 7.

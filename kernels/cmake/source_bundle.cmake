@@ -6,6 +6,7 @@ cmake_minimum_required(VERSION 3.21)
 project(opkiln LANGUAGES C CXX)
 
 set(definitions ${PROJECT_SOURCE_DIR}/opkiln.def)
+include(conditions.cmake)
 include(kernels/cmake/describe.cmake)
 include(sources.cmake)
 option(OPKILN_RUNNER "Build opkiln-run" ${PROJECT_IS_TOP_LEVEL})

@@ -1,5 +1,6 @@
 #include "runtime/sweep.h"
 
+#include <bit>
 #include <cstdlib>
 #include <utility>
 
@@ -10,21 +11,11 @@
 namespace opkiln {
 namespace {
 
-template <int kElementSize>
+// The parameters are the size of an element.
 void copy_plane(const Plane& plane) {
   const auto& [to, from] = std::pair(plane.operands[0], plane.operands[1]);
-  simd::copy_matrix(kElementSize, plane.rows, plane.columns, {to.data, to.row_step, to.column_step},
-                    {from.data, from.row_step, from.column_step});
-}
-
-PlaneFunction copier(int element_size) {
-  switch (element_size) {
-    case 1: return copy_plane<1>;
-    case 2: return copy_plane<2>;
-    case 4: return copy_plane<4>;
-    case 8: return copy_plane<8>;
-    default: return copy_plane<16>;
-  }
+  simd::copy_matrix(*static_cast<const uint8_t*>(plane.parameters), plane.rows, plane.columns,
+                    {to.data, to.row_step, to.column_step}, {from.data, from.row_step, from.column_step});
 }
 
 }  // namespace
@@ -69,7 +60,9 @@ Sweep::Sweep(const Shape& shape, std::span<const View> operands, PlaneFunction f
 Sweep Sweep::copy(const View& to, const View& from) {
   require(to.element_size == from.element_size, "the inputs differ in type");
   const View operands[] = {to, from};
-  return {to.shape, operands, copier(to.element_size)};
+  static constexpr uint8_t kSizes[] = {1, 2, 4, 8, 16};
+  return {to.shape, operands, copy_plane,
+          &kSizes[std::countr_zero(static_cast<unsigned>(to.element_size | 16))]};
 }
 
 void Sweep::insert(const Axis& axis, int leader) {

@@ -28,9 +28,11 @@ HWY_INLINE void copy_short_rows(int64_t rows, int64_t bytes, StridedMatrix to, S
 
 void copy_rows(int64_t rows, int64_t bytes, StridedMatrix to, StridedMatrix from) {
   if (to.row_step == bytes && from.row_step == bytes) bytes *= std::exchange(rows, 1);
-  if (bytes >= 8 && bytes <= 16) return copy_short_rows<8>(rows, bytes, to, from);
-  if (bytes >= 16 && bytes <= 32) return copy_short_rows<16>(rows, bytes, to, from);
-  if (bytes >= 32 && bytes <= 64) return copy_short_rows<32>(rows, bytes, to, from);
+  if (built_with(Extra::kFastPaths) && bytes >= 8 && bytes <= 64) {
+    if (bytes <= 16) return copy_short_rows<8>(rows, bytes, to, from);
+    return bytes <= 32 ? copy_short_rows<16>(rows, bytes, to, from)
+                       : copy_short_rows<32>(rows, bytes, to, from);
+  }
   for (; rows > 0; --rows, to.data += to.row_step, from.data += from.row_step) {
     std::memcpy(to.data, from.data, bytes);
   }
@@ -119,18 +121,19 @@ void copy_matrix(int element_size, int64_t rows, int64_t columns, StridedMatrix 
       if (element_size == 4) return interleave_three<float>(rows, to.data, from.data, from.column_step);
     }
     if (from.column_step == element_size) return copy_rows(rows, columns * element_size, to, from);
-    if (element_size == 4 && from.column_step == 0 && columns >= kLanes)
-      return fill_words(rows, columns, to, from);
-    if (element_size == 4 && from.row_step == 4 && rows >= 4 && columns >= 4) {
-      return transpose_words(rows, columns, to, from);
+    if (built_with(Extra::kFastPaths) && element_size == 4) {
+      if (from.column_step == 0 && columns >= kLanes) return fill_words(rows, columns, to, from);
+      if (from.row_step == 4 && rows >= 4 && columns >= 4) return transpose_words(rows, columns, to, from);
     }
   }
-  switch (element_size) {
-    case 1: return copy_elements<1>(rows, columns, to, from);
-    case 2: return copy_elements<2>(rows, columns, to, from);
-    case 4: return copy_elements<4>(rows, columns, to, from);
-    case 8: return copy_elements<8>(rows, columns, to, from);
-    default: return copy_elements<16>(rows, columns, to, from);
+  if (element_size == 1) return copy_elements<1>(rows, columns, to, from);
+  if (element_size == 4) return copy_elements<4>(rows, columns, to, from);
+  if (element_size == 8) return copy_elements<8>(rows, columns, to, from);
+  // The rare sizes go in halves.
+  for (const int half : {0, element_size / 2}) {
+    (element_size == 2 ? copy_elements<1>
+                       : copy_elements<8>)(rows, columns, {to.data + half, to.row_step, to.column_step},
+                                           {from.data + half, from.row_step, from.column_step});
   }
 }
 

@@ -72,9 +72,9 @@ void multiply_blocks(Step step, const Product& product, Block block) {
   const int64_t panels = panel_count(product.columns);
   const int64_t row_blocks = divided_up(product.rows, kBlockRows);
   const bool shared = step.threads() > 1;
-  const auto run_block = [&](int64_t row, int64_t first, int64_t last) {
+  const auto run_block = [&](int64_t row, int64_t first, int64_t last) __attribute__((noinline)) {
     block(row, first, last);
-    if (product.epilogue.curve == nullptr) return;
+    if (!built_with(Extra::kFastPaths) || product.epilogue.curve == nullptr) return;
     apply_curve(product.epilogue, row, HWY_MIN(product.rows - row, kBlockRows), first * kPanelWidth,
                 HWY_MIN(last * kPanelWidth, product.columns) - first * kPanelWidth);
   };
@@ -102,7 +102,6 @@ void multiply_blocks(Step step, const Product& product, Block block) {
       panel += width;
     }
   };
-  if (!shared) return run(step, 0, blocks);
   step.parallel_for(blocks, 2 * costly_rows * width * (depth + 4), run);
 }
 

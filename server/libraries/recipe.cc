@@ -28,7 +28,7 @@ rule archive
   command = $ar qcsD $out $in
 rule archive_one_object
   command = $cc $target_flags $own_flags -r -nostdlib -Wl,--build-id=none,--gc-sections $in -o opkiln.o $
-    && $objcopy --wildcard '--weaken-symbol=_Z*' --remove-section=.group opkiln.o $
+    && $objcopy --wildcard '--weaken-symbol=_Z*' --remove-section=.group '--remove-section=.gnu.lto_*' opkiln.o $
     && $objcopy --wildcard '--keep-global-symbol=opkiln_*' --strip-unneeded opkiln.o && $ar qcsD $out opkiln.o
 rule copy
   command = cp $in $out
@@ -67,17 +67,23 @@ std::string soversion_of(const std::string& ort_version) {
   return !ort_version.empty() && std::stoi(ort_version.substr(2)) < 19 ? ort_version : "1";
 }
 
+std::set<std::string> conditions_of(const Target& target, bool is_small) {
+  std::set<std::string> conditions = target.traits;
+  if (is_small) conditions.insert("small");
+  return conditions;
+}
+
 // The Ninja file for one toolchain.
 class Steps {
  public:
-  Steps(const Target& target, const BuildSources& sources, std::string results,
+  Steps(const Target& target, const BuildSources& sources, bool is_small, std::string results,
         const std::string& ort_version = "")
       : target_(target),
         sources_(sources),
         work_(work_folder(target)),
         results_(std::move(results)),
         about_(
-            target.format, target.traits,
+            target.format, conditions_of(target, is_small),
             {{"root", {"../../sources"}},
              {"out", {results_}},
              {"map", {work_ + kMapFile}},
@@ -99,6 +105,8 @@ class Steps {
     link("library", " -shared", inputs);
     if (target_.format == ObjectFormat::kMachO) {
       add(work_ + kMapFile, "link", inputs, " -shared" + setting("link_flags"));
+    } else if (!about_.words("map_flags").empty()) {
+      add(work_ + "mapped.so", "link", inputs, " -shared" + setting("link_flags") + setting("map_flags"));
     }
   }
 
@@ -108,7 +116,7 @@ class Steps {
     Words flags = target_.link_flags;
     std::erase_if(flags, [](const std::string& flag) { return !flag.starts_with("-fuse-ld="); });
     for (const std::string& name : api_functions()) flags.push_back("-Wl,-u," + name);
-    add(file, "archive_one_object", inputs, quoted(flags));
+    add(file, "archive_one_object", inputs, quoted(flags) + setting("plain_link_flags"));
   }
 
   void link_runner() { link("runner", "", objects(sources_.runner) + os_objects() + " " + library_); }
@@ -209,7 +217,7 @@ Files recipe(const Selection& selection, const Target& target, const Variant& va
   if (!target.abis.empty()) {
     files["build.ninja"] += "build out/classes/dev/opkiln/Session.class: compile_java\n";
     for (const Target& abi : target.abis) {
-      Steps steps(abi, sources, "out/" + abi.android.abi);
+      Steps steps(abi, sources, selection.is_small(), "out/" + abi.android.abi);
       steps.link_library();
       steps.link_java();
       include(abi.name, steps);
@@ -219,7 +227,7 @@ Files recipe(const Selection& selection, const Target& target, const Variant& va
 
   if (!variant.ort_version.empty())
     files[kDropInSymbols] = fmt::format("VERS_{} {{ global: Ort*; local: *; }};\n", variant.ort_version);
-  Steps steps(target, sources, "out", variant.ort_version);
+  Steps steps(target, sources, selection.is_small(), "out", variant.ort_version);
   steps.link_library();
   if (target.format != ObjectFormat::kWasm) {
     steps.archive();

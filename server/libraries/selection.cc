@@ -139,7 +139,7 @@ Selection select_all(Optimize optimize) {
 
 std::vector<const DeclaredPattern*> patterns_of(const Selection& selection) {
   std::vector<const DeclaredPattern*> patterns;
-  if (selection.omitted.contains(Extra::kFastPaths)) return patterns;
+  if (selection.is_small()) return patterns;
   const auto is_met = [&](const std::string& need) {
     return std::ranges::any_of(split(need, '|'),
                                [&](const std::string& one) { return holds(selection, one); });

@@ -36,6 +36,7 @@ struct Selection {
   ExtraSet omitted;
 
   Optimize optimize() const { return omitted.empty() ? Optimize::kSpeed : Optimize::kSize; }
+  bool is_small() const { return optimize() == Optimize::kSize; }
 
   bool operator==(const Selection&) const = default;
 };

@@ -80,8 +80,8 @@ std::string part_of(const std::string& source) {
 }
 
 BuildSources::BuildSources(const Selection& selection)
-    : runtime(sources_of(
-          {"runtime", selection.reads_onnx ? "onnx_reader" : "", selection.reads_ort ? "ort_reader" : ""})),
+    : runtime(sources_of({"runtime", "loading", selection.reads_onnx ? "onnx_reader" : "",
+                          selection.reads_ort ? "ort_reader" : ""})),
       c_api(sources_of({"c_api"})),
       drop_in(sources_of({"drop_in"})),
       java(sources_of({"java"})),

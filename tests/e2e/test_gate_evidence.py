@@ -112,7 +112,8 @@ def test_external_weights_are_normal(server, product, with_external_weights, tmp
 
 def test_what_a_small_build_leaves_out_does_not_fit(server, product, model, with_external_weights):
     small, usual = server.build(product, "--optimize", "size"), server.build(product)
-    assert manifest(small)["library"]["bytes"] < 0.9 * manifest(usual)["library"]["bytes"]
+    assert manifest(small)["library"]["bytes"] < 0.8 * manifest(usual)["library"]["bytes"]
+    assert b".gnu.lto_" not in (small / "lib/libopkiln.a").read_bytes()
     assert_runs(small, model)
     server.call("release", "create", f"{product}@1", "--target", TARGET, "--optimize", "size")
     server.call("check", "-p", product, "--optimize", "speed", with_external_weights)

@@ -135,8 +135,9 @@ def test_the_swift_package_compiles_for_ios(server, product, tmp_path):
         )
 
 
-def test_a_source_bundle_and_the_server_give_the_same_library(server, tmp_path):
-    server.call("build", "-p", PRODUCT, "--source", "-o", tmp_path / "sources")
+@pytest.mark.parametrize("optimize", ["speed", "size"])
+def test_a_source_bundle_and_the_server_give_the_same_library(server, tmp_path, optimize):
+    server.call("build", "-p", PRODUCT, "--optimize", optimize, "--source", "-o", tmp_path / "sources")
     configure = [
         "cmake",
         "-G",
@@ -149,5 +150,5 @@ def test_a_source_bundle_and_the_server_give_the_same_library(server, tmp_path):
     subprocess.run(configure, cwd=tmp_path, check=True)
     subprocess.run(["ninja"], cwd=tmp_path, check=True)
     assert (tmp_path / "lib/libopkiln.so").read_bytes() == (
-        server.build(PRODUCT) / "lib/libopkiln.so"
+        server.build(PRODUCT, "--optimize", optimize) / "lib/libopkiln.so"
     ).read_bytes()

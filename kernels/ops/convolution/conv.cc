@@ -39,6 +39,7 @@ FeatureSet hint_for(const model::Attributes& attributes, std::span<const int64_t
 
 void classify(Verdict& verdict) {
   classify_convolution(verdict);
+  if (!built_with(Extra::kFastPaths)) return;
   const model::Tensor* weights = verdict.input(1).constant;
   if (weights != nullptr) verdict.features |= hint_for(verdict.attributes, weights->dims);
   if (weights != nullptr ? weights->dims.size() == 4 : verdict.input(0).rank == 4)

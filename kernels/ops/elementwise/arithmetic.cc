@@ -82,15 +82,22 @@ struct Leak {
   }
 };
 
-template <const Declaration& kKernel, class Function>
-void arithmetic(Context& context) {
+ElementType operand_type(const Context& context) {
   const ElementType type = common_type(context);
   require(!context.attributes.has("axis") ||
               context.attributes.required<int64_t>("axis") + context.inputs.tensor(1).rank() ==
                   context.inputs.tensor(0).rank(),
           "the second input does not end at the last axis");
+  return type;
+}
+
+template <const Declaration& kKernel, class Function>
+void arithmetic(Context& context) {
+  const ElementType type = operand_type(context);
   sweep_inputs(context, 2, type, dispatch<enabled(kKernel), PlaneFunction>(type, []<class T>() {
-                 return combine_plane<T, T, Function>;
+                 // No CPU here divides vectors of integers.
+                 constexpr bool kIsScalar = std::is_integral_v<T> && std::is_same_v<Function, Over>;
+                 return combine_plane < T, T, Function, kIsBulkType<T> && !kIsScalar > ;
                }));
 }
 

@@ -81,7 +81,7 @@ constexpr TypeSet targets_from() {
   for (ElementType from : enabled(kKernel)) {
     if (stored_as(from) == kStoredFrom) targets |= enabled_with(kKernel, from);
   }
-  return targets;
+  return targets - kStoredFrom;
 }
 
 template <const Declaration& kKernel>

@@ -3,6 +3,7 @@
 
 #include <type_traits>
 
+#include "base/extras.h"
 #include "base/vectorize.h"
 #include "runtime/context.h"
 #include "types/convert.h"
@@ -48,6 +49,7 @@ void map_input(Context& context, const Function& function, int cost = 1) {
 // The effect of an operator that is one `Function` of a float, without parameters.
 template <class Function>
 Effect curve_effect(Context& /*context*/, int /*fed_input*/) {
+  if constexpr (!built_with(Extra::kFastPaths)) return {};
   const auto curve = [](float* elements, int64_t count) __attribute__((flatten)) {
     vectorized(
         count, [=](int64_t i) __attribute__((flatten)) { elements[i] = Function()(elements[i]); });
@@ -59,9 +61,11 @@ Effect curve_effect(Context& /*context*/, int /*fed_input*/) {
 template <class T>
 using Loaded = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
 
-// Only the types that large tensors have get vector loops, which take five times the code.
+// Only the types that large tensors have get vector loops, which take twice the code.
 template <class T>
-inline constexpr bool kIsBulkType = std::is_same_v<T, float> || std::is_same_v<T, int32_t> || sizeof(T) == 1;
+inline constexpr bool kIsBulkType = std::is_same_v<T, float> ||
+                                    (std::is_same_v<T, int32_t> && built_with(Extra::kFastPaths)) ||
+                                    sizeof(T) == 1;
 
 // Sets operand 0 to `Function(a, b)` of operands 1 and 2. The plane's parameters are the Function, if it has
 // any.
@@ -71,27 +75,30 @@ template <class A, class B, class Function, bool kVectorized = (kIsBulkType<A> &
   const Plane plane = shared;
   Function function{};
   if constexpr (!std::is_empty_v<Function>) function = *static_cast<const Function*>(plane.parameters);
+  // Whole blocks go through one vector loop, in which an operand that repeats is a block of copies.
+  constexpr int kBlock = 16;
+  const bool repeats_a = plane.is_repeated(1), repeats_b = plane.is_repeated(2);
+  const bool has_blocks = kVectorized && plane.is_dense<Result>(0) && (repeats_a || plane.is_dense<A>(1)) &&
+                          (repeats_b || plane.is_dense<B>(2)) && plane.columns >= kBlock;
   for (int64_t row = 0; row < plane.rows; ++row) {
-    if constexpr (kVectorized) {
+    int64_t i = 0;
+    if (has_blocks) {
       Result* y = plane.row<Result>(0, row);
       const A* a = plane.row<A>(1, row);
       const B* b = plane.row<B>(2, row);
-      const bool dense_a = plane.is_dense<Result>(0) && plane.is_dense<A>(1);
-      const bool dense_b = plane.is_dense<Result>(0) && plane.is_dense<B>(2);
-      if (dense_a && dense_b) {
-        vectorized(plane.columns, [=](int64_t i) { y[i] = function(a[i], b[i]); });
-        continue;
-      }
-      if (dense_a && plane.is_repeated(2)) {
-        vectorized(plane.columns, [=, right = *b](int64_t i) { y[i] = function(a[i], right); });
-        continue;
-      }
-      if (dense_b && plane.is_repeated(1)) {
-        vectorized(plane.columns, [=, left = *a](int64_t i) { y[i] = function(left, b[i]); });
-        continue;
-      }
+      A copies_of_a[kBlock];
+      B copies_of_b[kBlock];
+      vectorized(kBlock, [&, left = *a, right = *b](int64_t lane) {
+        copies_of_a[lane] = left;
+        copies_of_b[lane] = right;
+      });
+      if (repeats_a) a = copies_of_a;
+      if (repeats_b) b = copies_of_b;
+      for (; i + kBlock <= plane.columns;
+           i += kBlock, a += repeats_a ? 0 : kBlock, b += repeats_b ? 0 : kBlock)
+        vectorized(kBlock, [=](int64_t lane) { y[i + lane] = function(a[lane], b[lane]); });
     }
-    for (int64_t i = 0; i < plane.columns; ++i) {
+    for (; i < plane.columns; ++i) {
       plane.at<Result>(0, row, i) = function(plane.at<A>(1, row, i), plane.at<B>(2, row, i));
     }
   }

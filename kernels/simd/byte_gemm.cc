@@ -144,12 +144,23 @@ struct ArmQuads : Quads {
     hwy::CopyBytes<sizeof lane>(word, &lane);
     return lane;
   }
-  static HWY_INLINE Vector add_product(Vector sum, float a, Vector b) {
+  static HWY_INLINE Vector add_product(Vector sum, float a, Vector b) { return add<0>(sum, a, b); }
+  template <int kLane>
+  static HWY_INLINE Vector add_lane(Vector sum, Vector a, Vector b) {
+    return add<kLane>(sum, a.raw, b);
+  }
+
+  template <int kLane, class Register>
+  static HWY_INLINE Vector add(Vector sum, Register a, Vector b) {
     auto raw = sum.raw;
     if constexpr (kIsSigned) {
-      asm(".arch armv8.2-a+dotprod\n sdot %0.4s, %1.16b, %2.4b[0]" : "+w"(raw) : "w"(b.raw), "w"(a));
+      asm volatile(".arch armv8.2-a+dotprod\n sdot %0.4s, %1.16b, %2.4b[%c3]"
+                   : "+w"(raw)
+                   : "w"(b.raw), "w"(a), "n"(kLane));
     } else {
-      asm(".arch armv8.2-a+i8mm\n sudot %0.4s, %1.16b, %2.4b[0]" : "+w"(raw) : "w"(b.raw), "w"(a));
+      asm volatile(".arch armv8.2-a+i8mm\n sudot %0.4s, %1.16b, %2.4b[%c3]"
+                   : "+w"(raw)
+                   : "w"(b.raw), "w"(a), "n"(kLane));
     }
     return Vector(raw);
   }
@@ -235,8 +246,8 @@ struct SmallOctets : BesideOutliers {
 
 const ByteProducts& detect() {
   const os::X86Features features = os::x86_features();
-  if (features.has_avx512_vnni) return kProducts<Vnni<false>>;
   if (kLanes == 8 && features.has_avx_vnni) return kProducts<Vnni<kLanes == 8>>;
+  if (features.has_avx512_vnni) return kProducts<Vnni<false>>;
   return kProducts<Pairs>;
 }
 

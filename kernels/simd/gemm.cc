@@ -11,6 +11,14 @@ namespace {
 
 struct FloatArithmetic : FloatSums {
   static HWY_INLINE Vector load(const char* weights, const char* /*trailer*/) { return load_floats(weights); }
+#if defined(__aarch64__)
+  template <int kLane>
+  static HWY_INLINE Vector add_lane(Vector sum, Vector a, Vector b) {
+    auto raw = sum.raw;
+    asm volatile("fmla %0.4s, %1.4s, %2.s[%c3]" : "+w"(raw) : "w"(b.raw), "w"(a.raw), "n"(kLane));
+    return Vector(raw);
+  }
+#endif
 };
 
 constexpr int kMostDotColumns = built_with(Extra::kFastPaths) ? kLanes / 4 : 0;

@@ -113,6 +113,36 @@ HWY_INLINE void finish_tile(const Product& product, const FloatVector (&sums)[kV
   }
 }
 
+// Arm multiplies by any lane of a register, so one load of A serves four words of the depth. An Arithmetic
+// that can do so has add_lane<lane>(sum, a, b), in volatile assembly: the tile has no register to spare, and
+// a compiler that may change the order spills.
+template <class Arithmetic>
+concept TakesLanes = requires(typename Arithmetic::Vector any) {
+  Arithmetic::template add_lane<0>(any, any, any);
+};
+
+template <class Vector>
+HWY_INLINE Vector load_in_order(const char* from, int64_t offset) {
+  decltype(Vector().raw) raw;
+  asm volatile("ldr %q0, [%1, %2]" : "=w"(raw) : "r"(from), "ri"(offset));
+  return Vector(raw);
+}
+
+// Each vector of B is loaded while the one before is used, as the small cores do nothing out of order.
+template <class Arithmetic, int kLane = 0, int kRows, int kVectors, class Vector>
+HWY_INLINE void add_lanes(Vector (&sums)[kVectors][kRows], const Vector (&a)[kRows], const char* const* b,
+                          Vector weights) {
+  OPKILN_UNROLL
+  for (int v = 0; v < kVectors; ++v) {
+    const int lane = kLane + (v + 1) / kVectors, next = (v + 1) % kVectors;
+    const Vector now = weights;
+    if (lane < kLanes) weights = load_in_order<Vector>(b[next / 2], (2 * lane + next % 2) * sizeof(Vector));
+    OPKILN_UNROLL
+    for (int r = 0; r < kRows; ++r) sums[v][r] = Arithmetic::template add_lane<kLane>(sums[v][r], a[r], now);
+  }
+  if constexpr (kLane + 1 < kLanes) add_lanes<Arithmetic, kLane + 1>(sums, a, b, weights);
+}
+
 template <class Arithmetic, int kRows, int kVectors>
 HWY_NOINLINE void multiply_tile(const Product& product, const char* const* starts, int64_t row, int64_t panel,
                                 Lookahead ahead) {
@@ -142,7 +172,21 @@ HWY_NOINLINE void multiply_tile(const Product& product, const char* const* start
 
   for (int64_t run = 0; run < product.runs; ++run) {
     int64_t offset = run_offset(product, run);
-    for (const int64_t end = offset + 4 * product.run_length; offset != end; offset += 4 * kWords) {
+    const int64_t end = offset + 4 * product.run_length;
+    if constexpr (TakesLanes<Arithmetic> && kRows == kTileRows && built_with(Extra::kFastPaths)) {
+      for (const int64_t last = end - 4 * (product.run_length % kLanes); offset != last;
+           offset += 4 * kLanes) {
+        using Vector = typename Arithmetic::Vector;
+        const auto weights = load_in_order<Vector>(b[0], 0);
+        Vector words[kRows];
+        OPKILN_UNROLL
+        for (int r = 0; r < kRows; ++r) words[r] = load_in_order<Vector>(a[r], offset);
+        add_lanes<Arithmetic>(sums, words, b, weights);
+        OPKILN_UNROLL
+        for (int p = 0; p < kPanels; ++p) b[p] += kLanes * 2 * kVectorBytes;
+      }
+    }
+    for (; offset != end; offset += 4 * kWords) {
       decltype(Arithmetic::load(nullptr, nullptr)) weights[kVectors];
       OPKILN_UNROLL
       for (int v = 0; v < kVectors; ++v)

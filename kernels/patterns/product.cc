@@ -13,7 +13,9 @@ bool ProductOf::begin(Match& match) {
   if (!kSingles.contains(match.graph.type(node.outputs[0]))) return false;
   if (!is_gemm) return true;
   const model::Attributes attributes(node);
-  const Tensor* bias = match.graph.weight(inputs[kBias]);
+  const model::Node* dequantizer = inputs[kBias] != kAbsent ? match.graph.maker(inputs[kBias]) : nullptr;
+  const bool is_quantized = dequantizer != nullptr && dequantizer->op == "DequantizeLinear";
+  const Tensor* bias = match.graph.weight(is_quantized ? dequantizer->inputs[0] : inputs[kBias]);
   if (attributes.flag("transB")) order = {1, 0};
   return attributes.get<float>("alpha", 1) == 1 && attributes.get<float>("beta", 1) == 1 &&
          !attributes.flag("transA") && (inputs[kBias] == kAbsent || (bias != nullptr && bias->rank() == 1));

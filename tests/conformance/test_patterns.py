@@ -122,6 +122,24 @@ def test_narrow_weights(rng):
     )
 
 
+def test_a_quantized_gemm_with_an_integer_bias(rng):
+    text = """
+        a = DequantizeLinear x step zero
+        b = DequantizeLinear w steps
+        c = DequantizeLinear bias bias_steps
+        r = Gemm a b c
+        y = QuantizeLinear r step zero"""
+    steps = random(rng, (20,), low=0.001, high=0.002)
+    inputs = {"x": random(rng, (3, 40), np.uint8, 0, 256), "step": 0.03, "zero": weight(np.uint8(100))}
+    inputs |= {"w": weight(random(rng, (20, 40), np.int8, -128, 128)), "steps": weight(steps)}
+    inputs |= {
+        "bias": weight(random(rng, (20,), np.int32, -9999, 9999)),
+        "bias_steps": weight(steps * np.float32(0.03)),
+    }
+    nodes = nodes_of(text, b={"axis": 0}, c={"axis": 0}, r={"transB": 1})
+    assert_becomes(Case(nodes, inputs, "y"), "QuantizedMatMul", atol=1, rtol=0)
+
+
 CONCAT, POOL = {"axis": 1}, {"kernel_shape": [3, 2]}
 
 

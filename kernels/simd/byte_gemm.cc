@@ -137,7 +137,7 @@ struct ModelOfVnni : Quads {
 // which a plain load fills.
 template <bool kIsSigned>
 struct ArmQuads : Quads {
-  static constexpr bool kTakesSigned = kIsSigned;
+  static constexpr bool kIsQuick = true, kTakesSigned = kIsSigned;
 
   static HWY_INLINE float broadcast(const char* word) {
     float lane = 0;
@@ -183,6 +183,8 @@ const ByteProducts& detect() {
 // VNNI is in no x86-64 level, so the compiler may not use it. It has two encodings, and some CPUs only one.
 template <bool kVex>
 struct Vnni : Quads {
+  static constexpr bool kIsQuick = true;
+
   static HWY_INLINE Vector add_product(Vector sum, Vector a, Vector b) {
     auto raw = sum.raw;
     if constexpr (kVex) {  // NOLINT(bugprone-branch-clone): it does not look into asm.

@@ -11,13 +11,17 @@ namespace {
 // Calls `convert(from, to)` for whole vectors. The last overlaps the one before, if there is one.
 template <class From, class To, class Convert>
 HWY_INLINE void each_vector(const From* x, int64_t count, To* y, const Convert& convert) {
+  if (count == 0) return;
   From few[kLanes] = {};
   To results[kLanes];
   const bool is_short = count < kLanes;
   const From* from = is_short ? static_cast<From*>(std::memcpy(few, x, count * sizeof *x)) : x;
   To* to = is_short ? results : y;
-  for (int64_t next = 0, last = HWY_MAX(count - kLanes, 0); next < count; next += kLanes)
-    convert(from + HWY_MIN(next, last), to + HWY_MIN(next, last));
+  const int64_t last = HWY_MAX(count - kLanes, 0);
+  for (int64_t first = 0;; first = HWY_MIN(first + kLanes, last)) {
+    convert(from + first, to + first);
+    if (first == last) break;
+  }
   if (is_short) std::memcpy(y, results, count * sizeof *y);
 }
 

@@ -70,6 +70,8 @@ struct IntegerTile {
 struct IntegerSums {
   using Vector = IntVector;
   static constexpr bool kInteger = true;
+  // Its sums are so quick that a shallow tile must not pass them through memory, if they need no correction.
+  static constexpr bool kIsQuick = false;
   static constexpr int kWeightBytes = 4, kTrailerRows = 0, kWords = 1;
 
   static HWY_INLINE Vector start(const Product& /*product*/, const char* /*trailer*/) { return Zero(Ints()); }
@@ -212,6 +214,19 @@ HWY_NOINLINE void multiply_tile(const Product& product, const char* const* start
     }
   }
   if constexpr (Arithmetic::kInteger) {
+    if constexpr (Arithmetic::kIsQuick && kRows == kTileRows && kVectors % 2 == 0 && kRegisters == 32 &&
+                  built_with(Extra::kFastPaths)) {
+      const int64_t column = panel * kPanelWidth;
+      if (!product.has_row_ends && is_requantization(product.epilogue) && row + kRows <= product.rows &&
+          column + kVectors * kLanes <= product.columns) {
+        const Epilogue epilogue = product.epilogue;  // A store of bytes could change the original.
+        const Bounds bounds = bounds_of(epilogue);
+        OPKILN_UNROLL
+        for (int v = 0; v < kVectors; ++v)
+          requantize_strip(epilogue, bounds, sums[v], row, column + v * kLanes);
+        return;
+      }
+    }
     IntVector spilled[kVectors * kRows];
     OPKILN_UNROLL
     for (int v = 0; v < kVectors; ++v) {

@@ -1,4 +1,4 @@
-// Depthwise kernels of 3 x 3 that slide along the lines with one vector of channels at a time.
+// Depthwise kernels of 3 x 3 and 5 x 5 that slide along the lines with one vector of channels at a time.
 #pragma once
 
 #include "simd/depthwise.h"
@@ -11,8 +11,8 @@ namespace opkiln::simd {
 inline constexpr bool kSlides = kLanes == 16 && built_with(Extra::kFastPaths);
 
 HWY_INLINE bool can_slide(const Depthwise& job) {
-  return kSlides && job.height.kernel == 3 && job.width.kernel == 3 && job.width.dilation == 1 &&
-         job.width.stride <= 2;
+  return kSlides && job.height.kernel == job.width.kernel &&
+         (job.width.kernel == 3 || job.width.kernel == 5) && job.width.dilation == 1 && job.width.stride <= 2;
 }
 
 // Makes lines of the result from `first` on, without the curve, and returns how many: from 1 to `most`.

@@ -110,6 +110,24 @@ HWY_INLINE bool is_requantization(const Epilogue& epilogue) {
          epilogue.residual == nullptr && epilogue.slope == nullptr;
 }
 
+// As finish_whole_strip, from integer sums to bytes. All lanes hold columns.
+template <int kRows>
+HWY_INLINE void requantize_strip(const Epilogue& epilogue, const Bounds& bounds,
+                                 const IntVector (&sums)[kRows], int64_t row, int64_t column) {
+  const Floats d;
+  const IntVector bias =
+      epilogue.integer_bias != nullptr ? load_words(opened(epilogue.integer_bias) + column) : Zero(Ints());
+  const FloatVector scale = load_floats(opened(epilogue.scale) + column);
+  const FloatVector shift =
+      epilogue.shift != nullptr ? load_floats(opened(epilogue.shift) + column) : Zero(d);
+  uint8_t* result = opened(epilogue.result.as<uint8_t>()) + row * epilogue.row_stride + column;
+  OPKILN_UNROLL
+  for (int r = 0; r < kRows; ++r, advance(result, epilogue.row_stride)) {
+    const FloatVector real = MulAdd(ConvertTo(d, Add(sums[r], bias)), scale, shift);
+    StoreU(to_bytes(epilogue, clamp(real, bounds.low, bounds.high)), Bytes(), result);
+  }
+}
+
 HWY_INLINE bool is_common(const Epilogue& epilogue) {
   return epilogue.type == kFloat && epilogue.slope == nullptr;
 }

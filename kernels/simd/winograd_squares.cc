@@ -85,6 +85,11 @@ void transform_input(const Winograd& job, Corner corner, const float* zeros, flo
     for (int y = 0; y < kSide; ++y) {
       OPKILN_UNROLL
       for (int x = 0; x < kSide; ++x) line[x] = load_floats(pixels[y][x] + channel);
+      if constexpr (kLanes == 16) {
+        OPKILN_UNROLL
+        for (int x = 2; x < kSide; ++x)
+          __builtin_prefetch(pixels[y][x] + channel + 2 * kTile * channels, 0, 2);
+      }
       Transforms<kTile>::input(line, rows[y]);
     }
     for (int x = 0; x < kSide; ++x) {

@@ -144,14 +144,41 @@ def test_a_line_of_taps(rng, taps, along):
         )
 
 
-@pytest.mark.parametrize("draw", range(24))
-def test_depthwise_3x3(rng, draw):
+@pytest.mark.parametrize("draw", range(40))
+def test_square_depthwise(rng, draw):
+    side = int(rng.choice([3, 5]))
     channels = int(rng.choice([4, 16, 21, 48]))
     chain = Chain(
-        rng, random(rng, (2, channels, rng.integers(5, 9), rng.choice([3, 7, 64, 67, 131]))), channels
+        rng, random(rng, (2, channels, rng.integers(9, 13), rng.choice([side, 7, 64, 67, 131]))), channels
     )
     window = {"strides": rng.integers(1, 3, 2).tolist(), "dilations": [int(rng.integers(1, 3)), 1]}
-    chain.conv(channels, (3, 3), depthwise=True, pads=rng.integers(0, 4, 4).tolist(), **window)
+    chain.conv(channels, (side, side), depthwise=True, pads=rng.integers(0, 4, 4).tolist(), **window)
     chain.then("Mul", weight(random(rng, (channels, 1, 1))))
     chain.then(["Relu", "LeakyRelu"][draw % 2])
     chain.case().check(threads=1 + draw % 3, **CLOSE)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "side", "stride"), [("u1", 3, 1), ("u1", 3, 2), ("u1", 5, 1), ("i1", 3, 2)]
+)
+def test_a_large_image_of_bytes(rng, dtype, side, stride):
+    limits = np.iinfo(dtype)
+    x = channels_last(random(rng, (2, 37, 90, 83), dtype, limits.min, limits.max + 1))
+    zero, bank = weight(np.array(limits.min + 101, dtype)), random(rng, (37, 1, side, side), "i1", -64, 64)
+    window = {"group": 37, "strides": [stride] * 2, "pads": [1, 2, 2, 1], "threads": stride}
+    bias = weight(random(rng, (37,), "i4", -999, 999))
+    check(
+        "QLinearConv",
+        x,
+        0.5,
+        zero,
+        weight(bank),
+        2**-7,
+        weight(np.int8(0)),
+        1.0,
+        zero,
+        bias,
+        atol=1,
+        **window,
+    )
+    check("ConvInteger", x, weight(bank), zero, **window)

@@ -153,7 +153,8 @@ void conv(Context& context) {
   const bool is_depthwise = kHas<kKernel, Feature::kGrouped> && convolution.is_depthwise();
   if (in_strips) {
     Strips& strips = Strips::from(context, convolution.input);
-    (is_depthwise ? add_depthwise : add_convolution)(context, strips, convolution, epilogue);
+    is_depthwise ? add_depthwise(context, strips, convolution, epilogue)
+                 : add_convolution(context, strips, convolution, epilogue);
     strips.finish(context, type, shape);
   } else if (is_depthwise) {
     convolve_depthwise(context, convolution, epilogue);

@@ -19,7 +19,7 @@ void add_padding(Context& context, Strips& strips, const View& input, int64_t to
   const auto pad = [=](Step step, const Strip& strip) {
     const int64_t before = left * channels, end = before + input.shape[4] * channels;
     for (int64_t y = 0; y < strip.height.output; ++y) {
-      float* line = step.open(strip.to) + y * size;
+      float* line = step.open(strip.to.as<float>()) + y * size;
       const int64_t source = strip.height.origin(y);
       const bool is_inside = source >= 0 && source < strip.height.input;
       std::memset(line, 0, (is_inside ? before : size) * sizeof(float));
@@ -31,10 +31,10 @@ void add_padding(Context& context, Strips& strips, const View& input, int64_t to
                         {from, input.strides[4], input.strides[1]});
     }
   };
-  strips.add(context, {.input = input.shape[3], .output = height, .pad_before = top}, size, pad);
+  strips.add(context, {.input = input.shape[3], .output = height, .pad_before = top}, 4 * size, pad);
 }
 
-simd::Epilogue for_strip(const simd::Epilogue& whole, int64_t first_row, Handle<float> result) {
+simd::Epilogue for_strip(const simd::Epilogue& whole, int64_t first_row, Handle<void> result) {
   simd::Epilogue part = whole;
   if (whole.residual != nullptr) part.residual += first_row * whole.row_stride;
   part.result = result;
@@ -72,30 +72,31 @@ void add_convolution(Context& context, Strips& strips, const Convolution& convol
     for (int64_t y = 0; y < strip.height.output; y += kProductLines) {
       part.a = strip.from.as<const char>() + y * line_step;
       part.rows = std::min(strip.height.output - y, +kProductLines) * pixels;
-      part.epilogue =
-          for_strip(product.epilogue, (strip.line + y) * pixels, strip.to + y * pixels * part.columns);
+      part.epilogue = for_strip(product.epilogue, (strip.line + y) * pixels,
+                                strip.to.as<float>() + y * pixels * part.columns);
       simd::multiply(step, part);
     }
   };
-  strips.add(context, whole, width.output * product.columns, multiply);
+  strips.add(context, whole, 4 * width.output * product.columns, multiply);
 }
 
 void add_depthwise(Context& context, Strips& strips, const Convolution& convolution,
                    const simd::Epilogue& epilogue) {
-  const auto& [depth, height, width] = convolution.window.axes;
   if (!convolution.input.lies(Layout::kChannelsLast))
-    add_padding(context, strips, convolution.input, 0, height.input, 0, width.input);
-  const simd::Depthwise job = {nullptr,
-                               depthwise_weights(context, convolution),
-                               1,
-                               convolution.groups,
-                               convolution.groups,
-                               height,
-                               width,
-                               epilogue};
-  strips.add(context, height, width.output * job.channels, [job](Step step, const Strip& strip) {
+    add_padding(context, strips, convolution.input, 0, convolution.input.shape[3], 0,
+                convolution.input.shape[4]);
+  add_depthwise(context, strips, convolution, depthwise_weights(context, convolution), epilogue);
+}
+
+void add_depthwise(Context& context, Strips& strips, const Convolution& convolution, Source<float> weights,
+                   const simd::Epilogue& epilogue) {
+  const auto& [depth, height, width] = convolution.window.axes;
+  const simd::Depthwise job = {nullptr, weights, 1,       convolution.groups, convolution.groups,
+                               height,  width,   epilogue};
+  const int64_t line_size = width.output * job.channels * stored_size(epilogue.type);
+  strips.add(context, height, line_size, [job](Step step, const Strip& strip) {
     simd::Depthwise part = job;
-    part.input = strip.from;
+    part.input = strip.from.as<const float>();
     part.height = strip.height;
     part.epilogue = for_strip(job.epilogue, strip.line * job.width.output, strip.to);
     simd::convolve(step, part);

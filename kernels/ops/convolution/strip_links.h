@@ -1,4 +1,4 @@
-// Two-dimensional float convolutions as links of a chain of Strips. Their epilogues have no result yet.
+// Two-dimensional convolutions as links of a chain of Strips. They ignore an epilogue's result.
 #pragma once
 
 #include "ops/convolution/convolution.h"
@@ -12,6 +12,10 @@ void add_convolution(Context& context, Strips& strips, const Convolution& convol
 
 // With at least a vector of channels.
 void add_depthwise(Context& context, Strips& strips, const Convolution& convolution,
+                   const simd::Epilogue& epilogue);
+
+// The same with weights from depthwise_weights(), after a link that gives channels-last floats.
+void add_depthwise(Context& context, Strips& strips, const Convolution& convolution, Source<float> weights,
                    const simd::Epilogue& epilogue);
 
 }  // namespace opkiln

@@ -45,13 +45,14 @@ struct Pooling {
   // The same for a link of a chain, in two dimensions. `finish` gets the rows of a strip, not of the image.
   template <class Combine, class Finish>
   void add_to(Strips& strips, Context& context, float identity, Combine combine, Finish finish) const {
-    strips.add(
-        context, window.axes[1], window.axes[2].output * channels, [=, *this](Step step, const Strip& strip) {
-          Pooling part = *this;
-          part.window.axes[1] = strip.height;
-          for (int64_t line = 0; line < strip.height.output; ++line)
-            part.pool_line(step.open(strip.from), step.open(strip.to), line, identity, combine, finish);
-        });
+    strips.add(context, window.axes[1], 4 * window.axes[2].output * channels,
+               [=, *this](Step step, const Strip& strip) {
+                 Pooling part = *this;
+                 part.window.axes[1] = strip.height;
+                 for (int64_t line = 0; line < strip.height.output; ++line)
+                   part.pool_line(step.open(strip.from.as<const float>()), step.open(strip.to.as<float>()),
+                                  line, identity, combine, finish);
+               });
   }
 
  private:

@@ -1,6 +1,8 @@
 #include "ops/quantized/byte_convolution.h"
 
+#include "base/extras.h"
 #include "ops/convolution/depthwise.h"
+#include "ops/convolution/strip_links.h"
 #include "ops/shared/lanes.h"
 #include "simd/byte_gemm.h"
 #include "simd/byte_levels.h"
@@ -164,12 +166,32 @@ void convolve_bytes(Context& context, const Convolution& convolution, const Tens
 
 void convolve_bytes_depthwise(Context& context, const Convolution& convolution, const Tensor& zero_point,
                               const ByteWeights& weights, const simd::Epilogue& epilogue) {
-  convolve_depthwise(
-      context, convolution, epilogue,
-      [&](const View& to, const View& from) { center(context, center_plane<float>, to, from, zero_point); },
+  const Source<float> taps =
       depthwise_weights(context, convolution, [weights](Step step, const char* weight, int64_t channel) {
         return static_cast<float>(weights.at(step, weight, channel));
-      }));
+      });
+  const View& input = convolution.input;
+  Shape images = input.shape;
+  images.erase(2);
+  const bool in_strips = built_with(Extra::kFastPaths) && Strips::pay_for(images) &&
+                         convolution.groups >= simd::lanes() && input.lies(Layout::kChannelsLast);
+  if (!in_strips) {
+    const auto widen = [&](const View& to, const View& from) {
+      center(context, center_plane<float>, to, from, zero_point);
+    };
+    return convolve_depthwise(context, convolution, epilogue, widen, taps);
+  }
+  // As floats the image would be four times as large, so only a few lines ever are.
+  Strips& strips = Strips::from(context, input);
+  const int64_t size = input.strides[3];
+  strips.add(context, {.input = images[2], .output = images[2]}, 4 * size,
+             [size, zero = shifted(context, zero_point, 0), is_signed = zero_point.type == kInt8](
+                 Step step, const Strip& strip) {
+               simd::widen_bytes(step.open(strip.from.as<const uint8_t>()), strip.height.output * size,
+                                 {1, *step.open(zero), is_signed}, step.open(strip.to.as<float>()));
+             });
+  add_depthwise(context, strips, convolution, taps, epilogue);
+  strips.record(context, epilogue.result);
 }
 
 }  // namespace opkiln

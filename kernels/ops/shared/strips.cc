@@ -5,9 +5,9 @@
 namespace opkiln {
 namespace {
 
-// Both are in floats. A smaller image gains less than the lines that strips share cost to move. The strips of
-// all links together leave room for the weights in a second-level cache.
-constexpr int64_t kLeastImage = 256 << 10, kStripsSize = 96 << 10;
+// In floats, and in bytes. A smaller image gains less than the lines that strips share cost to move. The
+// strips of all links together leave room for the weights in a second-level cache.
+constexpr int64_t kLeastImage = 256 << 10, kStripsSize = 384 << 10;
 
 // With fewer than this for each thread, one thread finishes well before another.
 constexpr int64_t kStripsPerThread = 4;
@@ -41,10 +41,10 @@ void Strips::finish(Context& context, ElementType type, const Shape& shape) {
       context.neighbours.follower(type, shape).kind == Effect::Kind::kStrips) {
     return context.neighbours.hand_over(type, shape, Layout::kChannelsLast, this);
   }
-  record(context, context.outputs.make(0, type, shape, Layout::kChannelsLast).as<float>());
+  record(context, context.outputs.make(0, type, shape, Layout::kChannelsLast).data);
 }
 
-void Strips::record(Context& context, Handle<float> result) {
+void Strips::record(Context& context, Handle<void> result) {
   const int last = count_ - 1, threads = context.steps.threads();
   const int64_t height = links_[last].height.output;
   int64_t size_per_line = 1;
@@ -54,14 +54,14 @@ void Strips::record(Context& context, Handle<float> result) {
   const int64_t wanted = std::min(height, std::max(height * size_per_line / kStripsSize + 1, least));
   const int64_t count = std::min(height, (wanted + threads - 1) / threads * threads);
 
-  int64_t size = sizeof(Held) / sizeof(float), lines = (height + count - 1) / count;
+  int64_t size = sizeof(Held), lines = (height + count - 1) / count;
   for (int i = last; i > 0; --i) {
     const WindowAxis& window = links_[i].height;
     lines = std::min((lines - 1) * window.stride + window.span(), window.input);
     links_[i - 1].place = size;
-    size += (Shape{lines, links_[i - 1].line_size}.count() + 15) & ~int64_t{15};
+    size += (Shape{lines, links_[i - 1].line_size}.count() + 63) & ~int64_t{63};
   }
-  const Handle<float> memory = context.memory.temporary<float>(Shape{threads, size}.count());
+  const Handle<char> memory = context.memory.temporary<char>(Shape{threads, size}.count());
   context.steps.run([=, this](Step all) {
     const auto held_by = [&](int thread) -> Held& { return *all.open((memory + thread * size).as<Held>()); };
     for (int thread = 0; thread < threads; ++thread) held_by(thread) = {};
@@ -69,14 +69,14 @@ void Strips::record(Context& context, Handle<float> result) {
       for (; strip < end; ++strip) {
         const int64_t image = strip / count, first = strip % count * height / count;
         make(step, held_by(step.thread()), last, image, first, (strip % count + 1) * height / count,
-             result + (image * height + first) * links_[last].line_size);
+             result.as<char>() + (image * height + first) * links_[last].line_size);
       }
     });
   });
 }
 
 void Strips::make(Step step, Held& held, int link, int64_t image, int64_t first, int64_t last,
-                  Handle<float> to) const {
+                  Handle<char> to) const {
   const Link& own = links_[link];
   const WindowAxis& whole = own.height;
   const int64_t start = std::clamp<int64_t>(whole.origin(first), 0, whole.input);
@@ -86,14 +86,14 @@ void Strips::make(Step step, Held& held, int link, int64_t image, int64_t first,
   strip.height.output = last - first;
   strip.height.pad_before = start - whole.origin(first);
   if (link == 0) {
-    strip.from = (input_ + image * image_step_ + start * line_step_).as<const float>();
+    strip.from = input_ + image * image_step_ + start * line_step_;
   } else {
     const int source = link - 1;
     const int64_t size = links_[source].line_size, above = image * whole.input;
-    float* lines = reinterpret_cast<float*>(&held) + links_[source].place;
+    char* lines = reinterpret_cast<char*>(&held) + links_[source].place;
     const int64_t dropped = above + start - held.first[source];
     const int64_t kept = dropped < 0 ? 0 : std::min(held.last[source] - above, end) - start;
-    if (kept > 0) std::memmove(lines, lines + dropped * size, kept * size * sizeof(float));
+    if (kept > 0) std::memmove(lines, lines + dropped * size, kept * size);
     const int64_t next = start + std::max<int64_t>(kept, 0);
     if (next < end) make(step, held, source, image, next, end, lines + (next - start) * size);
     held.first[source] = above + start;

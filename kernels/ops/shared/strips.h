@@ -13,8 +13,8 @@ namespace opkiln {
 // Some lines of a link's result, and the lines of its input that they read.
 struct Strip {
   WindowAxis height;  // As if those lines were all of both images.
-  Source<float> from;
-  Handle<float> to;
+  Source<void> from;
+  Handle<void> to;
   int64_t line;  // The first one's place in the whole result, through the batch.
 };
 
@@ -26,7 +26,7 @@ class Strips {
   // The chain that the node before has handed over, or a new one. The view ends in a height and a width.
   static Strips& from(Context& context, const View& input);
 
-  // `make(Step, const Strip&)` makes dense lines of `line_size` floats. The first link's input lies as the
+  // `make(Step, const Strip&)` makes dense lines of `line_size` bytes. The first link's input lies as the
   // view has it.
   template <Lasting Make>
   void add(Context& context, const WindowAxis& height, int64_t line_size, const Make& make) {
@@ -38,6 +38,9 @@ class Strips {
 
   // The last link's result is the node's output 0, channels-last.
   void finish(Context& context, ElementType type, const Shape& shape);
+
+  // Or, for a chain of one node's own, it goes here.
+  void record(Context& context, Handle<void> result);
 
  private:
   static constexpr int kMostLinks = 16, kMostLinksOfNode = 2;
@@ -56,9 +59,8 @@ class Strips {
   };
 
   bool may_grow(int threads) const;
-  void record(Context& context, Handle<float> result);
   void make(Step step, Held& held, int link, int64_t image, int64_t first, int64_t last,
-            Handle<float> to) const;
+            Handle<char> to) const;
 
   Source<char> input_;
   int64_t batch_, image_step_, line_step_;

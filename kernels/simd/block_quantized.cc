@@ -10,6 +10,7 @@ namespace {
 // Each weight takes four instructions, so four sums hide the latency of an FMA.
 constexpr int kVectors = 4;
 constexpr int kWidth = kVectors * kLanes;
+constexpr int kWordsAhead = 1024;
 
 HWY_INLINE const float* first_block(const BlockQuantized& b, int64_t panel) {
   return reinterpret_cast<const float*>(opened(b.panels)) + panel * b.blocks * b.block_rows() * kWidth;
@@ -102,6 +103,8 @@ HWY_INLINE void multiply_levels(const char* const (&rows)[kRows], int64_t offset
          offset += 4, words += kWidth) {
       OPKILN_UNROLL
       for (int v = 0; v < kUsed; ++v) {
+        // One row does little with each weight, and would wait for memory at the start of every page.
+        if (kRows == 1 && v * kLanes % 16 == 0) __builtin_prefetch(words + v * kLanes + kWordsAhead);
         const IntVector both = load_words(words + v * kLanes);
         const IntVector low = And(both, mask), high = And(hn::ShiftRight<4>(both), mask);
         OPKILN_UNROLL

@@ -3,7 +3,8 @@ set(os_sources os/posix.cc)
 set(link_flags -Wl,--gc-sections,--as-needed,-z,relro,-z,now,-z,noseparate-code)
 set(strip_flags -s -Wl,--build-id=none)
 set(libraries -lm)
-set(library_exports -Wl,--version-script,${root}/cmake/exports.map)
+# It has nothing to construct or destroy.
+set(library_exports -nostartfiles -Wl,--version-script,${root}/cmake/exports.map)
 set(drop_in_exports -Wl,--version-script,${drop_in_symbols})
 set(java_exports ${library_exports})
 
@@ -28,9 +29,8 @@ set(library lib/libopkiln.so)
 set(drop_in lib/libonnxruntime.so)
 set(java lib/libopkiln_jni.so)
 set(runner bin/opkiln-run)
-# These two have nothing to construct or destroy.
-set(library_naming -nostartfiles -Wl,-soname,libopkiln.so,-z,defs)
-set(java_naming -nostartfiles -Wl,-soname,libopkiln_jni.so,-z,defs)
+set(library_naming -Wl,-soname,libopkiln.so,-z,defs)
+set(java_naming -Wl,-soname,libopkiln_jni.so,-z,defs)
 set(runner_naming -Wl,-rpath,$ORIGIN/../lib)
 if(small AND gcc)
   # Only a link of the plain code tells which source each byte is from.

@@ -11,10 +11,12 @@ from harness import Server
 from inference import inputs_of, measure
 from networks import NETWORKS
 
+ROUNDS = 6  # Interleaved, as a shared core can be slow for seconds on end.
+
 
 def native(model: Path, bundle: Path) -> tuple[float, Path]:
     task = Task(model, bundle / "lib/libopkiln.so", inputs_of(model, ""), 1)
-    return min(measure("opkiln", task)[1].latency for _ in range(3)), task.library
+    return measure("opkiln", task)[1].latency, task.library
 
 
 def in_node(model: Path, bundle: Path) -> tuple[float, Path]:
@@ -29,11 +31,13 @@ def main(scratch: Path) -> None:
             name, model = network.__name__, scratch / "model.onnx"
             onnx.save(network(), model)
             server.upload(name, model)
-            figures = [
-                native(model, server.build(name)),
-                native(model, server.build(name, "--optimize", "size")),
-                in_node(model, server.build(name, target="wasm32")),
+            variants = [
+                (native, server.build(name)),
+                (native, server.build(name, "--optimize", "size")),
+                (in_node, server.build(name, target="wasm32")),
             ]
+            rounds = [[time(model, bundle) for time, bundle in variants] for _ in range(ROUNDS)]
+            figures = map(min, zip(*rounds, strict=True))
             cells = (
                 f"{seconds * 1e3:.3g} ms, {file.stat().st_size / 1e3:.0f} KB" for seconds, file in figures
             )

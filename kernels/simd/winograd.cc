@@ -97,7 +97,7 @@ int64_t Winograd::workspace_size(int threads) const {
 void Winograd::run(Step step, float* workspace) const {
   const Batches batches(*this, step.threads());
   const auto work = [&](Step inner, int64_t first, int64_t last) {
-    float* memory = workspace + (batches.shares > 1 ? inner.thread() : 0) * batches.floats;
+    float* memory = workspace + inner.thread() * batches.floats;
     std::memset(memory, 0, batches.zeros * sizeof(float));
     for (; first < last; ++first) run_batch(inner, *this, batches, first, memory);
   };

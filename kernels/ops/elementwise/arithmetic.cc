@@ -96,8 +96,9 @@ void arithmetic(Context& context) {
   const ElementType type = operand_type(context);
   sweep_inputs(context, 2, type, dispatch<enabled(kKernel), PlaneFunction>(type, []<class T>() {
                  // No CPU here divides vectors of integers.
-                 constexpr bool kIsScalar = std::is_integral_v<T> && std::is_same_v<Function, Over>;
-                 return combine_plane < T, T, Function, kIsBulkType<T> && !kIsScalar > ;
+                 constexpr bool kVectorized =
+                     kIsBulkType<T> && !(std::is_integral_v<T> && std::is_same_v<Function, Over>);
+                 return combine_plane<T, T, Function, kVectorized>;
                }));
 }
 

@@ -67,6 +67,10 @@ const uint8_t* byte_table(Context& context, ElementType type, ByteScale to, Byte
   return table;
 }
 
+const uint8_t* requantizing_table(Context& context, ElementType type, ByteScale to, ByteScale from) {
+  return to == from ? nullptr : byte_table(context, type, to, from, [](float x) { return x; });
+}
+
 void look_up(Context& context, const View& to, const View& from, const uint8_t* table) {
   const View operands[] = {to, from};
   context.steps.sweep(Sweep(to.shape, operands, look_up_plane, table), 2);
@@ -74,8 +78,8 @@ void look_up(Context& context, const View& to, const View& from, const uint8_t* 
 
 void requantize(Context& context, ElementType type, const View& to, ByteScale to_scale, const View& from,
                 ByteScale from_scale) {
-  if (to_scale == from_scale) return context.steps.copy(to, from);
-  const uint8_t* table = byte_table(context, type, to_scale, from_scale, [](float x) { return x; });
+  const uint8_t* table = requantizing_table(context, type, to_scale, from_scale);
+  if (table == nullptr) return context.steps.copy(to, from);
   if (built_with(Extra::kFastPaths)) {
     // One multiplication is quicker than the table, but may round the other way.
     const Rescaling& rescaling = context.memory.keep(

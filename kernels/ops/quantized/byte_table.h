@@ -20,6 +20,9 @@ ByteScale read_byte_scale(Context& context, int index, ElementType type);
 const uint8_t* byte_table(Context& context, ElementType type, ByteScale to, ByteScale from,
                           FunctionRef<float(float)> function);
 
+// Null if the scales agree.
+const uint8_t* requantizing_table(Context& context, ElementType type, ByteScale to, ByteScale from);
+
 // Records a copy through a table.
 void look_up(Context& context, const View& to, const View& from, const uint8_t* table);
 

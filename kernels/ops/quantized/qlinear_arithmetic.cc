@@ -42,10 +42,8 @@ void where(Context& context) {
   require(context.inputs.value(4).type == type, "the operands differ in type");
   const ByteScale scale = read_byte_scale(context, 7, type);
   const auto** tables = context.memory.table<const uint8_t*>(2);
-  for (const int index : {0, 1}) {
-    const ByteScale own = read_byte_scale(context, 5 - 3 * index, type);
-    if (own != scale) tables[index] = byte_table(context, type, scale, own, [](float x) { return x; });
-  }
+  tables[0] = requantizing_table(context, type, scale, read_byte_scale(context, 5, type));
+  tables[1] = requantizing_table(context, type, scale, read_byte_scale(context, 2, type));
   View operands[4];
   broadcast_operands(context, {0, 1, 4}, type, operands);
   context.steps.sweep(Sweep(operands[0].shape, operands, choose_plane, tables), 8);

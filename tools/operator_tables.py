@@ -1,7 +1,6 @@
 """Adds releases of ONNX Runtime to the server's tables, or describes known ones again. Run it on x86-64.
 
-Each release is fetched with pip and asked about itself. If server/usage/schemas.inc changes, raise
-kAnalyzerVersion. Each table's syntax is described where it is parsed.
+Each release is fetched with pip and asked about itself. Each table's syntax is described where it is parsed.
 """
 
 import argparse

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "server/ort/architecture.h"
 #include "server/ort/runtime.h"
 
 namespace opkiln::ort {
@@ -31,6 +32,7 @@ struct ExportOptions {
   const Runtime* runtime = &Runtime::standard();
   // Someone chose that version, so a member that it cannot load is refused, not warned of.
   bool is_pinned = false;
+  Architectures architectures = kAllArchitectures;  // On which the members may be converted or loaded.
   std::vector<Source> sources;  // What the leading comment cites; if empty, the members themselves.
 };
 

@@ -61,11 +61,9 @@ Usage analyze(std::string_view file_name, std::string_view content, Allowance al
     const bool is_weights = error.kind() == Error::Kind::kInvalid && is_called_weights(file_name);
     throw Error(
         error.kind(),
-        concat(
-            file_name, ": ",
-            is_weights
-                ? "it holds a model's external weights, which opkiln does not need; give only the .onnx file"
-                : error.what()));
+        concat(file_name, ": ",
+               is_weights ? "it holds a model's external weights; give the .onnx file, and they go with it"
+                          : error.what()));
   }
 }
 

@@ -5,13 +5,12 @@
 #include <unordered_map>
 
 #include "base/failure.h"
-#include "declarations/declarations.h"
 #include "model/reader.h"
 #include "server/base/error.h"
 #include "server/usage/demands.h"
+#include "server/usage/interface.h"
 #include "server/usage/patterns.h"
 #include "server/usage/text.h"
-#include "support/sha256.h"
 
 namespace opkiln {
 namespace {
@@ -222,7 +221,10 @@ Usage usage_of(const model::Model& model, Allowance& allowance) {
               .ir_version = static_cast<int>(std::clamp<int64_t>(model.ir_version, 0, INT32_MAX))};
   Tally tally(model, usage, allowance);
   Demands demands(model, usage);
-  infer_types(model, [&](const TypedNode& node) { tally.count(node, demands.judge(node)); });
+  const std::vector<ValueType> types =
+      infer_types(model, [&](const TypedNode& node) { tally.count(node, demands.judge(node)); });
+  usage.interface = interface_of(model, types, allowance);
+  usage.external_files = external_files_of(model);
   warn_of_file(model, usage);
   for (const UsageRow& row : usage.rows) warn_of_row(row, usage.warnings);
   tally.add_patterns();
@@ -231,15 +233,6 @@ Usage usage_of(const model::Model& model, Allowance& allowance) {
 }
 
 }  // namespace
-
-int analyzer_stamp() {
-  static const int stamp = [] {
-    std::string all = concat(kAnalyzerVersion, " ", kRevision);
-    for (const auto& [id, kernel] : declared_kernels()) all += concat("\n", id, " ", kernel.text);
-    return parse_int(concat("1", sha256(all).substr(0, 7)), 16).value_or(0);
-  }();
-  return stamp;
-}
 
 Usage model_usage(std::string_view content, Allowance allowance) {
   require_within(content.size() <= kMaxModelBytes, "2 GiB for a model");

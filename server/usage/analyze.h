@@ -7,10 +7,8 @@
 
 namespace opkiln {
 
-// Raise it whenever the same file gives different usage for another cause than the kernels' declarations.
-inline constexpr int kAnalyzerVersion = 4;
-
-// Of that version and those declarations. Usage that was stored under another stamp is made again.
+// A digest of the sources that usage depends on, which the build makes. Usage that was stored under another
+// stamp is made again.
 int analyzer_stamp();
 
 inline constexpr uint64_t kMaxModelBytes = uint64_t{2} << 30;

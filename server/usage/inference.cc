@@ -69,12 +69,13 @@ class Inference {
   }
 
   // A body ends before any that calls it, so in the reverse order all its calls are counted before its turn.
-  void run() {
+  Types run() && {
     walk(model_.graph);
     for (size_t i = ended_.size(); i-- > 0;) {
       times_ = ended_[i]->second.times;
       walk_body(ended_[i]->first);
     }
+    return std::move(types_);
   }
 
  private:
@@ -216,8 +217,8 @@ class Inference {
 
 }  // namespace
 
-void infer_types(const model::Model& model, FunctionRef<void(const TypedNode&)> visit) {
-  Inference(model, visit).run();
+Types infer_types(const model::Model& model, FunctionRef<void(const TypedNode&)> visit) {
+  return Inference(model, visit).run();
 }
 
 }  // namespace opkiln

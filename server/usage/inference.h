@@ -2,6 +2,7 @@
 
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "base/function_ref.h"
 #include "model/model.h"
@@ -20,7 +21,8 @@ struct TypedNode {
 
 // Visits every node of every graph once, a subgraph's nodes before the node that holds it. A type that
 // neither the file nor a schema gives is kAnyType; none is guessed. A shared body is visited last, once for
-// each set of types that it is called with. Throws Error (kOverLimit).
-void infer_types(const model::Model& model, FunctionRef<void(const TypedNode&)> visit);
+// each set of types that it is called with. Returns the types of all values, by id. Throws Error
+// (kOverLimit).
+std::vector<ValueType> infer_types(const model::Model& model, FunctionRef<void(const TypedNode&)> visit);
 
 }  // namespace opkiln

@@ -8,7 +8,7 @@ namespace opkiln {
 // "feeds" another also through nodes that an optimiser might remove or move, so a pattern may be found where
 // there is none, but is never missed. chains.h spells out those that are chains of operators.
 //
-// The catalog stores these numbers: add to the end only, and raise kAnalyzerVersion.
+// The catalog stores these numbers: add to the end only.
 enum class Pattern : uint8_t {
   kNone,
 
@@ -49,6 +49,8 @@ enum class Pattern : uint8_t {
   kDynamicallyQuantizedProduct,
   kReshapedTwice,
   kUndoneDequantization,
+
+  kUnusual,  // Its attributes, or the numbers of its arguments, do not suit every ONNX Runtime's schema.
 };
 
 // Between quantisers these are found again, with the quantised type as input 0.

@@ -41,6 +41,7 @@ struct UsageRow {
   std::vector<std::string> node_names;  // The first few.
   int opset = 0;  // The model's opset of ai.onnx, which decides the versions of whatever replaces the row.
   Pattern pattern = Pattern::kNone;
+  std::vector<std::string> attributes;  // Only with Pattern::kUnusual.
 
   bool operator==(const UsageRow&) const = default;
 };
@@ -62,6 +63,26 @@ struct Demand {
   std::vector<std::string> node_names;
 };
 
+// An input or an output of a whole model.
+struct Port {
+  enum class Role : uint8_t { kInput, kOptionalInput, kOutput };  // An optional input has an initializer.
+
+  Role role = Role::kInput;
+  std::string name;
+  ValueType type;
+  std::optional<std::vector<int64_t>> shape;  // As declared, with -1 for an open size.
+
+  bool operator==(const Port&) const = default;
+};
+
+// A file in which a model keeps weights.
+struct ExternalFile {
+  std::string location;     // As the model writes it, which may lead anywhere.
+  uint64_t least_size = 0;  // Where its last tensor ends.
+
+  bool operator==(const ExternalFile&) const = default;
+};
+
 enum class MemberFormat : uint8_t { kOnnx, kOrt, kConfig, kPin };
 
 struct Usage {
@@ -75,6 +96,8 @@ struct Usage {
   std::map<std::string, int, std::less<>> opsets;
   std::vector<Demand> demands;
   ExtraSet extras;  // Those that a library must have for it.
+  std::vector<Port> interface;
+  std::vector<ExternalFile> external_files;
 
   // Of the whole file, if this is the usage of its outline.
   std::string whole_digest;

@@ -10,6 +10,7 @@
 #include "base/failure.h"
 #include "os/os.h"
 #include "runtime/mapped_file.h"
+#include "tools/measure.h"
 #include "tools/profile_report.h"
 #include "tools/trial.h"
 #include "tools/value_files.h"
@@ -18,7 +19,7 @@ namespace opkiln {
 namespace {
 
 constexpr char kUsage[] =
-    R"(Usage: opkiln-run MODEL INPUT_DIR OUTPUT_DIR [--threads N] [--repeat N] [--profile]
+    R"(Usage: opkiln-run MODEL INPUT_DIR OUTPUT_DIR [--threads N] [--repeat N] [--profile] [--measure]
        opkiln-run --load|--try MODEL
 
 Reads input_0.pb, input_1.pb, ... and writes output_0.pb, ...: each an ONNX TensorProto, SequenceProto,
@@ -27,6 +28,7 @@ MapProto or OptionalProto, by the type that the model declares.
   --threads N  compute on N threads (default 1)
   --repeat N   compute the whole model N times (default 1)
   --profile    print the time per node and per operator, after one more run that plans
+  --measure    print the time to the outputs, the median of further runs, and the peak of memory
   --load       only load the model
   --try        load it, and run it on made-up inputs if it declares their shapes
 )";
@@ -35,6 +37,7 @@ struct Options {
   int threads = 1;
   int repeat = 1;
   bool profile = false;
+  bool measures = false;
   bool load_only = false;
   bool tries = false;
   std::span<char*> paths;
@@ -49,19 +52,18 @@ int positive_number(const char* option, const char* text) {
 }
 
 Options parse(int argc, char** argv) {
-  constexpr option kOptions[] = {{"threads", required_argument, nullptr, 't'},
-                                 {"repeat", required_argument, nullptr, 'r'},
-                                 {"profile", no_argument, nullptr, 'p'},
-                                 {"load", no_argument, nullptr, 'l'},
-                                 {"try", no_argument, nullptr, 'y'},
-                                 {"help", no_argument, nullptr, 'h'},
-                                 {}};
+  constexpr option kOptions[] = {
+      {"threads", required_argument, nullptr, 't'}, {"repeat", required_argument, nullptr, 'r'},
+      {"profile", no_argument, nullptr, 'p'},       {"measure", no_argument, nullptr, 'm'},
+      {"load", no_argument, nullptr, 'l'},          {"try", no_argument, nullptr, 'y'},
+      {"help", no_argument, nullptr, 'h'},          {}};
   Options options;
   for (int found = 0; (found = getopt_long(argc, argv, "h", kOptions, nullptr)) != -1;) {
     switch (found) {
       case 't': options.threads = positive_number("--threads", optarg); break;
       case 'r': options.repeat = positive_number("--repeat", optarg); break;
       case 'p': options.profile = true; break;
+      case 'm': options.measures = true; break;
       case 'y': options.tries = true; [[fallthrough]];
       case 'l': options.load_only = true; break;
       case 'h': std::fputs(kUsage, stdout); std::exit(0);
@@ -109,7 +111,8 @@ std::span<opkiln_tensor> read_inputs(const opkiln_session* session, const char* 
   return inputs.span();
 }
 
-void run(opkiln_session* session, const Options& options, Arena& arena) {
+// `start` is the time at which the model began to load.
+void run(opkiln_session* session, const Options& options, int64_t start, Arena& arena) {
   const std::span<opkiln_tensor> inputs = read_inputs(session, options.paths[1], arena);
   const auto compute = [&] {
     opkiln_error error;
@@ -124,6 +127,7 @@ void run(opkiln_session* session, const Options& options, Arena& arena) {
   }
   for (int i = 1; i < options.repeat; ++i) compute();
   const opkiln_tensor* outputs = compute();
+  const int64_t first_nanoseconds = os::nanoseconds() - start;
 
   size_t count = 0;
   opkiln_outputs(session, &count);
@@ -131,6 +135,9 @@ void run(opkiln_session* session, const Options& options, Arena& arena) {
   for (size_t i = 0; i < count; ++i)
     write_value_file(numbered(options.paths[2], "output", i, arena), outputs[i]);
   if (options.profile) print_profile(session, options.repeat, arena);
+  if (options.measures)
+    print_measures(
+        first_nanoseconds, [&] { compute(); }, arena);
 }
 
 int run_command(int argc, char** argv) {
@@ -140,10 +147,11 @@ int run_command(int argc, char** argv) {
   opkiln_session* session = nullptr;
   const bool done = attempt(failure, [&] {
     const Options options = parse(argc, argv);
+    const int64_t start = os::nanoseconds();
     opkiln_error error;
     session = opkiln_open_mapped(options.paths[0], options.threads, &error);
     if (session == nullptr) fail("%s: %s", options.paths[0], error.message);
-    if (!options.load_only) run(session, options, arena);
+    if (!options.load_only) run(session, options, start, arena);
     if (!options.tries) return;
     std::puts("loaded");
     std::fflush(stdout);

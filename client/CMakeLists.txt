@@ -1,10 +1,12 @@
-add_library(opkiln_client STATIC client.cc local_files.cc outline/onnx.cc outline/ort.cc payload.cc
-  proxy.cc transport.cc)
+# The Python package carries the outline's rules as a file, and this library as text.
+set(rules_file ${PROJECT_SOURCE_DIR}/python/opkiln/_outline/rules.json)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${rules_file})
+file(READ ${rules_file} rules)
+configure_file(outline/rules_text.cc.in rules_text.cc @ONLY)
+
+add_library(opkiln_client STATIC client.cc external_files.cc local_files.cc outline/onnx.cc outline/ort.cc
+  outline/rules.cc payload.cc proxy.cc transport.cc ${CMAKE_CURRENT_BINARY_DIR}/rules_text.cc)
 target_link_libraries(opkiln_client PUBLIC opkiln_messages opkiln_support PRIVATE opkiln_stubs)
-# Of the model readers it takes only the headers that describe the formats.
-add_dependencies(opkiln_client opkiln_ort_schema)
-target_include_directories(opkiln_client PRIVATE ${PROJECT_SOURCE_DIR}/kernels)
-target_include_directories(opkiln_client SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_compile_features(opkiln_client PUBLIC cxx_std_20)
 
 add_executable(opkiln command/check.cc command/check_report.cc command/samples.cc command/sample_values.cc

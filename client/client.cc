@@ -12,8 +12,6 @@
 namespace opkiln::client {
 namespace {
 
-constexpr size_t kChunkBytes = 1 << 20;
-
 // `files` is by digest.
 template <class Request>
 void write_chunks(grpc::internal::WriterInterface<Request>& writer,
@@ -22,39 +20,25 @@ void write_chunks(grpc::internal::WriterInterface<Request>& writer,
   for (const auto& [digest, payload] : files) total += payload->size;
   if (progress) progress(sent, total);
   Request request;
+  const auto write = [&](std::string_view chunk) {
+    request.mutable_chunk()->mutable_data()->assign(chunk);
+    if (!writer.Write(request)) return false;
+    if (progress) progress(sent += chunk.size(), total);
+    return true;
+  };
   for (const auto& [digest, payload] : files) {
-    const FileView file(payload->path);
-    const std::string_view content = payload->outline.empty() ? file.bytes() : payload->outline;
     request.mutable_chunk()->set_digest(digest);
-    for (size_t start = 0; start < content.size(); start += kChunkBytes) {
-      const std::string_view part = content.substr(start, kChunkBytes);
-      request.mutable_chunk()->mutable_data()->assign(part);
-      if (!writer.Write(request)) return;
-      if (progress) progress(sent += part.size(), total);
-    }
+    if (!payload->for_each_chunk(write)) return;
   }
 }
 
-// Adds the files to `members`, which lie in `first`. `call(send)` makes the call, in which `send(writer)`
-// writes.
+// Sends `first`, and then the files that the server lacks. `call(send)` makes the call, in which
+// `send(writer)` writes.
 template <class Request, class Transport, class Call>
 auto send_files(Transport& transport, const Call& call, const std::string& product, const Request& first,
-                google::protobuf::RepeatedPtrField<v1::Member>& members, const std::vector<LocalFile>& files,
-                const SendProgress& progress) {
-  v1::FindMissingFilesRequest question;
-  question.set_product(product);
-  std::map<std::string, Payload> payloads;
-  for (const LocalFile& file : files) {
-    const Payload payload(file);
-    v1::Member& member = *members.Add();
-    member.set_name(file.name);
-    member.set_size(payload.size);
-    member.set_digest(payload.digest);
-    if (payloads.emplace(payload.digest, payload).second) question.add_digests(payload.digest);
-  }
-
+                const Payloads& payloads, const SendProgress& progress) {
   const auto attempt = [&] {
-    const v1::FindMissingFilesResponse answer = transport.call_once(&Stub::FindMissingFiles, question);
+    const auto answer = transport.call_once(&Stub::FindMissingFiles, payloads.question(product));
     std::map<std::string, const Payload*> missing;
     for (const std::string& digest : answer.digests()) {
       const Payload* payload = missing[digest] = &payloads.at(digest);
@@ -91,11 +75,12 @@ Client::~Client() = default;
 
 v1::ChangeResponse Client::upload(v1::UploadRequest::Header header, const std::vector<LocalFile>& files,
                                   const SendProgress& progress) {
+  const Payloads payloads(files, /*sends_external=*/true);
+  header.mutable_members()->MergeFrom(payloads.members());
   v1::UploadRequest first;
   *first.mutable_header() = std::move(header);
   const auto call = [&](const auto& send) { return transport_->write(&Stub::Upload, send); };
-  return send_files(*transport_, call, first.header().product(), first,
-                    *first.mutable_header()->mutable_members(), files, progress);
+  return send_files(*transport_, call, first.header().product(), first, payloads, progress);
 }
 
 v1::CheckResponse Client::check(v1::CheckRequest::Header header, const std::vector<LocalFile>& files,
@@ -103,11 +88,12 @@ v1::CheckResponse Client::check(v1::CheckRequest::Header header, const std::vect
   const std::string product = header.has_release()   ? header.release().substr(0, header.release().find('@'))
                               : header.has_product() ? header.product()
                                                      : header.live_releases_of();
+  const Payloads payloads(files, /*sends_external=*/false);
+  header.mutable_members()->MergeFrom(payloads.members());
   v1::CheckRequest first;
   *first.mutable_header() = std::move(header);
   const auto call = [&](const auto& send) { return transport_->write(&Stub::Check, send); };
-  return send_files(*transport_, call, product, first, *first.mutable_header()->mutable_members(), files,
-                    progress);
+  return send_files(*transport_, call, product, first, payloads, progress);
 }
 
 v1::Release Client::create_release(v1::CreateReleaseRequest request, const std::vector<LocalFile>& files,
@@ -116,11 +102,13 @@ v1::Release Client::create_release(v1::CreateReleaseRequest request, const std::
   if (request.request_key().empty())
     request.set_request_key(fmt::format("{:08x}{:08x}{:08x}", random(), random(), random()));
   const std::string product = request.release().substr(0, request.release().find('@'));
+  const Payloads payloads(files, /*sends_external=*/true);
+  request.mutable_members()->MergeFrom(payloads.members());
   v1::AwaitRequest first;
-  v1::CreateReleaseRequest& sent = *first.mutable_header()->mutable_release() = std::move(request);
+  *first.mutable_header()->mutable_release() = std::move(request);
   if (files.empty()) return await(*transport_, first, progress).release();
   const auto call = [&](const auto& send) { return transport_->await(send, progress); };
-  return send_files(*transport_, call, product, first, *sent.mutable_members(), files, {}).release();
+  return send_files(*transport_, call, product, first, payloads, {}).release();
 }
 
 v1::Release Client::create_release(const v1::CreateReleaseRequest& request) {

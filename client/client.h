@@ -42,7 +42,8 @@ class Client {
   explicit Client(Connection connection);
   ~Client();
 
-  // These two fill in the header's members, and send only the files that the server lacks.
+  // These two fill in the header's members, each with the external files that it names, and send only what
+  // the server lacks.
   v1::ChangeResponse upload(v1::UploadRequest::Header header, const std::vector<LocalFile>& files,
                             const SendProgress& progress = {});
   v1::CheckResponse check(v1::CheckRequest::Header header, const std::vector<LocalFile>& files,

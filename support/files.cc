@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <system_error>
@@ -41,6 +42,10 @@ FileView::~FileView() {
   if (!bytes_.empty()) munmap(const_cast<char*>(bytes_.data()), bytes_.size());
 }
 
+void FileView::evict() const {
+  if (!bytes_.empty()) madvise(const_cast<char*>(bytes_.data()), bytes_.size(), MADV_DONTNEED);
+}
+
 TemporaryFolder::TemporaryFolder(const Path& parent) {
   fs::create_directories(parent);
   std::string name = parent / ".opkiln-XXXXXX";
@@ -53,18 +58,24 @@ TemporaryFolder::~TemporaryFolder() {
   fs::remove_all(path_, ignored);
 }
 
+bool is_within(const Path& path, const Path& folder) {
+  return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first == folder.end();
+}
+
+std::string_view read_some(const Descriptor& file, std::span<char> buffer, const Path& path) {
+  for (;;) {
+    const ssize_t count = read(file.number(), buffer.data(), buffer.size());
+    if (count >= 0) return {buffer.data(), static_cast<size_t>(count)};
+    if (errno != EINTR) throw_errno(path);
+  }
+}
+
 std::string read_file(const Path& path) { return std::string(FileView(path).bytes()); }
 
 void read_in_pieces(const Path& path, const std::function<void(std::string_view)>& take) {
   const Descriptor file(path, O_RDONLY);
-  std::array<char, 64 << 10> piece;
-  while (const ssize_t count = read(file.number(), piece.data(), piece.size())) {
-    if (count > 0) {
-      take({piece.data(), static_cast<size_t>(count)});
-    } else if (errno != EINTR) {
-      throw_errno(path);
-    }
-  }
+  std::array<char, 64 << 10> buffer;
+  for (std::string_view piece; !(piece = read_some(file, buffer, path)).empty();) take(piece);
 }
 
 void write_all(const Descriptor& file, std::string_view bytes, const Path& path) {

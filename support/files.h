@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -36,6 +37,10 @@ class FileView {
 
   std::string_view bytes() const { return bytes_; }
 
+  // Gives back the memory of what has been read, which stays readable. It pays once for this many bytes.
+  void evict() const;
+  static constexpr size_t kEvictionBytes = 4 << 20;
+
  private:
   std::string_view bytes_;
 };
@@ -53,6 +58,11 @@ class TemporaryFolder {
   Path path_;
 };
 
+// Whether `path` is `folder` or lies below it, by their names alone.
+bool is_within(const Path& path, const Path& folder);
+
+// The next bytes, in `buffer`; none at the file's end.
+std::string_view read_some(const Descriptor& file, std::span<char> buffer, const Path& path);
 std::string read_file(const Path& path);
 // For a file of any size, of which only one piece is in memory at a time.
 void read_in_pieces(const Path& path, const std::function<void(std::string_view)>& take);

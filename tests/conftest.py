@@ -2,6 +2,7 @@ import itertools
 
 import pytest
 
+import clients
 import toolchains
 import web_fleet
 from device_models import write_cases
@@ -31,6 +32,11 @@ def own_server(tmp_path):
 def api(tmp_path_factory):
     """Python's messages and stub, generated from proto/."""
     return Api(tmp_path_factory.mktemp("api"))
+
+
+@pytest.fixture(params=[clients.Command, clients.Python])
+def either_client(request, server, api):
+    return request.param(server)
 
 
 @pytest.fixture

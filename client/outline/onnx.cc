@@ -1,210 +1,204 @@
 #include <google/protobuf/io/coded_stream.h>
 
 #include <algorithm>
-#include <utility>
+#include <array>
+#include <bitset>
 #include <vector>
 
 #include "client/outline/outline.h"
-#include "client/outline/rules.h"
-#include "model/onnx_fields.h"
+#include "client/outline/wire.h"
 #include "support/outline.h"
 
 namespace opkiln::client {
 namespace {
 
-using namespace opkiln::model::onnx;
-namespace top = opkiln::model::onnx::model;
+using wire::Occurrence;
 
-// A little more than the server takes, so that it is the server that names the limit.
-constexpr int kMostNesting = 100;
-
-enum WireType : uint8_t { kVarint = 0, kFixed64 = 1, kBytes = 2, kFixed32 = 5 };
-
-struct Field {
-  uint64_t number = 0;
-  std::string_view whole, content;  // With and without the tag and the length.
-
-  bool is_any_of(std::initializer_list<uint64_t> numbers) const {
-    return std::ranges::count(numbers, number) != 0;
-  }
-};
-
-std::string_view take(std::string_view& bytes, uint64_t count) {
-  if (count > bytes.size()) throw NoModel();
-  return std::exchange(bytes, bytes.substr(count)).substr(0, count);
-}
-
-uint64_t take_varint(std::string_view& bytes) {
-  uint64_t value = 0;
-  for (int shift = 0; shift < 64; shift += 7) {
-    const auto byte = static_cast<uint8_t>(take(bytes, 1)[0]);
-    value |= uint64_t{byte & 0x7FU} << shift;
-    if (byte < 0x80) return value;
-  }
-  throw NoModel();
-}
-
-class Message {
- public:
-  explicit Message(std::string_view bytes) {
-    while (!bytes.empty()) {
-      const std::string_view start = bytes;
-      const uint64_t tag = take_varint(bytes);
-      const std::string_view content = take_content(bytes, tag & 7);
-      fields_.push_back({tag >> 3, start.substr(0, start.size() - bytes.size()), content});
-    }
-  }
-
-  auto begin() const { return fields_.begin(); }
-  auto end() const { return fields_.end(); }
-
-  size_t count(uint64_t number) const { return std::ranges::count(fields_, number, &Field::number); }
-
-  std::string_view text(uint64_t number) const {
-    const auto last = std::ranges::find(fields_.rbegin(), fields_.rend(), number, &Field::number);
-    return last != fields_.rend() ? last->content : "";
-  }
-
-  uint64_t varint(uint64_t number) const {
-    std::string_view bytes = text(number);
-    return bytes.empty() ? 0 : take_varint(bytes);
-  }
-
-  // Packed or not.
-  template <class Visit>
-  void for_each_varint(uint64_t number, Visit visit) const {
-    for (Field field : fields_) {
-      while (field.number == number && !field.content.empty()) visit(take_varint(field.content));
-    }
-  }
-
-  size_t bytes_of(std::initializer_list<uint64_t> numbers) const {
-    size_t bytes = 0;
-    for (const Field& field : fields_) bytes += field.is_any_of(numbers) ? field.content.size() : 0;
-    return bytes;
-  }
-
-  // Those fields as they are.
-  std::string only(std::initializer_list<uint64_t> numbers) const {
-    std::string out;
-    for (const Field& field : fields_) out += field.is_any_of(numbers) ? field.whole : "";
-    return out;
-  }
-
- private:
-  static std::string_view take_content(std::string_view& bytes, uint64_t wire_type) {
-    if (wire_type == kBytes) return take(bytes, take_varint(bytes));
-    if (wire_type == kFixed32 || wire_type == kFixed64) return take(bytes, wire_type == kFixed32 ? 4 : 8);
-    if (wire_type != kVarint) throw NoModel();
-    std::string_view rest = bytes;
-    take_varint(rest);
-    return take(bytes, bytes.size() - rest.size());
-  }
-
-  std::vector<Field> fields_;
-};
+// A subgraph is three messages deep. It is more than the server takes, so that the server names the limit.
+constexpr int kMostNesting = 300;
+constexpr uint64_t kExternalLocation = 1;
 
 std::string varint(uint64_t value) {
   uint8_t bytes[10];
   return {bytes, google::protobuf::io::CodedOutputStream::WriteVarint64ToArray(value, bytes)};
 }
 
-std::string field_of(uint64_t number, std::string_view content) {
-  return (varint(number << 3 | kBytes) + varint(content.size())).append(content);
+std::string head_of(const Field& field, uint64_t length) {
+  return varint(field.number << 3 | wire::kBytes) + varint(length);
 }
 
-// Each occurrence of the fields, as `rewrite` makes it.
-template <class Rewrite>
-std::string each(const Message& message, std::initializer_list<uint64_t> numbers, Rewrite rewrite) {
-  std::string out;
-  for (const Field& field : message) {
-    if (field.is_any_of(numbers)) out += field_of(field.number, rewrite(field.content));
+std::string encoded(const Field& field, std::string_view content) {
+  return head_of(field, content.size()).append(content);
+}
+
+uint64_t count_of(const Occurrence& list) {
+  if (list.field.kind == Field::Kind::kBytes) return 1;
+  if (list.field.width() != 0) return list.content.size() / list.field.width();
+  return std::ranges::count_if(list.content, [](char byte) { return (byte & 0x80) == 0; });
+}
+
+// Whether each element that one of a tensor's fields holds is this byte.
+bool is_all(const Occurrence& elements, uint8_t byte) {
+  std::string_view rest = elements.content;
+  if (elements.field.kind != Field::Kind::kVarint)
+    return rest.find_first_not_of(static_cast<char>(byte)) == rest.npos;
+  while (!rest.empty()) {
+    if (wire::take_varint(rest) != byte) return false;
   }
-  return out;
+  return true;
 }
 
-std::string tensor_of(std::string_view bytes, Place place) {
-  using namespace tensor;
-  const std::initializer_list<uint64_t> elements = {kFloats, kInt32s,  kStrings, kInt64s,
-                                                    kRaw,    kDoubles, kUint64s};
-  const Message message(bytes);
-  const std::string head = message.only({kDims, kElement, kName});
-  if (message.varint(kLocation) == kExternalLocation) return head + message.only({kExternalData, kLocation});
-  uint64_t count = 1;
-  message.for_each_varint(kDims, [&](uint64_t size) { count = times(count, size); });
-  if (place.keeps_tensor(static_cast<ElementType>(message.varint(kElement)), count,
-                         message.bytes_of(elements)))
-    return head + message.only(elements);
-  const std::string offset =
-      field_of(entry::kKey, "offset") + field_of(entry::kValue, std::to_string(kWithheldOffset));
-  return head + field_of(kExternalData, offset) + varint(kLocation << 3 | kVarint) +
-         varint(kExternalLocation);
-}
+// It walks the file twice, as a message's length comes before it: to measure, and then to write.
+class Filter {
+ public:
+  explicit Filter(const FileView& file) : file_(file) {
+    if (wire::last(onnx_root(), file.bytes(), "graph").data() == nullptr) throw NoModel();
+    write_message(onnx_root(), file.bytes(), {}, 0);
+  }
 
-std::string sparse_tensor_of(std::string_view bytes) {
-  using namespace sparse_tensor;
-  const Message message(bytes);
-  return message.only({kDims}) +
-         each(message, {kValues, kIndices}, [](auto it) { return tensor_of(it, {}); });
-}
+  void append_to(std::string& out) {
+    out.reserve(out.size() + size_);
+    out_ = &out;
+    write_message(onnx_root(), file_.bytes(), {}, 0);
+  }
 
-std::string graph_of(std::string_view bytes, int depth);
+  const std::set<std::string>& locations() const { return locations_; }
 
-std::string attribute_of(std::string_view bytes, std::string_view domain, int depth) {
-  using namespace attribute;
-  const Message message(bytes);
-  const Place place{domain, message.text(kName)};
-  const size_t floats = message.bytes_of({kFloats}) / sizeof(float);
-  size_t ints = 0;
-  message.for_each_varint(kInts, [&](uint64_t) { ++ints; });
-  const bool keeps_strings = place.keeps_strings(message.count(kStrings));
-  const auto zeros = [](uint64_t number, size_t count) { return field_of(number, std::string(count, '\0')); };
-  return message.only({kName, attribute::kFloat, kInt, kType, kKind, kReference}) +
-         (place.keeps_floats(floats) ? message.only({kFloats}) : zeros(kFloats, floats * sizeof(float))) +
-         (place.keeps_ints(ints) ? message.only({kInts}) : zeros(kInts, ints)) +
-         each(message, {attribute::kString}, Place::kept_of) +
-         each(message, {kStrings}, [&](auto it) { return keeps_strings ? Place::kept_of(it) : ""; }) +
-         each(message, {kTensor}, [&](auto it) { return tensor_of(it, place); }) +
-         each(message, {kSparseTensor}, sparse_tensor_of) +
-         each(message, {kGraph, kGraphs}, [&](auto it) { return graph_of(it, depth + 1); });
-}
+ private:
+  using Fields = std::bitset<32>;  // By their numbers.
 
-std::string node_of(std::string_view bytes, int depth) {
-  using namespace node;
-  const Message message(bytes);
-  return message.only({kInputs, kOutputs, kName, kOp, kDomain, kOverload}) +
-         each(message, {kAttributes},
-              [&](auto it) { return attribute_of(it, message.text(kDomain), depth); });
-}
+  // `times` times over.
+  void put(std::string_view bytes, uint64_t times = 1) {
+    size_ += bytes.size() * times;
+    for (; out_ != nullptr && times != 0; --times) {
+      for (size_t start = 0; start < bytes.size(); start += FileView::kEvictionBytes) {
+        const std::string_view part = bytes.substr(start, FileView::kEvictionBytes);
+        if ((unevicted_ += part.size()) >= FileView::kEvictionBytes) {
+          file_.evict();
+          unevicted_ = 0;
+        }
+        out_->append(part);
+      }
+    }
+  }
 
-std::string graph_of(std::string_view bytes, int depth) {
-  using namespace graph;
-  if (depth > kMostNesting) throw std::runtime_error("over the limit: its subgraphs nest too deep");
-  const Message message(bytes);
-  return each(message, {kNodes}, [&](auto it) { return node_of(it, depth); }) +
-         each(message, {kInitializers}, [](auto it) { return tensor_of(it, {}); }) +
-         each(message, {kSparseInitializers}, sparse_tensor_of) +
-         each(message, {kInputs, kOutputs, kValueInfo}, [](auto it) {
-           return Message(it).only({value_info::kName, value_info::kType});
-         });
-}
+  void write_message(const Layout& layout, std::string_view message, Place place, int depth) {
+    if (depth > kMostNesting)
+      throw std::runtime_error("over the limit: its subgraphs or types nest too deep");
+    if (layout.name == "Attribute") return write_attribute(layout, message, place.domain, depth);
+    if (layout.name == "Tensor") return write_tensor(layout, message, place, depth);
+    const Place inner{.domain = layout.name == "Node" ? wire::last(layout, message, "domain") : ""};
+    wire::for_each(layout, message, [&](const Occurrence& it) { write_field(it, inner, depth); });
+  }
 
-std::string function_of(std::string_view bytes) {
-  using namespace function;
-  const Message message(bytes);
-  return message.only({kName, kInputs, kOutputs, kOpsets, kDomain, kOverload}) +
-         each(message, {kNodes}, [](auto it) { return node_of(it, 0); }) +
-         each(message, {kDefaults}, [](auto it) { return attribute_of(it, "", 0); });
-}
+  void write_field(const Occurrence& it, Place place, int depth) {
+    if (it.field.kind != Field::Kind::kMessage) return put(it.whole);
+    const Layout& layout = *it.field.layouts.front();
+    if (is_entry(layout)) {
+      const std::string_view key = wire::last(layout, it.content, "key");
+      const std::string_view value = wire::last(layout, it.content, "value");
+      if (keeps_entry(layout, key, value)) write_entry(it.field, key, value);
+    } else if (out_ != nullptr) {
+      put(head_of(it.field, lengths_[next_length_++]));
+      write_message(layout, it.content, place, depth + 1);
+    } else {
+      const uint64_t slot = lengths_.size(), start = size_;
+      lengths_.push_back(0);
+      write_message(layout, it.content, place, depth + 1);
+      put(head_of(it.field, lengths_[slot] = size_ - start));
+    }
+  }
+
+  void write_entry(const Field& field, std::string_view key, std::string_view value) {
+    const Layout& entry = *field.layouts.front();
+    put(encoded(field, encoded(entry["key"], key) + encoded(entry["value"], value)));
+  }
+
+  void write_attribute(const Layout& layout, std::string_view message, std::string_view domain, int depth) {
+    const Field &name = layout["name"], &string = layout["string"], &strings = layout["strings"];
+    const std::array lists = {&layout["floats"], &layout["ints"], &strings};
+    Place place{.domain = domain};
+    std::array<uint64_t, Fields().size()> counts{};
+    wire::for_each(layout, message, [&](const Occurrence& it) {
+      if (&it.field == &name) place.attribute = it.content;
+      if (std::ranges::count(lists, &it.field) != 0) counts[it.field.number] += count_of(it);
+    });
+    Fields withheld;
+    for (const Field* list : lists)
+      withheld[list->number] = !keeps_list(place, list->name, counts[list->number]);
+
+    wire::for_each(layout, message, [&](const Occurrence& it) {
+      if (withheld[it.field.number]) return;
+      const bool is_text = &it.field == &string || &it.field == &strings;
+      is_text&& kept_of(it.content).empty() ? put(head_of(it.field, 0)) : write_field(it, place, depth);
+    });
+    for (const Field* list : lists) {
+      if (withheld[list->number]) write_blank_list(*list, counts[list->number]);
+    }
+  }
+
+  void write_blank_list(const Field& list, uint64_t count) {
+    if (list.kind == Field::Kind::kBytes) return put(head_of(list, 0), count);
+    static constexpr std::array<char, 4096> kZeros{};
+    const uint64_t bytes = count * std::max<size_t>(list.width(), 1);
+    put(head_of(list, bytes));
+    put({kZeros.data(), kZeros.size()}, bytes / kZeros.size());
+    put({kZeros.data(), bytes % kZeros.size()});
+  }
+
+  void write_tensor(const Layout& layout, std::string_view message, Place place, int depth) {
+    const Field &dims = layout["dims"], &element = layout["element"], &name = layout["name"];
+    const Field &external = layout["external"], &location = layout["location"];
+    const auto is_head = [&](const Field& it) { return &it == &dims || &it == &element || &it == &name; };
+    const auto is_whereabouts = [&](const Field& it) { return &it == &external || &it == &location; };
+    const auto is_elements = [&](const Field& it) { return !is_head(it) && !is_whereabouts(it); };
+
+    TensorInfo tensor;
+    bool is_external = false;
+    std::string_view file;
+    wire::for_each(layout, message, [&](Occurrence it) {
+      if (is_elements(it.field)) tensor.stored_bytes += it.content.size();
+      if (&it.field == &element) tensor.element = wire::varint_in(it.content);
+      if (&it.field == &location) is_external = wire::varint_in(it.content) == kExternalLocation;
+      if (&it.field == &external && wire::last(*external.layouts.front(), it.content, "key") == "location")
+        file = wire::last(*external.layouts.front(), it.content, "value");
+      while (&it.field == &dims && !it.content.empty()) tensor.add_axis(wire::take_varint(it.content));
+    });
+    tensor.is_all = [&](uint8_t byte) {
+      bool are_all = true;
+      wire::for_each(layout, message,
+                     [&](const Occurrence& it) { are_all &= !is_elements(it.field) || is_all(it, byte); });
+      return are_all;
+    };
+    if (is_external && !file.empty()) locations_.emplace(file);
+
+    const bool is_kept = !is_external && keeps_tensor(place, tensor);
+    wire::for_each(layout, message, [&](const Occurrence& it) {
+      if (is_head(it.field) || (is_whereabouts(it.field) ? is_external : is_kept)) write_field(it, {}, depth);
+    });
+    if (is_external || is_kept) return;
+    write_entry(external, "offset", std::to_string(kWithheldOffset));
+    put(varint(location.number << 3 | wire::kVarint) + varint(kExternalLocation));
+  }
+
+  const FileView& file_;
+  std::string* out_ = nullptr;  // Null while it measures.
+  uint64_t size_ = 0, unevicted_ = 0;
+  std::vector<uint32_t> lengths_;  // Of the nested messages, in the order in which they start.
+  size_t next_length_ = 0;
+  std::set<std::string> locations_;
+};
 
 }  // namespace
 
-std::string onnx_without_weights(std::string_view file) {
-  const Message message(file);
-  if (message.count(top::kGraph) == 0) throw NoModel();
-  return message.only({top::kIrVersion, top::kOpsets}) +
-         each(message, {top::kGraph}, [](auto it) { return graph_of(it, 0); }) +
-         each(message, {top::kFunctions}, function_of);
+void append_onnx_without_weights(const FileView& file, std::string& out) { Filter(file).append_to(out); }
+
+std::set<std::string> external_locations(const FileView& file) {
+  try {
+    return Filter(file).locations();
+  } catch (const std::runtime_error&) {
+    return {};  // The server says what is wrong with it.
+  }
 }
 
 }  // namespace opkiln::client

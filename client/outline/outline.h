@@ -1,10 +1,12 @@
-// Taking the weights out of a model. Each format is written anew from the parts that the server's readers
-// know, so whatever else a file holds stays behind too. The time is that of reading the graph.
+// Taking the weights out of a model. Each format is written anew from the fields that rules.h lists, so
+// whatever else a file holds stays behind too. The time is that of reading the graph.
 #pragma once
 
+#include <set>
 #include <stdexcept>
 #include <string>
-#include <string_view>
+
+#include "support/files.h"
 
 namespace opkiln::client {
 
@@ -12,13 +14,16 @@ struct NoModel : std::runtime_error {
   NoModel() : std::runtime_error("it is no whole .onnx or .ort model") {}
 };
 
-// These throw NoModel.
-std::string onnx_without_weights(std::string_view file);
-std::string ort_without_weights(std::string_view file);
+// These append the model to `out`, or throw NoModel.
+void append_onnx_without_weights(const FileView& file, std::string& out);
+void append_ort_without_weights(const FileView& file, std::string& out);
 
-inline std::string without_weights(std::string_view file) {
-  return file.size() >= 8 && file.substr(4, 4) == "ORTM" ? ort_without_weights(file)
-                                                         : onnx_without_weights(file);
+inline void append_without_weights(const FileView& file, std::string& out) {
+  const bool is_ort = file.bytes().size() >= 8 && file.bytes().substr(4, 4) == "ORTM";
+  (is_ort ? append_ort_without_weights : append_onnx_without_weights)(file, out);
 }
+
+// Where an .onnx model says that its external weights are. Any other file names none.
+std::set<std::string> external_locations(const FileView& file);
 
 }  // namespace opkiln::client

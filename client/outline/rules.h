@@ -1,44 +1,70 @@
-// Which of a model's numbers and texts an outline keeps. A kernel's verdict can read only these.
-// python/opkiln/_outline.py has the same rules, and docs/no-weights.md promises them.
+// What an outline may hold. python/opkiln/_outline/rules.json says it, for both clients; this reads that
+// file.
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <string>
 #include <string_view>
-
-#include "types/element_type.h"
+#include <vector>
 
 namespace opkiln::client {
+
+struct Layout;
+
+struct Field {
+  enum class Kind : uint8_t { kVarint, kFixed8, kFixed32, kFixed64, kBytes, kMessage };
+
+  // Of a number with a fixed width; otherwise 0.
+  size_t width() const;
+
+  std::string name;
+  uint32_t number = 0;  // In .onnx its field number, and in .ort its slot.
+  Kind kind = Kind::kBytes;
+  bool is_repeated = false;
+  std::vector<const Layout*> layouts;  // Of a message. A union has several.
+};
+
+// The listed fields of a message or a table.
+struct Layout {
+  const Field* find(uint64_t number) const { return number < by_number.size() ? by_number[number] : nullptr; }
+  const Field& operator[](std::string_view field) const;
+
+  std::string name;
+  std::vector<Field> fields;  // By ascending number.
+  std::vector<const Field*> by_number;
+};
+
+const Layout& onnx_root();
+const Layout& ort_root();
 
 // Where a value stands. An initializer has neither.
 struct Place {
   std::string_view domain, attribute;
-
-  static constexpr uint64_t kShortList = 64, kShortText = 1024;
-
-  // The shape of a tree ensemble is in its attributes.
-  bool is_classical() const { return domain == "ai.onnx.ml"; }
-
-  // Single numbers, such as zero points; and lists of sizes or axes. `bytes` is what the file takes for them.
-  bool keeps_tensor(ElementType type, uint64_t count, uint64_t bytes) const {
-    if (is_classical() && (type == kUint8 || type == kInt32 || type == kInt64)) return true;
-    return type != kString && bytes <= kShortText && count <= (type == kInt64 ? kShortList : 1);
-  }
-
-  // A list that is not kept has zeros or empty strings, so that its length stays.
-  bool keeps_floats(uint64_t count) const {
-    const bool is_setting =
-        attribute == "scales" || attribute == "activation_alpha" || attribute == "activation_beta";
-    return count <= (is_setting ? kShortList : 1);
-  }
-  bool keeps_ints(uint64_t count) const { return count <= kShortList || is_classical(); }
-  bool keeps_strings(uint64_t count) const { return count <= kShortList || attribute == "nodes_modes"; }
-
-  static std::string_view kept_of(std::string_view text) { return text.size() <= kShortText ? text : ""; }
 };
 
-// A count that saturates, and takes a negative size for a huge one.
-inline uint64_t times(uint64_t count, uint64_t size) {
-  return __builtin_mul_overflow(count, size, &count) ? UINT64_MAX : count;
-}
+struct TensorInfo {
+  // The count saturates, and takes a negative size for a huge one.
+  void add_axis(uint64_t size) {
+    if (__builtin_mul_overflow(count, size, &count)) count = UINT64_MAX;
+  }
+
+  uint64_t element = 0, count = 1;
+  uint64_t stored_bytes = 0;
+  std::function<bool(uint8_t)> is_all;  // Whether each element is this one.
+};
+
+bool keeps_tensor(Place place, const TensorInfo& tensor);
+
+// `list` is "floats", "ints" or "strings". One that is not kept gets zeros or empty strings, so that its
+// length stays.
+bool keeps_list(Place place, std::string_view list, uint64_t count);
+
+// Of a string in an attribute: all or nothing.
+std::string_view kept_of(std::string_view text);
+
+// Whether it is a pair of a key and a value, of which only some are kept.
+bool is_entry(const Layout& layout);
+bool keeps_entry(const Layout& layout, std::string_view key, std::string_view value);
 
 }  // namespace opkiln::client

@@ -2,61 +2,71 @@
 
 from __future__ import annotations
 
-import contextlib
 import hashlib
 import os
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-import grpc
-
-from opkiln._files import AnyPath, payloads_of, unpack
+from opkiln import _settings
+from opkiln._bundles import unpack
+from opkiln._files import AnyPath
+from opkiln._payloads import Payloads
+from opkiln._transport import Transport, open_channel
 from opkiln.errors import Error, ServerError, ServerWarning
-from opkiln.v1 import builds_pb2, members_pb2, service_pb2_grpc, usage_pb2
+from opkiln.v1 import builds_pb2, members_pb2, usage_pb2
 
 Optimization = Literal["none", "extended", "all"]
 Runtime = Literal["onnxruntime", "opkiln"]
 Grouping = Literal["operator", "type", "product", "model"]
 
-_LOOPBACK = ("127.", "localhost:", "[::1]")
+# A repeat of these would be refused if the first had taken effect.
+_UNREPEATABLE = ("RemoveMembers", "RemoveProduct", "CreateRelease")
 
 
-def _setting(given: AnyPath | None, variable: str) -> str:
-    return os.environ.get(variable, "") if given is None else os.fspath(given)
+def _names(given: str | Sequence[str]) -> list[str]:
+    return given.split(",") if isinstance(given, str) else list(given)
 
 
 def _export_options(
-    ort_version: str, optimization: Optimization | None, global_types: Sequence[str], no_types: bool
+    ort_version: str,
+    optimization: Optimization | None,
+    architectures: str | Sequence[str],
+    global_types: Sequence[str],
+    no_types: bool,
 ) -> usage_pb2.ExportOptions:
     return usage_pb2.ExportOptions(
         ort_version=ort_version,
         ort_optimization=f"ORT_OPTIMIZATION_{optimization or 'unspecified'}".upper(),
+        architectures=_names(architectures),
         global_types=global_types,
         no_types=no_types,
     )
 
 
-def _text_of(export: usage_pb2.ExportResponse) -> str:
-    for warning in export.warnings:
-        warnings.warn(warning, ServerWarning, stacklevel=3)
-    return export.text.decode()
+def _attribution(author: str | None, labels: Mapping[str, str] | None) -> members_pb2.Attribution:
+    return members_pb2.Attribution(
+        author=_settings.text(author, "OPKILN_AUTHOR") or os.environ.get("USER", ""),
+        labels=[f"{key}={value}" for key, value in (labels or {}).items()],
+    )
 
 
-@contextlib.contextmanager
-def _refusals() -> Iterator[None]:
-    try:
-        yield
-    except grpc.RpcError as error:
-        raise ServerError(error.details(), error.code().name) from None
+def _warn(texts: Iterable[str]) -> None:
+    for text in texts:
+        warnings.warn(text, ServerWarning, stacklevel=3)
+
+
+def _payloads(paths: Sequence[AnyPath], no_weights: bool, sends_external: bool) -> Payloads:
+    """No default of a program's own can undo the variable."""
+    return Payloads(paths, no_weights or _settings.flag("OPKILN_NO_WEIGHTS"), sends_external)
 
 
 class Client:
     """A connection to a server, for any number of threads.
 
-    What is not given comes from the command's variables: OPKILN_SERVER, OPKILN_TOKEN, OPKILN_TLS,
-    OPKILN_TLS_CA, OPKILN_TLS_CERT and OPKILN_TLS_KEY. `timeout` is in seconds, for each call.
+    What is not given comes from the command's variables, such as OPKILN_SERVER and OPKILN_TOKEN. `timeout` is
+    in seconds, for each call.
     """
 
     def __init__(
@@ -68,36 +78,24 @@ class Client:
         tls_ca: AnyPath | None = None,
         tls_cert: AnyPath | None = None,
         tls_key: AnyPath | None = None,
-        timeout: float = 3600,
+        timeout: float | None = None,
+        retries: int | None = None,
     ) -> None:
-        address = _setting(address, "OPKILN_SERVER") or "127.0.0.1:7410"
-        token = _setting(token, "OPKILN_TOKEN").strip()
-        if tls is None:
-            tls = os.environ.get("OPKILN_TLS", "").lower() not in ("", "0", "false", "no", "off")
-        files = [_setting(tls_ca, "OPKILN_TLS_CA"), _setting(tls_key, "OPKILN_TLS_KEY")]
-        files.append(_setting(tls_cert, "OPKILN_TLS_CERT"))
-        options = [
-            ("grpc.max_receive_message_length", -1),
-            ("grpc.keepalive_time_ms", 30_000),  # A ping finds a server that vanished during a long build.
-            ("grpc.http2.max_pings_without_data", 0),
-            ("grpc.enable_http_proxy", int(not address.startswith(_LOOPBACK))),
-        ]
-        if tls or any(files):
-            files[0] = files[0] or os.environ.get("SSL_CERT_FILE", "")
-            credentials = grpc.ssl_channel_credentials(
-                *(Path(it).read_bytes() if it else None for it in files)
-            )
-            self._channel = grpc.secure_channel(address, credentials, options)
-        else:
-            self._channel = grpc.insecure_channel(address, options)
-        self._stub = service_pb2_grpc.OpkilnStub(self._channel)
-        self._options = {
-            "timeout": timeout,
-            "metadata": [("authorization", f"Bearer {token}")] if token else [],
-        }
+        if timeout is None:
+            timeout = _settings.number("OPKILN_TIMEOUT", 3600, least=1)
+        if retries is None:
+            retries = _settings.number("OPKILN_RETRIES", 4, least=0)
+        channel = open_channel(
+            _settings.text(address, "OPKILN_SERVER") or "127.0.0.1:7410",
+            _settings.flag("OPKILN_TLS") if tls is None else tls,
+            _settings.text(tls_ca, "OPKILN_TLS_CA"),
+            _settings.text(tls_key, "OPKILN_TLS_KEY"),
+            _settings.text(tls_cert, "OPKILN_TLS_CERT"),
+        )
+        self._transport = Transport(channel, _settings.text(token, "OPKILN_TOKEN").strip(), timeout, retries)
 
     def close(self) -> None:
-        self._channel.close()
+        self._transport.channel.close()
 
     def __enter__(self) -> Client:
         return self
@@ -107,8 +105,9 @@ class Client:
 
     def call(self, method: str, request: Any) -> Any:
         """Any call of the API that has one answer, such as "ListProducts", with a message of `opkiln.v1`."""
-        with _refusals():
-            return getattr(self._stub, method)(request, **self._options)
+        if method in _UNREPEATABLE or isinstance(request, Iterator):
+            return self._transport.call(method, request)
+        return self._transport.retrying(lambda: self._transport.call(method, request))
 
     def upload(
         self,
@@ -119,15 +118,34 @@ class Client:
         author: str | None = None,
         labels: Mapping[str, str] | None = None,
     ) -> members_pb2.ChangeResponse:
-        """Adds or replaces members from files and folders, all or none."""
-        attribution = {
-            "author": _setting(author, "OPKILN_AUTHOR") or os.environ.get("USER", ""),
-            "labels": [f"{key}={value}" for key, value in (labels or {}).items()],
-        }
-        header = {"product": product, "sync": sync, "attribution": attribution}
-        answer: members_pb2.ChangeResponse = self._send(
-            "Upload", members_pb2.UploadRequest, product, header, paths, no_weights
+        """Adds or replaces members from files and folders, all or none, each with the files that it names."""
+        payloads = _payloads(paths, no_weights, sends_external=True)
+        header = members_pb2.UploadRequest.Header(
+            product=product, members=payloads.members, sync=sync, attribution=_attribution(author, labels)
         )
+        answer: members_pb2.ChangeResponse = self._send(
+            self._transport.call, "Upload", members_pb2.UploadRequest(header=header), product, payloads
+        )
+        _warn(answer.warnings)
+        return answer
+
+    def set(
+        self,
+        product: str,
+        *,
+        ort_version: str | None = None,
+        architectures: str | Sequence[str] | None = None,
+        author: str | None = None,
+        labels: Mapping[str, str] | None = None,
+    ) -> members_pb2.ChangeResponse:
+        """Changes those of a product's settings that are given. "default" removes one."""
+        request = members_pb2.SetProductRequest(product=product, attribution=_attribution(author, labels))
+        if ort_version is not None:
+            request.ort_version = "" if ort_version == "default" else ort_version
+        if architectures is not None:
+            request.architectures = "" if architectures == "default" else ",".join(_names(architectures))
+        answer: members_pb2.ChangeResponse = self.call("SetProduct", request)
+        _warn(answer.warnings)
         return answer
 
     def check(
@@ -141,14 +159,20 @@ class Client:
         no_weights: bool = False,
     ) -> usage_pb2.CheckResponse:
         """Whether models fit a product, its live releases, or "PRODUCT@NAME". It stores nothing."""
+        payloads = _payloads(paths, no_weights, sends_external=False)
         header = {
             "live_releases_of" if live_releases else "release" if "@" in subject else "product": subject,
+            "members": payloads.members,
             "runtime": f"RUNTIME_{runtime or 'unspecified'}".upper(),
             "target": target,
             "ort_version": ort_version,
         }
         answer: usage_pb2.CheckResponse = self._send(
-            "Check", usage_pb2.CheckRequest, subject.split("@")[0], header, paths, no_weights
+            self._transport.call,
+            "Check",
+            usage_pb2.CheckRequest(header=header),
+            subject.split("@")[0],
+            payloads,
         )
         return answer
 
@@ -165,12 +189,15 @@ class Client:
         *subjects: str,
         ort_version: str = "",
         ort_optimization: Optimization | None = None,
+        architectures: str | Sequence[str] = (),
         global_types: Sequence[str] = (),
         no_types: bool = False,
     ) -> str:
         """ONNX Runtime's config for some products, for "PRODUCT@NAME", or with neither for the fleet."""
-        options = _export_options(ort_version, ort_optimization, global_types, no_types)
-        return _text_of(self.call("GetConfig", self._export_request(subjects, options)))
+        options = _export_options(ort_version, ort_optimization, architectures, global_types, no_types)
+        export: usage_pb2.ExportResponse = self.call("GetConfig", self._export_request(subjects, options))
+        _warn(export.warnings)
+        return export.text.decode()
 
     def header(
         self,
@@ -178,14 +205,17 @@ class Client:
         runtime: Runtime = "onnxruntime",
         ort_version: str = "",
         ort_optimization: Optimization | None = None,
+        architectures: str | Sequence[str] = (),
         global_types: Sequence[str] = (),
     ) -> str:
         """The type header that goes with that config, or our own library's."""
         source = self._export_request(
-            subjects, _export_options(ort_version, ort_optimization, global_types, False)
+            subjects, _export_options(ort_version, ort_optimization, architectures, global_types, False)
         )
         request = usage_pb2.HeaderRequest(source=source, runtime=f"RUNTIME_{runtime.upper()}")
-        return _text_of(self.call("GetHeader", request))
+        export: usage_pb2.ExportResponse = self.call("GetHeader", request)
+        _warn(export.warnings)
+        return export.text.decode()
 
     def build(
         self, subject: str, folder: AnyPath, *, target: str = "", **options: Any
@@ -199,13 +229,9 @@ class Client:
             request.released.CopyFrom(request.Released(release=subject, target=target, **options))
         else:
             request.build.CopyFrom(builds_pb2.BuildRequest(product=subject, target=target, **options))
-        with _refusals():
-            if request.HasField("build"):
-                # Its progress keeps a proxy from taking the wait for silence.
-                key = builds_pb2.BuildKey(key=self.call("StartBuild", request.build).key)
-                for _ in self._stub.WatchBuild(key, **self._options):
-                    pass
-            parts: list[builds_pb2.DownloadResponse] = list(self._stub.Download(request, **self._options))
+            # Its progress keeps a proxy from taking the wait for silence.
+            self._read("WatchBuild", builds_pb2.BuildKey(key=self.call("StartBuild", request.build).key))
+        parts: list[builds_pb2.DownloadResponse] = self._read("Download", request)
         archive = b"".join(part.data for part in parts)
         if not parts or hashlib.sha256(archive).hexdigest() != parts[0].digest:
             raise ServerError("the download does not match its digest", "DATA_LOSS")
@@ -218,40 +244,38 @@ class Client:
             return usage_pb2.ExportRequest(release=subjects[0], options=options)
         return usage_pb2.ExportRequest(products=subjects, options=options)
 
+    def _read(self, method: str, request: Any) -> list[Any]:
+        return self._transport.retrying(lambda: self._transport.read(method, request))
+
     def _send(
-        self,
-        method: str,
-        request_type: Any,
-        product: str,
-        header: Mapping[str, Any],
-        paths: Sequence[AnyPath],
-        no_weights: bool,
+        self, call: Callable[[str, Any], Any], method: str, first: Any, product: str, payloads: Payloads
     ) -> Any:
-        payloads = payloads_of(paths, no_weights)
-        by_digest = {it.digest: it for it in payloads}
-        members = [{"name": it.name, "digest": it.digest, "size": it.size} for it in payloads]
-        # gRPC would hide an error that the iterator raises, so the header is made here.
-        first = request_type(header={**header, "members": members})
+        """After the `first` message come the files that the server lacks."""
+        question = members_pb2.FindMissingFilesRequest(
+            product=product, digests=payloads.models, external_digests=payloads.external
+        )
+        by_digest = payloads.external | payloads.models
 
         def attempt() -> Any:
-            question = members_pb2.FindMissingFilesRequest(product=product, digests=by_digest)
-            answer = self.call("FindMissingFiles", question)
-            missing = [by_digest[digest] for digest in answer.digests]
-            for it in missing if answer.refuses_weights and not no_weights else []:
-                if it.path.suffix.lower() != ".config":
+            answer = self._transport.call("FindMissingFiles", question)
+            missing = [by_digest[digest] for digest in dict.fromkeys(answer.digests)]
+            for it in missing:
+                if answer.refuses_weights and it.may_have_weights:
                     raise Error(f"{it.path}: this server takes no weights; pass no_weights=True")
 
             def parts() -> Iterator[Any]:
                 yield first
                 for it in missing:
                     for chunk in it.chunks():
-                        yield request_type(chunk={"digest": it.digest, "data": chunk})
+                        yield type(first)(chunk={"digest": it.digest, "data": chunk})
 
-            return self.call(method, parts())
+            return call(method, parts())
 
         try:
-            return attempt()
+            return self._transport.retrying(attempt)
         except ServerError as error:
             if error.code != "ABORTED":
                 raise
-        return attempt()  # The server collected a file between the question and the upload.
+        return self._transport.retrying(
+            attempt
+        )  # The server collected a file between the question and the upload.

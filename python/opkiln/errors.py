@@ -12,4 +12,4 @@ class ServerError(Error):
 
 
 class ServerWarning(UserWarning):
-    """What the server has to say about an export."""
+    """What the server has to say about an export or a change."""

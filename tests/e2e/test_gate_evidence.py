@@ -90,8 +90,8 @@ def with_external_weights(tmp_path):
 
 def test_external_weights_are_normal(server, product, with_external_weights, tmp_path):
     model = with_external_weights
-    assert "weights" in server.refusal("upload", "-p", product, model, model.with_suffix(".onnx.data"))
-    server.upload(product, model)
+    assert "weights" in server.refusal("upload", "-p", product, model.with_suffix(".onnx.data"))
+    server.upload(product, model, model.with_suffix(".onnx.data"))
     server.call("release", "create", f"{product}@1", "--target", TARGET)
     bundle = server.build(product, "--verify")
     assert "model.onnx" in str(manifest(bundle)["verified"])

@@ -15,6 +15,8 @@ from harness import TARGET, Server
 from stock_tools import converted
 from tiny_models import assert_runs, binary, manifest
 
+pytestmark = pytest.mark.filterwarnings("ignore::opkiln.ServerWarning")
+
 SECRET = np.float32(1234.5678)
 SECRET_TEXT = "a trade secret"
 
@@ -147,6 +149,35 @@ def test_the_gate_gives_the_same_verdicts(server, product, many_models):
         assert server.json(*words, "--no-weights", status=1) == server.json(*words, status=1)
 
 
+def quantized(path, element, zero_points, is_raw):
+    model = examples.model(
+        "g (uint8[1,1,4,4] x) => (int32[1,3,4,4] y) { y = ConvInteger(x, w, x_zero, w_zero) }",
+        w=np.ones((3, 1, 1, 1), element),
+        x_zero=np.uint8(1),
+    )
+    points = np.array(zero_points, element)
+    kind = helper.np_dtype_to_tensor_dtype(points.dtype)
+    model.graph.initializer.append(
+        helper.make_tensor("w_zero", kind, [3], points.tobytes() if is_raw else points, is_raw)
+    )
+    onnx.save(model, path)
+    return path
+
+
+@pytest.mark.parametrize(("element", "middle"), [("int8", 0), ("uint8", 128)])
+def test_zero_points_give_the_same_verdicts(server, product, upload, element, middle, tmp_path):
+    """A small library for symmetric weights lacks the code for others."""
+    raw, typed = (quantized(tmp_path / f"{it}.onnx", element, [middle] * 3, it) for it in (True, False))
+    symmetric = [raw, typed, converted(raw, "none")]
+    asymmetric = quantized(tmp_path / "asymmetric.onnx", element, [middle, middle, middle + 1], True)
+    server.upload(f"{product}-whole", *symmetric)
+    upload(server, product, *symmetric)
+    for subject in (product, f"{product}-whole"):
+        for flags in ([], ["--no-weights"]):
+            server.call("check", "-p", subject, "--optimize", "size", *flags, *symmetric)
+            server.call("check", "-p", subject, "--optimize", "size", *flags, asymmetric, status=1)
+
+
 def test_a_release_runs_the_whole_model(server, product, tmp_path):
     model = binary(tmp_path / "a.onnx", constant=[1, 2, 3, 4])
     digest = hashlib.sha256(model.read_bytes()).hexdigest()
@@ -166,7 +197,7 @@ def test_an_outline_cannot_stand_in_for_anothers_file(server, product, api, tmp_
     from opkiln._outline import outline_of
 
     real, other = binary(tmp_path / "real.onnx", "Sub", constant=77), binary(tmp_path / "other.onnx", "Mul")
-    claim = outline_of(memoryview(other.read_bytes()), hashlib.sha256(real.read_bytes()).hexdigest())
+    claim = b"".join(outline_of(other, hashlib.sha256(real.read_bytes()).hexdigest()))
     api.connect(server.address).Upload(api.upload_parts(f"{product}-other", "a.onnx", claim))
     server.upload(product, real)
     assert [row["op"] for row in server.json("usage", "-p", product)["rows"]] == ["Sub"]

@@ -115,7 +115,8 @@ def test_the_client_gets_what_the_command_does(client, server, product, tmp_path
     verdict = client.check(product, tmp_path / "models", live_releases=True, runtime="onnxruntime")
     assert verdict.fits and verdict.verdicts[0].subject == f"{product}@1"
 
-    client.upload(product, of_opset(tmp_path / "future.onnx", 27), sync=True)
+    with pytest.warns(opkiln.ServerWarning, match="not 27"):
+        client.upload(product, of_opset(tmp_path / "future.onnx", 27), sync=True)
     with pytest.warns(opkiln.ServerWarning, match="not 27"):
         assert "Add" not in client.config(product)
     with pytest.raises(opkiln.ServerError, match="the oldest version that can") as refusal:

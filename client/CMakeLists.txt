@@ -9,9 +9,10 @@ add_library(opkiln_client STATIC client.cc external_files.cc local_files.cc outl
 target_link_libraries(opkiln_client PUBLIC opkiln_messages opkiln_support PRIVATE opkiln_stubs)
 target_compile_features(opkiln_client PUBLIC cxx_std_20)
 
-add_executable(opkiln command/check.cc command/check_report.cc command/samples.cc command/sample_values.cc
-  command/command_line.cc command/libraries.cc command/main.cc
-               command/output.cc command/products.cc command/releases.cc command/upgrade.cc command/usage.cc)
+add_executable(opkiln command/check.cc command/command_line.cc command/comparison.cc command/libraries.cc
+  command/main.cc command/output.cc command/products.cc command/releases.cc command/report/findings.cc
+  command/report/junit.cc command/report/markdown.cc command/report/plain.cc command/sample_values.cc
+  command/samples.cc command/upgrade.cc command/usage.cc)
 target_link_libraries(opkiln PRIVATE opkiln_client opkiln_model)
 # CLI11 takes half a minute to optimise, and runs once.
 set_source_files_properties(command/command_line.cc PROPERTIES COMPILE_OPTIONS -O0

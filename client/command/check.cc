@@ -2,9 +2,9 @@
 #include <fmt/core.h>
 
 #include "client/client.h"
-#include "client/command/check_report.h"
 #include "client/command/commands.h"
 #include "client/command/output.h"
+#include "client/command/report/report.h"
 #include "client/command/samples.h"
 
 namespace opkiln::command {
@@ -23,6 +23,8 @@ v1::CheckRequest::Header request_of(const Arguments& arguments) {
   header.set_target(arguments.target);
   header.set_ort_version(arguments.ort_version);
   header.set_optimize(optimize(arguments));
+  header.set_app_changes(arguments.app_changes);
+  header.set_weighs_all(!arguments.markdown.empty());
   return header;
 }
 

@@ -1,4 +1,6 @@
 // The subcommands with their options and help.
+#include <cfloat>
+
 #include "client/command/option_kit.h"
 
 namespace opkiln::command {
@@ -58,19 +60,24 @@ class Grammar : OptionKit {
     operands("KERNEL", "As it was pinned");
     attribution();
 
-    add("budget", budget, "Limit the size of a product's library", "budget --product camera 150KB");
+    add("budget", budget, "Limit the size of a product's library or models",
+        "budget --product camera 150KB\n  opkiln budget --product camera --models 40MB");
     product()->required();
     target();
     api("With onnxruntime, the budget is for libonnxruntime.so");
-    current_->add_option("SIZE", a_.bytes, "Bytes, KB or KiB, MB or MiB; 0 for no limit")
+    current_->add_flag("--models", a_.of_models, "It is for all the models together, with their weights")
+        ->excludes("--target", "--api");
+    current_->add_option("SIZE", a_.bytes, "Bytes, or with KB, KiB, MB, MiB, GB or GiB; 0 for no limit")
         ->required()
-        ->transform(CLI::AsSizeValue(true).description(""));
+        ->transform(as_bytes());
     attribution();
 
-    add("set", set, "Say which version of ONNX Runtime a product uses",
-        "set --product camera --ort-version 1.21");
+    add("set", set, "Say which ONNX Runtime a product uses",
+        "set --product camera --ort-version 1.21 --architectures aarch64");
     product()->required();
-    ort_version("For commands that name none; 'default' removes the setting")->required();
+    CLI::App* settings = current_->add_option_group("Settings")->require_option()->footer("");
+    ort_version("For commands that name none; 'default' removes the setting", settings);
+    architectures("Where it converts or loads the models; 'default' is both", settings);
     attribution();
 
     add("gc", collect_garbage, "Apply the server's retention period and disk cap now", "gc");
@@ -188,21 +195,44 @@ class Grammar : OptionKit {
     no_weights();
     runtime("Judge by the library (opkiln, the default) or by the config");
     ort_version("Judge by the config, in this version instead of the product's or release's own");
-    current_->add_option("--target", a_.target, "Of a release's libraries, only this one");
+    current_->add_option("--target", a_.target, "Of the libraries, only this one");
+    current_->add_flag("--app-changes", a_.app_changes,
+                       "A model may have other inputs and outputs than the member that it replaces");
     optimize("Of a product's library; the default is that of those last delivered");
-    current_
-        ->add_option("--samples", a_.samples,
-                     "Also run the model here on input_N.pb, and compare with output_N.pb")
-        ->type_name("DIR");
-    current_->add_option("--rtol", a_.rtol, "Relative tolerance; for floats the default is 1e-3")
-        ->check(CLI::NonNegativeNumber.description(""))
-        ->needs("--samples");
-    current_->add_option("--atol", a_.atol, "Absolute tolerance; for floats the default is 1e-4")
-        ->check(CLI::NonNegativeNumber.description(""))
-        ->needs("--samples");
-    current_->add_option("--markdown", a_.markdown, "Also write a report for a pull request")
+    sample_options();
+    current_->add_option("--markdown", a_.markdown, "Also write a report for a pull request, with the cost")
         ->type_name("FILE");
     current_->add_option("--junit", a_.junit, "Also write JUnit XML")->type_name("FILE");
+  }
+
+  void sample_options() {
+    CLI::Option* samples =
+        current_
+            ->add_option("--samples", a_.samples,
+                         "Also run the model here on input_N.pb, and compare with output_N.pb")
+            ->type_name("DIR");
+    const auto criterion = [&](const char* name, auto& value, const char* help) {
+      return current_->add_option(name, value, help)->needs(samples);
+    };
+    Criteria& criteria = a_.criteria;
+    criterion("--rtol", criteria.relative, "Relative tolerance; for floats the default is 1e-3")
+        ->check(at_most(DBL_MAX, "a number of at least 0"));
+    criterion("--atol", criteria.absolute, "Absolute tolerance; for floats the default is 1e-4")
+        ->check(at_most(DBL_MAX, "a number of at least 0"));
+    criterion("--cosine", criteria.least_cosine, "Instead, the least cosine similarity of each output")
+        ->check(at_most(1, "a number from 0 to 1"));
+    current_
+        ->add_flag("--top-class", criteria.top_class,
+                   "Instead, each row's highest score must be the expected one")
+        ->needs(samples);
+    const std::map<std::string, double> seconds{{"s", 1}, {"ms", 1e-3}, {"us", 1e-6}};
+    criterion("--max-time", criteria.most_seconds, "For a warm run, such as 20ms; with s, ms or us")
+        ->transform(CLI::AsNumberWithUnit(seconds, CLI::AsNumberWithUnit::UNIT_REQUIRED).description(""))
+        ->check(at_most(DBL_MAX, "a time of at least 0"))
+        ->type_name("TIME");
+    criterion("--max-memory", criteria.most_bytes, "For the peak, such as 64MB")
+        ->transform(as_bytes())
+        ->type_name("SIZE");
   }
 
   void define_releases() {

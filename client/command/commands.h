@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "client/command/criteria.h"
 #include "client/connection.h"
 
 namespace opkiln::client {
@@ -30,8 +31,8 @@ struct Arguments {
   // Changes.
   std::string name, author;
   std::vector<std::string> labels;
-  bool sync = false, no_weights = false, whole_product = false;
-  uint32_t bytes = 0;
+  bool sync = false, no_weights = false, whole_product = false, of_models = false;
+  uint64_t bytes = 0;
   std::optional<uint32_t> expected_revision;
 
   // Queries.
@@ -42,13 +43,14 @@ struct Arguments {
   // Exports and libraries.
   std::string runtime, optimization, optimize, target, api;
   std::string ort_version, from_version;
-  std::vector<std::string> global_types, targets;
+  std::vector<std::string> architectures, global_types, targets;
   bool stock = false, no_types = false, source = false;
   bool verify = false, no_verify = false, no_wait = false, no_library = false, quick = false;
 
   // The gate.
   std::string samples;
-  std::optional<double> rtol, atol;
+  Criteria criteria;
+  bool app_changes = false;
 
   // Files to write.
   std::string output, into, markdown, junit;

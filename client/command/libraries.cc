@@ -14,8 +14,6 @@ std::string contents_of(const v1::Kernel& kernel) {
   return join(parts, "; ");
 }
 
-std::string signed_bytes(int64_t bytes) { return (bytes > 0 ? "+" : "") + with_commas(bytes); }
-
 // Throws unless the build succeeds.
 v1::Build wait_for(Client& client, const std::string& key) {
   StatusLine status;
@@ -156,9 +154,15 @@ int size(Client& client, const Arguments& arguments) {
   status.show("");
   if (printed_json(arguments, response)) return 0;
 
-  fmt::print("{} for {}: {} bytes{}\n\n", response.library().file(), response.library().target(),
-             with_commas(response.library().bytes()),
-             response.budget() ? ", with a budget of " + with_commas(response.budget()) : "");
+  const auto weight = [](uint64_t bytes, uint64_t budget) {
+    return counted(bytes, "byte") + (budget != 0 ? ", with a budget of " + with_commas(budget) : "");
+  };
+  const v1::Library& library = response.library();
+  if (library.drop_in_bytes() != 0)
+    fmt::print("libonnxruntime.so for {}: {}\n", library.target(),
+               weight(library.drop_in_bytes(), response.drop_in_budget()));
+  fmt::print("{} for {}: {}\n", library.file(), library.target(), weight(library.bytes(), response.budget()));
+  fmt::print("The models: {}\n\n", weight(response.models_bytes(), response.models_budget()));
   print_owners(response.library());
   print_savings(response);
   return 0;
@@ -195,11 +199,11 @@ int diff(Client& client, const Arguments& arguments) {
   }
   table.print();
   if (response.kernels().empty()) fmt::print("The kernels are the same.\n");
-  if (response.bytes_after()) {
-    fmt::print("\nThe library: {} -> {} bytes ({})\n", with_commas(response.bytes_before()),
-               with_commas(response.bytes_after()),
-               signed_bytes(int64_t{response.bytes_after()} - response.bytes_before()));
-  }
+  if (response.bytes_after())
+    fmt::print("\nThe library: {}\n", change_of_bytes(response.bytes_before(), response.bytes_after()));
+  if (response.models_bytes_before() != response.models_bytes_after())
+    fmt::print("The models: {}\n",
+               change_of_bytes(response.models_bytes_before(), response.models_bytes_after()));
   return 0;
 }
 

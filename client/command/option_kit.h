@@ -1,6 +1,7 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
+#include <cmath>
 
 #include "client/command/commands.h"
 
@@ -26,6 +27,35 @@ inline void define_connection(CLI::App& app, client::Connection& connection) {
       ->check(CLI::Range(1, 1'000'000).description(""));
   app.add_option("--retries", connection.retries, "While the server is unavailable; the default is 4")
       ->envname("OPKILN_RETRIES");
+}
+
+// From 0 up. Unlike CLI::Range it refuses NaN, with which any comparison would pass.
+inline CLI::Validator at_most(double most, const std::string& wanted) {
+  const auto check = [=](const std::string& text) {
+    double number = 0;
+    const bool fits = CLI::detail::lexical_cast(text, number) && number >= 0 && number <= most;
+    return fits ? "" : text + " is not " + wanted;
+  };
+  return {check, ""};
+}
+
+// Such as 150KB or 1.5GiB.
+inline CLI::Validator as_bytes() {
+  const auto convert = [](std::string& text) -> std::string {
+    const std::map<std::string, double> units{{"b", 1},        {"k", 1e3}, {"kb", 1e3}, {"ki", 0x1p10},
+                                              {"kib", 0x1p10}, {"m", 1e6}, {"mb", 1e6}, {"mi", 0x1p20},
+                                              {"mib", 0x1p20}, {"g", 1e9}, {"gb", 1e9}, {"gi", 0x1p30},
+                                              {"gib", 0x1p30}};
+    char* unit = nullptr;
+    const double number = std::strtod(text.c_str(), &unit);
+    const auto factor = units.find(*unit == '\0' ? "b" : CLI::detail::to_lower(CLI::detail::trim_copy(unit)));
+    const double bytes = unit == text.c_str() || factor == units.end() ? -1 : number * factor->second;
+    if (!(bytes == 0 || (bytes >= 1 && bytes < 0x1p62)))
+      return text + " is not a size, such as 150KB or 1.5GiB";
+    text = std::to_string(std::llround(bytes));
+    return "";
+  };
+  return {convert, ""};
 }
 
 // The options that several subcommands share, each defined once.
@@ -92,12 +122,19 @@ class OptionKit {
   void export_options() {
     ort_version("Such as 1.21; the default is the product's setting, or else 1.26");
     ort_optimization();
+    architectures("Where it converts or loads the models; the default is the product's, or else both");
     current_->add_flag("--stock", a_.stock, "Only what ONNX Runtime's own writer would list");
     current_->add_flag("--no-types", a_.no_types, "Operators only")->excludes(global_types());
   }
 
-  CLI::Option* ort_version(const char* help) {
-    return current_->add_option("--ort-version", a_.ort_version, help)->type_name("VERSION");
+  CLI::Option* ort_version(const char* help, CLI::App* group = nullptr) {
+    return (group ? group : current_)
+        ->add_option("--ort-version", a_.ort_version, help)
+        ->type_name("VERSION");
+  }
+
+  CLI::Option* architectures(const char* help, CLI::App* group = nullptr) {
+    return list("--architectures", a_.architectures, help, group)->type_name("x86-64,aarch64");
   }
 
   void ort_optimization() {

@@ -5,7 +5,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
+#include <map>
 
 #include "support/archive.h"
 
@@ -81,7 +83,7 @@ bool printed_json(const Arguments& arguments, const google::protobuf::Message& m
   return true;
 }
 
-void warn(const google::protobuf::RepeatedPtrField<std::string>& warnings) {
+void warn(const Strings& warnings) {
   for (const std::string& warning : warnings) fmt::print(stderr, "warning: {}\n", printable_lines(warning));
 }
 
@@ -104,7 +106,26 @@ std::string operator_name(const std::string& domain, const std::string& op) {
   return domain.empty() || domain == "ai.onnx" ? op : domain + ':' + op;
 }
 
+std::string on_architectures(const std::string& what, const Strings& architectures) {
+  return architectures.empty() ? what
+                               : what + (what.empty() ? "on " : ", on ") + join(architectures, " and ");
+}
+
 std::string short_digest(const std::string& digest) { return digest.substr(0, 12); }
+
+std::string signed_bytes(int64_t bytes) { return (bytes > 0 ? "+" : "") + with_commas(bytes); }
+
+std::string change_of_bytes(uint64_t before, uint64_t after) {
+  return fmt::format("{} -> {} bytes ({})", with_commas(before), with_commas(after),
+                     signed_bytes(after - before));
+}
+
+std::string milliseconds(double seconds) {
+  return seconds < 0.1 ? fmt::format("{:.3g} ms", seconds * 1e3)
+                       : with_commas(std::llround(seconds * 1e3)) + " ms";
+}
+
+std::string megabytes(uint64_t bytes) { return fmt::format("{:.1f} MB", static_cast<double>(bytes) / 1e6); }
 
 std::string utc_time(const google::protobuf::Timestamp& time) {
   return fmt::format("{:%Y-%m-%d %H:%M:%S}Z", fmt::gmtime(time.seconds()));
@@ -121,6 +142,14 @@ std::string state_name(const v1::Build& build) {
   }
 }
 
+uint64_t whole_size(const v1::Member& member) {
+  std::map<std::string, uint64_t> sizes;  // Equal files count once.
+  for (const v1::ExternalFile& file : member.external_files()) sizes[file.digest()] = file.size();
+  uint64_t bytes = member.size();
+  for (const auto& [digest, size] : sizes) bytes += size;
+  return bytes;
+}
+
 void unpack_bundle(const client::Download& download, const Arguments& arguments) {
   write_files(unpack(download.archive), arguments.output);
   if (printed_json(arguments, download.manifest)) return;
@@ -131,6 +160,9 @@ void unpack_bundle(const client::Download& download, const Arguments& arguments)
   fmt::print("{}: {} bytes, {}, for {}\n", (Path(arguments.output) / library.file()).string(),
              with_commas(library.bytes()), counted(library.kernels_size(), "kernel"), library.target());
   for (const v1::Manifest::File& file : download.manifest.files()) {
+    if (library.drop_in_bytes() != 0 && Path(file.path()).stem() == "libonnxruntime" &&
+        file.size() == library.drop_in_bytes())
+      fmt::print("{}: {} bytes\n", (Path(arguments.output) / file.path()).string(), with_commas(file.size()));
     if (file.path().ends_with(".aar"))
       fmt::print("{}: for Gradle\n", (Path(arguments.output) / file.path()).string());
   }
@@ -150,6 +182,7 @@ v1::ExportOptions export_options(const Arguments& arguments) {
   options.set_ort_version(arguments.ort_version);
   options.set_stock(arguments.stock);
   options.set_no_types(arguments.no_types);
+  assign(options.mutable_architectures(), arguments.architectures);
   assign(options.mutable_global_types(), arguments.global_types);
   if (arguments.optimization == "none") options.set_ort_optimization(v1::ORT_OPTIMIZATION_NONE);
   if (arguments.optimization == "extended") options.set_ort_optimization(v1::ORT_OPTIMIZATION_EXTENDED);

@@ -12,6 +12,8 @@
 
 namespace opkiln::command {
 
+using Strings = google::protobuf::RepeatedPtrField<std::string>;
+
 class Table {
  public:
   // A heading that starts with '>' is over a column of numbers.
@@ -42,16 +44,26 @@ class StatusLine {
 
 // Prints the message if --json was given, and says whether it did.
 bool printed_json(const Arguments& arguments, const google::protobuf::Message& message);
-void warn(const google::protobuf::RepeatedPtrField<std::string>& warnings);
+void warn(const Strings& warnings);
 
 // As printable lines of at most 100 columns, the first and the others after so many spaces.
 std::string wrapped(std::string_view text, size_t first_indent, size_t indent);
 
 // With its domain, unless that is the default one.
 std::string operator_name(const std::string& domain, const std::string& op);
+// Such as "1.21, on aarch64". None means all, which goes without saying.
+std::string on_architectures(const std::string& what, const Strings& architectures);
 std::string short_digest(const std::string& digest);
+std::string signed_bytes(int64_t bytes);
+// Such as "1,000 -> 1,200 bytes (+200)".
+std::string change_of_bytes(uint64_t before, uint64_t after);
+std::string milliseconds(double seconds);
+std::string megabytes(uint64_t bytes);
 std::string utc_time(const google::protobuf::Timestamp& time);
 std::string state_name(const v1::Build& build);
+
+// With its external files.
+uint64_t whole_size(const v1::Member& member);
 
 // Unpacks the bundle into --output, and says so.
 void unpack_bundle(const client::Download& download, const Arguments& arguments);

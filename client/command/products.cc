@@ -38,6 +38,18 @@ int report(const v1::ChangeResponse& response, const Arguments& arguments) {
   return 0;
 }
 
+std::string bytes_of_budget(uint64_t bytes, uint64_t budget) {
+  return (bytes != 0 ? with_commas(bytes) : "none") + (budget != 0 ? " of " + with_commas(budget) : "");
+}
+
+std::string external_files_of(const v1::Member& member) {
+  constexpr int kMostNamed = 2;
+  if (member.external_files_size() > kMostNamed) return counted(member.external_files_size(), "file");
+  std::vector<std::string> locations;
+  for (const v1::ExternalFile& file : member.external_files()) locations.push_back(file.location());
+  return join(locations, ", ");
+}
+
 int remove_members(Client& client, const Arguments& arguments, const std::string& prefix) {
   v1::RemoveMembersRequest request;
   request.set_product(arguments.product);
@@ -91,9 +103,14 @@ int unpin(Client& client, const Arguments& arguments) { return remove_members(cl
 int budget(Client& client, const Arguments& arguments) {
   v1::SetBudgetRequest request;
   request.set_product(arguments.product);
-  request.set_target(arguments.target);
-  request.set_bytes(arguments.bytes);
-  request.set_of_drop_in(arguments.api == "onnxruntime");
+  if (arguments.of_models) {
+    request.set_models_bytes(arguments.bytes);
+  } else {
+    if (arguments.bytes > UINT32_MAX) throw std::runtime_error("a library's budget must be below 4 GiB");
+    request.set_target(arguments.target);
+    request.set_bytes(arguments.bytes);
+    request.set_of_drop_in(arguments.api == "onnxruntime");
+  }
   *request.mutable_attribution() = attribution(arguments);
   return report(client.set_budget(request), arguments);
 }
@@ -101,7 +118,10 @@ int budget(Client& client, const Arguments& arguments) {
 int set(Client& client, const Arguments& arguments) {
   v1::SetProductRequest request;
   request.set_product(arguments.product);
-  request.set_ort_version(arguments.ort_version == "default" ? "" : arguments.ort_version);
+  const auto setting = [](const std::string& given) { return given == "default" ? "" : given; };
+  if (!arguments.ort_version.empty()) request.set_ort_version(setting(arguments.ort_version));
+  if (!arguments.architectures.empty())
+    request.set_architectures(setting(join(arguments.architectures, ",")));
   *request.mutable_attribution() = attribution(arguments);
   return report(client.set_product(request), arguments);
 }
@@ -109,17 +129,23 @@ int set(Client& client, const Arguments& arguments) {
 int products(Client& client, const Arguments& arguments) {
   const v1::ListProductsResponse response = client.list_products();
   if (printed_json(arguments, response)) return 0;
-  Table table({"PRODUCT", ">REVISION", ">MEMBERS", ">LIVE RELEASES", "ONNX RUNTIME", "LIBRARY BYTES"});
+  Table table({"PRODUCT", ">REVISION", ">MEMBERS", ">LIVE RELEASES", "ONNX RUNTIME", ">MODEL BYTES",
+               "LIBRARY BYTES"});
   for (const v1::Product& product : response.products()) {
     std::vector<std::string> libraries;
     for (const v1::Product::TargetState& state : product.targets()) {
-      libraries.push_back(
-          state.target() + ": " + (state.bytes() ? with_commas(state.bytes()) : "none") +
-          (state.budget() ? " of " + with_commas(state.budget()) : "") +
-          (state.drop_in_budget() ? ", drop-in within " + with_commas(state.drop_in_budget()) : ""));
+      std::vector<std::string> files;
+      if (state.drop_in_bytes() != 0 || state.drop_in_budget() != 0)
+        files.push_back("drop-in " + bytes_of_budget(state.drop_in_bytes(), state.drop_in_budget()));
+      if (files.empty() || state.bytes() != 0 || state.budget() != 0)
+        files.insert(files.begin(), bytes_of_budget(state.bytes(), state.budget()));
+      libraries.push_back(state.target() + ": " + join(files, ", "));
     }
+    if (product.has_obstacles()) libraries.emplace_back("cannot be built");
     table.add({product.name(), with_commas(product.revision()), with_commas(product.members()),
-               with_commas(product.live_releases()), product.ort_version(), join(libraries, "; ")});
+               with_commas(product.live_releases()),
+               on_architectures(product.ort_version(), product.architectures()),
+               bytes_of_budget(product.models_bytes(), product.models_budget()), join(libraries, "; ")});
   }
   table.print("There is no product yet. Start with: opkiln upload --product NAME MODEL");
   return 0;
@@ -130,10 +156,10 @@ int members(Client& client, const Arguments& arguments) {
   arguments.release.empty() ? request.set_product(arguments.product) : request.set_release(arguments.release);
   const v1::ListMembersResponse response = client.list_members(request);
   if (printed_json(arguments, response)) return 0;
-  Table table({"MEMBER", "FORMAT", ">BYTES", "DIGEST", "WARNINGS"});
+  Table table({"MEMBER", "FORMAT", ">BYTES", "DIGEST", "WEIGHTS IN", "WARNINGS"});
   for (const v1::Member& member : response.members()) {
-    table.add({member.name(), member.format(), with_commas(member.size()), short_digest(member.digest()),
-               join(member.warnings(), "; ")});
+    table.add({member.name(), member.format(), with_commas(whole_size(member)), short_digest(member.digest()),
+               external_files_of(member), join(member.warnings(), "; ")});
   }
   table.print("It has no members.");
   return 0;

@@ -9,11 +9,13 @@ void print_releases(const Releases& releases) {
   for (const v1::Release& release : releases) {
     std::vector<std::string> libraries;
     for (const v1::Release::Bundle& bundle : release.bundles()) {
-      libraries.push_back(bundle.target() + ": " + with_commas(bundle.library_bytes()));
+      libraries.push_back(
+          bundle.target() + ": " +
+          with_commas(bundle.drop_in_bytes() != 0 ? bundle.drop_in_bytes() : bundle.library_bytes()));
     }
     table.add({release.product() + '@' + release.name(), release.retired() ? "retired" : "live",
-               utc_time(release.created()), with_commas(release.revision()), release.ort_version(),
-               join(libraries, "; ")});
+               utc_time(release.created()), with_commas(release.revision()),
+               on_architectures(release.ort_version(), release.architectures()), join(libraries, "; ")});
   }
   table.print("There is no release.");
 }

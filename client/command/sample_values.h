@@ -1,22 +1,31 @@
-// Comparing a model's outputs with those expected, both as the files of ONNX's test data.
+// A sample's values, as the files of ONNX's test data. Each belongs to the model's input or output of its
+// name, or without a name to that of its number.
 #pragma once
 
-#include <optional>
 #include <string>
 
+#include "base/arena.h"
+#include "client/command/comparison.h"
+#include "model/model.h"
 #include "support/files.h"
 
 namespace opkiln::command {
 
-// An element may differ by absolute + relative × |expected|. Without them integers must be equal, and real
-// numbers get what suits their type.
-struct Tolerances {
-  std::optional<double> relative, absolute;
-};
+// All of these throw std::runtime_error for a file that cannot be read.
+class SampleValues {
+ public:
+  explicit SampleValues(const Path& model);
 
-// The first difference between the output_N.pb of the two folders, as a phrase; empty if there is none.
-// Throws std::runtime_error for a file that cannot be read.
-std::string compare_outputs(const Path& model, const Path& expected, const Path& actual,
-                            const Tolerances& tolerances);
+  // A failure for the first name that the model lacks; empty if there is none.
+  std::string unknown_name(const Path& sample) const;
+
+  // `actual` has the model's outputs, by their numbers.
+  void compare_outputs(const Path& sample, const Path& actual, Comparison& comparison) const;
+
+ private:
+  FileView file_;
+  Arena arena_;
+  const model::Model* model_ = nullptr;
+};
 
 }  // namespace opkiln::command

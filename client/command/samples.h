@@ -11,7 +11,8 @@ namespace opkiln::command {
 // `folder` if it holds a sample itself, or else its folders that do. Throws if there is none.
 std::vector<Path> find_samples(const Path& folder);
 
-// Adds runs to each verdict without misses. One with no library that this machine can run gets a warning.
+// Adds runs to each verdict without misses. Without a library that this machine can run, the model does not
+// fit.
 void run_samples(Client& client, const Arguments& arguments, const Path& model,
                  const std::vector<Path>& samples, v1::CheckResponse& response);
 

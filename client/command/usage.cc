@@ -83,7 +83,8 @@ int why(Client& client, const Arguments& arguments) {
       {"PRODUCT", "MEMBER", "OPERATOR", ">VERSION", "TYPES", "FEATURES", "ORIGIN", ">NODES", "NAMES"});
   for (const v1::Use& use : response.uses()) {
     table.add({use.product(), use.member(), operator_name(use.domain(), use.op()),
-               std::to_string(use.version()), signature_of(use), join(use.features(), ", "), use.origin(),
+               std::to_string(use.version()), signature_of(use), join(use.features(), ", "),
+               on_architectures(use.origin(), use.architectures()),
                use.nodes() ? with_commas(use.nodes()) : "", join(use.node_names(), ", ")});
   }
   table.print("No member needs " + request.kernel() + '.');

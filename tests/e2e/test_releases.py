@@ -107,7 +107,7 @@ def test_the_gate_judges_live_releases_and_writes_reports(server, product, tmp_p
     (failure,) = ElementTree.parse(tmp_path / "gate.xml").findall(".//testcase[@name='new.onnx']/failure")
     assert '<b>|"&' in failure.text
     (row,) = [line for line in (tmp_path / "gate.md").read_text().splitlines() if "| new.onnx" in line]
-    assert "<b>" not in row and row.count("|") == 8
+    assert "<b>" not in row and row.count("|") == 7
 
     server.call("release", "retire", f"{product}@1")
     server.call("check", "--live-releases", product, tmp_path)

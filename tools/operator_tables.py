@@ -1,6 +1,7 @@
 """Adds releases of ONNX Runtime to the server's tables, or describes known ones again. Run it on x86-64.
 
-Each release is fetched with pip and asked about itself. Each table's syntax is described where it is parsed.
+Each release's x86-64 and aarch64 packages are fetched with pip and asked about themselves, the latter under
+qemu-user. Each table's syntax is described where it is parsed.
 """
 
 import argparse
@@ -15,6 +16,9 @@ from packages import numbers, onnx_of, python_with
 TOOLS = Path(__file__).resolve().parent
 RUNTIMES, SCHEMAS = "server/ort/runtimes.inc", "server/usage/schemas.inc"
 NEWEST_ONNX = "onnx==1.24.0"  # Models for our own library may be newer than any ONNX Runtime.
+
+# The server's names for the kinds of CPU whose kernels differ, and what qemu calls them.
+CPUS = {"x86": None, "arm": "cortex-a53", "half": "max"}
 
 Facts = dict[str, str]
 
@@ -77,10 +81,27 @@ def as_bits(choice: str) -> str:
     return ",".join(f"{min(sum(bits), known['any']):x}" for bits in sets)
 
 
+def merged(by_cpu: dict[str, Facts]) -> Facts:
+    """A kernel or an optimiser that not all CPUs have alike gets their names at the end of its key."""
+    holders = defaultdict(list)
+    for cpu, facts in by_cpu.items():
+        for fact in facts.items():
+            holders[fact].append(cpu)
+    return {
+        f"{key} {','.join(cpus)}"
+        if key.startswith(("kernel ", "optimizer ")) and cpus != list(CPUS)
+        else key: value
+        for (key, value), cpus in holders.items()
+    }
+
+
 def describe(release: str, bodies: dict[str, Facts]) -> tuple[Facts, Facts]:
     """The release's facts and schemas. `bodies` keeps those of each onnx package, which take a while."""
-    answer = json.loads(python_with(release, TOOLS / "runtime_facts.py"))
-    facts: Facts = answer["facts"]
+    answers = {
+        name: json.loads(python_with(release, TOOLS / "runtime_facts.py", *["--cpu"] * bool(cpu), cpu=cpu))
+        for name, cpu in CPUS.items()
+    }
+    facts = merged({name: answer["facts"] for name, answer in answers.items()})
     for key, value in facts.items():
         if key.startswith("kernel ") and value:
             columns, *choices = value.split()
@@ -88,7 +109,7 @@ def describe(release: str, bodies: dict[str, Facts]) -> tuple[Facts, Facts]:
     package = onnx_of(int(facts["opset ai.onnx"]))
     if package not in bodies:
         bodies[package] = json.loads(python_with(release, TOOLS / "function_bodies.py", onnx=package))
-    return facts | bodies[package], answer["schemas"]
+    return facts | bodies[package], answers["half"]["schemas"] | answers["x86"]["schemas"]
 
 
 def main() -> None:

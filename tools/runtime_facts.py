@@ -1,10 +1,14 @@
-"""Prints what the onnxruntime package says of itself, as JSON. server/ort/runtime.cc describes each fact."""
+"""Prints what the onnxruntime package says of itself, as JSON. server/ort/runtime.cc describes each fact.
+
+With --cpu it prints only what depends on the CPU.
+"""
 
 import contextlib
 import itertools
 import json
 import os
 import re
+import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -16,29 +20,43 @@ from onnxruntime.tools.ort_format_model import operator_type_usage_processors as
 from schema_facts import domain_name, formal_text, signatures, variable_of
 
 OPEN_ENDED = 2**31 - 1
+COMPLEX64 = 14
 Facts = Iterator[tuple[str, str]]
 Constraints = dict[str, list[str]]
 
 
+def varint(number: int) -> bytes:
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
+
+
 def field(number: int, value: int | bytes) -> bytes:
-    """One protobuf field, whose number or length is below 128."""
-    return (
-        bytes([number << 3, value])
-        if isinstance(value, int)
-        else bytes([number << 3 | 2, len(value)]) + value
-    )
+    if isinstance(value, int):
+        return varint(number << 3) + varint(value)
+    return varint(number << 3 | 2) + varint(len(value)) + value
 
 
-def load(ir_version: int = 8, domain: str = "", opset: int = 17, log_level: int = 4) -> None:
-    """Loads a model of one Relu. It is spelt out, since no one onnx package goes with every release."""
-    x, y = (field(1, name) + field(2, field(1, field(1, 1))) for name in (b"x", b"y"))
-    graph = field(1, field(1, b"x") + field(2, b"y") + field(4, b"Relu")) + field(11, x) + field(12, y)
+def value_info(name: bytes, element: int = 1) -> bytes:
+    return field(1, name) + field(2, field(1, field(1, element)))
+
+
+# Models are spelt out, since no one onnx package goes with every release.
+RELU = (
+    field(1, field(1, b"x") + field(2, b"y") + field(4, b"Relu"))
+    + field(11, value_info(b"x"))
+    + field(12, value_info(b"y"))
+)
+
+
+def load(
+    graph: bytes = RELU, ir_version: int = 8, domain: str = "", opset: int = 17, log_level: int = 4
+) -> None:
     imports = [field(1, name.encode()) + field(2, number) for name, number in {"": 17, domain: opset}.items()]
     model = field(1, ir_version) + field(7, graph) + b"".join(field(8, it) for it in imports)
     onnxruntime.set_default_logger_severity(log_level)
     options = onnxruntime.SessionOptions()
     options.log_severity_level = log_level
-    onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    options.intra_op_num_threads = 1
+    onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"], enable_fallback=False)
 
 
 def highest(accepts: Callable[[int], None], start: int) -> str:
@@ -62,6 +80,37 @@ def operator_versions() -> Facts:
             versions[schema.name].add(schema.since_version)
     for op, found in versions.items():
         yield f"versions {op}", " ".join(map(str, sorted(found)))
+
+
+def takes_any_attribute(schema: Any) -> bool:
+    """The package does not say, so a node is given one. Its inputs' type stops it soon after."""
+    node = field(4, schema.name.encode()) + field(7, schema.domain.encode())
+    node += field(1, b"x") * schema.min_input + field(5, field(1, b"stray") + field(3, 1) + field(20, 2))
+    node += b"".join(field(2, b"y%d" % index) for index in range(max(schema.min_output, 1)))
+    try:
+        load(field(1, node) + field(11, value_info(b"x", COMPLEX64)), 8, schema.domain, schema.since_version)
+    except Exception as error:  # The package's errors have no other base.
+        return "Unrecognized attribute" not in str(error)
+    return True
+
+
+def arity(formals: list[Any], least: int, most: int) -> str:
+    single = [str(index) for index, formal in enumerate(formals) if formal.option.name == "Single"]
+    return ",".join([str(least), "*" if most == OPEN_ENDED else str(most), *single])
+
+
+def node_forms() -> Facts:
+    for schema in _pybind_state.get_all_operator_schema():
+        key = f"form {domain_name(schema.domain)} {schema.name} {schema.since_version}"
+        if schema.deprecated:
+            yield key, "deprecated"
+            continue
+        words = [
+            arity(schema.inputs, schema.min_input, schema.max_input),
+            arity(schema.outputs, schema.min_output, schema.max_output),
+            *(f"{name}:{int(it.type)}" + "!" * it.required for name, it in sorted(schema.attributes.items())),
+        ]
+        yield key, " ".join(words + ["*"] * takes_any_attribute(schema))
 
 
 def optimizers() -> Facts:
@@ -147,7 +196,7 @@ def cpu_kernels() -> Facts:
 
 
 if __name__ == "__main__":
-    facts = dict(
-        itertools.chain(limits(), operator_versions(), optimizers(), tracked_operators(), cpu_kernels())
-    )
+    facts = dict(itertools.chain(optimizers(), cpu_kernels()))
+    if sys.argv[1:] != ["--cpu"]:
+        facts |= itertools.chain(limits(), operator_versions(), node_forms(), tracked_operators())
     print(json.dumps({"facts": facts, "schemas": signatures(_pybind_state.get_all_operator_schema())}))

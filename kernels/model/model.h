@@ -78,6 +78,7 @@ struct Attribute {
   const Graph* graph = nullptr;
   const Type* type = nullptr;
   size_t graph_count = 0;  // A list of graphs starts at `graph`. Only custom operators have more than one.
+  int kind = 0;            // ONNX's AttributeType; 0 in an .ort file, or if the file gives none.
 };
 
 struct Node {

@@ -140,6 +140,7 @@ const Type* read_type(Bytes bytes, Store& store) {
 void read_attribute_value(const Message& message, Attribute& result, Store& store) {
   // Writers that use proto3 leave out a zero or an empty string, and give only its kind.
   const int64_t kind = message.number(attribute::kKind);
+  result.kind = static_cast<int>(kind);
   const auto single = [&](int field, attribute::Kind its_kind) {
     return kind == its_kind || (kind == 0 && message.has(field));
   };

@@ -95,7 +95,7 @@ class Gate {
   void judge_by_config(const std::string& subject, const std::string& config, ort::Optimization level,
                        const OrtVersion& version) {
     if (response_.verdicts().empty()) append(response_.mutable_warnings(), version.warnings);
-    record(subject, "", ort::uncovered(config, models_, level, *version.runtime))
+    record(subject, "", ort::uncovered(config, models_, {.optimization = level, .runtime = version.runtime}))
         .set_ort_version(std::string(version.runtime->version()));
   }
 

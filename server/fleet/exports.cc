@@ -42,6 +42,8 @@ ExportSource source_of(storage::Store& store, const Caller& caller, const v1::Ex
 
 v1::ExportResponse our_header(storage::Store& store, const Caller& caller, const v1::ExportRequest& request) {
   if (request.options().no_types()) refuse(Error::Kind::kInvalid, "our own header always lists types");
+  if (!request.options().architectures().empty())
+    refuse(Error::Kind::kInvalid, "our own header is the same for all architectures");
   if (!request.options().ort_version().empty())
     refuse(Error::Kind::kInvalid, "our own header is for no version of ONNX Runtime");
   const auto members = store.catalog().read(caller.gone(), [&](Database& db) {
@@ -51,13 +53,17 @@ v1::ExportResponse our_header(storage::Store& store, const Caller& caller, const
   return respond({selection_header(selection), describe_misses(selection, members)});
 }
 
-ort::ExportOptions parse_options(const v1::ExportOptions& requested, const OrtVersion& version) {
+ort::ExportOptions parse_options(const v1::ExportOptions& requested, const OrtVersion& version,
+                                 std::span<const storage::ProductRecord> products) {
   return {.stock = requested.stock(),
           .optimization = parse_optimization(requested.ort_optimization()),
           .global_types = parse_global_types(requested.global_types()),
           .no_types = requested.no_types(),
           .runtime = version.runtime,
-          .is_pinned = version.is_pinned};
+          .is_pinned = version.is_pinned,
+          .architectures = requested.architectures().empty()
+                               ? architectures_of(products)
+                               : ort::parse_architectures(strings(requested.architectures()))};
 }
 
 }  // namespace
@@ -77,16 +83,17 @@ ort::Optimization parse_optimization(v1::OrtOptimization level) {
 ExportSource::ExportSource(Database& db, const std::vector<storage::ProductRecord>& products,
                            const v1::ExportOptions& requested)
     : version(requested.ort_version(), products),
-      options(parse_options(requested, version)),
+      options(parse_options(requested, version, products)),
       members(load_condensed(db, products)) {
-  if (options.global_types || (version.is_pinned && !ort::unloadable(*version.runtime, members).empty()))
+  if (options.global_types ||
+      (version.is_pinned && !ort::unloadable(*version.runtime, options.architectures, members).empty()))
     members = load_members(db, products);
 }
 
 ExportSource::ExportSource(const storage::ProductRecord& product, std::vector<MemberUsage> members,
                            const v1::ExportOptions& requested)
     : version(requested.ort_version(), {&product, 1}),
-      options(parse_options(requested, version)),
+      options(parse_options(requested, version, {&product, 1})),
       members(std::move(members)) {}
 
 v1::ExportResponse ExportSource::config() const {
@@ -130,13 +137,14 @@ v1::NeededResponse Fleet::needed(const Caller& caller, const v1::NeededRequest& 
   v1::NeededResponse response;
   append(response.mutable_warnings(), catch_up(caller, strings(request.products())));
   std::vector<MemberUsage> members;
-  const OrtVersion version = store_.catalog().read(caller.gone(), [&](Database& db) {
-    const auto products = products_named(db, caller, strings(request.products()));
+  std::vector<storage::ProductRecord> products;
+  store_.catalog().read(caller.gone(), [&](Database& db) {
+    products = products_named(db, caller, strings(request.products()));
     members = load_members(db, products);
-    return OrtVersion(request.options().ort_version(), products);
   });
+  const OrtVersion version(request.options().ort_version(), products);
   const ort::Need need =
-      ort::needed(members, request.op(), request.type(), parse_options(request.options(), version));
+      ort::needed(members, request.op(), request.type(), parse_options(request.options(), version, products));
   response.set_ort_version(std::string(version.runtime->version()));
   append(response.mutable_warnings(), version.warnings);
   response.set_needed(need.needed);

@@ -23,13 +23,18 @@ const ort::Runtime& runtime_of(const storage::ProductRecord& product) {
   return *OrtVersion(product.ort_version).runtime;
 }
 
+ort::Architectures architectures_of(std::span<const storage::ProductRecord> /*products*/) {
+  return ort::kAllArchitectures;
+}
+
 std::vector<std::string> loading_warnings(const storage::ProductRecord& product, const MemberUsage& member) {
   const ort::Runtime& runtime = runtime_of(product);
+  const ort::Architectures architectures = architectures_of({&product, 1});
   if (!product.ort_version.empty()) {
-    if (const auto refused = ort::unloadable(runtime, {&member, 1}); !refused.empty())
+    if (const auto refused = ort::unloadable(runtime, architectures, {&member, 1}); !refused.empty())
       return {refused[0].describe() + "; the product's config is refused while it is a member"};
   }
-  std::vector<std::string> warnings = ort::loading_warnings(runtime, member.usage);
+  std::vector<std::string> warnings = ort::loading_warnings(runtime, architectures, member.usage);
   for (std::string& warning : warnings) warning.insert(0, member.name + ": ");
   return warnings;
 }

@@ -1,4 +1,4 @@
-// Which version of ONNX Runtime a call is about.
+// Which version of ONNX Runtime a call is about, and on which architectures.
 #pragma once
 
 #include <span>
@@ -19,6 +19,9 @@ struct OrtVersion {
 };
 
 const ort::Runtime& runtime_of(const storage::ProductRecord& product);
+
+// Those that any of the products names. One that names none, like no product at all, means all.
+ort::Architectures architectures_of(std::span<const storage::ProductRecord> products);
 
 // A line for each thing that keeps the product's version from loading the member.
 std::vector<std::string> loading_warnings(const storage::ProductRecord& product, const MemberUsage& member);

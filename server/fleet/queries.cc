@@ -33,10 +33,13 @@ struct KernelName {
   }
 };
 
-const ort::Runtime& runtime_of(const std::vector<storage::ProductRecord>& products,
-                               const MemberUsage& member) {
-  return opkiln::runtime_of(
-      *std::ranges::lower_bound(products, member.product, {}, &storage::ProductRecord::name));
+const storage::ProductRecord& product_of(const std::vector<storage::ProductRecord>& products,
+                                         const MemberUsage& member) {
+  return *std::ranges::lower_bound(products, member.product, {}, &storage::ProductRecord::name);
+}
+
+std::vector<ort::NeededRow> needed_rows(const storage::ProductRecord& product, const Usage& usage) {
+  return ort::needed_rows(runtime_of(product), architectures_of({&product, 1}), usage);
 }
 
 // The kernel's own operator, and those of the products' rows from which ONNX Runtime can derive it.
@@ -44,9 +47,10 @@ std::set<std::string> operators_leading_to(Database& db, const std::vector<stora
                                            const KernelName& kernel) {
   std::set<std::string> operators{kernel.op};
   for (const MemberUsage& member : load_condensed(db, products)) {
+    const storage::ProductRecord& product = product_of(products, member);
     for (const UsageRow& row : member.usage.rows) {
-      for (const UsageRow& derived :
-           ort::derived_from(runtime_of(products, member), member.usage.format, row)) {
+      for (const UsageRow& derived : ort::derived_from(runtime_of(product), architectures_of({&product, 1}),
+                                                       member.usage.format, row)) {
         if (kernel.is_needed_by(derived)) operators.insert(row.op);
       }
     }
@@ -72,7 +76,8 @@ KernelName kernel_named(Database& db, const Caller& caller, const std::string& t
   return {parts[0], parts[1], type_named(parts[2])};
 }
 
-v1::Use describe_use(const std::string& product, const std::string& member, const UsageRow& row) {
+v1::Use describe_use(const std::string& product, const std::string& member, const ort::NeededRow& needed) {
+  const UsageRow& row = needed.row;
   constexpr std::array kOriginNames{"node", "expansion",          "saved optimization", "config",
                                     "pin",  "extended optimizer", "layout optimizer"};
   v1::Use use;
@@ -87,6 +92,7 @@ v1::Use describe_use(const std::string& product, const std::string& member, cons
   use.set_origin(kOriginNames.at(static_cast<size_t>(row.origin)));
   use.set_nodes(saturated(row.nodes));
   append(use.mutable_node_names(), row.node_names);
+  append(use.mutable_architectures(), ort::names_of(needed.only_on));
   return use;
 }
 
@@ -153,7 +159,7 @@ v1::WhyResponse Fleet::member_uses(const Caller& caller, const std::string& prod
     const auto found = find_member(db, record.id, member);
     if (!found) refuse_unknown("member", member, {});
     const Usage usage = load_usage(db, find_model(db, found->digest).value());
-    for (const UsageRow& row : ort::as_run_by(runtime_of(record), usage).rows)
+    for (const ort::NeededRow& row : needed_rows(record, usage))
       *response.add_uses() = describe_use(product, member, row);
   });
   return response;
@@ -165,9 +171,11 @@ v1::WhyResponse Fleet::why(const Caller& caller, const v1::WhyRequest& request) 
   store_.catalog().read(caller.gone(), [&](Database& db) {
     const auto products = products_named(db, caller, strings(request.products()));
     const KernelName kernel = kernel_named(db, caller, request.kernel());
-    for (MemberUsage& member : load_operators(db, products, operators_leading_to(db, products, kernel))) {
-      for (const UsageRow& row : ort::as_run_by(runtime_of(products, member), std::move(member.usage)).rows) {
-        if (kernel.is_needed_by(row)) *response.add_uses() = describe_use(member.product, member.name, row);
+    for (const MemberUsage& member :
+         load_operators(db, products, operators_leading_to(db, products, kernel))) {
+      for (const ort::NeededRow& needed : needed_rows(product_of(products, member), member.usage)) {
+        if (kernel.is_needed_by(needed.row))
+          *response.add_uses() = describe_use(member.product, member.name, needed);
       }
     }
   });

@@ -21,9 +21,9 @@ const ort::Runtime& oldest_in_use(const std::vector<storage::ProductRecord>& pro
   return oldest != nullptr ? *oldest : ort::Runtime::standard();
 }
 
-void list_unloadable(const ort::Runtime& runtime, const std::vector<MemberUsage>& members,
-                     v1::UpgradeResponse& response) {
-  for (const ort::Unloadable& found : ort::unloadable(runtime, members)) {
+void list_unloadable(const ort::Runtime& runtime, ort::Architectures architectures,
+                     const std::vector<MemberUsage>& members, v1::UpgradeResponse& response) {
+  for (const ort::Unloadable& found : ort::unloadable(runtime, architectures, members)) {
     v1::UpgradeResponse::Unloadable& entry = *response.add_unloadable();
     entry.set_product(found.product);
     entry.set_member(found.member);
@@ -47,23 +47,27 @@ v1::UpgradeResponse Fleet::preview_upgrade(const Caller& caller, const v1::Upgra
   };
   const ort::Runtime& after = *named_or(request.after(), &ort::Runtime::all().back());
   const ort::Runtime* before = nullptr;
+  ort::Architectures architectures;
   catch_up(caller, strings(request.products()));
   std::vector<MemberUsage> condensed, whole;
   store_.catalog().read(caller.gone(), [&](Database& db) {
     const auto products = products_named(db, caller, strings(request.products()));
     before = named_or(request.before(), &oldest_in_use(products));
+    architectures = architectures_of(products);
     condensed = load_condensed(db, products);
-    if (!ort::unloadable(*before, condensed).empty() || !ort::unloadable(after, condensed).empty())
+    if (!ort::unloadable(*before, architectures, condensed).empty() ||
+        !ort::unloadable(after, architectures, condensed).empty())
       whole = load_members(db, products);
   });
 
   v1::UpgradeResponse response;
   response.set_before(std::string(before->version()));
   response.set_after(std::string(after.version()));
-  list_unloadable(after, whole, response);
-  if (before != &after) list_unloadable(*before, whole, response);
+  list_unloadable(after, architectures, whole, response);
+  if (before != &after) list_unloadable(*before, architectures, whole, response);
   const ort::Optimization level = parse_optimization(request.ort_optimization());
-  for (const ort::KernelChange& change : ort::compare_runtimes(condensed, *before, after, level)) {
+  for (const ort::KernelChange& change :
+       ort::compare_runtimes(condensed, *before, after, level, architectures)) {
     v1::UpgradeResponse::KernelChange& kernel = *response.add_kernels();
     kernel.set_domain(change.domain);
     kernel.set_op(change.op);

@@ -16,6 +16,19 @@ using Architectures = EnumSet<Architecture>;
 
 inline constexpr Architectures kAllArchitectures = Architectures(Architecture::kX86) | Architecture::kArm;
 
+// The kinds of CPU whose kernels differ. On Arm, float16 kernels are registered only if the CPU has that
+// arithmetic, as all have since the Cortex-A55 and A75.
+enum class Cpu : uint8_t { kX86, kArm, kArmWithFloat16 };
+
+using Cpus = EnumSet<Cpu>;
+
+constexpr Cpus cpus_of(Architectures architectures) {
+  return (architectures.contains(Architecture::kX86) ? Cpus(Cpu::kX86) : Cpus()) |
+         (architectures.contains(Architecture::kArm) ? Cpus(Cpu::kArm) | Cpu::kArmWithFloat16 : Cpus());
+}
+
+inline constexpr Cpus kAllCpus = cpus_of(kAllArchitectures);
+
 // "x86-64" or "aarch64".
 std::string_view name_of(Architecture architecture);
 std::vector<std::string> names_of(Architectures architectures);

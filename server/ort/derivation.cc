@@ -35,6 +35,7 @@ bool has_float16(const UsageRow& row) {
 std::string_view domain_of(std::string_view name) {
   return name.starts_with("ms:")      ? model::kMicrosoftDomain
          : name.starts_with("nchwc:") ? "com.microsoft.nchwc"
+         : name.starts_with("nhwc:")  ? "com.ms.internal.nhwc"
                                       : model::kOnnxDomain;
 }
 
@@ -61,11 +62,12 @@ void resolve_version(const Runtime& runtime, MemberFormat format, UsageRow& row)
     row.version = schema->since_version;
 }
 
-// All that follows from one row. Each step takes the origin of what it works on, and may only raise it.
+// All that follows from one row on one kind of CPU. Each step takes the origin of what it works on, and may
+// only raise it.
 class Derivation {
  public:
-  Derivation(const Runtime& runtime, MemberFormat format, UsageRow source)
-      : runtime_(runtime), is_onnx_(format == MemberFormat::kOnnx), source_(std::move(source)) {
+  Derivation(const Runtime& runtime, Cpu cpu, MemberFormat format, UsageRow source)
+      : runtime_(runtime), cpu_(cpu), is_onnx_(format == MemberFormat::kOnnx), source_(std::move(source)) {
     resolve_version(runtime, format, source_);
   }
 
@@ -79,7 +81,7 @@ class Derivation {
     } else if (source_.pattern == Pattern::kPrecision) {
       UsageRow node = source_;
       node.outputs.clear();
-      if (is_onnx_ && !runtime_.has_kernel(node)) add_body(node, source_.outputs.at(0), origin);
+      if (is_onnx_ && !has_kernel(node)) add_body(node, source_.outputs.at(0), origin);
     } else if (source_.origin == Origin::kPattern) {
       optimize(source_, origin);
     } else {
@@ -89,32 +91,34 @@ class Derivation {
   }
 
  private:
+  bool has_kernel(const UsageRow& row) const { return runtime_.has_kernel(row, cpu_); }
+
   // Adds what runs if no kernel takes the row: its function's body, or float in place of float16 with casts
   // around it. Releases differ in which of the two they choose. Returns whether it runs in one way or
   // another.
   bool expand(const UsageRow& row, Origin origin) {
-    const bool has_kernel = runtime_.has_kernel(row);
-    if (!is_onnx_) return has_kernel;
-    const bool runs = has_kernel || add_body(row, kFloat, origin);
-    if (!has_float16(row) || (has_kernel && row.op == "Cast")) return runs;
+    const bool is_served = has_kernel(row);
+    if (!is_onnx_) return is_served;
+    const bool runs = is_served || add_body(row, kFloat, origin);
+    if (!has_float16(row) || (is_served && row.op == "Cast")) return runs;
     // Even one that has a kernel is cast if its neighbours are.
     const UsageRow widened = in_float(row);
-    if (!runtime_.has_kernel(widened)) return runs;
+    if (!has_kernel(widened)) return runs;
     add(widened, origin);
     add("Cast float16 > float ; Cast float > float16", row, ValueType::parse, origin);
     return true;
   }
 
-  // Of a member that the first analyser stored, only each row's own version is known.
+  // A file may import no opset of ONNX's, or give only each node's own version.
   int opset(std::string_view domain) const {
     if (domain != model::kOnnxDomain) return newest_opset(domain);
     if (source_.opset != 0) return source_.opset;
     return source_.domain == domain ? source_.version : runtime_.newest_opset(domain).value_or(0);
   }
 
-  // "[ms:]OP INPUT... [> OUTPUT...] ; ...", where "-" is an absent input. The operators are those of the
-  // model's opset, if they exist there. One with '?' before it is only in some forms of a body, and
-  // counts as no node.
+  // "[ms:]OP[-VERSION] INPUT... [> OUTPUT...] ; ...", where "-" is an absent input. Without a version the
+  // operators are those of the model's opset, if they exist there. One with '?' before it is only in some
+  // forms of a body, and counts as no node.
   std::vector<UsageRow> parse(std::string_view signatures, const UsageRow& own,
                               Substitution substitute) const {
     std::vector<UsageRow> rows;
@@ -125,8 +129,9 @@ class Derivation {
       UsageRow row{.domain = own.domain, .op = own.op, .version = own.version};
       if (!is_own) {
         const std::string_view domain = domain_of(words[0]);
+        const std::vector<std::string_view> name = pieces(words[0].substr(words[0].find(':') + 1), '-');
         const Schema* schema =
-            runtime_.schema_at(domain, words[0].substr(words[0].find(':') + 1), opset(domain));
+            runtime_.schema_at(domain, name[0], name.size() > 1 ? parse_int(name[1]).value() : opset(domain));
         if (schema == nullptr) continue;
         row = {std::string(domain), std::string(schema->op),
                opset(domain) > newest_opset(domain) ? opset(domain) : schema->since_version};
@@ -225,6 +230,8 @@ class Derivation {
       } else if (is_onnx_) {
         push_transpose(row, raised(origin, Origin::kExtendedOptimizer));
       }
+    } else if (row.pattern == Pattern::kHalfChannelsLast || row.pattern == Pattern::kFloatChannelsLast) {
+      put_channels_last(row, raised(origin, Origin::kLayoutOptimizer));
     } else if (is_about_quantized_type(row.pattern) ||
                (may_be_quantized(row.pattern) && argument_type(row, false, 0) == kInt8)) {
       quantize(row, origin);
@@ -235,14 +242,21 @@ class Derivation {
     }
   }
 
+  // The optimiser does so for the types in which it finds a kernel for such a convolution.
+  void put_channels_last(const UsageRow& row, Origin origin) {
+    const ElementType type = row.pattern == Pattern::kHalfChannelsLast ? kFloat16 : kFloat;
+    if (!has_kernel({std::string(model::kMicrosoftDomain), "NhwcFusedConv", 1, {type}})) return;
+    apply_rules(row.pattern, type == kFloat && is_onnx_ ? in_float(row) : row, origin);
+    push_transpose(row, origin);
+  }
+
   void quantize(UsageRow row, Origin origin) {
     apply_rules(row.pattern, row, origin);
     if (row.pattern == Pattern::kRequantized && is_onnx_ && is_composite(row.op)) {
       UsageRow as_written = row;
       as_written.inputs[0] = kFloat;
       as_written.origin = Origin::kExpansion;
-      for (UsageRow& part :
-           runtime_.has_kernel(as_written) ? std::vector<UsageRow>() : body_of(as_written, kFloat)) {
+      for (UsageRow& part : has_kernel(as_written) ? std::vector<UsageRow>() : body_of(as_written, kFloat)) {
         if (argument_type(part, false, 0) != kFloat) continue;
         part = pattern_row(std::move(part), {Pattern::kRequantized, row.inputs[0].element()});
         for (const Pattern pattern : {Pattern::kRequantized, Pattern::kDequantized, Pattern::kQuantized})
@@ -270,7 +284,7 @@ class Derivation {
       if (type != kInt8 || !is_onnx_) continue;
       add("Transpose uint8", row, ValueType::parse, origin);
     }
-    if (!is_onnx_ || row.origin != Origin::kPattern || &row != &source_ || runtime_.has_kernel(row)) return;
+    if (!is_onnx_ || row.origin != Origin::kPattern || &row != &source_ || has_kernel(row)) return;
     for (const UsageRow& part : body_of(row, kFloat)) push_transpose(part, origin);
   }
 
@@ -282,7 +296,7 @@ class Derivation {
       // The change of layout has an optimiser of Transposes of its own.
       const bool on_loading =
           has_word(rules::kOnLoading, rule->optimizers) || rule->optimizers == rules::kTransposer;
-      if ((!is_onnx_ && !on_loading) || !runtime_.has_optimizer(rule->optimizers)) continue;
+      if ((!is_onnx_ && !on_loading) || !runtime_.has_optimizer(rule->optimizers, cpu_)) continue;
       const Origin level = has_word(rules::kOfLayout, rule->optimizers) ? Origin::kLayoutOptimizer
                                                                         : Origin::kExtendedOptimizer;
       const auto substitute = [&](std::string_view word) {
@@ -294,6 +308,7 @@ class Derivation {
   }
 
   const Runtime& runtime_;
+  const Cpu cpu_;
   const bool is_onnx_;
   UsageRow source_;
   std::vector<UsageRow> derived_, tried_;
@@ -303,12 +318,14 @@ class Derivation {
 using SharedRows = std::shared_ptr<const std::vector<UsageRow>>;
 
 // All that a derivation depends on. Empty for a row that is too unusual to be worth remembering.
-std::string key_of(const Runtime& runtime, MemberFormat format, const UsageRow& row) {
+std::string key_of(const Runtime& runtime, Architectures architectures, MemberFormat format,
+                   const UsageRow& row) {
   constexpr size_t kLongest = 100;
   const int numbers[] = {row.version, row.opset};
   std::string key(runtime.version());
   key.append(reinterpret_cast<const char*>(numbers), sizeof numbers);
-  key += {static_cast<char>(format), static_cast<char>(row.origin), static_cast<char>(row.pattern)};
+  key += {static_cast<char>(architectures.bits), static_cast<char>(format), static_cast<char>(row.origin),
+          static_cast<char>(row.pattern)};
   for (const auto& [name, types] : {std::tie(row.domain, row.inputs), std::tie(row.op, row.outputs)}) {
     (key += name) += '\0';
     for (const ValueType& type : types) {
@@ -322,7 +339,8 @@ std::string key_of(const Runtime& runtime, MemberFormat format, const UsageRow& 
 
 // Without the names of nodes. A fleet's members share a few thousand rows, and deriving those is most of an
 // export's work, so the results are remembered.
-SharedRows derive(const Runtime& runtime, MemberFormat format, const UsageRow& row) {
+SharedRows derive(const Runtime& runtime, Architectures architectures, MemberFormat format,
+                  const UsageRow& row) {
   constexpr size_t kMostRemembered = 30'000;
   static std::mutex mutex;
   static std::unordered_map<std::string, SharedRows> remembered;
@@ -330,12 +348,17 @@ SharedRows derive(const Runtime& runtime, MemberFormat format, const UsageRow& r
   if (row.origin != Origin::kNode && row.origin != Origin::kPattern &&
       row.origin != Origin::kSavedOptimization)
     return kNone;
-  std::string key = key_of(runtime, format, row);
+  std::string key = key_of(runtime, architectures, format, row);
   {
     const std::scoped_lock lock(mutex);
     if (const auto found = remembered.find(key); found != remembered.end()) return found->second;
   }
-  std::vector<UsageRow> rows = Derivation(runtime, format, row).all();
+  std::vector<UsageRow> rows;
+  for (const Cpu cpu : cpus_of(architectures)) {
+    for (UsageRow& derived : Derivation(runtime, cpu, format, row).all()) {
+      if (std::ranges::find(rows, derived) == rows.end()) rows.push_back(std::move(derived));
+    }
+  }
   SharedRows shared = rows.empty() ? kNone : std::make_shared<std::vector<UsageRow>>(std::move(rows));
   if (key.empty()) return shared;
   const std::scoped_lock lock(mutex);
@@ -355,18 +378,23 @@ auto exported_part(const Runtime& runtime, const UsageRow& row) {
 
 }  // namespace
 
-bool can_run(const Runtime& runtime, MemberFormat format, const UsageRow& row) {
-  return runtime.has_kernel(row) || Derivation(runtime, format, row).runs();
+Cpus cpus_that_run(const Runtime& runtime, MemberFormat format, const UsageRow& row) {
+  Cpus cpus = runtime.cpus_with_kernel(row);
+  for (const Cpu cpu : kAllCpus - cpus) {
+    if (Derivation(runtime, cpu, format, row).runs()) cpus |= cpu;
+  }
+  return cpus;
 }
 
-std::vector<UsageRow> derived_from(const Runtime& runtime, MemberFormat format, const UsageRow& row) {
-  return *derive(runtime, format, row);
+std::vector<UsageRow> derived_from(const Runtime& runtime, Architectures architectures, MemberFormat format,
+                                   const UsageRow& row) {
+  return *derive(runtime, architectures, format, row);
 }
 
-Usage as_run_by(const Runtime& runtime, Usage usage) {
+Usage as_run_by(const Runtime& runtime, Architectures architectures, Usage usage) {
   std::vector<std::pair<const UsageRow*, SharedRows>> by_source;
   for (UsageRow& row : usage.rows) {
-    if (SharedRows rows = derive(runtime, usage.format, row); !rows->empty())
+    if (SharedRows rows = derive(runtime, architectures, usage.format, row); !rows->empty())
       by_source.emplace_back(&row, rows);
     resolve_version(runtime, usage.format, row);
   }
@@ -389,10 +417,26 @@ Usage as_run_by(const Runtime& runtime, Usage usage) {
   return usage;
 }
 
-std::vector<MemberUsage> as_run_by(const Runtime& runtime, std::span<const MemberUsage> members) {
-  std::vector<MemberUsage> result(members.begin(), members.end());
-  for (MemberUsage& member : result) member.usage = as_run_by(runtime, std::move(member.usage));
-  return result;
+// An architecture needs a row that it has a kernel for, and that it comes to on its own.
+std::vector<NeededRow> needed_rows(const Runtime& runtime, Architectures architectures, const Usage& usage) {
+  std::vector<NeededRow> needed;
+  for (UsageRow& row : as_run_by(runtime, architectures, usage).rows) needed.push_back({std::move(row)});
+  for (const Architecture architecture : architectures) {
+    const Usage alone = as_run_by(runtime, architecture, usage);
+    std::set<decltype(exported_part(runtime, {}))> listed;
+    for (const UsageRow& row : alone.rows) listed.insert(exported_part(runtime, row));
+    for (auto& [row, only_on] : needed) {
+      const Cpus served = runtime.cpus_with_kernel(row);
+      if (listed.contains(exported_part(runtime, row)) &&
+          (served.empty() || !(served & cpus_of(architecture)).empty())) {
+        only_on |= architecture;
+      }
+    }
+  }
+  for (NeededRow& entry : needed) {
+    if (entry.only_on == architectures) entry.only_on = {};
+  }
+  return needed;
 }
 
 }  // namespace opkiln::ort

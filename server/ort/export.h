@@ -88,10 +88,10 @@ struct Gap {
   bool is_final = false;  // No config would help, as that version cannot load the member.
 };
 
-// What an ONNX Runtime built from the config `text` could not run of the members, when it optimises .onnx
-// files up to `optimization`. Throws Error (kInvalid) if `text` is no config.
+// What an ONNX Runtime built from the config `text` could not run of the members. Of the options, the
+// version, the architectures and the level of optimisation count. Throws Error (kInvalid) if `text` is no
+// config.
 std::vector<Gap> uncovered(std::string_view text, std::span<const MemberUsage> members,
-                           Optimization optimization = Optimization::kAll,
-                           const Runtime& runtime = Runtime::standard());
+                           const ExportOptions& options = {});
 
 }  // namespace opkiln::ort

@@ -21,7 +21,8 @@ TypeSet known(TypeSet types) { return types != kAllTypes ? types : TypeSet(); }
 TypeSet lacking(TypeSet allowed, const MemberUsage& member, const UsageRow& row,
                 const ExportOptions& options) {
   const Runtime& runtime = *options.runtime;
-  if (lost_under(allowed, row) || (member.usage.format == MemberFormat::kOnnx && !runtime.has_kernel(row)))
+  if (lost_under(allowed, row) || (member.usage.format == MemberFormat::kOnnx &&
+                                   !runtime.has_kernel(row, cpus_of(options.architectures))))
     return {};
   TypeSet types = needed_from_list(runtime, row);
   if (!options.stock) {

@@ -4,6 +4,7 @@
 
 #include "server/base/error.h"
 #include "server/ort/derivation.h"
+#include "server/ort/node_form.h"
 #include "server/usage/text.h"
 
 namespace opkiln::ort {
@@ -11,19 +12,31 @@ namespace {
 
 constexpr size_t kMostReasons = 3;
 
-std::vector<Obstacle> obstacles_of_version(const Runtime& runtime, const Usage& usage) {
-  std::vector<Obstacle> found = obstacles(runtime, usage);
+std::vector<Obstacle> obstacles_of_version(const Runtime& runtime, Architectures architectures,
+                                           const Usage& usage) {
+  std::vector<Obstacle> found = obstacles(runtime, architectures, usage);
   std::erase_if(found, [&](const Obstacle& obstacle) {
-    return obstacle.nodes != nullptr && std::ranges::none_of(Runtime::all(), [&](const Runtime& other) {
-             return can_run(other, usage.format, *obstacle.nodes);
+    return obstacle.nodes != nullptr && !obstacle.is_of_form &&
+           std::ranges::all_of(Runtime::all(), [&](const Runtime& other) {
+             return cpus_that_run(other, usage.format, *obstacle.nodes).empty();
            });
   });
   return found;
 }
 
+// What is wrong with a row's nodes as they are written, whatever their types.
+std::optional<std::string> fault_of(const Runtime& runtime, MemberFormat format, const UsageRow& row) {
+  if (row.pattern == Pattern::kUnusual) return fault_of_form(runtime, row);
+  if (format != MemberFormat::kOnnx || row.origin != Origin::kNode || row.domain != model::kOnnxDomain)
+    return std::nullopt;
+  const std::span<const Schema> schemas = schemas_of(row.domain, row.op);
+  if (schemas.empty() || row.version >= schemas[0].since_version) return std::nullopt;
+  return concat("the operator exists only from opset ", schemas[0].since_version, " on");
+}
+
 }  // namespace
 
-std::vector<Obstacle> obstacles(const Runtime& runtime, const Usage& usage) {
+std::vector<Obstacle> obstacles(const Runtime& runtime, Architectures architectures, const Usage& usage) {
   std::vector<Obstacle> found;
   const auto limit = [&](std::string_view what, int newest, int wanted) {
     if (wanted > newest)
@@ -38,10 +51,18 @@ std::vector<Obstacle> obstacles(const Runtime& runtime, const Usage& usage) {
   for (const UsageRow& row : usage.rows) {
     // The file's opset has been named, and is the cause.
     if (usage.format == MemberFormat::kOnnx && row.opset > runtime.newest_opset(model::kOnnxDomain)) continue;
-    if (row.origin != Origin::kNode || can_run(runtime, usage.format, row)) continue;
-    if (find_schema(row.domain, row.op, row.version) != nullptr)
+    if (const auto fault = fault_of(runtime, usage.format, row)) {
       found.push_back(
-          {&row, concat(describe_node(row), " has no CPU kernel in ONNX Runtime ", runtime.version())});
+          {&row, concat("ONNX Runtime ", runtime.version(), " refuses ", describe_node(row), ": ", *fault),
+           true});
+    }
+    if (row.origin != Origin::kNode) continue;
+    const Cpus able = cpus_that_run(runtime, usage.format, row);
+    if (!(able & cpus_of(architectures)).empty() || find_schema(row.domain, row.op, row.version) == nullptr)
+      continue;
+    found.push_back(
+        {&row, concat(describe_node(row), " has no CPU kernel in ONNX Runtime ", runtime.version(),
+                      able.empty() ? "" : " on " + joined(names_of(architectures)))});
   }
   return found;
 }
@@ -52,16 +73,17 @@ std::string Unloadable::describe() const {
                                   : "no known version can load it");
 }
 
-std::vector<Unloadable> unloadable(const Runtime& runtime, std::span<const MemberUsage> members) {
+std::vector<Unloadable> unloadable(const Runtime& runtime, Architectures architectures,
+                                   std::span<const MemberUsage> members) {
   std::vector<Unloadable> found;
   for (const MemberUsage& member : members) {
-    const std::vector<Obstacle> in_the_way = obstacles_of_version(runtime, member.usage);
+    const std::vector<Obstacle> in_the_way = obstacles_of_version(runtime, architectures, member.usage);
     if (in_the_way.empty()) continue;
     Unloadable& entry = found.emplace_back(Unloadable{member.product, member.name});
     for (const Obstacle& obstacle : std::span(in_the_way).first(std::min(in_the_way.size(), kMostReasons)))
       entry.reasons.push_back(obstacle.reason);
     const auto loads = [&](const Runtime& other) {
-      return obstacles_of_version(other, member.usage).empty();
+      return obstacles_of_version(other, architectures, member.usage).empty();
     };
     if (const auto oldest = std::ranges::find_if(Runtime::all(), loads); oldest != Runtime::all().end())
       entry.oldest = &*oldest;
@@ -69,9 +91,10 @@ std::vector<Unloadable> unloadable(const Runtime& runtime, std::span<const Membe
   return found;
 }
 
-void refuse_unloadable(const Runtime& runtime, std::span<const MemberUsage> members) {
+void refuse_unloadable(const Runtime& runtime, Architectures architectures,
+                       std::span<const MemberUsage> members) {
   constexpr size_t kMostNamed = 20;
-  const std::vector<Unloadable> refused = unloadable(runtime, members);
+  const std::vector<Unloadable> refused = unloadable(runtime, architectures, members);
   if (refused.empty()) return;
   std::string text = concat("ONNX Runtime ", runtime.version(), " cannot load ",
                             counted(std::ssize(refused), "member"), ":");
@@ -82,9 +105,26 @@ void refuse_unloadable(const Runtime& runtime, std::span<const MemberUsage> memb
   throw Error(Error::Kind::kPrecondition, text);
 }
 
-std::vector<std::string> loading_warnings(const Runtime& runtime, const Usage& usage) {
+std::optional<std::string> cpu_warning(const Runtime& runtime, Architectures architectures,
+                                       const Usage& usage) {
+  // The analysis itself warns of the nodes that are tied to x86-64.
+  if (!architectures.contains(Architecture::kArm)) return std::nullopt;
+  std::optional<std::string> warning;
+  for (const UsageRow& row : usage.rows) {
+    if (row.origin != Origin::kNode) continue;
+    const Cpus able = cpus_that_run(runtime, usage.format, row);
+    if (able.empty() || able.contains(Cpu::kX86) || able.contains(cpus_of(architectures))) continue;
+    warning = concat("ONNX Runtime ", runtime.version(), " runs ", describe_node(row), " only on aarch64");
+    if (!able.contains(Cpu::kArm)) return *warning + " CPUs with float16 arithmetic";
+  }
+  return warning;
+}
+
+std::vector<std::string> loading_warnings(const Runtime& runtime, Architectures architectures,
+                                          const Usage& usage) {
   std::vector<std::string> warnings;
-  for (Obstacle& obstacle : obstacles(runtime, usage)) {
+  if (auto warning = cpu_warning(runtime, architectures, usage)) warnings.push_back(std::move(*warning));
+  for (Obstacle& obstacle : obstacles(runtime, architectures, usage)) {
     if (room_for_warning(warnings)) warnings.push_back(std::move(obstacle.reason));
   }
   return warnings;

@@ -1,6 +1,7 @@
-// Whether a version of ONNX Runtime, built in full, can load a model.
+// Whether a version of ONNX Runtime, built in full, can load a model on any CPU of some architectures.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -14,10 +15,11 @@ namespace opkiln::ort {
 struct Obstacle {
   const UsageRow* nodes = nullptr;  // Null if it is the file's IR version or an opset.
   std::string reason;               // Such as "ONNX Runtime 1.21 loads opsets up to 22, not 23".
+  bool is_of_form = false;          // The nodes break their schema, so no provider would help.
 };
 
 // A custom operator is none, since it brings its own kernel. Configs and pins have none.
-std::vector<Obstacle> obstacles(const Runtime& runtime, const Usage& usage);
+std::vector<Obstacle> obstacles(const Runtime& runtime, Architectures architectures, const Usage& usage);
 
 struct Unloadable {
   std::string product, member;
@@ -28,14 +30,21 @@ struct Unloadable {
   std::string describe() const;
 };
 
-// The members that another version would serve better. A node that no version has a CPU kernel for does not
-// count, as it may be meant for another provider.
-std::vector<Unloadable> unloadable(const Runtime& runtime, std::span<const MemberUsage> members);
+// The members that it cannot load. A node that no version has a CPU kernel for does not count, as it may be
+// meant for another provider.
+std::vector<Unloadable> unloadable(const Runtime& runtime, Architectures architectures,
+                                   std::span<const MemberUsage> members);
 
 // Throws Error (kPrecondition), naming them, if there are any such members.
-void refuse_unloadable(const Runtime& runtime, std::span<const MemberUsage> members);
+void refuse_unloadable(const Runtime& runtime, Architectures architectures,
+                       std::span<const MemberUsage> members);
 
-// A line for each of the member's obstacles, for where they are no reason to refuse it.
-std::vector<std::string> loading_warnings(const Runtime& runtime, const Usage& usage);
+// A line if the member loads, but on only some of the CPUs, as after a conversion on Arm.
+std::optional<std::string> cpu_warning(const Runtime& runtime, Architectures architectures,
+                                       const Usage& usage);
+
+// That, and a line for each of the member's obstacles, for where they are no reason to refuse it.
+std::vector<std::string> loading_warnings(const Runtime& runtime, Architectures architectures,
+                                          const Usage& usage);
 
 }  // namespace opkiln::ort

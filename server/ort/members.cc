@@ -4,6 +4,7 @@
 
 #include "server/base/error.h"
 #include "server/ort/config_reader.h"
+#include "server/ort/node_form.h"
 #include "server/usage/text.h"
 #include "support/outline.h"
 
@@ -20,7 +21,7 @@ bool is_text(std::string_view content) {
 bool is_called_weights(std::string_view name) { return name.ends_with(".data") || name.ends_with("_data"); }
 
 Usage analyze_binary(std::string_view file_name, std::string_view content, const Allowance& allowance) try {
-  return model_usage(content, allowance);
+  return model_usage(content, ort::is_unusual, allowance);
 } catch (const Error& error) {
   if (error.kind() != Error::Kind::kInvalid || !file_name.ends_with(".config")) throw;
   throw Error(error.kind(), "it holds control characters, such as NUL or colour codes, which no config has");
@@ -50,7 +51,7 @@ Usage analyze(std::string_view file_name, std::string_view content, Allowance al
   try {
     if (content.empty()) throw Error(Error::Kind::kInvalid, "the file is empty");
     if (const auto outline = Outline::parse(content)) {
-      Usage usage = model_usage(outline->model, allowance);
+      Usage usage = model_usage(outline->model, ort::is_unusual, allowance);
       usage.whole_digest = outline->whole_digest;
       usage.whole_size = outline->whole_size;
       return usage;

@@ -48,7 +48,7 @@ class Question {
     for (const size_t position : tracking_->naming)
       arguments.push_back(describe(tracking_->arguments[position]));
     throw Error(Error::Kind::kInvalid,
-                concat("a registration of ", id_.op, " is named by ",
+                concat("a registration of ", name(), " is named by ",
                        tracking_->by_triples()
                            ? "the types of indices, values and depth, such as int64_t_float_int32_t"
                        : arguments.size() > 1 ? "the types of " + join(arguments, " and ")
@@ -58,7 +58,7 @@ class Question {
   Need answer(const Plan& plan, std::span<const MemberUsage> members, const ExportOptions& options) const {
     const auto entry = plan.operators.find(id_);
     if (entry == plan.operators.end() && !plan.all_operators) {
-      return {false, Reason::kOperatorUnused, concat("No member uses ", id_.op, ".")};
+      return {false, Reason::kOperatorUnused, concat("No member uses ", name(), ".")};
     }
     const std::vector<std::string> users = users_among(members, options);
     const bool is_kept =
@@ -78,11 +78,11 @@ class Question {
     if (is_kept) return always;
     if (tracking_ == nullptr) {
       return {true, Reason::kUntracked,
-              concat("ONNX Runtime does not track the types of ", id_.op, ", so it keeps them all.")};
+              concat("ONNX Runtime does not track the types of ", name(), ", so it keeps them all.")};
     }
     if (plan.all_operators || entry->second.tracking == nullptr || !is_limited(entry->second.limit)) {
       return {true, Reason::kUntracked,
-              concat("The types of ", id_.op, " are not limited, so all are kept.")};
+              concat("The types of ", name(), " are not limited, so all are kept.")};
     }
     // Each argument has its own list, so a registration that two of them name may stay without a user.
     if (!tracking_->by_triples() && is_listed(entry->second.limit))
@@ -96,11 +96,13 @@ class Question {
     return concat(joined(std::span(users).first(3)), " and ", users.size() - 3, " more");
   }
 
+  std::string name() const { return qualified_name(id_.domain, id_.op); }
+
   std::string subject() const {
     std::vector<std::string_view> names;
     names.reserve(types_.size());
     for (const ElementType type : types_) names.push_back(cpp_name(type));
-    return concat(id_.op, " for ", join(names, "_"));
+    return concat(name(), " for ", join(names, "_"));
   }
 
   bool is_limited(const TypeLimit& limit) const {

@@ -1,5 +1,5 @@
-// What ONNX Runtime's graph optimisers can make of each pattern. A rule counts in the versions that have its
-// optimiser, and says what any of them can do.
+// What ONNX Runtime's graph optimisers can make of each pattern. A rule counts in the versions, and on the
+// CPUs, that have its optimiser and the kernels for what it gives. It says what any of them can do.
 #pragma once
 
 #include <string_view>
@@ -86,7 +86,7 @@ inline constexpr Rule kAll[] = {
     {"WeightBiasQuantization", kProductSum, "", kQuantizedConstants, kBytes},
     {"WeightBiasQuantization", kNormalizedProduct, "", kQuantizedConstants, kBytes},
 
-    // On x86-64 int8 becomes uint8, so Derivation tries both as the quantised type.
+    // Unless a conversion is told that it is for Arm, int8 becomes uint8. So Derivation tries both.
     // A pair of QuantizeLinear and DequantizeLinear is copied across the node, which is then between two.
     {kPropagation, kDequantized, kMovers, "QuantizeLinear * > T ; = T U", kAllTypes},
     {kPropagation, kQuantized, kMovers, "DequantizeLinear T ; = T U", kAllTypes},
@@ -135,6 +135,13 @@ inline constexpr Rule kAll[] = {
     {kNhwc, kNone, "QLinearConv", "ms:QLinearConv T ; Transpose T", kBytes},
     {kNhwc, kNone, "QLinearAveragePool QLinearGlobalAveragePool", "Transpose T", kBytes},
     {kNhwc, kNone, "MaxPool", "ms:NhwcMaxPool T", kBytes},
+
+    // On Arm. In float it takes a CPU with SME, though all have the kernel.
+    {kNhwc, kFloatChannelsLast, "Conv FusedConv", "ms:NhwcFusedConv T ; Transpose T", kFloat},
+    {kNhwc, kHalfChannelsLast, "Conv FusedConv", "ms:NhwcFusedConv T ; Transpose T", kFloat16},
+    {kNhwc, kHalfChannelsLast, "MaxPool", "nhwc:MaxPool-12 T ; Transpose T", kFloat16},
+    {kNhwc, kHalfChannelsLast, "AveragePool", "nhwc:AveragePool-11 T ; Transpose T", kFloat16},
+    {kNhwc, kHalfChannelsLast, "GlobalAveragePool", "nhwc:GlobalAveragePool-1 T ; Transpose T", kFloat16},
 };
 // clang-format on
 

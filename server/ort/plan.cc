@@ -75,6 +75,20 @@ class Planner {
     plan_.all_operators =
         std::ranges::any_of(members_, [](const MemberUsage& it) { return it.usage.all_operators; });
     limits_operators_ = !options_.no_types && !plan_.global_types && !plan_.all_operators;
+    for (const MemberUsage& member : members_) {
+      if (member.usage.global_types && !plan_.global_types && !options_.no_types)
+        warn(member, fate_of_global_list(member));
+    }
+  }
+
+  std::string fate_of_global_list(const MemberUsage& member) const {
+    const bool is_accepted = runtime_.global_types().contains(*member.usage.global_types);
+    return concat("its list of globally allowed types is dropped, as ",
+                  is_accepted ? "it does not hold for the other members"
+                              : "ONNX Runtime does not accept all its types there",
+                  limits_operators_ && !member.usage.rows.empty()
+                      ? "; its own operators get those types where ONNX Runtime tracks them"
+                      : "");
   }
 
   void for_each_row(Visit visit) const {
@@ -188,11 +202,8 @@ bool is_exported(Origin origin, const ExportOptions& options) {
 bool runs_in_float(const MemberUsage& member, const UsageRow& row, const ExportOptions& options) {
   if (options.stock || member.usage.format != MemberFormat::kOnnx || types_of(row, {}) != kFloat16)
     return false;
-  // These have float16 kernels on ARM64, which our table, made on x86-64, lacks.
-  for (const std::string_view op : {"AveragePool", "Conv", "Gemm", "MaxPool", "Relu"}) {
-    if (row.op == op) return false;
-  }
-  return !options.runtime->has_kernel(row) && options.runtime->has_kernel(in_float(row));
+  const Cpus cpus = cpus_of(options.architectures);
+  return !options.runtime->has_kernel(row, cpus) && options.runtime->has_kernel(in_float(row), cpus);
 }
 
 std::vector<MemberUsage> prepare(std::span<const MemberUsage> members, const ExportOptions& options) {
@@ -201,9 +212,9 @@ std::vector<MemberUsage> prepare(std::span<const MemberUsage> members, const Exp
   bool has_obstacles = false;
   for (const MemberUsage& member : members) {
     const Usage& usage = member.usage;
-    const std::vector<std::string> warnings = loading_warnings(runtime, usage);
+    const std::vector<std::string> warnings = loading_warnings(runtime, options.architectures, usage);
     if (options.is_pinned && !warnings.empty() && !std::exchange(has_obstacles, true))
-      refuse_unloadable(runtime, members);
+      refuse_unloadable(runtime, options.architectures, members);
     // Where each distinct row is given once, most members have nothing left to say.
     if (usage.rows.empty() && usage.warnings.empty() && warnings.empty() && !usage.global_types &&
         !usage.all_operators) {
@@ -211,7 +222,7 @@ std::vector<MemberUsage> prepare(std::span<const MemberUsage> members, const Exp
     }
     Usage& as_run = prepared.emplace_back(member).usage;
     as_run.warnings.insert(as_run.warnings.end(), warnings.begin(), warnings.end());
-    if (!options.stock) as_run = as_run_by(runtime, std::move(as_run));
+    if (!options.stock) as_run = as_run_by(runtime, options.architectures, std::move(as_run));
   }
   return prepared;
 }

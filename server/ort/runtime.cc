@@ -16,14 +16,15 @@ namespace {
 //   ir = NEWEST
 //   opset DOMAIN = NEWEST
 //   versions OP = SINCE_VERSION...
-//   optimizer NAME
+//   form DOMAIN OP SINCE_VERSION = INPUTS OUTPUTS ATTRIBUTE...
+//   optimizer NAME [CPU,...]
 //   types = NAME...                               Those that its tools know.
 //   tracked DOMAIN OP = ARGUMENT,... NAMING_ARGUMENT,... ALWAYS_KEPT_TYPE...      or "triples"
 //   body DOMAIN OP SINCE_VERSION = FIRST_OPSET SIGNATURES
-//   kernel DOMAIN OP FIRST LAST = ARGUMENT,... CHOICE...
+//   kernel DOMAIN OP FIRST LAST [CPU,...] = ARGUMENT,... CHOICE...
 //
 // LAST is 0 for an open range, '!' marks an argument whose type names the registration, and a choice gives
-// each argument a TypeSet in hexadecimal.
+// each argument a TypeSet in hexadecimal. Without CPUs a fact holds on all.
 constexpr std::string_view kTable =
 #include "server/ort/runtimes.inc"
     ;
@@ -34,6 +35,14 @@ int number(std::string_view text, int base = 10) { return parse_int(text, base).
 
 Argument parse_argument(std::string_view text) {
   return {text[0] == 'o', number(text.substr(1, text.find('!') - 1))};
+}
+
+Cpus parse_cpus(std::span<const std::string_view> last_word) {
+  if (last_word.empty()) return kAllCpus;
+  Cpus cpus;
+  for (const std::string_view name : pieces(last_word[0], ','))
+    cpus |= name == "x86" ? Cpu::kX86 : name == "arm" ? Cpu::kArm : Cpu::kArmWithFloat16;
+  return cpus;
 }
 
 // Major and minor, if the text is two or three numbers.
@@ -108,7 +117,12 @@ std::string Runtime::minor_version(std::string_view text) {
 Runtime::Runtime(std::string_view release, const Facts& facts)
     : version_(release.substr(0, release.rfind('.'))) {
   for (const auto& [name, text] : facts) {
-    const std::vector<std::string_view> key = pieces(name, ' '), value = pieces(text, ' ');
+    const std::vector<std::string_view> key = pieces(name, ' ');
+    if (key[0] == "form") {
+      forms_[find_schema(key[1], key[2], number(key[3]))] = text;
+      continue;
+    }
+    const std::vector<std::string_view> value = pieces(text, ' ');
     if (key[0] == "kernel") {
       add_kernels(key, value);
     } else if (key[0] == "body") {
@@ -118,7 +132,7 @@ Runtime::Runtime(std::string_view release, const Facts& facts)
     } else if (key[0] == "tracked") {
       add_tracking(key, value);
     } else if (key[0] == "optimizer") {
-      optimizers_.insert(key[1]);
+      optimizers_[key[1]] = parse_cpus(std::span(key).subspan(2));
     } else if (key[0] == "opset") {
       opsets_[key[1]] = number(text);
     } else if (key[0] == "types") {
@@ -133,6 +147,7 @@ Runtime::Runtime(std::string_view release, const Facts& facts)
 
 void Runtime::add_kernels(Words key, Words value) {
   Kernels& kernels = kernels_[{key[2], key[1]}].emplace_back();
+  kernels.cpus = parse_cpus(key.subspan(5));
   kernels.range = {number(key[3]), key[4] == "0" ? INT_MAX : number(key[4])};
   if (value.empty()) return;
   for (const std::string_view marked : pieces(value[0], ',')) {
@@ -167,9 +182,11 @@ std::optional<int> Runtime::newest_opset(std::string_view domain) const {
   return found != opsets_.end() ? std::optional(found->second) : std::nullopt;
 }
 
-bool Runtime::has_optimizer(std::string_view names) const {
-  return std::ranges::any_of(pieces(names, ' '),
-                             [this](std::string_view it) { return optimizers_.contains(it); });
+bool Runtime::has_optimizer(std::string_view names, Cpu cpu) const {
+  return std::ranges::any_of(pieces(names, ' '), [&](std::string_view name) {
+    const auto found = optimizers_.find(name);
+    return found != optimizers_.end() && found->second.contains(cpu);
+  });
 }
 
 const Tracking* Runtime::tracking_of(std::string_view domain, std::string_view op) const {
@@ -183,6 +200,13 @@ const Schema* Runtime::schema_at(std::string_view domain, std::string_view op, i
     return find_schema(domain, op, opset);
   const auto later = known->second.upper_bound(opset);
   return later != known->second.begin() ? find_schema(domain, op, *std::prev(later)) : nullptr;
+}
+
+std::string_view Runtime::form_of(const UsageRow& row) const {
+  if (const auto newest = newest_opset(row.domain); newest && row.version > *newest) return {};
+  const Schema* schema = schema_at(row.domain, row.op, row.version);
+  const auto found = schema != nullptr ? forms_.find(schema) : forms_.end();
+  return found != forms_.end() ? found->second : "";
 }
 
 const Body* Runtime::body_of(const Schema& schema) const {
@@ -222,13 +246,15 @@ std::optional<VersionRange> Runtime::serving_range(std::string_view domain, std:
   return common;
 }
 
-bool Runtime::has_kernel(const UsageRow& row) const {
+Cpus Runtime::cpus_with_kernel(const UsageRow& row) const {
   const Schema* schema = find_schema(row.domain, row.op, row.version);
-  if (schema == nullptr) return false;
+  if (schema == nullptr) return {};
   const Bindings bindings = bindings_of(*schema, row);
-  return std::ranges::any_of(kernels_of(row.domain, row.op), [&](const Kernels& kernels) {
-    return kernels.serves(schema->since_version) && kernels.fits(bindings);
-  });
+  Cpus cpus;
+  for (const Kernels& kernels : kernels_of(row.domain, row.op)) {
+    if (kernels.serves(schema->since_version) && kernels.fits(bindings)) cpus |= kernels.cpus;
+  }
+  return cpus;
 }
 
 TypeSet Runtime::first_input_types(std::string_view domain, std::string_view op) const {

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "server/ort/architecture.h"
 #include "server/ort/tracked.h"
 #include "server/usage/schemas.h"
 
@@ -26,8 +27,8 @@ struct Body {
   std::string_view signatures;  // As Derivation reads them, with the function's own type variables.
 };
 
-// One minor version of ONNX Runtime with its CPU provider on x86-64, as its last patch release describes
-// itself.
+// One minor version of ONNX Runtime with its CPU provider, as the packages of its last patch release describe
+// themselves. What takes no CPUs is true of one or another.
 class Runtime {
  public:
   // Oldest first.
@@ -51,8 +52,8 @@ class Runtime {
   std::optional<int> newest_opset(std::string_view domain) const;
 
   // Whether it has any of the graph transformers in a list with spaces between them.
-  bool has_optimizer(std::string_view names) const;
-  const std::set<std::string_view>& optimizers() const { return optimizers_; }
+  bool has_optimizer(std::string_view names, Cpu cpu) const;
+  const std::map<std::string_view, Cpus>& optimizers() const { return optimizers_; }
 
   // Null for an untracked operator.
   const Tracking* tracking_of(std::string_view domain, std::string_view op) const;
@@ -63,6 +64,9 @@ class Runtime {
   // opset that was out already, so this may be older than what find_schema gives.
   const Schema* schema_at(std::string_view domain, std::string_view op, int opset) const;
 
+  // What the schema asks of an .onnx file's node, as node_form.cc reads it. Empty if it has no such schema.
+  std::string_view form_of(const UsageRow& row) const;
+
   // Null unless the operator is defined as a function.
   const Body* body_of(const Schema& schema) const;
 
@@ -70,8 +74,9 @@ class Runtime {
   std::optional<VersionRange> serving_range(std::string_view domain, std::string_view op,
                                             int since_version) const;
 
-  // Whether a kernel takes the row's version and types. Whatever is open, or is no tensor, is taken to fit.
-  bool has_kernel(const UsageRow& row) const;
+  // Where a kernel takes the row's version and types. Whatever is open, or is no tensor, is taken to fit.
+  Cpus cpus_with_kernel(const UsageRow& row) const;
+  bool has_kernel(const UsageRow& row, Cpus cpus) const { return !(cpus_with_kernel(row) & cpus).empty(); }
 
   // The types of input 0 in any of an operator's kernels.
   TypeSet first_input_types(std::string_view domain, std::string_view op) const;
@@ -86,8 +91,9 @@ class Runtime {
   using Words = std::span<const std::string_view>;
   using OpAndDomain = std::pair<std::string_view, std::string_view>;
 
-  // The registrations of one operator for one range of versions.
+  // The registrations of one operator for one range of versions, on some CPUs.
   struct Kernels {
+    Cpus cpus;
     VersionRange range;
     std::vector<Argument> arguments, naming;
     std::vector<std::vector<TypeSet>> choices;  // Each with a set for each argument.
@@ -105,10 +111,11 @@ class Runtime {
   int ir_version_ = 0;
   std::map<std::string_view, int> opsets_;
   std::map<std::string_view, std::set<int>> since_versions_;  // Of the operators of ai.onnx.
-  std::set<std::string_view> optimizers_;
+  std::map<std::string_view, Cpus> optimizers_;
   std::map<OpAndDomain, Tracking> tracked_;
   TypeSet global_types_, kernel_types_;
   std::map<const Schema*, Body> bodies_;
+  std::map<const Schema*, std::string_view> forms_;
   std::map<OpAndDomain, std::vector<Kernels>> kernels_;
 };
 

@@ -14,47 +14,59 @@
 namespace opkiln::ort {
 namespace {
 
-std::string_view cause_of(Origin origin) {
+std::string cause_of(Origin origin, const std::string& where) {
   switch (origin) {
-    case Origin::kExpansion: return ", and ONNX Runtime runs it in the node's place";
-    case Origin::kSavedOptimization: return ", and loading the file can produce it";
+    case Origin::kExpansion: return ", and ONNX Runtime runs it in the node's place" + where;
+    case Origin::kSavedOptimization: return ", and loading the file can produce it" + where;
     case Origin::kExtendedOptimizer:
-    case Origin::kLayoutOptimizer: return ", and ONNX Runtime's optimisers can introduce it";
-    default: return "";
+    case Origin::kLayoutOptimizer: return ", and ONNX Runtime's optimisers can introduce it" + where;
+    default: return where.empty() ? "" : ", and the node needs it" + where;
   }
 }
 
 class Judge {
  public:
-  Judge(const Runtime& runtime, const Plan& plan, const MemberUsage& member, std::vector<Gap>& gaps)
-      : runtime_(runtime), plan_(plan), member_(member), gaps_(gaps) {}
+  Judge(const ExportOptions& options, const Plan& plan, const MemberUsage& member, std::vector<Gap>& gaps)
+      : runtime_(*options.runtime),
+        architectures_(options.architectures),
+        plan_(plan),
+        member_(member),
+        gaps_(gaps) {}
 
   // Returns false if no node's turn would even come.
   bool check_loading() {
-    const std::vector<Unloadable> verdict = unloadable(runtime_, {&member_, 1});
+    const std::vector<Unloadable> verdict = unloadable(runtime_, architectures_, {&member_, 1});
     const std::string remedy =
         !verdict.empty() && verdict[0].oldest != nullptr
             ? concat("; the oldest version that can load it is ", verdict[0].oldest->version())
             : "";
     bool is_read = true;
-    for (const Obstacle& obstacle : obstacles(runtime_, member_.usage)) {
+    for (const Obstacle& obstacle : obstacles(runtime_, architectures_, member_.usage)) {
       if (obstacle.nodes == nullptr) {
         gaps_.push_back({.member = member_.name, .reason = obstacle.reason + remedy, .is_final = true});
         is_read = false;
+      } else if (obstacle.is_of_form) {
+        report(*obstacle.nodes, "", obstacle.reason + remedy, true);
       } else {
+        const bool runs_elsewhere = !cpus_that_run(runtime_, member_.usage.format, *obstacle.nodes).empty();
         report(*obstacle.nodes, argument_type(*obstacle.nodes, false, 0).text(),
-               concat("ONNX Runtime ", runtime_.version(), " has no CPU kernel for it", remedy), true);
+               concat("ONNX Runtime ", runtime_.version(), " has no CPU kernel for it",
+                      runs_elsewhere ? " on " + joined(names_of(architectures_)) : "", remedy),
+               true);
       }
     }
     return is_read;
   }
 
   // Of a node in an .onnx file that ONNX Runtime replaces, only the replacement is needed.
-  void check(const UsageRow& row) {
-    const bool lacks_kernel = member_.usage.format == MemberFormat::kOnnx && !runtime_.has_kernel(row) &&
-                              !schemas_of(row.domain, row.op).empty();
-    if (lacks_kernel &&
-        (!runtime_.serving_range(row.domain, row.op, row.version) || !runtime_.has_kernel(in_float(row))))
+  void check(const NeededRow& needed) {
+    const UsageRow& row = needed.row;
+    where_ = needed.only_on.empty() ? "" : " on " + joined(names_of(needed.only_on));
+    const Cpus cpus = cpus_of(architectures_);
+    const bool lacks_kernel = member_.usage.format == MemberFormat::kOnnx &&
+                              !runtime_.has_kernel(row, cpus) && !schemas_of(row.domain, row.op).empty();
+    if (lacks_kernel && (!runtime_.serving_range(row.domain, row.op, row.version) ||
+                         !runtime_.has_kernel(in_float(row), cpus)))
       return;
     if (!check_listed(row) || lacks_kernel) return;
     check_types(row);
@@ -70,14 +82,14 @@ class Judge {
   bool check_listed(const UsageRow& row) {
     if (plan_.all_operators) return true;
     const auto entry = plan_.operators.find({row.domain, row.op});
-    if (entry == plan_.operators.end()) return report(row, "", concat(row.op, " is not listed"));
+    if (entry == plan_.operators.end()) return report(row, "", concat(operator_of(row), " is not listed"));
     const Schema* schema = find_schema(row.domain, row.op, row.version);
     if (schema == nullptr) return true;  // The kernel of a custom operator has no range that we know of.
     const VersionRange range = runtime_.serving_range(row.domain, row.op, schema->since_version)
                                    .value_or(VersionRange{row.version, row.version});
     return std::ranges::any_of(entry->second.versions,
                                [range](int version) { return range.holds(version); }) ||
-           report(row, "", concat(row.op, " is not listed for version ", row.version));
+           report(row, "", concat(operator_of(row), " is not listed for version ", row.version));
   }
 
   void check_types(const UsageRow& row) {
@@ -98,26 +110,30 @@ class Judge {
       const TypeSet lacking = wanted.types[position] - limit.types[position] - kept_regardless(row, argument);
       if (!limit.lists(position) || lacking.empty()) continue;
       const std::string type = wanted.lists(position)
-                                   ? names_of(lacking)
+                                   ? type_names(lacking)
                                    : argument_type(row, argument.output, argument.index).text();
       report(row, type,
-             concat(describe(argument), " of ", row.op, " is limited to ",
+             concat(describe(argument), " of ", operator_of(row), " is limited to ",
                     joined(cpp_names(limit.types[position])), ", without ", type));
     }
   }
 
   void check_global(const UsageRow& row, TypeSet allowed) {
     if (lost_under(allowed, row)) {
-      report(row, "", concat("globally allowed types drop the registration of ", row.op));
+      report(row, "", concat("globally allowed types drop the registration of ", operator_of(row)));
     } else if (const TypeSet lacking =
                    (needed_from_list(runtime_, row) | member_.usage.global_types.value_or(TypeSet())) -
                    allowed;
                !lacking.empty()) {
-      report(row, names_of(lacking), "the globally allowed types are " + joined(cpp_names(allowed)));
+      report(row, type_names(lacking),
+             concat("the globally allowed types are ", joined(cpp_names(allowed)), ", without ",
+                    joined(cpp_names(lacking))));
     }
   }
 
-  static std::string names_of(TypeSet types) {
+  static std::string operator_of(const UsageRow& row) { return qualified_name(row.domain, row.op); }
+
+  static std::string type_names(TypeSet types) {
     std::vector<std::string_view> names;
     for (const ElementType type : types) names.emplace_back(name_of(type));
     return joined(names);
@@ -128,22 +144,25 @@ class Judge {
               bool is_final = false) {
     if (reported_.insert(concat(row.domain, ":", row.version, ":", type, ":", reason)).second) {
       gaps_.push_back({member_.name, row.node_names, row.domain, row.op, row.version, type,
-                       concat(reason, cause_of(row.origin)), is_final});
+                       concat(reason, cause_of(row.origin, where_)), is_final});
     }
     return false;
   }
 
   const Runtime& runtime_;
+  const Architectures architectures_;
   const Plan& plan_;
   const MemberUsage& member_;
   std::vector<Gap>& gaps_;
   std::set<std::string> reported_;
+  std::string where_;  // Such as " on aarch64", if only some architectures need the row in hand.
 };
 
 }  // namespace
 
 std::vector<Gap> uncovered(std::string_view text, std::span<const MemberUsage> members,
-                           Optimization optimization, const Runtime& runtime) {
+                           const ExportOptions& options) {
+  const Runtime& runtime = *options.runtime;
   const MemberUsage config[] = {{.usage = read_config(text)}};
   const Plan plan = make_plan(config, {.stock = true, .runtime = &runtime});
   std::vector<Gap> gaps;
@@ -151,10 +170,10 @@ std::vector<Gap> uncovered(std::string_view text, std::span<const MemberUsage> m
     if (member.usage.all_operators && !plan.all_operators) {
       gaps.push_back({.member = member.name, .reason = "it asks for all operators"});
     }
-    Judge judge(runtime, plan, member, gaps);
+    Judge judge(options, plan, member, gaps);
     if (!judge.check_loading()) continue;
-    for (const UsageRow& row : as_run_by(runtime, member.usage).rows) {
-      if (is_exported(row.origin, {.optimization = optimization})) judge.check(row);
+    for (const NeededRow& needed : needed_rows(runtime, options.architectures, member.usage)) {
+      if (is_exported(needed.row.origin, {.optimization = options.optimization})) judge.check(needed);
     }
   }
   return gaps;

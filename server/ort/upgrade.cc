@@ -1,6 +1,5 @@
 #include "server/ort/upgrade.h"
 
-#include "server/ort/derivation.h"
 #include "server/ort/plan.h"
 #include "server/usage/text.h"
 
@@ -30,11 +29,13 @@ std::vector<std::string> types_kept(const Plan::Operator& op) {
 }  // namespace
 
 std::vector<KernelChange> compare_runtimes(std::span<const MemberUsage> members, const Runtime& before,
-                                           const Runtime& after, Optimization optimization) {
+                                           const Runtime& after, Optimization optimization,
+                                           Architectures architectures) {
   std::map<OperatorId, KernelChange> by_operator;
   const auto fill = [&](const Runtime& runtime, KernelChange::Side KernelChange::*side) {
-    const ExportOptions options{.optimization = optimization, .runtime = &runtime};
-    for (const auto& [id, op] : make_plan(as_run_by(runtime, members), options).operators) {
+    const ExportOptions options{
+        .optimization = optimization, .runtime = &runtime, .architectures = architectures};
+    for (const auto& [id, op] : make_plan(prepare(members, options), options).operators) {
       KernelChange::Side& held =
           by_operator.try_emplace(id, KernelChange{id.domain, id.op}).first->second.*side;
       for (const int version : op.versions) {

@@ -23,6 +23,7 @@ struct KernelChange {
 
 // The operators whose kernels or types differ between builds from the members' configs, in order.
 std::vector<KernelChange> compare_runtimes(std::span<const MemberUsage> members, const Runtime& before,
-                                           const Runtime& after, Optimization optimization);
+                                           const Runtime& after, Optimization optimization,
+                                           Architectures architectures);
 
 }  // namespace opkiln::ort

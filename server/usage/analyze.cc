@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "base/failure.h"
 #include "model/reader.h"
@@ -17,6 +18,10 @@ namespace {
 
 // At most what inference, the tally and the search for patterns keep, with the slack of growing vectors.
 constexpr size_t kBytesPerValue = 152, kBytesPerContainer = 96, kBytesPerNode = 72, kBytesPerRow = 1024;
+constexpr size_t kBytesPerForm = 96, kBytesPerAttribute = 128;
+
+// One is enough to refuse a model, and versions differ over only a few dozen attributes.
+constexpr size_t kMostUnusual = 200;
 
 void require_within(bool holds, const char* limit) {
   if (!holds) throw Error(Error::Kind::kOverLimit, concat(model::kOverLimit, " of ", limit));
@@ -25,8 +30,8 @@ void require_within(bool holds, const char* limit) {
 // Counts typed nodes into rows, and adds those for the patterns that they stand in.
 class Tally {
  public:
-  Tally(const model::Model& model, Usage& usage, Allowance& allowance)
-      : model_(model), usage_(usage), allowance_(allowance) {
+  Tally(const model::Model& model, Usage& usage, IsUnusual is_unusual, Allowance& allowance)
+      : model_(model), usage_(usage), is_unusual_(is_unusual), allowance_(allowance) {
     for (const model::Opset& opset : model.opsets) {
       if (opset.domain == model::kOnnxDomain) opset_ = opset.version;
       if (is_onnx() && (opset.domain == model::kOnnxDomain || opset.domain == kMlDomain))
@@ -43,6 +48,7 @@ class Tally {
     row.nodes += typed.times;
     if (row.node_names.size() < kNamesPerRow) row.node_names.push_back(shown(node.name));
     placed_.push_back({&node, kinds_[entry->second], entry->second});
+    if (is_onnx() && typed.schema != nullptr) note_form(node, entry->second);
 
     for (const model::Attribute& attribute : node.attributes) {
       if (attribute.ints.size() == 1 &&
@@ -52,9 +58,9 @@ class Tally {
   }
 
   void add_patterns() {
-    std::vector<UsageRow> patterns;
+    std::vector<UsageRow> patterns = std::move(unusual_);
     if (model_.shares_bodies) {
-      patterns = possible_patterns(usage_.rows);
+      std::ranges::move(possible_patterns(usage_.rows), std::back_inserter(patterns));
     } else {
       std::set<std::pair<size_t, Match>> seen;
       find_patterns(model_, placed_, usage_.rows, [&](const PlacedNode& placed, Match match) {
@@ -131,6 +137,22 @@ class Tally {
     return key_;
   }
 
+  // The nodes of one row may differ in their attributes. Each set of names and kinds is judged once.
+  void note_form(const model::Node& node, size_t row) {
+    key_.assign(reinterpret_cast<const char*>(&row), sizeof row);
+    for (const model::Attribute& attribute : node.attributes)
+      ((key_ += attribute.name) += '\0') += static_cast<char>(attribute.kind);
+    if (!forms_.insert(key_).second) return;
+    require_text_within(form_bytes_ += key_.size());
+    allowance_.take(kBytesPerForm + key_.size() + node.attributes.size() * kBytesPerAttribute);
+    UsageRow form = pattern_row(usage_.rows[row], {Pattern::kUnusual});
+    for (const model::Attribute& attribute : node.attributes)
+      form.attributes.push_back(concat(shown(attribute.name), ":", attribute.kind));
+    if (!is_unusual_(form) || unusual_.size() == kMostUnusual) return;
+    form.node_names = {shown(node.name)};
+    unusual_.push_back(std::move(form));
+  }
+
   void add(UsageRow row) {
     const size_t arguments = row.inputs.size() + row.outputs.size();
     arguments_ += arguments;
@@ -158,6 +180,7 @@ class Tally {
 
   const model::Model& model_;
   Usage& usage_;
+  const IsUnusual is_unusual_;
   Allowance& allowance_;
   int opset_ = 0;
   size_t arguments_ = 0, key_bytes_ = 0;  // Of all rows.
@@ -165,6 +188,9 @@ class Tally {
   std::vector<const NodeKind*> kinds_;  // By row.
   std::vector<PlacedNode> placed_;
   std::set<std::pair<size_t, ElementType>> precisions_;  // With the row that asks for each.
+  std::unordered_set<std::string> forms_;
+  size_t form_bytes_ = 0;
+  std::vector<UsageRow> unusual_;
   std::string key_;
 };
 
@@ -215,11 +241,11 @@ size_t bytes_for_values(const model::Model& model) {
   return bytes;
 }
 
-Usage usage_of(const model::Model& model, Allowance& allowance) {
+Usage usage_of(const model::Model& model, IsUnusual is_unusual, Allowance& allowance) {
   allowance.take(bytes_for_values(model));
   Usage usage{.format = model.format == model::Format::kOnnx ? MemberFormat::kOnnx : MemberFormat::kOrt,
               .ir_version = static_cast<int>(std::clamp<int64_t>(model.ir_version, 0, INT32_MAX))};
-  Tally tally(model, usage, allowance);
+  Tally tally(model, usage, is_unusual, allowance);
   Demands demands(model, usage);
   const std::vector<ValueType> types =
       infer_types(model, [&](const TypedNode& node) { tally.count(node, demands.judge(node)); });
@@ -234,7 +260,7 @@ Usage usage_of(const model::Model& model, Allowance& allowance) {
 
 }  // namespace
 
-Usage model_usage(std::string_view content, Allowance allowance) {
+Usage model_usage(std::string_view content, IsUnusual is_unusual, Allowance allowance) {
   require_within(content.size() <= kMaxModelBytes, "2 GiB for a model");
   const model::Bytes file(reinterpret_cast<const uint8_t*>(content.data()), content.size());
   const auto read = model::format_of(file) == model::Format::kOrt ? model::read_ort : model::survey_onnx;
@@ -249,7 +275,7 @@ Usage model_usage(std::string_view content, Allowance allowance) {
     const bool too_large = std::string_view(failure.message).starts_with(model::kOverLimit);
     throw Error(too_large ? Error::Kind::kOverLimit : Error::Kind::kInvalid, shown(failure.message));
   }
-  return usage_of(*model, allowance);
+  return usage_of(*model, is_unusual, allowance);
 }
 
 }  // namespace opkiln

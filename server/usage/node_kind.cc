@@ -28,6 +28,7 @@ NodeKind describe(std::string_view op) {
           .moves = is_among("MaxPool Reshape Slice Squeeze Transpose Unsqueeze"),
           .multiplies = is_among("Conv ConvTranspose Gemm MatMul"),
           .has_window = is_among("AveragePool Conv FusedConv GlobalAveragePool GlobalMaxPool MaxPool"),
+          .convolves = is_among("Conv FusedConv"),
           .keeps_axes = !op.empty() && !is_among(kBoundToAxes),
           .reads_shape = is_among("Shape Size"),
           .takes_part = is_among("Gather Slice"),

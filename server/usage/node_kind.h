@@ -17,10 +17,11 @@ struct NodeKind {
   Role roles[3];
   bool quantizes = false, dequantizes = false;
   bool casts = false;
-  bool clamps = false;       // A QuantizeLinear after it can do its job.
-  bool moves = false;        // Quantisation may be carried across it, in either direction.
-  bool multiplies = false;   // Its second input is a matrix or a filter.
-  bool has_window = false;   // A convolution or a pooling.
+  bool clamps = false;      // A QuantizeLinear after it can do its job.
+  bool moves = false;       // Quantisation may be carried across it, in either direction.
+  bool multiplies = false;  // Its second input is a matrix or a filter.
+  bool has_window = false;  // A convolution or a pooling.
+  bool convolves = false;
   bool keeps_axes = false;   // A Transpose before it might go after it instead.
   bool reads_shape = false;  // Its result is constant wherever shapes are.
   bool takes_part = false;   // Gather or Slice.

@@ -51,6 +51,11 @@ enum class Pattern : uint8_t {
   kUndoneDequantization,
 
   kUnusual,  // Its attributes, or the numbers of its arguments, do not suit every ONNX Runtime's schema.
+
+  // On Arm these may run with their channels last. Each pattern is also that of what they feed, as in
+  // kTransposed.
+  kHalfChannelsLast,   // A convolution or pooling in float16.
+  kFloatChannelsLast,  // A convolution over two dimensions, in float or cast to it.
 };
 
 // Between quantisers these are found again, with the quantised type as input 0.

@@ -14,6 +14,29 @@ using enum Pattern;
 
 constexpr TypeSet kFloats = kFloat | kDouble | kFloat16 | kBfloat16;
 
+// Why a value may have its channels last, as far as the pattern says.
+enum class Layout : uint8_t { kQuantized, kHalf, kFloat };
+using Layouts = EnumSet<Layout>;
+
+constexpr std::pair<Layout, Pattern> kLayoutPatterns[] = {{Layout::kQuantized, kChannelsLast},
+                                                          {Layout::kHalf, kHalfChannelsLast},
+                                                          {Layout::kFloat, kFloatChannelsLast}};
+
+// Those that a node of floats may be given on Arm.
+Layouts float_layouts(const NodeKind& kind, const UsageRow& row, bool is_planar) {
+  if (!kind.has_window) return {};
+  const ValueType& type = argument_type(row, false, 0);
+  const bool is_half = type.is_any() || type == kFloat16;
+  return (is_half ? Layouts(Layout::kHalf) : Layouts()) |
+         (kind.convolves && is_planar && (is_half || type == kFloat) ? Layouts(Layout::kFloat) : Layouts());
+}
+
+// Where a node's surroundings are not looked at.
+Layouts layouts_in_doubt(const NodeKind& kind, const UsageRow& row, bool is_planar = true) {
+  return float_layouts(kind, row, is_planar) |
+         (kind.is_quantized_form || kind.quantizes ? Layouts(Layout::kQuantized) : Layouts());
+}
+
 // What is known, or cannot be ruled out, around one node. In its sets kUndefined is an unknown type.
 struct Surroundings {
   Operands operands = Operands::kVariable;
@@ -22,7 +45,8 @@ struct Surroundings {
   TypeSet dequantized_rest;  // Likewise, its other inputs.
   TypeSet quantized_weight;  // Likewise, its second input, if that is constant.
   TypeSet quantized;         // What its outputs become.
-  bool has_plain_weight = false, is_transposed = false, is_channels_last = false;
+  Layouts channels_last;
+  bool has_plain_weight = false, is_transposed = false;
   bool is_planar = false, has_sibling = false, is_self_gated = false;
 };
 
@@ -43,7 +67,8 @@ void match(const NodeKind& kind, const UsageRow& row, const Surroundings& around
              centre.pattern);
   }
   found_if(around.is_transposed, kTransposed);
-  found_if(around.is_channels_last, kChannelsLast);
+  const Layouts layouts = around.channels_last | float_layouts(kind, row, around.is_planar);
+  for (const auto& [layout, pattern] : kLayoutPatterns) found_if(layouts.contains(layout), pattern);
   found_if(around.is_planar && kind.has_window, kPlanar);
   found_if(around.has_sibling && kind.takes_part, kSiblings);
   found_if(around.is_self_gated && kind.op == "Mul", kSelfGated);
@@ -67,10 +92,9 @@ class Search {
   Search(const model::Model& model, std::span<const PlacedNode> nodes, std::span<const UsageRow> rows)
       : model_(model), nodes_(nodes), rows_(rows), values_(model.values.size()) {
     // Once ONNX Runtime has changed the layout of an .ort file, it also moves the Transposes that were there.
-    moves_all_transposes_ =
-        model.format == model::Format::kOrt && std::ranges::any_of(nodes, [](const PlacedNode& it) {
-          return it.kind->is_quantized_form || it.kind->quantizes;
-        });
+    for (const PlacedNode& it : model.format == model::Format::kOrt ? nodes : nodes.first(0))
+      layouts_on_loading_ |=
+          layouts_in_doubt(*it.kind, rows[it.row], it.kind->convolves && is_planar(*it.node));
     for (ValueId id = 1; id < values_.size(); ++id) {
       const model::Tensor* initializer = model.values[id].initializer;
       values_[id].content = initializer != nullptr ? kSomeConstant : id + kSomeConstant;
@@ -99,8 +123,9 @@ class Search {
     Steps upstream, downstream;
     uint64_t content = kUnknown;
     TypeSet dequantized, quantized;
+    Layouts channels_last;
     bool may_be_constant = false, may_be_scalar = false;
-    bool is_shape = false, is_transposed = false, is_channels_last = false;
+    bool is_shape = false, is_transposed = false;
   };
 
   static uint64_t result_of(const NodeKind& kind, uint64_t inputs) {
@@ -216,7 +241,7 @@ class Search {
     for_each_source(placed, [&](const Value& source) {
       around.upstream |= source.upstream;
       around.is_transposed |= source.is_transposed;
-      around.is_channels_last |= source.is_channels_last;
+      around.channels_last |= source.channels_last;
       if (&source == &first) return;
       around.dequantized_rest |= source.dequantized;
       around.has_plain_weight |= source.may_be_constant && source.dequantized.empty();
@@ -246,13 +271,15 @@ class Search {
     const bool transposes = kind.op == "Transpose";
     const bool may_be_quantized =
         kind.has_quantized_form && !around.dequantized.empty() && !around.quantized.empty();
+    Layouts layouts = float_layouts(kind, rows_[placed.row], around.is_planar);
+    if (kind.is_quantized_form || may_be_quantized) layouts |= Layout::kQuantized;
+    if (transposes) layouts |= layouts_on_loading_;
+    if (kind.keeps_axes) layouts |= around.channels_last;
     for_each_output(placed, [&](Value& output) {
       output.upstream = steps;
       output.dequantized = dequantized;
       output.is_transposed = transposes || (kind.keeps_axes && around.is_transposed);
-      output.is_channels_last = kind.is_quantized_form || may_be_quantized ||
-                                (transposes && moves_all_transposes_) ||
-                                (kind.keeps_axes && around.is_channels_last);
+      output.channels_last = layouts;
     });
   }
 
@@ -262,7 +289,7 @@ class Search {
   std::vector<Value> values_;                         // By id.
   std::unordered_map<uint64_t, size_t> parts_taken_;  // By content.
   const NodeKind* sigmoid_ = nullptr;                 // If the model has one.
-  bool moves_all_transposes_ = false;
+  Layouts layouts_on_loading_;
 };
 
 }  // namespace
@@ -285,7 +312,7 @@ std::vector<UsageRow> possible_patterns(std::span<const UsageRow> rows) {
     if (kind.dequantizes) around.dequantized |= argument_type(row, false, 0).element();
     if (kind.quantizes) around.quantized |= argument_type(row, true, 0).element();
     around.is_transposed |= kind.op == "Transpose";
-    around.is_channels_last |= kind.is_quantized_form || kind.quantizes;
+    around.channels_last |= layouts_in_doubt(kind, row);
     around.is_self_gated |= kind.op == "Sigmoid";
   }
   around.quantized_weight = around.dequantized;

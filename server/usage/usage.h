@@ -17,7 +17,7 @@
 namespace opkiln {
 
 // Why a row exists. The catalog stores these numbers: add to the end only. Those that are derived are made
-// for each export, and stored only in what the first analyser left.
+// for each export, and never stored.
 enum class Origin : uint8_t {
   kNode,               // A node as written, after local functions are inlined.
   kExpansion,          // Derived: what ONNX Runtime runs in a node's place, even with optimisation off.
@@ -41,7 +41,8 @@ struct UsageRow {
   std::vector<std::string> node_names;  // The first few.
   int opset = 0;  // The model's opset of ai.onnx, which decides the versions of whatever replaces the row.
   Pattern pattern = Pattern::kNone;
-  std::vector<std::string> attributes;  // Only with Pattern::kUnusual.
+  std::vector<std::string>
+      attributes;  // Only with Pattern::kUnusual: each as "NAME:KIND", by ONNX's numbers.
 
   bool operator==(const UsageRow&) const = default;
 };

@@ -17,7 +17,7 @@ std::string typed(std::string_view op, std::string_view names) {
 
 std::string gaps(std::string_view config, const std::string& file) {
   std::vector<std::string> reasons;
-  for (const ort::Gap& gap : ort::uncovered(config, members({file}), Optimization::kNone)) {
+  for (const ort::Gap& gap : ort::uncovered(config, members({file}), {.optimization = Optimization::kNone})) {
     reasons.push_back(concat(gap.member, " ", joined(gap.node_names), " [", gap.type, "] ", gap.reason));
   }
   return join(reasons, "; ");
@@ -51,7 +51,9 @@ TEST(Export, LeavesAnOperatorBareForATypeWithoutAName) {
 }
 
 TEST(Export, ListsFloatForAFloat16NodeThatRunsBetweenCasts) {
-  EXPECT_EQ(without_comments(ort::export_header(members({one_node("Sub", kFloat16)})).text),
+  EXPECT_EQ(without_comments(ort::export_header(members({one_node("Sub", kFloat16)}),
+                                                {.architectures = ort::Architecture::kX86})
+                                 .text),
             "ORT_SPECIFY_OP_KERNEL_ARG_ALLOWED_TYPES(kOnnxDomain, Cast, Input, 0, MLFloat16, float);\n"
             "ORT_SPECIFY_OP_KERNEL_ARG_ALLOWED_TYPES(kOnnxDomain, Cast, Output, 0, MLFloat16, float);\n"
             "ORT_SPECIFY_OP_KERNEL_ARG_ALLOWED_TYPES(kOnnxDomain, Sub, Input, 0, float);\n");
@@ -130,13 +132,15 @@ TEST(Uncovered, NamesWhatABuildFromTheConfigLacks) {
   EXPECT_EQ(gaps(sub, one_node("Sub", kDouble)),
             "m0 y [double] input 0 of Sub is limited to float, without double");
   EXPECT_EQ(gaps(sub, one_node("Sub", kFloat, 13)), "m0 y [] Sub is not listed for version 13");
-  EXPECT_EQ(gaps(sub, one_node("Sub", kFloat16)),
-            "m0 y [] Cast is not listed, and ONNX Runtime runs it in the node's place");
+  EXPECT_EQ(
+      gaps(sub, one_node("Sub", kFloat16)),
+      "m0 y [float16] input 0 of Sub is limited to float, without float16, and the node needs it on aarch64; "
+      "m0 y [] Cast is not listed, and ONNX Runtime runs it in the node's place");
   EXPECT_EQ(gaps(sub, one_node("Sub", kBfloat16)),
             "m0 y [bfloat16] ONNX Runtime 1.26 has no CPU kernel for it");
-  EXPECT_EQ(gaps("ai.onnx;14;HardSigmoid,Mul", one_node("HardSwish", kFloat)), "");
+  EXPECT_EQ(gaps("ai.onnx;14;HardSigmoid,Mul", onnx_file(node("HardSwish", "x", "y") + input("x"))), "");
   EXPECT_EQ(gaps("!globally_allowed_types;float\nai.onnx;14;Sub", one_node("Sub", kDouble)),
-            "m0 y [double] the globally allowed types are float");
+            "m0 y [double] the globally allowed types are float, without double");
 }
 
 }  // namespace

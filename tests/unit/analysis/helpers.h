@@ -22,6 +22,11 @@ inline std::vector<MemberUsage> members(const std::vector<std::string>& files) {
   return result;
 }
 
+inline const ort::Runtime& runtime_named(std::string_view text) {
+  std::vector<std::string> warnings;
+  return ort::Runtime::named(text, warnings);
+}
+
 inline std::string without_comments(const std::string& text) {
   std::string kept;
   for (const std::string_view line : pieces(text, '\n')) {

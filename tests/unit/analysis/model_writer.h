@@ -35,9 +35,11 @@ inline std::string names(int id, std::string_view list) {
 inline std::string attribute(std::string_view name, const std::string& value) {
   return field(5, field(1, name) + value);
 }
-inline std::string integer(std::string_view name, int64_t value) { return attribute(name, number(3, value)); }
+inline std::string integer(std::string_view name, int64_t value) {
+  return attribute(name, number(3, value) + number(20, 2));
+}
 inline std::string subgraph(std::string_view name, const std::string& graph) {
-  return attribute(name, field(6, graph));
+  return attribute(name, field(6, graph) + number(20, 5));
 }
 
 // `op` may start with "DOMAIN:". A function holds its nodes in field 7.

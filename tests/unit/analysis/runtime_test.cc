@@ -7,11 +7,6 @@
 namespace opkiln::ort {
 namespace {
 
-const Runtime& version(std::string_view text) {
-  std::vector<std::string> warnings;
-  return Runtime::named(text, warnings);
-}
-
 TEST(Runtime, NoMinorVersionIsMissing) {
   int minor = 17;
   for (const Runtime& runtime : Runtime::all()) EXPECT_EQ(runtime.version(), concat("1.", minor++));
@@ -20,8 +15,9 @@ TEST(Runtime, NoMinorVersionIsMissing) {
 
 TEST(Runtime, EachOptimizerHasARuleOrIsKnownToAddNothing) {
   std::set<std::string_view> real, named;
-  for (const Runtime& runtime : Runtime::all())
-    real.insert(runtime.optimizers().begin(), runtime.optimizers().end());
+  for (const Runtime& runtime : Runtime::all()) {
+    for (const auto& [name, cpus] : runtime.optimizers()) real.insert(name);
+  }
   for (const std::string_view name : pieces(rules::kAddingNothing, ' ')) named.insert(name);
   for (const Rule& rule : rules::kAll) {
     for (const std::string_view name : pieces(rule.optimizers, ' ')) named.insert(name);
@@ -34,7 +30,8 @@ TEST(Runtime, ARowGivesTheSameAgainAndOnlyForItsOwnVersionAndTypes) {
   const auto operators = [](std::string_view runtime, ElementType type) {
     const UsageRow row{"ai.onnx", "ReduceL2", 18, {type}, {type}, {}, Origin::kNode, 1, {}, 18};
     std::set<std::string> names;
-    for (const UsageRow& derived : derived_from(version(runtime), MemberFormat::kOnnx, row))
+    for (const UsageRow& derived :
+         derived_from(runtime_named(runtime), kAllArchitectures, MemberFormat::kOnnx, row))
       names.insert(derived.op);
     return names;
   };

@@ -45,7 +45,8 @@ class SyntheticModels {
           {type},        {type},   {},
           Origin::kNode, 3,        {"/stage1/block0/" + named.op, "/stage1/block1/" + named.op},
           opset};
-      if (ort::can_run(ort::Runtime::all().front(), usage.format, row)) usage.rows.push_back(row);
+      if (ort::cpus_that_run(ort::Runtime::all().front(), usage.format, row) == ort::kAllCpus)
+        usage.rows.push_back(row);
     }
     std::vector<UsageRow> patterns = possible_patterns(usage.rows);
     patterns.resize(std::min(patterns.size(), usage.rows.size()));

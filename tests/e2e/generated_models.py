@@ -137,14 +137,27 @@ QUANTIZED_PIECES = [
     "a = DequantizeLinear(wbytefilter, wstep, wsigned)  y = Conv(x, a)",
     "a = DequantizeLinear(wbytematrix, wstep, wsigned)  y = MatMul(x, a)",
 ] * 4
+# What may run with its channels last on Arm.
+WINDOW_PIECES = [
+    *["y = Conv <pads = [1, 1, 1, 1]> (x, wwindow)", "y = Conv <pads = [1, 1, 1, 1]> (x, wwindow, wrow)"] * 3,
+    "y = Conv(x, wfilter)",
+    "y = Conv <group = 8, pads = [1, 1, 1, 1]> (x, wdepthwise)",
+    "y = MaxPool <kernel_shape = [3, 3], pads = [1, 1, 1, 1]> (x)",
+    "y = AveragePool <kernel_shape = [3, 3], pads = [1, 1, 1, 1]> (x)",
+    "a = GlobalAveragePool(x)  y = Mul(z, a)",
+    "a = Reshape(x, wlines)  b = Conv <pads = [1, 1]> (a, wline)  y = Reshape(b, wshape)",
+    "a = Reshape(x, wlines)  b = MaxPool <kernel_shape = [1]> (a)  y = Reshape(b, wshape)",
+]
 
 
 def weights_for(dtype, byte):
     numbers = {"none": 0, "one": 1, "two": 2, "point5": 0.5, "root": 2**0.5}
     shapes = {"row": [8], "channel": [8, 1, 1], "matrix": [8, 8], "filter": [8, 8, 1, 1]}
+    shapes |= {"window": [8, 8, 3, 3], "depthwise": [8, 1, 3, 3], "line": [8, 8, 3]}
     sizes = {
         "shape": [1, 8, 8, 8],
         "flat": [64, 8],
+        "lines": [1, 8, 64],
         "pads": [0] * 8,
         "first": [0],
         "second": [1],
@@ -174,8 +187,21 @@ def random_model(seed):
     pieces = []
     for piece in chance.choices(PIECES + (QUANTIZED_PIECES if byte else []), k=chance.randint(2, 6)):
         pieces += [QUANTIZED, piece] if byte and chance.random() < 0.7 else [piece]
+    return chain_of([*pieces, QUANTIZED] if byte else pieces, chance, dtype, byte)
+
+
+def convolutional_model(seed):
+    """As random_model, in float16 or float, and with a convolution or a pooling or two among the pieces."""
+    chance = random.Random(seed)
+    pieces = chance.choices(PIECES, k=chance.randint(1, 3))
+    for window in chance.choices(WINDOW_PIECES, k=chance.randint(1, 2)):
+        pieces.insert(chance.randrange(len(pieces)), window)
+    return chain_of(pieces, chance, chance.choice([np.float16, np.float16, np.float32]))
+
+
+def chain_of(pieces, chance, dtype, byte=None):
     nodes, values = [], ["other", "first"]
-    for number, piece in enumerate([*pieces, QUANTIZED] if byte else pieces):
+    for number, piece in enumerate(pieces):
         names = {"x": values[-1], "z": chance.choice(values), "": ""}
         for node in onnx.parser.parse_graph(f"piece () => () {{ {piece} }}").node:
             for side in (node.input, node.output):

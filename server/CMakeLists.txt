@@ -18,17 +18,18 @@ target_link_libraries(opkiln_access PUBLIC opkiln_server_base opkiln_storage spd
 add_library(opkiln_telemetry STATIC telemetry/log.cc telemetry/metrics.cc)
 target_link_libraries(opkiln_telemetry PUBLIC opkiln_support spdlog::spdlog PRIVATE PkgConfig::PROMETHEUS)
 
-add_library(opkiln_builds STATIC libraries/android_archive.cc libraries/bundle.cc libraries/kernel_list.cc libraries/plan.cc
-             libraries/queue.cc libraries/queue_worker.cc libraries/toolchain.cc
-            libraries/verify.cc libraries/workshop.cc)
+add_library(opkiln_builds STATIC libraries/absent_files.cc libraries/android_archive.cc libraries/bundle.cc
+            libraries/kernel_list.cc libraries/plan.cc libraries/queue.cc libraries/queue_worker.cc
+            libraries/target_limits.cc libraries/toolchain.cc libraries/verify.cc libraries/workshop.cc)
 target_link_libraries(opkiln_builds PUBLIC opkiln_access opkiln_base opkiln_messages opkiln_selection opkiln_storage
                       opkiln_telemetry opkiln_usage)
 
-add_library(opkiln_fleet STATIC fleet/analyses.cc fleet/check.cc fleet/diff.cc fleet/exports.cc fleet/intake.cc
-            fleet/libraries.cc fleet/member_edit.cc fleet/members.cc fleet/names.cc fleet/ort_version.cc
-  fleet/ahead.cc fleet/reanalysis.cc fleet/trials.cc fleet/upgrade.cc fleet/product_edit.cc
-            fleet/product_state.cc fleet/products.cc fleet/queries.cc fleet/quotas.cc fleet/releases.cc fleet/size.cc
-            fleet/stored_usage.cc fleet/upkeep.cc)
+add_library(opkiln_fleet STATIC fleet/ahead.cc fleet/analyses.cc fleet/check.cc fleet/diff.cc fleet/exports.cc
+            fleet/forecast.cc fleet/gate.cc fleet/intake.cc fleet/interface_changes.cc fleet/libraries.cc
+            fleet/member_edit.cc fleet/member_files.cc fleet/members.cc fleet/names.cc fleet/ort_version.cc
+            fleet/product_edit.cc fleet/product_state.cc fleet/products.cc fleet/queries.cc fleet/quotas.cc
+            fleet/reanalysis.cc fleet/releases.cc fleet/size.cc fleet/stored_usage.cc fleet/trials.cc
+            fleet/upgrade.cc fleet/upkeep.cc)
 target_link_libraries(opkiln_fleet PUBLIC opkiln_builds opkiln_ort)
 
 add_library(opkiln_rpc STATIC rpc/call.cc rpc/heartbeat.cc rpc/rpc_server.cc)

@@ -7,6 +7,7 @@
 #include "storage/folder.h"
 #include "storage/migrations.h"
 #include "storage/rollups.h"
+#include "storage/tokens.h"
 #include "support/text.h"
 
 namespace opkiln::storage {
@@ -25,6 +26,10 @@ std::vector<NamedBlob> named_blobs(Database& db) {
       SELECT digest, size, coalesce(
         (SELECT p.name || '/' || m.name FROM members m JOIN products p ON p.id = product WHERE model = models.id),
         (SELECT name FROM release_members WHERE model = models.id), 'a removed model') FROM models
+      UNION ALL SELECT digest, size, location || ' of ' || coalesce(
+        (SELECT p.name || '/' || m.name FROM members m JOIN products p ON p.id = product WHERE weights = f.weights),
+        (SELECT name FROM release_members WHERE weights = f.weights), 'a removed model')
+        FROM weight_files f WHERE NOT withheld GROUP BY digest
       UNION ALL SELECT archive, size, 'build ' || key FROM builds WHERE archive <> ''
       UNION ALL SELECT archive, size, p.name || '@' || r.name || ' for ' || target
         FROM release_bundles JOIN releases r ON r.id = release JOIN products p ON p.id = product)");
@@ -34,29 +39,43 @@ std::string fault_of(const NamedBlob& blob, std::string_view state) {
   return fmt::format("blob {} ({}) is {}", blob.digest, blob.holder, state);
 }
 
-Lines faults_of_rows(Database& db) {
-  Lines faults = db.rows<std::string>(
-      "SELECT 'catalog: ' || integrity_check FROM pragma_integrity_check "
-      "WHERE integrity_check <> 'ok'");
-  if (!faults.empty()) return faults;
-  faults =
-      db.rows<std::string>(R"(SELECT DISTINCT 'catalog: rows of ' || "table" || ' name missing ' || parent
-                                   FROM pragma_foreign_key_check)");
-  for (const std::string& product : products_with_wrong_sums(db)) {
-    faults.push_back(fmt::format("catalog: the usage of {} is not the sum of its members'", product));
-  }
-  return faults;
+struct Inspection {
+  Lines faults;
+  std::vector<NamedBlob> blobs;
+};
+
+// An older catalog is read as its upgrade would leave it, and stays as it is.
+Inspection inspect(Database& catalog) {
+  return catalog.dry_run([](Database& db) -> Inspection {
+    Lines faults = db.rows<std::string>(
+        "SELECT 'catalog: ' || integrity_check FROM pragma_integrity_check WHERE integrity_check <> 'ok'");
+    if (!faults.empty()) return {faults};
+    migrate(db);
+    faults =
+        db.rows<std::string>(R"(SELECT DISTINCT 'catalog: rows of ' || "table" || ' name missing ' || parent
+                                     FROM pragma_foreign_key_check)");
+    for (const std::string& product : products_with_wrong_sums(db))
+      faults.push_back(fmt::format("catalog: the usage of {} is not the sum of its members'", product));
+    for (const std::string& product : products_with_wrong_footprints(db))
+      faults.push_back(fmt::format("catalog: the bytes of {} are not the sum of its files'", product));
+    return {faults, named_blobs(db)};
+  });
 }
 
-std::vector<NamedBlob> take_snapshot(Database& source, const Path& file, const ShouldStop& should_stop) {
+enum class Upgrade : bool { kNo, kYes };
+
+std::vector<NamedBlob> take_snapshot(Database& source, const Path& file, Upgrade upgrade,
+                                     const ShouldStop& should_stop) {
   const Database::Interruptible copying(source, should_stop);
   source.run("VACUUM INTO ?", file.string());
   Database snapshot(file);
   const Database::Interruptible checking(snapshot, should_stop);
-  if (const Lines faults = faults_of_rows(snapshot); !faults.empty())
-    throw std::runtime_error(join(faults, "\n"));
   snapshot.run("DELETE FROM builds");
-  return named_blobs(snapshot);
+  Inspection found = inspect(snapshot);
+  if (!found.faults.empty()) throw std::runtime_error(join(found.faults, "\n"));
+  if (upgrade == Upgrade::kYes) snapshot.transaction("BEGIN", migrate);
+  if (known_version(snapshot) == kNewestVersion) suspend_tokens(snapshot);
+  return std::move(found.blobs);
 }
 
 // False if the earlier backup lacks the blob, or its file system has no links.
@@ -87,10 +106,8 @@ BlobTotals totals_of(const std::vector<NamedBlob>& blobs) {
   return totals;
 }
 
-}  // namespace
-
-BlobTotals copy_store(const Path& from, const Path& to, const std::optional<Path>& earlier,
-                      const ShouldStop& should_stop) {
+BlobTotals copy(const Path& from, const Path& to, Upgrade upgrade, const std::optional<Path>& earlier,
+                const ShouldStop& should_stop) {
   Database source(existing_catalog(from));
   known_version(source);
   const Descriptor lock = lock_folder(to);
@@ -103,7 +120,7 @@ BlobTotals copy_store(const Path& from, const Path& to, const std::optional<Path
   const Path snapshot = catalog_file(scratch.path());
 
   const Descriptor kept = originals.keep_all();
-  const std::vector<NamedBlob> blobs = take_snapshot(source, snapshot, should_stop);
+  const std::vector<NamedBlob> blobs = take_snapshot(source, snapshot, upgrade, should_stop);
   const BlobStore linkable(blob_folder(earlier.value_or(to)));
   for (const NamedBlob& blob : blobs) {
     if (copies.check(blob.digest, should_stop) == BlobState::kSound) continue;
@@ -116,13 +133,24 @@ BlobTotals copy_store(const Path& from, const Path& to, const std::optional<Path
   return totals_of(blobs);
 }
 
+}  // namespace
+
+BlobTotals copy_store(const Path& from, const Path& to, const std::optional<Path>& earlier,
+                      const ShouldStop& should_stop) {
+  return copy(from, to, Upgrade::kNo, earlier, should_stop);
+}
+
+BlobTotals restore_store(const Path& backup, const Path& to) {
+  return copy(backup, to, Upgrade::kYes, {}, never);
+}
+
 Verdict verify_store(const Path& folder) {
   Database db(existing_catalog(folder));
   known_version(db);
   const BlobStore store(blob_folder(folder));
   const Descriptor kept = store.keep_all();
-  Verdict verdict{.faults = db.transaction("BEGIN", faults_of_rows)};
-  const std::vector<NamedBlob> blobs = named_blobs(db);
+  const auto [faults, blobs] = inspect(db);
+  Verdict verdict{.faults = faults};
   for (const NamedBlob& blob : blobs) {
     BlobState state = store.check(blob.digest);
     if (state == BlobState::kSound && std::cmp_not_equal(fs::file_size(store.path(blob.digest)), blob.size))

@@ -34,14 +34,13 @@ void mark_build_used(Database& db, const std::string& key, int64_t time) {
 }
 
 std::vector<Unused> unused_builds(Database& db, int64_t since) {
-  return db.rows<Unused>(
-      "SELECT key, archive, size, used_at, TRUE FROM builds WHERE state <> 0 AND used_at <= ?", since);
+  return db.rows<Unused>("SELECT key, size, used_at, ?2 FROM builds WHERE state <> 0 AND used_at <= ?1",
+                         since, static_cast<int>(Unused::Kind::kBuild));
 }
 
-bool remove_unused_build(Database& db, const std::string& key, int64_t since) {
-  return db
-      .row<bool>("DELETE FROM builds WHERE key = ? AND state <> 0 AND used_at <= ? RETURNING 1", key, since)
-      .has_value();
+std::optional<Lines> remove_unused_build(Database& db, const std::string& key, int64_t since) {
+  return db.row<Lines>("DELETE FROM builds WHERE key = ? AND state <> 0 AND used_at <= ? RETURNING archive",
+                       key, since);
 }
 
 void remove_build(Database& db, const std::string& key) { db.run("DELETE FROM builds WHERE key = ?", key); }

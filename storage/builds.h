@@ -28,8 +28,8 @@ std::vector<BuildRecord> pending_builds(Database& db);
 void mark_build_used(Database& db, const std::string& key, int64_t time);
 // Those that have ended, and that nobody has used after that time.
 std::vector<Unused> unused_builds(Database& db, int64_t since);
-// False, and nothing happens, unless it is still one of those.
-bool remove_unused_build(Database& db, const std::string& key, int64_t since);
+// Gives the blobs that it named. Nothing happens unless it is still one of those.
+std::optional<Lines> remove_unused_build(Database& db, const std::string& key, int64_t since);
 void remove_build(Database& db, const std::string& key);
 
 }  // namespace opkiln::storage

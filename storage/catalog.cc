@@ -8,9 +8,10 @@ namespace opkiln::storage {
 
 Catalog::Catalog(const Path& file) : file_(file), writer_(file, Database::IfMissing::kCreate) {
   writer_.run_script(R"(
-      PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON;
+      PRAGMA journal_mode = WAL;
       PRAGMA temp_store = MEMORY; PRAGMA cache_size = -32768; PRAGMA journal_size_limit = 67108864)");
   write(migrate);
+  writer_.run_script("PRAGMA foreign_keys = ON");
 }
 
 Catalog::Turn::Turn(Catalog& catalog) : catalog_(catalog) {

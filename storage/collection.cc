@@ -6,13 +6,15 @@
 #include <ctime>
 
 #include "storage/builds.h"
+#include "storage/membership.h"
 
 namespace opkiln::storage {
 namespace {
 
 std::vector<Unused> oldest_first(Database& db, int64_t unused_since) {
   std::vector<Unused> unused = unused_models(db, unused_since);
-  for (Unused& build : unused_builds(db, unused_since)) unused.push_back(std::move(build));
+  std::ranges::move(unused_weights(db, unused_since), std::back_inserter(unused));
+  std::ranges::move(unused_builds(db, unused_since), std::back_inserter(unused));
   std::stable_sort(unused.begin(), unused.end(),
                    [](const auto& a, const auto& b) { return a.since < b.since; });
   return unused;
@@ -62,24 +64,33 @@ void remove_unused_usage(Catalog& catalog, const ShouldStop& should_stop) {
 
 // Deletes a few of a removed product's rows. False if there is none left.
 bool purge_some(Database& db) {
+  constexpr int kSmallRows = 500;
   const auto product = db.row<Id>("SELECT id FROM products WHERE name GLOB '!*' LIMIT 1");
   if (!product) return false;
-  const auto delete_some = [&](std::string_view table, std::string_view key, std::string_view result,
-                               int count) {
-    return db.rows<Id>(fmt::format("DELETE FROM {0} WHERE product = ?1 AND {1} IN (SELECT {1} FROM {0} WHERE "
-                                   "product = ?1 LIMIT ?2) RETURNING {2}",
-                                   table, key, result),
-                       *product, count);
+  const auto deleting = [](std::string_view table, std::string_view key, std::string_view result) {
+    return fmt::format(R"(DELETE FROM {0} WHERE product = ?1 AND ({1}) IN (
+                            SELECT {1} FROM {0} WHERE product = ?1 LIMIT ?2) RETURNING {2})",
+                       table, key, result);
   };
-  constexpr int kSmallRows = 500;
-  const Ids models = delete_some("members", "name", "model", kSmallRows);
-  for (const Id model : models) db.run("UPDATE models SET last_member_at = unixepoch() WHERE id = ?", model);
-  if (models.empty() && delete_some("product_signatures", "signature", "1", kSmallRows).empty() &&
-      delete_some("product_facets", "facet", "1", kSmallRows).empty() &&
-      delete_some("history", "revision", "1", 1).empty()) {
+  const auto deletes_some = [&](std::string_view table, std::string_view key, int count) {
+    return !db.rows<bool>(deleting(table, key, "1"), *product, count).empty();
+  };
+  const auto members =
+      db.rows<NamedModel>(deleting("members", "name", "name, model, weights"), *product, kSmallRows);
+  for (const NamedModel& member : members) note_leaving(db, member);
+  if (members.empty() && !deletes_some("product_files", "measure, digest", kSmallRows) &&
+      !deletes_some("product_signatures", "signature", kSmallRows) &&
+      !deletes_some("product_facets", "facet", kSmallRows) && !deletes_some("history", "revision", 1)) {
     db.run("DELETE FROM products WHERE id = ?", *product);
   }
   return true;
+}
+
+std::optional<Lines> remove_if_unused(Database& db, const Unused& item) {
+  const auto remove = item.kind == Unused::Kind::kModel     ? remove_unused_model
+                      : item.kind == Unused::Kind::kWeights ? remove_unused_weights
+                                                            : remove_unused_build;
+  return remove(db, item.key, item.since);
 }
 
 }  // namespace
@@ -88,24 +99,26 @@ void purge_removed_products(Catalog& catalog, const ShouldStop& should_stop) {
   catalog.write_in_steps(should_stop, purge_some);
 }
 
+Collected remove_unused(Store& store, const std::vector<Unused>& items) {
+  Collected collected;
+  Lines blobs;
+  // This is not interrupted, as blobs whose rows have gone would be left for the next start to set aside.
+  store.catalog().write_each(never, items, [&](Database& db, const Unused& item) {
+    const auto named = store.is_held(item.key) ? std::nullopt : remove_if_unused(db, item);
+    if (!named) return;
+    collected.models += item.kind == Unused::Kind::kModel;
+    collected.builds += item.kind == Unused::Kind::kBuild;
+    blobs.insert(blobs.end(), named->begin(), named->end());
+  });
+  collected.bytes_freed = store.sweep(blobs);
+  return collected;
+}
+
 Collected collect_garbage(Store& store, const Retention& retention, const ShouldStop& should_stop) {
   Catalog& catalog = store.catalog();
   purge_removed_products(catalog, should_stop);
   const auto due = catalog.read(should_stop, [&](Database& db) { return due_for_removal(db, retention); });
-  Collected collected;
-  std::vector<std::string> blobs;
-  // This is not interrupted, as blobs whose rows have gone would be left for the next start to set aside.
-  catalog.write_each(never, due, [&](Database& db, const Unused& item) {
-    const bool removed = item.is_build
-                             ? remove_unused_build(db, item.key, item.since)
-                             : !store.is_held(item.key) && remove_unused_model(db, item.key, item.since);
-    if (!removed) return;
-    ++(item.is_build ? collected.builds : collected.models);
-    collected.bytes_freed += item.size;
-    if (!item.blob.empty()) blobs.push_back(item.blob);
-  });
-  store.sweep(blobs);
-  collected.set_aside = store.set_aside().expire(retention.period);
+  Collected collected = remove_unused(store, due);
   remove_unused_usage(catalog, should_stop);
   collected.bytes_stored = catalog.read(stored_bytes);
   return collected;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sqlite3.h>
 
+#include <charconv>
 #include <stdexcept>
 #include <system_error>
 
@@ -40,22 +41,32 @@ void Cursor::bind(std::string_view value) {
 
 void Cursor::bind(const Lines& value) { bind(value.empty() ? "" : join(value, "\n") + '\n'); }
 
-void Cursor::bind(const Ids& value) { bind(fmt::format("[{}]", fmt::join(value, ","))); }
+void Cursor::bind(const Numbers& value) { bind(fmt::format("[{}]", fmt::join(value, ","))); }
 
 bool Cursor::next() {
+  read_ = 0;
   const int result = sqlite3_step(statement_);
   if (result != SQLITE_ROW && result != SQLITE_DONE) check(statement_, result);
   return result == SQLITE_ROW;
 }
 
-int64_t Cursor::integer(int index) const { return sqlite3_column_int64(statement_, index); }
+int64_t Cursor::integer() { return sqlite3_column_int64(statement_, read_++); }
 
-std::string_view Cursor::text(int index) const {
-  const auto* start = reinterpret_cast<const char*>(sqlite3_column_text(statement_, index));
-  return {start, static_cast<size_t>(sqlite3_column_bytes(statement_, index))};
+std::string_view Cursor::text() {
+  const auto* start = reinterpret_cast<const char*>(sqlite3_column_text(statement_, read_));
+  return {start, static_cast<size_t>(sqlite3_column_bytes(statement_, read_++))};
 }
 
-Lines Cursor::lines(int index) const { return split(text(index), '\n'); }
+Lines Cursor::lines() { return split(text(), '\n'); }
+
+Numbers Cursor::numbers() {
+  const std::string_view array = text();
+  Numbers found;
+  // Each number follows a bracket or a comma.
+  for (const char *before = array.data(), *end = before + array.size(); end - before > 2;)
+    before = std::from_chars(before + 1, end, found.emplace_back()).ptr;
+  return found;
+}
 
 Database::Database(const Path& file, IfMissing if_missing) : connection_(nullptr, sqlite3_close) {
   sqlite3* opened = nullptr;

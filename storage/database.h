@@ -20,7 +20,8 @@ struct sqlite3_stmt;
 namespace opkiln::storage {
 
 using Id = int64_t;
-using Ids = std::vector<Id>;             // Bound as a JSON array, for json_each.
+using Numbers = std::vector<int64_t>;  // Bound and stored as a JSON array, for json_each.
+using Ids = Numbers;
 using Lines = std::vector<std::string>;  // Stored as text with a newline after each, so none may hold one.
 
 // One run of a prepared statement.
@@ -33,32 +34,41 @@ class Cursor {
   void bind(int64_t value);
   void bind(std::string_view value);
   void bind(const Lines& value);
-  void bind(const Ids& value);
+  void bind(const Numbers& value);
   bool next();
 
-  // The current row as one value, or as a struct with a field for each column, in order.
-  template <class Row>
-  Row read() const {
-    if constexpr (std::is_aggregate_v<Row>) {
-      return read_fields<Row>(std::index_sequence<>());
+  // The next columns as one value, or as a struct with a field for each, in order. A struct may hold others.
+  // A list of structs takes no column, and is left empty.
+  template <class T>
+  T read() {
+    if constexpr (std::is_aggregate_v<T>) {
+      return read_fields<T>(std::index_sequence<>());
+    } else if constexpr (std::is_same_v<T, std::string> || std::is_same_v<T, std::string_view>) {
+      return T(text());
+    } else if constexpr (std::is_same_v<T, Lines>) {
+      return lines();
+    } else if constexpr (std::is_same_v<T, Numbers>) {
+      return numbers();
+    } else if constexpr (std::is_class_v<T>) {
+      return {};
     } else {
-      return column<Row>(0);
+      return static_cast<T>(integer());
     }
   }
 
  private:
   struct Field {
-    const Cursor* cursor;
-    int index;
+    Cursor* cursor;
+    size_t index;
     template <class T>
     operator T() const {
-      return cursor->column<T>(index);
+      return cursor->read<T>();
     }
   };
 
   // Adds fields for as long as the struct takes one more.
   template <class Row, size_t... Index>
-  Row read_fields(std::index_sequence<Index...>) const {
+  Row read_fields(std::index_sequence<Index...>) {
     if constexpr (requires { Row{Field{this, Index}..., Field{}}; }) {
       return read_fields<Row>(std::make_index_sequence<sizeof...(Index) + 1>());
     } else {
@@ -66,23 +76,13 @@ class Cursor {
     }
   }
 
-  template <class T>
-  T column(int index) const {
-    if constexpr (std::is_same_v<T, std::string>) {
-      return std::string(text(index));
-    } else if constexpr (std::is_same_v<T, Lines>) {
-      return lines(index);
-    } else {
-      return static_cast<T>(integer(index));
-    }
-  }
-
-  int64_t integer(int index) const;
-  std::string_view text(int index) const;
-  Lines lines(int index) const;
+  int64_t integer();
+  std::string_view text();  // Until the next row.
+  Lines lines();
+  Numbers numbers();
 
   sqlite3_stmt* statement_;
-  int bound_ = 0;
+  int bound_ = 0, read_ = 0;
 };
 
 // For one thread at a time. Each statement is prepared once.
@@ -147,6 +147,14 @@ class Database {
       run("COMMIT");
       return result;
     }
+  }
+
+  // Runs `work` in a transaction of which nothing remains.
+  template <class Work>
+  auto dry_run(Work&& work) {
+    const Rollback at_the_end{connection_.get()};
+    run("BEGIN");
+    return work(*this);
   }
 
  private:

@@ -56,7 +56,10 @@ struct MemberChange::Tally {
 
 MemberChange::MemberChange(Database& db, Id product, std::vector<NamedModel> leaving,
                            std::vector<NamedModel> joining)
-    : leaving_(std::move(leaving)), joining_(std::move(joining)) {
+    : leaving_(std::move(leaving)),
+      joining_(std::move(joining)),
+      stored_(db, product, Measure::kStored),
+      shipped_(db, product, Measure::kShipped) {
   std::map<Id, Movement> models;
   for (const NamedModel& member : leaving_) models[member.model].add({.leaving = 1});
   for (const NamedModel& member : joining_)
@@ -65,6 +68,19 @@ MemberChange::MemberChange(Database& db, Id product, std::vector<NamedModel> lea
   for (const auto& [model, movement] : models) tally.add_model(db, model, movement);
   sum_facets(db, product, tally);
   sum_signatures(db, product, tally);
+  sum_bytes(db);
+}
+
+void MemberChange::sum_bytes(Database& db) {
+  for (const auto& [members, count] :
+       {std::pair(&leaving_, &Footprint::remove), {&joining_, &Footprint::add}}) {
+    for (const NamedModel& member : *members) {
+      const ModelRecord model = model_with_id(db, member.model);
+      const Weights weights = weights_with_id(db, member.weights);
+      for (Footprint* footprint : {&stored_, &shipped_})
+        (footprint->*count)(db, files_of(model, weights, footprint->measure()));
+    }
+  }
 }
 
 void MemberChange::sum_facets(Database& db, Id product, const Tally& tally) {
@@ -116,8 +132,8 @@ void MemberChange::find_first_members(Database& db, Id product, const std::set<s
   std::unordered_set<Id> seen;
   for (std::string last(*gone.begin()); !open.empty();) {
     const auto next = db.row<NamedModel>(
-        "SELECT name, model FROM members WHERE product = ? AND name > ? ORDER BY name LIMIT 1", product,
-        last);
+        "SELECT name, model, weights FROM members WHERE product = ? AND name > ? ORDER BY name LIMIT 1",
+        product, last);
     if (!next) return;
     last = next->name;
     if (gone.contains(last) || !seen.insert(next->model).second) continue;
@@ -132,10 +148,12 @@ void MemberChange::find_first_members(Database& db, Id product, const std::set<s
 void MemberChange::apply(Database& db, Id product) const {
   for (const NamedModel& member : leaving_) {
     db.run("DELETE FROM members WHERE product = ? AND name = ?", product, member.name);
-    db.run("UPDATE models SET last_member_at = unixepoch() WHERE id = ?", member.model);
+    note_leaving(db, member);
   }
-  for (const NamedModel& member : joining_)
-    db.run("INSERT INTO members VALUES (?, ?, ?)", product, member.name, member.model);
+  for (const auto& [name, model, weights] : joining_)
+    db.run("INSERT INTO members VALUES (?, ?, ?, nullif(?, 0))", product, name, model, weights);
+  stored_.apply(db, product);
+  shipped_.apply(db, product);
   for (const auto& [facet, sum] : facets_) {
     if (sum.members > 0) {
       db.run(R"(INSERT INTO product_facets VALUES (?1, ?2, ?3, ?4)
@@ -157,6 +175,11 @@ void MemberChange::apply(Database& db, Id product) const {
   }
 }
 
+void note_leaving(Database& db, const NamedModel& member) {
+  db.run("UPDATE models SET last_member_at = unixepoch() WHERE id = ?", member.model);
+  db.run("UPDATE weights SET last_member_at = unixepoch() WHERE id = ?", member.weights);
+}
+
 int64_t count_sums(Database& db, Id product) {
   return db
       .row<int64_t>(R"(SELECT (SELECT count(*) FROM product_signatures WHERE product = ?1)
@@ -165,12 +188,8 @@ int64_t count_sums(Database& db, Id product) {
       .value();
 }
 
-void attach(Database& db, const Membership& member) {
-  MemberChange(db, member.product, {}, {{member.name, member.model}}).apply(db, member.product);
-}
-
-void detach(Database& db, const Membership& member) {
-  MemberChange(db, member.product, {{member.name, member.model}}, {}).apply(db, member.product);
+void attach(Database& db, const Membership& membership) {
+  MemberChange(db, membership.product, {}, {membership.member}).apply(db, membership.product);
 }
 
 }  // namespace opkiln::storage

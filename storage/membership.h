@@ -1,15 +1,16 @@
-// Members come and go only through MemberChange, which keeps their product's sums of usage right.
+// Members come and go only through MemberChange, which keeps their product's sums of usage and of bytes
+// right.
 #pragma once
 
 #include <set>
 
-#include "storage/database.h"
+#include "storage/footprint.h"
 
 namespace opkiln::storage {
 
 struct NamedModel {
   std::string name;
-  Id model = 0;
+  Id model = 0, weights = 0;
 };
 
 struct OperatorType {
@@ -32,6 +33,8 @@ class MemberChange {
   const std::set<OperatorType>& lost() const { return lost_; }
   // By how many the product's sums grow.
   int64_t growth() const { return growth_; }
+  const Footprint& stored() const { return stored_; }
+  const Footprint& shipped() const { return shipped_; }
 
  private:
   struct SignatureSum {
@@ -44,12 +47,14 @@ class MemberChange {
   using SignatureKey = std::pair<Id, Id>;  // The signature, and the context.
   struct Tally;
 
+  void sum_bytes(Database& db);
   void sum_facets(Database& db, Id product, const Tally& tally);
   void sum_signatures(Database& db, Id product, const Tally& tally);
   void find_first_members(Database& db, Id product, const std::set<std::string_view>& gone,
                           std::set<SignatureKey> open);
 
   std::vector<NamedModel> leaving_, joining_;
+  Footprint stored_, shipped_;
   // The new values of those that change. One without members goes.
   std::map<SignatureKey, SignatureSum> signatures_;
   std::map<Id, FacetSum> facets_;
@@ -57,17 +62,18 @@ class MemberChange {
   int64_t growth_ = 0;
 };
 
+// Starts the time for which its files stay.
+void note_leaving(Database& db, const NamedModel& member);
+
 // One for each distinct row of the product's usage, and one for each question that those answer.
 int64_t count_sums(Database& db, Id product);
 
 struct Membership {
   Id product = 0;
-  std::string name;
-  Id model = 0;
+  NamedModel member;
 };
 
-// A change of one member, worked out and applied in one go.
-void attach(Database& db, const Membership& member);
-void detach(Database& db, const Membership& member);
+// A change that adds one member, worked out and applied in one go.
+void attach(Database& db, const Membership& membership);
 
 }  // namespace opkiln::storage

@@ -5,6 +5,8 @@
 #include <array>
 #include <stdexcept>
 
+#include "storage/version4.h"
+
 namespace opkiln::storage {
 namespace {
 
@@ -196,7 +198,12 @@ CREATE INDEX product_facets_by_facet ON product_facets (facet);
 )";
 
 // Migration N leads to version N. One that has been released never changes: add to the end.
-constexpr std::array kMigrations{kVersion1, kVersion2, kVersion3};
+constexpr std::array<void (*)(Database&), kNewestVersion> kMigrations{
+    [](Database& db) { db.run_script(kVersion1); },
+    [](Database& db) { db.run_script(kVersion2); },
+    [](Database& db) { db.run_script(kVersion3); },
+    migrate_to_version4,
+};
 
 }  // namespace
 
@@ -211,7 +218,7 @@ size_t known_version(Database& db) {
 
 void migrate(Database& db) {
   for (size_t version = known_version(db) + 1; version <= kMigrations.size(); ++version) {
-    db.run_script(kMigrations[version - 1]);
+    kMigrations[version - 1](db);
     db.run_script(fmt::format("PRAGMA user_version = {}", version));
   }
 }

@@ -4,7 +4,10 @@
 
 namespace opkiln::storage {
 
-// Brings the schema up to this version's, inside the caller's transaction. Throws if it is newer.
+inline constexpr size_t kNewestVersion = 4;
+
+// Brings the catalog up to that, inside the caller's transaction, on a connection that does not enforce
+// foreign keys. Throws if it is newer.
 void migrate(Database& db);
 
 // The catalog's version. Throws std::runtime_error if it is a newer server's.

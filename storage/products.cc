@@ -5,57 +5,55 @@
 namespace opkiln::storage {
 namespace {
 
-std::string members_where(std::string_view rest) {
-  return fmt::format("SELECT {} FROM members JOIN models ON id = model WHERE {}", kMemberColumns, rest);
-}
+constexpr std::string_view kProductColumns = "id, name, revision, ort_version, architectures, models_budget";
 
 }  // namespace
 
 std::vector<ProductRecord> list_products(Database& db) {
   return db.rows<ProductRecord>(
-      "SELECT id, name, revision, ort_version FROM products WHERE name NOT LIKE '!%' ORDER BY name");
+      fmt::format("SELECT {} FROM products WHERE name NOT LIKE '!%' ORDER BY name", kProductColumns));
 }
 
 std::optional<ProductRecord> find_product(Database& db, const std::string& name) {
-  return db.row<ProductRecord>("SELECT id, name, revision, ort_version FROM products WHERE name = ?", name);
+  return db.row<ProductRecord>(fmt::format("SELECT {} FROM products WHERE name = ?", kProductColumns), name);
 }
 
 ProductRecord find_or_add_product(Database& db, const std::string& name) {
   if (auto found = find_product(db, name)) return *found;
-  return db
-      .row<ProductRecord>("INSERT INTO products (name) VALUES (?) RETURNING id, name, revision, ort_version",
-                          name)
-      .value();
+  db.run("INSERT INTO products (name) VALUES (?)", name);
+  return find_product(db, name).value();
 }
 
-void set_ort_version(Database& db, Id product, const std::string& version) {
-  db.run("UPDATE products SET ort_version = ? WHERE id = ?", version, product);
+void put_settings(Database& db, const ProductRecord& product) {
+  db.run("UPDATE products SET (ort_version, architectures, models_budget) = (?, ?, ?) WHERE id = ?",
+         product.ort_version, product.architectures, product.models_budget, product.id);
 }
 
 void remove_product(Database& db, Id product) {
   db.run("UPDATE products SET name = '!' || id WHERE id = ?", product);
 }
 
-std::map<std::string, int64_t> released_blobs(Database& db, Id product) {
-  struct Blob {
-    std::string digest;
-    int64_t size = 0;
-  };
-  std::map<std::string, int64_t> sizes;
-  db.for_each<Blob>([&](const Blob& blob) { sizes[blob.digest] = blob.size; }, R"(
-      SELECT digest, size FROM releases r JOIN release_members ON release = r.id JOIN models m ON m.id = model
-      WHERE product = ?1
-      UNION SELECT archive, size FROM releases r JOIN release_bundles ON release = r.id WHERE product = ?1)",
-                    product);
-  return sizes;
-}
-
 std::vector<MemberRecord> list_members(Database& db, Id product) {
-  return db.rows<MemberRecord>(members_where("product = ? ORDER BY name"), product);
+  return members_from(db, "members WHERE product = ?", product);
 }
 
 std::optional<MemberRecord> find_member(Database& db, Id product, const std::string& name) {
-  return db.row<MemberRecord>(members_where("product = ? AND name = ?"), product, name);
+  std::vector<MemberRecord> found = members_from(db, "members WHERE product = ? AND name = ?", product, name);
+  if (found.empty()) return {};
+  return std::move(found.front());
+}
+
+std::vector<MemberRecord> list_obstacles(Database& db, Id product, int limit) {
+  return members_from(db,
+                      "members WHERE product = ? AND model IN (SELECT id FROM models WHERE is_obstacle) "
+                      "ORDER BY name LIMIT ?",
+                      product, limit);
+}
+
+std::set<Id> products_with_obstacles(Database& db) {
+  const Ids products =
+      db.rows<Id>("SELECT DISTINCT product FROM models CROSS JOIN members ON model = id WHERE is_obstacle");
+  return {products.begin(), products.end()};
 }
 
 int64_t count_members(Database& db, Id product) {
@@ -74,8 +72,8 @@ Lines list_history(Database& db, Id product, int64_t limit) {
 
 std::vector<TargetRecord> list_targets(Database& db, Id product) {
   return db.rows<TargetRecord>(R"(
-      SELECT target, budget, delivered_bytes, delivered, drop_in_budget FROM product_targets
-      WHERE product = ? AND (budget OR delivered_bytes OR drop_in_budget) ORDER BY target)",
+      SELECT target, budget, delivered_bytes, delivered, drop_in_budget, delivered_drop_in_bytes
+      FROM product_targets WHERE product = ? AND (budget OR delivered_bytes OR drop_in_budget) ORDER BY target)",
                                product);
 }
 
@@ -87,8 +85,8 @@ TargetRecord find_target(Database& db, Id product, const std::string& target) {
 }
 
 void put_target(Database& db, Id product, const TargetRecord& record) {
-  db.run("REPLACE INTO product_targets VALUES (?, ?, ?, ?, ?, ?)", product, record.target, record.budget,
-         record.delivered_bytes, record.delivered, record.drop_in_budget);
+  db.run("REPLACE INTO product_targets VALUES (?, ?, ?, ?, ?, ?, ?)", product, record.target, record.budget,
+         record.delivered_bytes, record.delivered, record.drop_in_budget, record.delivered_drop_in_bytes);
 }
 
 }  // namespace opkiln::storage

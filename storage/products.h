@@ -1,7 +1,9 @@
 // Products, with their members, history and budgets.
 #pragma once
 
-#include "storage/database.h"
+#include <set>
+
+#include "storage/footprint.h"
 
 namespace opkiln::storage {
 
@@ -9,40 +11,40 @@ struct ProductRecord {
   Id id = 0;
   std::string name;
   int64_t revision = 0;
-  std::string ort_version;  // Empty unless it has been set.
+  std::string ort_version, architectures;  // Empty unless they have been set.
+  int64_t models_budget = 0;
 };
 
 std::vector<ProductRecord> list_products(Database& db);  // By name.
 std::optional<ProductRecord> find_product(Database& db, const std::string& name);
 ProductRecord find_or_add_product(Database& db, const std::string& name);
-void set_ort_version(Database& db, Id product, const std::string& version);
+void put_settings(Database& db, const ProductRecord& product);
 // Hides it, under a name that starts with '!', for `purge_removed_products` to delete.
 void remove_product(Database& db, Id product);
-// The sizes, by digest, of the models and bundles of its releases.
-std::map<std::string, int64_t> released_blobs(Database& db, Id product);
 
 struct MemberRecord {
   std::string name;
-  Id model = 0;
-  std::string digest;
-  int64_t size = 0;
-  int format = 0;
-  int64_t global_types = -1;
-  bool all_operators = false;
-  Lines warnings;
-  std::string whole_digest;  // As in ModelRecord.
-  int64_t whole_size = 0;
-
-  // As users know the file.
-  const std::string& shown_digest() const { return whole_digest.empty() ? digest : whole_digest; }
+  ModelRecord model;
+  Id weights_id = 0;
+  Weights weights;
 };
 
-// The columns of MemberRecord, from a table of members joined with `models`.
-inline constexpr const char* kMemberColumns =
-    "name, model, digest, size, format, global_types, all_operators, warnings, whole_digest, whole_size";
+// By name. `source` is a table of members with the conditions for its rows, such as "members WHERE model =
+// ?".
+std::vector<MemberRecord> members_from(Database& db, std::string_view source, const auto&... arguments) {
+  auto members = db.rows<MemberRecord>("SELECT name, " + std::string(kModelColumns) +
+                                           ", weights FROM (SELECT * FROM " + std::string(source) +
+                                           ") CROSS JOIN models ON models.id = model ORDER BY name",
+                                       arguments...);
+  for (MemberRecord& member : members) member.weights = weights_with_id(db, member.weights_id);
+  return members;
+}
 
 std::vector<MemberRecord> list_members(Database& db, Id product);  // By name.
 std::optional<MemberRecord> find_member(Database& db, Id product, const std::string& name);
+// The first few that no library can serve.
+std::vector<MemberRecord> list_obstacles(Database& db, Id product, int limit);
+std::set<Id> products_with_obstacles(Database& db);
 int64_t count_members(Database& db, Id product);
 
 // `revision` becomes the product's.
@@ -55,7 +57,7 @@ struct TargetRecord {
   int64_t budget = 0;
   int64_t delivered_bytes = 0;
   std::string delivered;
-  int64_t drop_in_budget = 0;
+  int64_t drop_in_budget = 0, delivered_drop_in_bytes = 0;
 };
 
 std::vector<TargetRecord> list_targets(Database& db, Id product);

@@ -3,26 +3,45 @@
 #include <fmt/core.h>
 
 namespace opkiln::storage {
+namespace {
+
+constexpr std::string_view kReleaseColumns =
+    "id, name, revision, created_at, retired, ort_version, request_key, architectures";
+
+}  // namespace
+
+Footprint with_release(Database& db, Id product, const std::vector<MemberRecord>& members,
+                       const std::vector<BundleRecord>& bundles) {
+  Footprint stored(db, product, Measure::kStored);
+  for (const MemberRecord& member : members)
+    stored.add(db, files_of(member.model, member.weights, Measure::kStored));
+  for (const BundleRecord& bundle : bundles) stored.add(db, {{bundle.archive, bundle.size}});
+  return stored;
+}
 
 ReleaseRecord add_release(Database& db, const ProductRecord& product, const ReleaseRecord& wanted,
                           const std::vector<MemberRecord>& members, const ReleaseExports& exports,
                           const std::vector<BundleRecord>& bundles) {
-  ReleaseRecord release =
-      db.row<ReleaseRecord>(R"(
-      INSERT INTO releases (product, name, revision, ort_version, request_key) VALUES (?, ?, ?, ?, ?)
-      RETURNING id, name, revision, created_at, retired, ort_version, request_key)",
-                            product.id, wanted.name, product.revision, wanted.ort_version, wanted.request_key)
-          .value();
+  const std::string insert = fmt::format(R"(
+      INSERT INTO releases (product, name, revision, ort_version, request_key, architectures)
+      VALUES (?, ?, ?, ?, ?, ?) RETURNING {})",
+                                         kReleaseColumns);
+  ReleaseRecord release = db.row<ReleaseRecord>(insert, product.id, wanted.name, product.revision,
+                                                wanted.ort_version, wanted.request_key, wanted.architectures)
+                              .value();
   db.run("INSERT INTO release_exports VALUES (?, ?, ?, ?, ?, ?)", release.id, exports.optimization,
          exports.config, exports.ort_header, exports.opkiln_header, exports.selection);
   for (const MemberRecord& member : members) {
-    db.run("INSERT INTO release_members VALUES (?, ?, (SELECT id FROM models WHERE digest = ?))", release.id,
-           member.name, member.digest);
+    db.run(
+        "INSERT INTO release_members VALUES (?, ?, (SELECT id FROM models WHERE digest = ?), nullif(?, 0))",
+        release.id, member.name, member.model.digest, find_weights(db, member.weights).value());
   }
   for (const BundleRecord& bundle : bundles) {
-    db.run("INSERT INTO release_bundles VALUES (?, ?, ?, ?, ?, ?, ?)", release.id, bundle.target,
-           bundle.archive, bundle.size, bundle.library_bytes, bundle.manifest, bundle.is_twin);
+    db.run("INSERT INTO release_bundles VALUES (?, ?, ?, ?, ?, ?, ?, ?)", release.id, bundle.target,
+           bundle.archive, bundle.size, bundle.library_bytes, bundle.manifest, bundle.is_twin,
+           bundle.drop_in_bytes);
   }
+  with_release(db, product.id, members, bundles).apply(db, product.id);
   return release;
 }
 
@@ -32,16 +51,18 @@ void retire_release(Database& db, Id release) {
 
 std::vector<ReleaseRecord> list_releases(Database& db, Id product) {
   return db.rows<ReleaseRecord>(
-      "SELECT id, name, revision, created_at, retired, ort_version, request_key FROM releases WHERE product "
-      "= ? ORDER BY id",
-      product);
+      fmt::format("SELECT {} FROM releases WHERE product = ? ORDER BY id", kReleaseColumns), product);
 }
 
 std::vector<MemberRecord> release_members(Database& db, Id release) {
-  return db.rows<MemberRecord>(
-      fmt::format("SELECT {} FROM release_members JOIN models ON id = model WHERE release = ? ORDER BY name",
-                  kMemberColumns),
-      release);
+  return members_from(db, "release_members WHERE release = ?", release);
+}
+
+std::optional<MemberRecord> find_release_member(Database& db, Id release, const std::string& name) {
+  std::vector<MemberRecord> found =
+      members_from(db, "release_members WHERE release = ? AND name = ?", release, name);
+  if (found.empty()) return {};
+  return std::move(found.front());
 }
 
 ReleaseExports release_exports(Database& db, Id release) {
@@ -54,7 +75,7 @@ ReleaseExports release_exports(Database& db, Id release) {
 }
 
 constexpr const char* kBundlesOfRelease = R"(
-    SELECT target, archive, size, library_bytes, manifest, is_twin FROM release_bundles
+    SELECT target, archive, size, library_bytes, manifest, is_twin, drop_in_bytes FROM release_bundles
     WHERE release = ? AND is_twin = ? ORDER BY target)";
 
 std::vector<BundleRecord> release_bundles(Database& db, Id release) {

@@ -8,32 +8,10 @@
 namespace opkiln::storage {
 namespace {
 
-// A member's name and the columns of UsageRecord.
-struct FoundRow {
-  std::string member, domain, op;
-  int version = 0;
-  Lines inputs, outputs;
-  int64_t features = 0;
-  int origin = 0;
-  int64_t nodes = 0;
-  Lines node_names;
-};
-
-MemberRow member_row(size_t product, FoundRow r) {
-  return {product,
-          std::move(r.member),
-          {std::move(r.domain), std::move(r.op), r.version, std::move(r.inputs), std::move(r.outputs),
-           r.features, r.origin, r.nodes, std::move(r.node_names)}};
-}
-
 // The order of signature ids is that of uploads, which must not show in any answer.
 void sort_rows(std::vector<MemberRow>& rows) {
-  const auto key = [](const MemberRow& row) {
-    const UsageRecord& r = row.record;
-    return std::tie(row.product, row.member, r.domain, r.op, r.version, r.inputs, r.outputs, r.features,
-                    r.origin);
-  };
-  std::sort(rows.begin(), rows.end(), [&](const auto& a, const auto& b) { return key(a) < key(b); });
+  std::ranges::sort(
+      rows, {}, [](const MemberRow& row) { return std::tie(row.product, row.member, row.record.signature); });
 }
 
 Lines distinct_names(Database& db, std::string_view column, const std::optional<Ids>& products) {
@@ -101,7 +79,7 @@ std::vector<UsageCount> count_usage(Database& db, const UsageQuery& query) {
 
 std::vector<MemberRow> distinct_usage(Database& db, const Ids& products) {
   static const std::string row_sql = fmt::format(R"(
-      SELECT name, {} FROM product_signatures p
+      SELECT ?, name, {} FROM product_signatures p
         CROSS JOIN members m ON m.product = p.product AND name = first_member
         CROSS JOIN model_usage u ON u.model = m.model AND u.signature = p.signature
         CROSS JOIN signatures s ON s.id = p.signature
@@ -118,8 +96,7 @@ std::vector<MemberRow> distinct_usage(Database& db, const Ids& products) {
       std::vector<bool>& in_context = seen.try_emplace(key.context, signatures).first->second;
       if (in_context[key.signature]) return;
       in_context[key.signature] = true;
-      rows.push_back(
-          member_row(index, db.row<FoundRow>(row_sql, products[index], key.signature, key.context).value()));
+      rows.push_back(db.row<MemberRow>(row_sql, index, products[index], key.signature, key.context).value());
     };
     db.for_each<Key>(add_if_new, "SELECT signature, context FROM product_signatures WHERE product = ?",
                      products[index]);
@@ -131,7 +108,7 @@ std::vector<MemberRow> distinct_usage(Database& db, const Ids& products) {
 std::vector<MemberRow> operator_usage(Database& db, const Ids& products, const std::string& domain,
                                       const std::string& op) {
   static const std::string sql = fmt::format(R"(
-      SELECT name, {} FROM members CROSS JOIN model_usage u USING (model)
+      SELECT ?4, name, {} FROM members CROSS JOIN model_usage u USING (model)
         CROSS JOIN signatures s ON s.id = signature
       WHERE product = ?1 AND signature IN (
         SELECT id FROM signatures JOIN product_signatures p ON p.product = ?1 AND p.signature = id
@@ -139,8 +116,8 @@ std::vector<MemberRow> operator_usage(Database& db, const Ids& products, const s
                                              kUsageColumns);
   std::vector<MemberRow> rows;
   for (size_t index = 0; index < products.size(); ++index) {
-    const auto add = [&](FoundRow found) { rows.push_back(member_row(index, std::move(found))); };
-    db.for_each<FoundRow>(add, sql, products[index], domain, op);
+    const auto add = [&](MemberRow row) { rows.push_back(std::move(row)); };
+    db.for_each<MemberRow>(add, sql, products[index], domain, op, index);
   }
   sort_rows(rows);
   return rows;

@@ -70,11 +70,11 @@ Rotation::Backup Rotation::add(const ShouldStop& should_stop) {
 
 void Rotation::prune() const {
   // If the catalog was replaced by an older one, the newest backup that has the lost blobs is the way back.
-  std::vector<std::string> unknown = store_.set_aside().list();
+  std::vector<SetAside::Blob> unknown = store_.set_aside().list();
   for (size_t rank = 0; const Backup& backup : list()) {
     const BlobStore blobs(blob_folder(backup.folder));
-    const size_t held =
-        std::erase_if(unknown, [&](const std::string& digest) { return fs::exists(blobs.path(digest)); });
+    const size_t held = std::erase_if(
+        unknown, [&](const SetAside::Blob& blob) { return fs::exists(blobs.path(blob.digest)); });
     if (rank++ < keep_ || held > 0) continue;
     // Under this name, what a crash leaves of it is cleared away next time.
     fs::rename(backup.folder, folder_ / ".partial");

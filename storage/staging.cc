@@ -1,15 +1,14 @@
 #include "storage/staging.h"
 
+#include "storage/collection.h"
+
 namespace opkiln::storage {
 
 Staging::~Staging() {
   holds_.clear();
   if (added_.empty()) return;
   try {
-    store_.catalog().write_each(never, added_, [&](Database& db, const std::string& digest) {
-      if (!store_.is_held(digest)) remove_unused_model(db, digest, INT64_MAX);
-    });
-    store_.sweep(added_);
+    remove_unused(store_, added_);
   } catch (...) {  // NOLINT(bugprone-empty-catch): they are then collected as any unused model is.
   }
 }
@@ -28,12 +27,23 @@ std::optional<ModelRecord> Staging::hold(const std::string& digest) {
 }
 
 void Staging::add(Draft& file, const NewModel& model) {
-  holds_.push_back(store_.add(file));
+  add(file);
   intern_ahead(store_.catalog(), model, should_stop_);
   store_.catalog().write_ahead([&](Database& db) {
     if (find_model(db, model.record.digest)) return;
     put_model(db, model);
-    added_.push_back(model.record.digest);
+    added_.push_back({.key = model.record.digest, .since = INT64_MAX, .kind = Unused::Kind::kModel});
+  });
+}
+
+void Staging::add(const Weights& weights) {
+  if (weights.empty()) return;
+  const std::string key = key_of(weights);
+  holds_.push_back(store_.hold(key));
+  store_.catalog().write_ahead([&](Database& db) {
+    if (find_weights(db, weights)) return;
+    add_weights(db, weights);
+    added_.push_back({.key = key, .since = INT64_MAX, .kind = Unused::Kind::kWeights});
   });
 }
 

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "storage/models.h"
 #include "storage/store.h"
+#include "storage/weights.h"
 
 namespace opkiln::storage {
 
-// The models of a change, put into the store ahead of the one short write that makes them members. None is
-// collected while this lives. Unless `keep` is called, the new ones leave no trace.
+// The models and weights of a change, put into the store ahead of the one short write that makes them
+// members. None is collected while this lives. Unless `keep` is called, the new ones leave no trace.
 class Staging {
  public:
   Staging(Store& store, ShouldStop should_stop) : store_(store), should_stop_(std::move(should_stop)) {}
@@ -17,9 +17,11 @@ class Staging {
   std::optional<ModelRecord> hold(const std::string& digest);
   // Whichever of these the catalog has afterwards, it keeps.
   void hold_all(const std::set<std::string>& digests);
-  // Stores the file of a model that `hold` found, in case it is missing or damaged.
-  void repair(Draft& file) { holds_.push_back(store_.add(file)); }
+  // For a file of weights, or for that of a model that `hold` found, in case it is missing or damaged.
+  void add(Draft& file) { holds_.push_back(store_.add(file)); }
   void add(Draft& file, const NewModel& model);
+  // Their blobs must be held.
+  void add(const Weights& weights);
 
   void keep() { added_.clear(); }
 
@@ -27,7 +29,7 @@ class Staging {
   Store& store_;
   const ShouldStop should_stop_;
   std::vector<Store::Hold> holds_;
-  std::vector<std::string> added_;
+  std::vector<Unused> added_;
 };
 
 // Interns the usage of a large model in short writes, which leaves `put_model` little to do.

@@ -11,6 +11,7 @@ namespace {
 bool names_blob(Database& db, const std::string& digest) {
   return db
       .row<bool>(R"(SELECT 1 FROM models WHERE digest = ?1
+                    UNION SELECT 1 FROM weight_files WHERE digest = ?1 AND NOT withheld
                     UNION SELECT 1 FROM builds WHERE archive = ?1
                     UNION SELECT 1 FROM release_bundles WHERE archive = ?1)",
                  digest)
@@ -56,8 +57,8 @@ Store::Store(const Path& folder)
 
 void Store::sort_out_blobs() {
   catalog_.read([&](Database& db) {
-    for (const std::string& digest : set_aside_.list()) {
-      if (names_blob(db, digest)) set_aside_.give_back(blobs_, digest);
+    for (const SetAside::Blob& blob : set_aside_.list()) {
+      if (names_blob(db, blob.digest)) set_aside_.give_back(blobs_, blob.digest);
     }
     // A backup that began before this start may still want them. They then stay until the next.
     const auto lock = blobs_.try_lock_for_removal();
@@ -86,31 +87,36 @@ Store::Hold Store::add(Draft& draft) {
   return hold;
 }
 
-void Store::sweep(const std::vector<std::string>& digests) {
+int64_t Store::sweep(const std::vector<std::string>& digests) {
   std::unique_lock lock(mutex_);
   std::set<std::string> due = std::exchange(unswept_, {});
   lock.unlock();
   due.insert(digests.begin(), digests.end());
-  for (const std::string& digest : due) sweep_one(digest);
+  int64_t freed = 0;
+  for (const std::string& digest : due) freed += sweep_one(digest);
+  return freed;
 }
 
-void Store::sweep_one(const std::string& digest) {
+int64_t Store::sweep_one(const std::string& digest) {
   // Freeing a large file takes time. While it is open, that is put off until after the lock.
   const Descriptor open_file(open(blobs_.path(digest).c_str(), O_RDONLY | O_CLOEXEC));
-  if (open_file.number() < 0 && errno == ENOENT) return;
+  if (open_file.number() < 0 && errno == ENOENT) return 0;
   const std::lock_guard lock(mutex_);
   const auto no_backup = blobs_.try_lock_for_removal();
   if (!no_backup || held_.contains(digest)) {
     unswept_.insert(digest);
-  } else if (!is_named(digest)) {
-    std::filesystem::remove(blobs_.path(digest));
+    return 0;
   }
+  std::error_code gone;
+  const auto size = static_cast<int64_t>(std::filesystem::file_size(blobs_.path(digest), gone));
+  return !is_named(digest) && std::filesystem::remove(blobs_.path(digest)) ? size : 0;
 }
 
 int64_t stored_bytes(Database& db) {
   return db
-      .row<int64_t>(R"(SELECT sum(size) FROM (SELECT size FROM models UNION ALL SELECT size FROM builds
-                                              UNION ALL SELECT size FROM release_bundles))")
+      .row<int64_t>(R"(SELECT sum(size) FROM (
+          SELECT size FROM models UNION ALL SELECT size FROM builds UNION ALL SELECT size FROM release_bundles
+          UNION ALL SELECT size FROM weight_files WHERE NOT withheld GROUP BY digest))")
       .value_or(0);
 }
 

@@ -16,7 +16,7 @@ namespace opkiln::storage {
 // after the removal of the last such row is on disk.
 class Store {
  public:
-  // While it lives, neither the blob nor the model with its digest is collected.
+  // While it lives, no blob, model or set of weights with its digest is collected.
   class Hold {
    public:
     Hold(Hold&& other) noexcept
@@ -51,12 +51,13 @@ class Store {
   [[nodiscard]] Hold add(Draft& draft);
 
   // Deletes those of the blobs that no row names. Where a hold or a backup keeps one, a later call does.
-  void sweep(const std::vector<std::string>& digests);
+  // Returns the bytes that this one freed.
+  int64_t sweep(const std::vector<std::string>& digests);
 
  private:
   void sort_out_blobs();
   bool is_named(const std::string& digest);
-  void sweep_one(const std::string& digest);
+  int64_t sweep_one(const std::string& digest);
 
   Path folder_;
   Descriptor lock_;

@@ -10,6 +10,7 @@ struct TokenRecord {
   int rights = 0;
   Lines products;
   int64_t created_at = 0, revoked_at = 0;  // 0 while it is valid.
+  bool is_suspended = false;               // It comes from a backup, and may have been revoked since.
 };
 
 // Now or ever.
@@ -22,6 +23,13 @@ bool add_token(Database& db, const std::string& digest, const std::string& name,
                const Lines& products);
 // False unless a valid token has the name.
 bool revoke_token(Database& db, const std::string& name);
+
+void suspend_tokens(Database& db);
+// Ends a suspension. False unless a token that is not revoked has the name.
+bool confirm_token(Database& db, const std::string& name);
+// Revokes those that a folder's file of revoked tokens lists, and confirms the others. Throws
+// std::runtime_error if it is no such file, or if it lacks a revocation that the catalog knows.
+void confirm_tokens_but(Database& db, const Path& revocations);
 
 // Keeps a file beside the catalog, which says that there have been tokens and lists the revoked ones, and
 // applies it to the catalog. So an older catalog lets nobody in whom the newer one kept out. For a write.

@@ -39,6 +39,11 @@ Caller Access::authenticate(std::string_view authorization, Abandoned gone) cons
     const auto token = find_token(db, sha256(secret));
     if (!token) refuse(kUnauthenticated, "this server does not know the token");
     if (token->revoked_at) refuse(kUnauthenticated, "the token '{}' has been revoked", token->name);
+    if (token->is_suspended) {
+      refuse(kUnauthenticated,
+             "the token '{}' comes from a backup, and waits for the operator's `opkiln-server token confirm`",
+             token->name);
+    }
     return Grant{token->name, static_cast<Rights>(token->rights), token->products};
   });
   return {std::move(grant), std::move(gone)};

@@ -18,7 +18,8 @@ class Error : public std::runtime_error {
     kCancelled,
     kUnauthenticated,
     kForbidden,
-    kExhausted,    // The disk or a queue is full.
+    kNoRoom,  // The disk is full, or a quota is used up.
+    kQueueFull,
     kUnavailable,  // The server is stopping.
     kInternal
   };

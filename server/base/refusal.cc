@@ -11,7 +11,7 @@ Error as_error(const std::exception& exception) {
   if (const auto* error = dynamic_cast<const Error*>(&exception)) return *error;
   const auto* failure = dynamic_cast<const std::system_error*>(&exception);
   if (failure && (failure->code().value() == ENOSPC || failure->code().value() == EDQUOT)) {
-    return {Error::Kind::kExhausted, "the server's disk is full; try again once it has room"};
+    return {Error::Kind::kNoRoom, "the server's disk is full; try again once it has room"};
   }
   if (failure && failure->code().value() == ECANCELED)
     return {Error::Kind::kCancelled, "the caller has gone"};

@@ -1,7 +1,10 @@
 // What changes from one product or release to another.
+#include <algorithm>
+
 #include "server/base/messages.h"
 #include "server/base/refusal.h"
 #include "server/fleet/fleet.h"
+#include "server/fleet/member_files.h"
 #include "server/fleet/names.h"
 #include "server/fleet/product_state.h"
 #include "server/libraries/kernel_list.h"
@@ -12,7 +15,7 @@ namespace {
 
 struct Side {
   std::string name;
-  std::map<std::string, std::string> digests;  // By member.
+  std::vector<storage::MemberRecord> members;  // By name.
   std::optional<ProductState> state;           // Of a product.
   std::vector<storage::BundleRecord> bundles;  // Of a release.
   v1::Library library;                         // Only its kernels, until it is weighed.
@@ -20,17 +23,15 @@ struct Side {
 
 Side read_side(Database& db, const Caller& caller, const std::string& name) {
   Side side{name};
-  std::vector<storage::MemberRecord> members;
   if (name.find('@') == std::string::npos) {
-    members = side.state.emplace(db, caller, name).members;
+    side.members = side.state.emplace(db, caller, name).members;
     *side.library.mutable_kernels() = list_kernels(select(side.state->usage));
   } else {
     const storage::Id release = release_named(db, caller, name).release.id;
-    members = release_members(db, release);
+    side.members = release_members(db, release);
     side.bundles = release_bundles(db, release);
     *side.library.mutable_kernels() = list_kernels(parse_selection(release_exports(db, release).selection));
   }
-  for (const storage::MemberRecord& member : members) side.digests[member.name] = member.shown_digest();
   return side;
 }
 
@@ -47,23 +48,27 @@ v1::Library weigh(const Caller& caller, const Side& side, const Variant& target,
   refuse(Error::Kind::kPrecondition, "{} has no library for {}", side.name, target.name());
 }
 
+const storage::MemberRecord* member_named(const Side& side, const std::string& name) {
+  const auto found = std::ranges::lower_bound(side.members, name, {}, &storage::MemberRecord::name);
+  return found != side.members.end() && found->name == name ? &*found : nullptr;
+}
+
+// Whether the weights were withheld makes no difference.
+bool are_alike(const storage::MemberRecord& a, const storage::MemberRecord& b) {
+  const auto content = [](const storage::WeightFile& file) { return std::tie(file.location, file.digest); };
+  return a.model.shown_digest() == b.model.shown_digest() &&
+         std::ranges::equal(a.weights, b.weights, {}, content, content);
+}
+
 void compare_members(const Side& before, const Side& after, v1::DiffResponse& response) {
-  const auto add = [&](const char* action, const std::string& name, const std::string& digest) {
-    v1::Change::Item& item = *response.add_members();
-    item.set_action(action);
-    item.set_subject(name);
-    item.set_detail(digest);
-  };
-  for (const auto& [name, digest] : after.digests) {
-    const auto old = before.digests.find(name);
-    if (old == before.digests.end()) {
-      add("add", name, digest);
-    } else if (old->second != digest) {
-      add("replace", name, digest);
-    }
+  for (const storage::MemberRecord& member : after.members) {
+    const storage::MemberRecord* old = member_named(before, member.name);
+    if (old == nullptr || !are_alike(*old, member))
+      *response.add_members() = describe_change(old == nullptr ? "add" : "replace", member);
   }
-  for (const auto& [name, digest] : before.digests) {
-    if (!after.digests.contains(name)) add("remove", name, digest);
+  for (const storage::MemberRecord& member : before.members) {
+    if (member_named(after, member.name) == nullptr)
+      *response.add_members() = describe_change("remove", member);
   }
 }
 
@@ -94,8 +99,10 @@ v1::DiffResponse Fleet::diff(const Caller& caller, const v1::DiffRequest& reques
   }
   compare_members(before, after, response);
   append(response.mutable_kernels(), compare_kernels(before.library.kernels(), after.library.kernels()));
-  response.set_bytes_before(before.library.bytes());
-  response.set_bytes_after(after.library.bytes());
+  response.set_bytes_before(shipped_bytes(before.library));
+  response.set_bytes_after(shipped_bytes(after.library));
+  response.set_models_bytes_before(models_bytes(before.members));
+  response.set_models_bytes_after(models_bytes(after.members));
   return response;
 }
 

@@ -26,6 +26,7 @@ namespace opkiln {
 class BuildQueue;
 class Planner;
 struct Bundle;
+struct Candidate;
 
 // For any number of threads.
 class Fleet {
@@ -107,8 +108,8 @@ class Fleet {
   Path scratch() const { return store_.scratch(); }
 
  private:
-  // members.cc. The first refuses what the policy does. The second puts the members' models into the catalog.
-  Usage analyze_sent(const Caller& caller, const v1::Member& member, const storage::Draft& file);
+  // members.cc. The first refuses what the policy does. The second puts the members' files into the store.
+  Usage analyze_sent(const Caller& caller, const std::string& name, const storage::Draft& file);
   void take_in(const Caller& caller, const Members& members, const ChunkSource& chunks,
                storage::Staging& staging);
 
@@ -116,8 +117,13 @@ class Fleet {
   // that are lost. No products means all.
   std::vector<std::string> catch_up(const Caller& caller, const std::vector<std::string>& products);
   std::vector<std::string> catch_up_on(const std::vector<std::string>& digests, const Abandoned& abandoned);
+  void catch_up_on_releases(const Caller& caller, const std::string& product);
   void catch_up_on_all(const Abandoned& abandoned);
   bool analyze_again(const std::string& digest, const Abandoned& abandoned);
+
+  // check.cc. Nothing of them is stored.
+  std::vector<Candidate> receive_candidates(const Caller& caller, const Members& members,
+                                            const ChunkSource& chunks);
 
   // trials.cc
   Bundle trial_bundle(const Caller& caller, const v1::DownloadRequest::Trial& request);

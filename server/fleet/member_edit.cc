@@ -3,6 +3,7 @@
 #include "server/base/messages.h"
 #include "server/base/refusal.h"
 #include "server/fleet/intake.h"
+#include "server/fleet/member_files.h"
 #include "server/fleet/names.h"
 #include "server/fleet/product_edit.h"
 #include "server/fleet/quotas.h"
@@ -28,12 +29,16 @@ storage::ProductRecord product_or_blank(Database& db, const std::string& name) {
 storage::MemberRecord member_named(Database& db, storage::Id product, const std::string& name) {
   if (auto member = find_member(db, product, name)) return *member;
   std::vector<std::string> known;
-  for (const storage::MemberRecord& member : list_members(db, product)) {
-    // An older server took names that can no longer be typed. They are found as they are shown.
-    if (printable(member.name) == name) return member;
-    known.push_back(printable(member.name));
-  }
+  for (const storage::MemberRecord& member : list_members(db, product)) known.push_back(member.name);
   refuse_unknown("member", name, known);
+}
+
+std::vector<storage::NamedModel> named_models(const std::vector<storage::MemberRecord>& members) {
+  std::vector<storage::NamedModel> named;
+  named.reserve(members.size());
+  for (const storage::MemberRecord& member : members)
+    named.push_back({member.name, member.model.id, member.weights_id});
+  return named;
 }
 
 void list(const std::set<storage::OperatorType>& types,
@@ -50,8 +55,7 @@ void list(const std::set<storage::OperatorType>& types,
 
 struct MemberEdit::Difference {
   storage::ProductRecord product;
-  std::vector<storage::MemberRecord> leaving;
-  std::vector<v1::Member> joining;
+  std::vector<storage::MemberRecord> leaving, joining;
   v1::Change change;
 };
 
@@ -79,15 +83,24 @@ MemberEdit::MemberEdit(storage::Catalog& catalog, const Caller& caller, WritePer
     : catalog_(catalog), caller_(caller), permit_(std::move(permit)), wish_(std::move(wish)), quota_(quota) {
   check_identifier("product", permit_.product());
   check_attribution(wish_.attribution);
-  catalog.read(caller.gone(), [&](Database& db) { check_quota(db, compare(db)); });
+  catalog.read(caller.gone(), [&](Database& db) {
+    const Difference difference = compare(db);
+    if (!quota_) return;
+    storage::Footprint stored(db, difference.product.id, storage::Measure::kStored);
+    for (const storage::MemberRecord& member : difference.leaving)
+      stored.remove(db, files_of(member.model, member.weights, stored.measure()));
+    for (const storage::MemberRecord& member : difference.joining)
+      stored.add(db, files_of(member.model, member.weights, stored.measure()));
+    check_quota(permit_.product(), stored, quota_);
+  });
 }
 
 MemberEdit::Difference MemberEdit::compare(Database& db) const {
   Difference difference{wish_.put.empty() ? product_named(db, caller_, permit_.product())
                                           : product_or_blank(db, permit_.product())};
   const storage::Id product = difference.product.id;
-  const auto note = [&](const char* action, const std::string& name, const std::string& digest) {
-    add_item(difference.change, action, name, digest);
+  const auto note = [&](const char* action, const storage::MemberRecord& member) {
+    *difference.change.add_items() = describe_change(action, member);
     if (difference.change.items_size() <= kMaxChangedMembers) return;
     refuse(Error::Kind::kOverLimit, "one call can add, replace or remove at most {} members; split it",
            with_commas(kMaxChangedMembers));
@@ -96,17 +109,15 @@ MemberEdit::Difference MemberEdit::compare(Database& db) const {
   for (const v1::Member& member : wish_.put) {
     if (!settled.insert(member.name()).second) continue;
     const auto old = find_member(db, product, member.name());
-    if (old && old->digest == member.digest()) continue;
+    storage::MemberRecord wanted = member_record(db, member);
+    if (old && have_same_files(*old, wanted)) continue;
     if (old) difference.leaving.push_back(*old);
-    difference.joining.push_back(member);
-    const auto model = find_model(db, member.digest());
-    const bool is_outline = model && !model->whole_digest.empty();
-    note(old ? "replace" : "add", member.name(), is_outline ? model->whole_digest : member.digest());
+    note(old ? "replace" : "add", difference.joining.emplace_back(std::move(wanted)));
   }
   const auto remove = [&](const storage::MemberRecord& member) {
     if (!settled.insert(member.name).second) return;
     difference.leaving.push_back(member);
-    note("remove", member.name, member.shown_digest());
+    note("remove", member);
   };
   for (const std::string& name : wish_.remove) remove(member_named(db, product, name));
   if (wish_.remove_other_files) {
@@ -123,30 +134,13 @@ MemberEdit::Difference MemberEdit::compare(Database& db) const {
   return difference;
 }
 
-void MemberEdit::check_quota(Database& db, const Difference& difference) const {
-  if (!quota_ || difference.joining.empty()) return;
-  Footprint footprint(db, difference.product);
-  for (const storage::MemberRecord& member : difference.leaving) footprint.remove(member.digest);
-  for (const v1::Member& member : difference.joining) footprint.add(member.digest(), member.size());
-  footprint.check(*quota_);
-}
-
 MemberEdit::Plan MemberEdit::make_plan(Database& db) const {
   Difference difference = compare(db);
   const storage::ProductRecord& product = difference.product;
-  std::vector<storage::NamedModel> leaving, joining;
-  leaving.reserve(difference.leaving.size());
-  joining.reserve(difference.joining.size());
-  for (const storage::MemberRecord& member : difference.leaving)
-    leaving.push_back({member.name, member.model});
-  for (v1::Member& member : difference.joining) {
-    const storage::ModelRecord model = find_model(db, member.digest()).value();
-    member.set_size(model.size);  // For a file that was not sent, the header could say anything.
-    joining.push_back({member.name(), model.id});
-  }
-  check_quota(db, difference);
-
-  Plan plan{product, usage_generation(db), {db, product.id, std::move(leaving), std::move(joining)}};
+  Plan plan{product,
+            usage_generation(db),
+            {db, product.id, named_models(difference.leaving), named_models(difference.joining)}};
+  check_quota(product.name, plan.members.stored(), quota_);
   if (plan.members.growth() > 0 && count_sums(db, product.id) + plan.members.growth() > kMaxSums) {
     refuse(Error::Kind::kOverLimit,
            "{} would be over the limit of {} distinct combinations of operator, version and types",
@@ -157,6 +151,9 @@ MemberEdit::Plan MemberEdit::make_plan(Database& db) const {
   stamp(difference.change, product);
   plan.history = to_json(difference.change);
   *plan.response.mutable_change() = std::move(difference.change);
+  if (const int64_t bytes = plan.members.shipped().bytes();
+      product.models_budget != 0 && bytes > product.models_budget)
+    plan.response.add_warnings(over_models_budget(product, bytes) + ", so it cannot be released");
   list(plan.members.gained(), *plan.response.mutable_added());
   list(plan.members.lost(), *plan.response.mutable_removed());
   return plan;

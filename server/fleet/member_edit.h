@@ -15,7 +15,7 @@ namespace opkiln {
 class MemberEdit {
  public:
   struct Wish {
-    std::vector<v1::Member> put;   // To add or replace, by name, digest and size. They create the product.
+    std::vector<v1::Member> put;   // To add or replace, with their files. They create the product.
     std::set<std::string> remove;  // Each must be a member.
     bool remove_other_files = false;
     v1::Attribution attribution;
@@ -26,7 +26,8 @@ class MemberEdit {
   MemberEdit(storage::Catalog& catalog, const Caller& caller, WritePermit permit, Wish wish,
              std::optional<int64_t> quota);
 
-  // The models to put must be in the catalog, and held there. `products` orders the edits of each product.
+  // The models and weights to put must be in the catalog, and held there. `products` orders the edits of each
+  // product.
   v1::ChangeResponse commit(KeyedLocks& products) const;
 
  private:
@@ -34,7 +35,6 @@ class MemberEdit {
   struct Plan;
 
   Difference compare(storage::Database& db) const;
-  void check_quota(storage::Database& db, const Difference& difference) const;
   Plan make_plan(storage::Database& db) const;
 
   storage::Catalog& catalog_;

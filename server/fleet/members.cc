@@ -8,9 +8,11 @@
 #include "server/fleet/fleet.h"
 #include "server/fleet/intake.h"
 #include "server/fleet/member_edit.h"
+#include "server/fleet/member_files.h"
 #include "server/fleet/names.h"
 #include "server/fleet/ort_version.h"
 #include "server/fleet/stored_usage.h"
+#include "server/libraries/absent_files.h"
 #include "server/libraries/selection.h"
 #include "server/ort/members.h"
 #include "storage/staging.h"
@@ -19,9 +21,13 @@ namespace opkiln {
 namespace {
 
 // FindMissingFiles has read it all, so this only catches a caller who did not ask, or a loss since.
-bool seems_whole(const storage::BlobStore& blobs, const storage::ModelRecord& model) {
+bool seems_whole(const storage::BlobStore& blobs, const std::string& digest, uint64_t size) {
   std::error_code missing;
-  return std::cmp_equal(std::filesystem::file_size(blobs.path(model.digest), missing), model.size);
+  return std::filesystem::file_size(blobs.path(digest), missing) == size;
+}
+
+[[noreturn]] void refuse_weights(const std::string& name) {
+  refuse(Error::Kind::kPrecondition, "{}: this server takes no weights; add --no-weights", name);
 }
 
 // What the uploader should know at once of a new member.
@@ -44,56 +50,71 @@ std::vector<std::string> warnings_of(const storage::ProductRecord& product, cons
 v1::FindMissingFilesResponse Fleet::find_missing_files(const Caller& caller,
                                                        const v1::FindMissingFilesRequest& request) {
   check_identifier("product", caller.may_read(request.product()).product());
-  std::set<std::string_view> present;
+  std::map<std::string, bool> is_present;  // In each of the roles in which it is asked for.
   store_.catalog().read(caller.gone(), [&](Database& db) {
-    for (const std::string& digest : request.digests()) {
-      if (visible_model(db, caller, digest)) present.insert(digest);
-    }
+    for (const std::string& digest : request.external_digests())
+      is_present[digest] = is_visible_weights(db, caller, digest);
+    for (const std::string& digest : request.digests())
+      is_present.try_emplace(digest, true).first->second &= visible_model(db, caller, digest).has_value();
   });
-  std::erase_if(present, [&](std::string_view digest) {
-    const storage::BlobState state = store_.blobs().check(std::string(digest), caller.gone());
-    if (state != storage::BlobState::kSound)
-      spdlog::warn("blob {} is {}; an upload of its file repairs it", digest, name_of(state));
-    return state != storage::BlobState::kSound;
-  });
+  for (auto& [digest, present] : is_present) {
+    const auto state = present ? store_.blobs().check(digest, caller.gone()) : storage::BlobState::kSound;
+    if (state == storage::BlobState::kSound) continue;
+    spdlog::warn("blob {} is {}; an upload of its file repairs it", digest, name_of(state));
+    present = false;
+  }
   v1::FindMissingFilesResponse response;
   response.set_refuses_weights(policy_.refuses_weights);
-  for (const std::string& digest : request.digests()) {
-    if (!present.contains(digest)) response.add_digests(digest);
+  for (const auto* digests : {&request.digests(), &request.external_digests()}) {
+    for (const std::string& digest : *digests) {
+      if (!std::exchange(is_present[digest], true)) response.add_digests(digest);
+    }
   }
   return response;
 }
 
-Usage Fleet::analyze_sent(const Caller& caller, const v1::Member& member, const storage::Draft& file) {
-  Usage usage = analyses_.analyze(member.name(), FileView(file.path()).bytes(), caller.gone());
+Usage Fleet::analyze_sent(const Caller& caller, const std::string& name, const storage::Draft& file) {
+  Usage usage = analyses_.analyze(name, FileView(file.path()).bytes(), caller.gone());
   if (policy_.refuses_weights && usage.format != MemberFormat::kConfig && usage.whole_digest.empty())
-    refuse(Error::Kind::kPrecondition, "{}: this server takes no weights; add --no-weights", member.name());
+    refuse_weights(name);
   return usage;
 }
 
 void Fleet::take_in(const Caller& caller, const Members& members, const ChunkSource& chunks,
                     storage::Staging& staging) {
-  const auto sent =
-      receive_files(members, chunks, store_.scratch(), [&](const v1::Member& member, storage::Draft& file) {
-        const auto known = staging.hold(member.digest());
-        if (known && known->format != static_cast<int>(MemberFormat::kPin)) return staging.repair(file);
-        const storage::NewModel model =
-            to_stored(member.digest(), member.size(), analyze_sent(caller, member, file));
-        check_storable(member.name(), model);
-        staging.add(file, model);
-      });
-  std::set<std::string> unsent;
-  for (const v1::Member& member : members) {
-    if (!sent.contains(member.digest())) unsent.insert(member.digest());
+  std::vector<Announced> files = announced_files(members, true);
+  for (const Announced& file : files) {
+    if (policy_.refuses_weights && !file.is_member) refuse_weights(file.name);
   }
+  const auto sent =
+      receive_files(files, chunks, store_.scratch(), [&](const Announced& file, storage::Draft& draft) {
+        if (!file.is_member) return staging.add(draft);
+        const auto known = staging.hold(file.digest);
+        if (known && known->format != static_cast<int>(MemberFormat::kPin)) return staging.add(draft);
+        const storage::NewModel model =
+            to_stored(file.digest, file.size, analyze_sent(caller, file.name, draft));
+        check_storable(file.name, model);
+        staging.add(draft, model);
+      });
+
+  std::erase_if(files, [&](const Announced& file) { return sent.contains(file.digest); });
+  std::set<std::string> unsent;
+  for (const Announced& file : files) unsent.insert(file.digest);
   staging.hold_all(unsent);
   store_.catalog().read(caller.gone(), [&](Database& db) {
-    for (const v1::Member& member : members) {
-      if (unsent.contains(member.digest()) && !seems_whole(store_.blobs(), known_model(db, caller, member)))
-        refuse_unsent(member);
+    for (const auto& [name, digest, size, is_member] : files) {
+      const bool is_there =
+          is_member ? seems_whole(store_.blobs(), digest, known_model(db, caller, name, digest).size)
+                    : is_visible_weights(db, caller, digest) && seems_whole(store_.blobs(), digest, size);
+      if (!is_there) refuse_unsent(name);
     }
   });
+
   catch_up_on(digests_of(members), caller.gone());
+  for (const v1::Member& member : members) {
+    if (member.external_files().empty()) continue;
+    staging.add(store_.catalog().read([&](Database& db) { return member_record(db, member).weights; }));
+  }
 }
 
 v1::ChangeResponse Fleet::upload(const Caller& caller, const v1::UploadRequest::Header& request,
@@ -115,8 +136,13 @@ v1::ChangeResponse Fleet::upload(const Caller& caller, const v1::UploadRequest::
     const auto product =
         find_product(db, request.product()).value_or(storage::ProductRecord{.name = request.product()});
     for (const v1::Member& member : members) {
-      const MemberUsage model = {.name = member.name(),
-                                 .usage = load_usage(db, find_model(db, member.digest()).value())};
+      const storage::MemberRecord record = member_record(db, member);
+      const MemberUsage model = {.name = member.name(), .usage = load_usage(db, record.model)};
+      if (const auto absent = absent_files(model.usage.external_files, record.weights); !absent.empty()) {
+        warnings.push_back(
+            fmt::format("{}: {}; its usage counts, but `check` refuses it and no release can load it",
+                        member.name(), describe(absent)));
+      }
       for (const std::string& warning : model.usage.warnings)
         warnings.push_back(member.name() + ": " + warning);
       std::ranges::move(warnings_of(product, model), std::back_inserter(warnings));

@@ -117,8 +117,12 @@ storage::BundleRecord bundle_of(Database& db, const FoundRelease& found, const s
 std::optional<storage::ModelRecord> visible_model(Database& db, const Caller& caller,
                                                   const std::string& digest) {
   auto model = find_model(db, digest);
-  if (model && !caller.sees_fleet() && !holds_model(db, caller.products(), model->id)) return {};
+  if (model && !caller.sees_fleet() && !storage::stores_blob(db, caller.products(), digest)) return {};
   return model;
+}
+
+bool is_visible_weights(Database& db, const Caller& caller, const std::string& digest) {
+  return is_weights_blob(db, digest) && (caller.sees_fleet() || stores_blob(db, caller.products(), digest));
 }
 
 void check_operator(Database& db, const Caller& caller, const std::string& op) {

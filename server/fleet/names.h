@@ -45,6 +45,8 @@ storage::BundleRecord bundle_of(Database& db, const FoundRelease& found, const s
 // Nothing unless one of the caller's products holds it: to know a digest is not to have the file.
 std::optional<storage::ModelRecord> visible_model(Database& db, const Caller& caller,
                                                   const std::string& digest);
+// Likewise for an external file.
+bool is_visible_weights(Database& db, const Caller& caller, const std::string& digest);
 
 std::vector<std::string> known_domains(Database& db, const Caller& caller);
 void check_operator(Database& db, const Caller& caller, const std::string& op);

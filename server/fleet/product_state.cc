@@ -5,6 +5,7 @@
 
 #include "server/base/messages.h"
 #include "server/base/refusal.h"
+#include "server/fleet/member_files.h"
 #include "server/fleet/names.h"
 #include "server/fleet/stored_usage.h"
 #include "server/libraries/kernel_list.h"
@@ -18,19 +19,11 @@ namespace {
 // The parts of `after` that are larger than in `before`, the most grown first.
 std::string describe_growth(const v1::Library& before, const v1::Library& after) {
   constexpr size_t kMaxLines = 12;
-  std::vector<std::pair<int64_t, std::string>> parts{
-      {int64_t{after.runtime_bytes()} - before.runtime_bytes(), "runtime"}};
-  for (const auto& change : compare_kernels(before.kernels(), after.kernels())) {
-    const v1::Kernel& kernel = change.after();
-    const std::string name = qualified_name(kernel.domain(), kernel.op());
-    parts.emplace_back(int64_t{kernel.bytes()} - change.before().bytes(),
-                       kernel.types().empty() ? name : name + " (" + join(kernel.types(), "; ") + ")");
-  }
-  std::erase_if(parts, [](const auto& part) { return part.first <= 0; });
-  std::sort(parts.rbegin(), parts.rend());
+  std::vector<Growth> parts = growth(before, after);
+  std::erase_if(parts, [](const Growth& part) { return part.bytes < 0; });
   parts.resize(std::min(parts.size(), kMaxLines));
   std::string lines;
-  for (const auto& [bytes, name] : parts)
+  for (const auto& [name, bytes] : parts)
     lines += fmt::format("\n{:>10}  {}", '+' + with_commas(bytes), name);
   return lines;
 }
@@ -81,20 +74,26 @@ storage::TargetRecord ProductState::target(const std::string& name) const {
   return found == targets.end() ? storage::TargetRecord{.target = name} : *found;
 }
 
+Budgets ProductState::budgets(const std::string& name) const {
+  const Variant variant = Variant::named(name);
+  const int64_t own = target(name).budget;
+  return {own != 0 ? own : target(variant.target).budget,
+          variant.api == Api::kOwn ? 0 : target(Variant{variant.target, variant.api}.name()).drop_in_budget};
+}
+
 void ProductState::check_budget(const v1::Library& library) const {
-  storage::TargetRecord state = target(library.target());
-  if (state.budget == 0) state.budget = target(Variant::named(library.target()).target).budget;
-  const Variant any_drop_in = {Variant::named(library.target()).target, Api::kOnnxRuntime};
-  state.drop_in_budget = target(any_drop_in.name()).drop_in_budget;
-  const bool is_drop_in_over = state.drop_in_budget != 0 && library.drop_in_bytes() > state.drop_in_budget;
+  const Budgets limits = budgets(library.target());
+  const bool is_drop_in_over = limits.drop_in != 0 && library.drop_in_bytes() > limits.drop_in;
   const int64_t bytes = is_drop_in_over ? library.drop_in_bytes() : library.bytes();
-  const int64_t budget = is_drop_in_over ? state.drop_in_budget : state.budget;
+  const int64_t budget = is_drop_in_over ? limits.drop_in : limits.library;
   if (budget == 0 || bytes <= budget) return;
-  const bool grew = state.delivered_bytes > 0 && library.bytes() > state.delivered_bytes;
+  const storage::TargetRecord last = target(library.target());
+  const int64_t last_bytes = is_drop_in_over ? last.delivered_drop_in_bytes : last.delivered_bytes;
   const std::string parts =
-      grew ? fmt::format("Since the last one, of {} bytes:{}", with_commas(state.delivered_bytes),
-                         describe_growth(from_json<v1::Library>(state.delivered), library))
-           : "Its largest parts:" + describe_growth({}, library);
+      last_bytes > 0 && bytes > last_bytes
+          ? fmt::format("Since the last one, of {} bytes:{}", with_commas(last_bytes),
+                        describe_growth(from_json<v1::Library>(last.delivered), library))
+          : "Its largest parts:" + describe_growth({}, library);
   refuse(Error::Kind::kPrecondition, "the {} of {} for {} takes {} bytes, {} over its budget of {}. {}",
          is_drop_in_over ? "drop-in" : "library", product.name, library.target(), with_commas(bytes),
          with_commas(bytes - budget), with_commas(budget), parts);
@@ -103,7 +102,8 @@ void ProductState::check_budget(const v1::Library& library) const {
 v1::Manifest ProductState::manifest() const {
   v1::Manifest manifest;
   manifest.set_product(product.name);
-  for (const storage::MemberRecord& member : members) *manifest.add_members() = describe_member(member);
+  for (size_t i = 0; i < members.size(); ++i)
+    *manifest.add_members() = describe_member(members[i], usage[i].usage.external_files);
   manifest.set_verification("not asked for");
   return manifest;
 }
@@ -131,6 +131,7 @@ void note_delivery(Database& db, const storage::ProductRecord& product, const v1
   storage::TargetRecord state = find_target(db, product.id, library.target());
   state.delivered = to_json(library);
   state.delivered_bytes = library.bytes();
+  state.delivered_drop_in_bytes = library.drop_in_bytes();
   put_target(db, product.id, state);
 }
 

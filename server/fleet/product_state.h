@@ -10,6 +10,11 @@
 
 namespace opkiln {
 
+// In bytes; 0 where there is none.
+struct Budgets {
+  int64_t library = 0, drop_in = 0;
+};
+
 struct ProductState {
   ProductState(storage::Database& db, const Caller& caller, const std::string& name);
 
@@ -27,6 +32,8 @@ struct ProductState {
 
   // All zero for a target that the product has never had.
   storage::TargetRecord target(const std::string& name) const;
+  // Those that bind a variant, which are its own or else its target's.
+  Budgets budgets(const std::string& variant) const;
   // Throws Error (kPrecondition), showing what grew since the library that was last delivered.
   void check_budget(const v1::Library& library) const;
 

@@ -4,24 +4,63 @@
 #include "server/base/messages.h"
 #include "server/base/refusal.h"
 #include "server/fleet/fleet.h"
+#include "server/fleet/member_files.h"
 #include "server/fleet/names.h"
 #include "server/fleet/ort_version.h"
 #include "server/fleet/product_edit.h"
 #include "server/fleet/product_state.h"
 #include "server/fleet/stored_usage.h"
 #include "server/libraries/plan.h"
+#include "server/ort/architecture.h"
 #include "storage/store.h"
+#include "support/text.h"
 
 namespace opkiln {
+namespace {
+
+// Each is read whole.
+constexpr int kMostObstacles = 200;
+
+std::string architectures_named(const std::string& text) {
+  const ort::Architectures chosen = ort::parse_architectures(split(text, ','));
+  return chosen == ort::kAllArchitectures ? "" : join(ort::names_of(chosen), ",");
+}
+
+void set_library_budget(Database& db, const storage::ProductRecord& product, const Variant& variant,
+                        const v1::SetBudgetRequest& request, ProductEdit& edit) {
+  storage::TargetRecord target = find_target(db, product.id, variant.name());
+  int64_t& budget = request.of_drop_in() ? target.drop_in_budget : target.budget;
+  if (std::exchange(budget, request.bytes()) == request.bytes()) return;
+  put_target(db, product.id, target);
+  edit.note("budget", request.of_drop_in() ? "the drop-in on " + variant.target : target.target,
+            std::to_string(budget));
+}
+
+void set_models_budget(Database& db, storage::ProductRecord product, const v1::SetBudgetRequest& request,
+                       ProductEdit& edit) {
+  if (!request.target().empty() || request.bytes() != 0 || request.of_drop_in())
+    refuse(Error::Kind::kInvalid, "a budget for the models is for no target and no library");
+  const auto bytes = static_cast<int64_t>(std::min<uint64_t>(request.models_bytes(), INT64_MAX));
+  if (std::exchange(product.models_budget, bytes) == bytes) return;
+  put_settings(db, product);
+  edit.note("budget", "the models", std::to_string(bytes));
+}
+
+}  // namespace
 
 v1::ListProductsResponse Fleet::list_products(const Caller& caller, const v1::ListProductsRequest&) {
   v1::ListProductsResponse response;
   store_.catalog().read(caller.gone(), [&](Database& db) {
+    const std::set<storage::Id> obstructed = products_with_obstacles(db);
     for (const storage::ProductRecord& record : products_named(db, caller, {})) {
       v1::Product& product = *response.add_products();
       product.set_name(record.name);
       product.set_revision(record.revision);
       product.set_ort_version(record.ort_version);
+      append(product.mutable_architectures(), split(record.architectures, ','));
+      product.set_models_bytes(storage::Footprint(db, record.id, storage::Measure::kShipped).bytes());
+      product.set_models_budget(record.models_budget);
+      product.set_has_obstacles(obstructed.contains(record.id));
       product.set_members(count_members(db, record.id));
       const auto releases = storage::list_releases(db, record.id);
       product.set_live_releases(std::count_if(releases.begin(), releases.end(),
@@ -30,6 +69,7 @@ v1::ListProductsResponse Fleet::list_products(const Caller& caller, const v1::Li
         v1::Product::TargetState& state = *product.add_targets();
         state.set_target(target.target);
         state.set_bytes(target.delivered_bytes);
+        state.set_drop_in_bytes(target.delivered_drop_in_bytes);
         state.set_budget(target.budget);
         state.set_drop_in_budget(target.drop_in_budget);
       }
@@ -40,15 +80,23 @@ v1::ListProductsResponse Fleet::list_products(const Caller& caller, const v1::Li
 
 v1::ListMembersResponse Fleet::list_members(const Caller& caller, const v1::ListMembersRequest& request) {
   v1::ListMembersResponse response;
-  const auto members = store_.catalog().read(caller.gone(), [&](Database& db) {
+  if (request.has_release()) {
+    catch_up_on_releases(caller, ReleaseName(request.release()).product);
+  } else {
+    catch_up(caller, {request.product()});
+  }
+  store_.catalog().read(caller.gone(), [&](Database& db) {
+    const auto describe_all = [&](const std::vector<storage::MemberRecord>& members) {
+      for (const storage::MemberRecord& member : members)
+        *response.add_members() = describe_member(member, load_external_files(db, member.model));
+    };
     if (request.has_release())
-      return release_members(db, release_named(db, caller, request.release()).release.id);
+      return describe_all(release_members(db, release_named(db, caller, request.release()).release.id));
     const storage::ProductRecord product = product_named(db, caller, request.product());
-    const std::vector<MemberUsage> usage = load_condensed(db, {product});
-    append(response.mutable_obstacles(), describe_misses(select(usage), usage));
-    return storage::list_members(db, product.id);
+    describe_all(storage::list_members(db, product.id));
+    const auto obstacles = load_members(db, product.name, list_obstacles(db, product.id, kMostObstacles));
+    append(response.mutable_obstacles(), describe_misses(select(obstacles), obstacles));
   });
-  for (const storage::MemberRecord& member : members) *response.add_members() = describe_member(member);
   return response;
 }
 
@@ -66,14 +114,11 @@ v1::ChangeResponse Fleet::set_budget(const Caller& caller, const v1::SetBudgetRe
   return store_.catalog().write([&](Database& db) {
     const storage::ProductRecord product = product_named(db, caller, request.product());
     ProductEdit edit(db, permit, request.attribution());
-    const Variant variant =
-        planner_.variant(request.target(), request.of_drop_in() ? Api::kOnnxRuntime : Api::kOwn);
-    storage::TargetRecord target = find_target(db, product.id, variant.name());
-    int64_t& budget = request.of_drop_in() ? target.drop_in_budget : target.budget;
-    if (std::exchange(budget, request.bytes()) != request.bytes()) {
-      put_target(db, product.id, target);
-      edit.note("budget", request.of_drop_in() ? "the drop-in on " + variant.target : target.target,
-                std::to_string(budget));
+    if (request.has_models_bytes()) {
+      set_models_budget(db, product, request, edit);
+    } else {
+      const Api api = request.of_drop_in() ? Api::kOnnxRuntime : Api::kOwn;
+      set_library_budget(db, product, planner_.variant(request.target(), api), request, edit);
     }
     return edit.finish();
   });
@@ -82,18 +127,22 @@ v1::ChangeResponse Fleet::set_budget(const Caller& caller, const v1::SetBudgetRe
 v1::ChangeResponse Fleet::set_product(const Caller& caller, const v1::SetProductRequest& request) {
   const WritePermit permit = caller.may<Rights::kWrite>(request.product(), "changing a setting");
   check_identifier("product", request.product());
-  if (!request.has_ort_version()) refuse(Error::Kind::kInvalid, "no setting was given");
+  if (!request.has_ort_version() && !request.has_architectures())
+    refuse(Error::Kind::kInvalid, "no setting was given");
   const OrtVersion chosen(request.ort_version());
   // A version that is newer than all known is kept as it is, for a later server to know.
   const std::string version = chosen.is_pinned ? ort::Runtime::minor_version(request.ort_version()) : "";
 
   v1::ChangeResponse response = store_.catalog().write([&](Database& db) {
-    const storage::ProductRecord product = find_or_add_product(db, request.product());
+    storage::ProductRecord product = find_or_add_product(db, request.product());
     ProductEdit edit(db, permit, request.attribution());
-    if (product.ort_version != version) {
-      set_ort_version(db, product.id, version);
-      edit.note("set", "ort-version", version);
-    }
+    const auto set = [&](const char* name, std::string& setting, const std::string& value) {
+      if (std::exchange(setting, value) != value) edit.note("set", name, value);
+    };
+    if (request.has_ort_version()) set("ort-version", product.ort_version, version);
+    if (request.has_architectures())
+      set("architectures", product.architectures, architectures_named(request.architectures()));
+    put_settings(db, product);
     return edit.finish();
   });
   append(response.mutable_warnings(), chosen.warnings);

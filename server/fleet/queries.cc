@@ -158,8 +158,7 @@ v1::WhyResponse Fleet::member_uses(const Caller& caller, const std::string& prod
     const storage::ProductRecord record = product_named(db, caller, product);
     const auto found = find_member(db, record.id, member);
     if (!found) refuse_unknown("member", member, {});
-    const Usage usage = load_usage(db, find_model(db, found->digest).value());
-    for (const ort::NeededRow& row : needed_rows(record, usage))
+    for (const ort::NeededRow& row : needed_rows(record, load_usage(db, found->model)))
       *response.add_uses() = describe_use(product, member, row);
   });
   return response;

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "storage/products.h"
+#include "storage/footprint.h"
 
 namespace opkiln {
 
@@ -20,25 +20,7 @@ struct Quotas {
   }
 };
 
-// The files of a product's members and releases, as a change is made to them. Each counts once.
-class Footprint {
- public:
-  Footprint(storage::Database& db, const storage::ProductRecord& product);
-
-  void add(const std::string& digest, int64_t size);
-  void remove(const std::string& digest);
-
-  // Throws Error (kExhausted) if they have grown, and are over the quota.
-  void check(int64_t quota) const;
-
- private:
-  struct File {
-    int64_t size = 0, holders = 0;
-  };
-
-  std::string product_;
-  std::map<std::string, File> files_;  // By digest.
-  int64_t bytes_ = 0, bytes_before_ = 0;
-};
+// Throws Error (kNoRoom) if what the product stores has grown, and is over the quota.
+void check_quota(const std::string& product, const storage::Footprint& stored, std::optional<int64_t> quota);
 
 }  // namespace opkiln

@@ -32,7 +32,9 @@ bool Fleet::analyze_again(const std::string& digest, const Abandoned& abandoned)
     // What was accepted once stays usable.
     const std::string warning =
         "its usage is an older server's, as this one refuses it: " + printable(error.what());
-    store_.catalog().write([&](Database& db) { keep_analysis(db, old->id, analyzer_stamp(), warning); });
+    store_.catalog().write([&](Database& db) {
+      keep_analysis(db, old->id, analyzer_stamp(), is_obstacle(load_usage(db, *old)), warning);
+    });
     return true;
   }
   intern_ahead(store_.catalog(), model, abandoned);
@@ -59,6 +61,14 @@ std::vector<std::string> Fleet::catch_up(const Caller& caller, const std::vector
     return members_analyzed_otherwise(db, analyzer_stamp(), ids_of(products_named(db, caller, products)));
   });
   return catch_up_on(stale, caller.gone());
+}
+
+void Fleet::catch_up_on_releases(const Caller& caller, const std::string& product) {
+  if (has_caught_up_) return;
+  const auto stale = store_.catalog().read(caller.gone(), [&](Database& db) {
+    return released_models_analyzed_otherwise(db, analyzer_stamp(), product_named(db, caller, product).id);
+  });
+  catch_up_on(stale, caller.gone());
 }
 
 void Fleet::catch_up_on_all(const Abandoned& abandoned) {

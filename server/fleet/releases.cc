@@ -6,11 +6,15 @@
 #include "server/fleet/export_source.h"
 #include "server/fleet/fleet.h"
 #include "server/fleet/intake.h"
+#include "server/fleet/member_files.h"
 #include "server/fleet/names.h"
 #include "server/fleet/product_edit.h"
 #include "server/fleet/product_state.h"
+#include "server/libraries/absent_files.h"
 #include "server/libraries/bundle.h"
+#include "server/libraries/target_limits.h"
 #include "server/libraries/verify.h"
+#include "support/text.h"
 
 namespace opkiln {
 namespace {
@@ -23,11 +27,13 @@ v1::Release describe_release(Database& db, const FoundRelease& found) {
   release.mutable_created()->set_seconds(found.release.created_at);
   release.set_retired(found.release.retired);
   release.set_ort_version(found.release.ort_version);
+  append(release.mutable_architectures(), split(found.release.architectures, ','));
   for (const storage::BundleRecord& record : release_bundles(db, found.release.id)) {
     v1::Release::Bundle& bundle = *release.add_bundles();
     bundle.set_target(record.target);
     bundle.set_digest(record.archive);
     bundle.set_library_bytes(record.library_bytes);
+    bundle.set_drop_in_bytes(record.drop_in_bytes);
   }
   return release;
 }
@@ -46,16 +52,18 @@ std::optional<v1::Release> made_before(Database& db, const ReleaseName& name,
   return {};
 }
 
+std::vector<storage::MemberRecord> member_records(Database& db, const Members& files) {
+  std::vector<storage::MemberRecord> members;
+  for (const v1::Member& file : files) members.push_back(member_record(db, file));
+  return members;
+}
+
 // The product as it would be with its pins and these files. One that does not exist has the id 0.
 ProductState with_files(Database& db, const std::string& name, const Members& files) {
   storage::ProductRecord product = find_product(db, name).value_or(storage::ProductRecord{.name = name});
   std::vector<storage::MemberRecord> members = list_members(db, product.id);
   std::erase_if(members, [](const auto& member) { return !member.name.starts_with(kPinPrefix); });
-  for (const v1::Member& file : files) {
-    const storage::ModelRecord model = find_model(db, file.digest()).value();
-    members.push_back({file.name(), model.id, model.digest, model.size, model.format, model.global_types,
-                       model.all_operators, model.warnings, model.whole_digest, model.whole_size});
-  }
+  std::ranges::move(member_records(db, files), std::back_inserter(members));
   std::ranges::sort(members, {}, &storage::MemberRecord::name);
   return {db, std::move(product), std::move(members)};
 }
@@ -64,20 +72,37 @@ ProductState with_files(Database& db, const std::string& name, const Members& fi
 void check_still_there(Database& db, const ProductState& state) {
   const auto product = find_product(db, state.product.name);
   bool whole = state.product.id == 0 || (product && product->id == state.product.id);
-  for (const storage::MemberRecord& member : state.members) whole = whole && find_model(db, member.digest);
+  for (const storage::MemberRecord& member : state.members)
+    whole = whole && find_model(db, member.model.digest) && find_weights(db, member.weights);
   if (!whole)
     refuse(Error::Kind::kAborted, "{} or one of its models was removed meanwhile", state.product.name);
 }
 
-void check_quota(Database& db, const ProductState& state, const std::vector<storage::BundleRecord>& bundles,
-                 int64_t quota) {
-  Footprint footprint(db, state.product);
-  for (const storage::MemberRecord& member : state.members) footprint.add(member.digest, member.size);
-  for (const storage::BundleRecord& bundle : bundles) footprint.add(bundle.archive, bundle.size);
-  footprint.check(quota);
+// A line for each member that the server could not load, or that a library of the release cannot.
+std::vector<std::string> members_not_loaded(const v1::CreateReleaseRequest& request,
+                                            const ProductState& state, const std::set<std::string>& targets,
+                                            Planner& planner) {
+  const bool verifies = !targets.empty() && !request.no_verify();
+  std::vector<std::string> lines;
+  for (size_t i = 0; i < state.members.size(); ++i) {
+    const storage::MemberRecord& member = state.members[i];
+    const Usage& usage = state.usage[i].usage;
+    const std::string lack = lack_of_weights(member, usage);
+    if (verifies ? !lack.empty() : !absent_files(usage.external_files, member.weights).empty())
+      lines.push_back(fmt::format("{} could not be loaded: {}", member.name, lack));
+  }
+  for (const std::string& name : targets) {
+    const Target target = planner.known_of(name);
+    for (const MemberUsage& member : state.usage) {
+      for (const std::string& reason : limits_passed(target, member.usage))
+        lines.push_back(fmt::format("{} cannot be loaded on {}: {}", member.name, name, reason));
+    }
+  }
+  return lines;
 }
 
 std::set<std::string> choose_targets(const v1::CreateReleaseRequest& request, const ProductState& state,
+                                     const std::vector<storage::BundleRecord>& last_release,
                                      Planner& planner) {
   std::set<std::string> names;
   if (request.no_library()) {
@@ -89,6 +114,9 @@ std::set<std::string> choose_targets(const v1::CreateReleaseRequest& request, co
   if (!names.empty()) return names;
   for (const storage::TargetRecord& record : state.targets)
     names.insert(planner.variant(record.target).name());
+  if (!names.empty()) return names;
+  for (const storage::BundleRecord& bundle : last_release)
+    names.insert(planner.variant(bundle.target).name());
   return names.empty() ? std::set{planner.variant("").name()} : names;
 }
 
@@ -117,7 +145,7 @@ struct Libraries {
     holds.push_back(store.add(archive));
     const v1::Library& library = bundle.manifest.library();
     bundles.push_back({library.target(), bundle.digest, std::ssize(bundle.archive), library.bytes(),
-                       to_json(bundle.manifest), is_twin});
+                       to_json(bundle.manifest), is_twin, library.drop_in_bytes()});
   }
 
   std::vector<storage::BundleRecord> bundles;
@@ -172,10 +200,16 @@ v1::Release Fleet::create_release(const Caller& caller, const v1::CreateReleaseR
   const auto find_earlier = [&](Database& db) { return made_before(db, name, request.request_key()); };
   if (const auto earlier = store_.catalog().read(caller.gone(), find_earlier)) return *earlier;
 
+  const std::optional<int64_t> quota = policy_.quotas.of(name.product);
   const bool has_files = !request.members().empty();
   storage::Staging staging(store_, caller.gone());
   if (has_files) {
     check_members(request.members());
+    // So that no file is sent in vain.
+    store_.catalog().read(caller.gone(), [&](Database& db) {
+      const storage::Id product = find_product(db, name.product).value_or(storage::ProductRecord()).id;
+      check_quota(name.product, with_release(db, product, member_records(db, request.members()), {}), quota);
+    });
     take_in(caller, request.members(), chunks, staging);
   }
   const std::vector<std::string> warnings =
@@ -184,9 +218,16 @@ v1::Release Fleet::create_release(const Caller& caller, const v1::CreateReleaseR
     return has_files ? with_files(db, name.product, request.members())
                      : ProductState(db, caller, name.product);
   });
+  if (const int64_t bytes = models_bytes(state.members), budget = state.product.models_budget;
+      budget != 0 && bytes > budget)
+    refuse(Error::Kind::kPrecondition, "{}", over_models_budget(state.product, bytes));
+  const auto last_release = store_.catalog().read([&](Database& db) {
+    const auto releases = storage::list_releases(db, state.product.id);
+    return release_bundles(db, releases.empty() ? 0 : releases.back().id);
+  });
 
   const ExportSource source(state.product, state.usage, request.options());
-  const std::set<std::string> targets = choose_targets(request, state, planner_);
+  const std::set<std::string> targets = choose_targets(request, state, last_release, planner_);
   const Optimize optimize = parse_optimize(request.optimize());
   const Selection selection = targets.empty()
                                   ? select(state.usage, source.options.global_types, optimize)
@@ -202,15 +243,19 @@ v1::Release Fleet::create_release(const Caller& caller, const v1::CreateReleaseR
     caller.check_present();
     if (auto earlier = find_earlier(db)) return *earlier;
     check_still_there(db, state);
-    if (const auto quota = policy_.quotas.of(name.product)) check_quota(db, state, libraries.bundles, *quota);
     storage::ProductRecord product = state.product;
     product.id = find_or_add_product(db, name.product).id;
+    check_quota(name.product, with_release(db, product.id, state.members, libraries.bundles), quota);
     ProductEdit edit(db, permit, request.attribution());
-    const storage::ReleaseRecord wanted = {.name = name.name,
-                                           .ort_version = std::string(source.version.runtime->version()),
-                                           .request_key = request.request_key()};
+    const storage::ReleaseRecord wanted = {
+        .name = name.name,
+        .ort_version = std::string(source.version.runtime->version()),
+        .request_key = request.request_key(),
+        .architectures = join(ort::names_of(source.options.architectures), ",")};
     const auto release = add_release(db, product, wanted, state.members, exports, libraries.bundles);
-    for (const v1::Library& library : libraries.delivered) note_delivery(db, product, library);
+    if (!has_files) {
+      for (const v1::Library& library : libraries.delivered) note_delivery(db, product, library);
+    }
     edit.note("release", name.name);
     edit.finish();
     return describe_release(db, {product, release});
@@ -218,6 +263,7 @@ v1::Release Fleet::create_release(const Caller& caller, const v1::CreateReleaseR
   staging.keep();
   append(made.mutable_warnings(), source.version.warnings);
   append(made.mutable_warnings(), warnings);
+  append(made.mutable_warnings(), members_not_loaded(request, state, targets, planner_));
   return made;
 }
 

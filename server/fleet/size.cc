@@ -3,9 +3,11 @@
 
 #include "server/base/messages.h"
 #include "server/fleet/fleet.h"
+#include "server/fleet/member_files.h"
 #include "server/fleet/names.h"
 #include "server/fleet/product_state.h"
 #include "server/fleet/stored_usage.h"
+#include "server/libraries/kernel_list.h"
 #include "server/libraries/queue.h"
 
 namespace opkiln {
@@ -77,7 +79,9 @@ v1::SizeResponse Fleet::size(const Caller& caller, const v1::SizeRequest& reques
   v1::SizeResponse response;
   if (request.has_release()) {
     const storage::BundleRecord bundle = store_.catalog().read(caller.gone(), [&](Database& db) {
-      return bundle_of(db, release_named(db, caller, request.release()), request.target());
+      const FoundRelease found = release_named(db, caller, request.release());
+      response.set_models_bytes(models_bytes(release_members(db, found.release.id)));
+      return bundle_of(db, found, request.target());
     });
     *response.mutable_library() = from_json<v1::Manifest>(bundle.manifest).library();
     return response;
@@ -90,7 +94,10 @@ v1::SizeResponse Fleet::size(const Caller& caller, const v1::SizeRequest& reques
   const Selection whole =
       state.complete_selection({}, state.delivered_for(target.name(), request.optimize()));
   *response.mutable_library() = builds_.obtain(caller, request.product(), whole, target).library;
-  response.set_budget(state.target(target.name()).budget);
+  response.set_budget(state.budgets(target.name()).library);
+  response.set_drop_in_budget(state.budgets(target.name()).drop_in);
+  response.set_models_bytes(models_bytes(state.members));
+  response.set_models_budget(state.product.models_budget);
   if (request.skip_savings() || state.members.size() < 2) return response;
 
   const auto smaller = selections_without_each(state.usage, whole, caller);
@@ -102,8 +109,8 @@ v1::SizeResponse Fleet::size(const Caller& caller, const v1::SizeRequest& reques
     if (!smaller.contains(i)) continue;
     const v1::Library& with = response.library();
     const v1::Library without = builds_.obtain(caller, request.product(), smaller.at(i), target).library;
-    savings[i].set_file_bytes(with.bytes() - without.bytes());
-    savings[i].set_bytes(savings[i].file_bytes() - (with.padding_bytes() - without.padding_bytes()));
+    savings[i].set_file_bytes(shipped_bytes(with) - shipped_bytes(without));
+    savings[i].set_bytes((with.bytes() - with.padding_bytes()) - (without.bytes() - without.padding_bytes()));
     for (const auto& [id, choice] : whole.kernels) {
       const auto rest = smaller.at(i).kernels.find(id);
       if (rest == smaller.at(i).kernels.end() || rest->second != choice) savings[i].add_kernels(id);

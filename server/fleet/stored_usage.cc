@@ -1,15 +1,12 @@
 #include "server/fleet/stored_usage.h"
 
 #include <algorithm>
-#include <array>
-#include <climits>
 #include <map>
 #include <set>
 #include <tuple>
 #include <utility>
 
-#include "opkiln/v1/members.pb.h"
-#include "server/base/messages.h"
+#include "server/libraries/selection.h"
 #include "support/text.h"
 
 namespace opkiln {
@@ -17,22 +14,24 @@ namespace {
 
 using storage::Database;
 
-// All but the rows, from a ModelRecord or a MemberRecord.
-template <class Record>
-Usage outline_of(const Record& record) {
+// What the model's own record says.
+Usage header_of(const storage::ModelRecord& record) {
   Usage usage{.format = static_cast<MemberFormat>(record.format),
               .all_operators = record.all_operators,
-              .warnings = record.warnings};
+              .warnings = record.warnings,
+              .ir_version = record.ir_version,
+              .extras = ExtraSet::from_bits(record.extras),
+              .largest_tensor = record.largest_tensor};
   if (record.global_types >= 0) usage.global_types = TypeSet::from_bits(record.global_types);
+  if (record.onnx_opset != 0) usage.opsets.emplace(model::kOnnxDomain, record.onnx_opset);
+  if (record.ml_opset != 0) usage.opsets.emplace(kMlDomain, record.ml_opset);
   return usage;
 }
 
-// What a file says of itself is stored as rows without an operator, with these numbers for origins.
-constexpr int kIrVersion = 100, kImportedOpset = 101, kDemand = 102, kExtras = 103;
-// A config's rows that differ only in their versions are stored as one, with a last output that lists those.
-constexpr int kConfigRows = 104;
-// A signature's `features` also hold its pattern and its opset.
-constexpr int kPatternShift = 24, kOpsetShift = 32;
+int opset_of(const Usage& usage, std::string_view domain) {
+  const auto imported = usage.opsets.find(domain);
+  return imported == usage.opsets.end() ? 0 : imported->second;
+}
 
 std::vector<ValueType> parse_types(const storage::Lines& texts) {
   std::vector<ValueType> types;
@@ -41,69 +40,26 @@ std::vector<ValueType> parse_types(const storage::Lines& texts) {
   return types;
 }
 
-// Its operator is stored with its phrase, so that no query for that operator finds it.
-storage::UsageRecord record_of(const Demand& demand) {
-  return {.domain = demand.domain,
-          .version = demand.version,
-          .inputs = {demand.op, demand.what},
-          .features = demand.revision << CHAR_BIT | static_cast<int>(demand.kind),
-          .origin = kDemand,
-          .node_names = demand.node_names};
-}
-
-Demand demand_from(storage::UsageRecord record) {
-  return {static_cast<Demand::Kind>(record.features & UINT8_MAX),
-          std::move(record.domain),
-          record.inputs.at(0),
-          record.version,
-          record.inputs.at(1),
-          static_cast<int>(record.features >> CHAR_BIT),
-          std::move(record.node_names)};
-}
-
-void add_record(Usage& usage, storage::UsageRecord record) {
-  if (record.origin == kIrVersion) {
-    usage.ir_version = record.version;
-  } else if (record.origin == kImportedOpset) {
-    usage.opsets[record.domain] = record.version;
-  } else if (record.origin == kDemand) {
-    usage.demands.push_back(demand_from(std::move(record)));
-  } else if (record.origin == kExtras) {
-    usage.extras |= ExtraSet::from_bits(record.features);
-  } else if (record.origin == kConfigRows) {
-    const std::vector<std::string> versions = split(record.outputs.back(), ',');
-    record.outputs.pop_back();
-    record.origin = static_cast<int>(Origin::kConfig);
-    for (const std::string& version : versions) {
-      record.version = std::stoi(version);
-      add_record(usage, record);
-    }
-  } else {
-    usage.rows.push_back({std::move(record.domain), std::move(record.op), record.version,
-                          parse_types(record.inputs), parse_types(record.outputs),
-                          FeatureSet::from_bits(record.features) & kAllFeatures,
-                          static_cast<Origin>(record.origin), record.nodes, std::move(record.node_names),
-                          static_cast<int>(record.features >> kOpsetShift),
-                          static_cast<Pattern>(record.features >> kPatternShift & UINT8_MAX)});
-  }
+void add_rows(Usage& usage, storage::UsageRecord record) {
+  storage::Signature& s = record.signature;
+  usage.rows.push_back({std::move(s.domain), std::move(s.op), static_cast<int>(s.versions.at(0)),
+                        parse_types(s.inputs), parse_types(s.outputs), FeatureSet::from_bits(s.features),
+                        static_cast<Origin>(s.origin), record.nodes, std::move(record.node_names), s.opset,
+                        static_cast<Pattern>(s.pattern), std::move(s.attributes)});
+  for (const int64_t version : std::span(s.versions).subspan(1))
+    usage.rows.emplace_back(UsageRow(usage.rows.back())).version = static_cast<int>(version);
 }
 
 // A line of a config names each of its operators in each of its opsets, which would take far more rows than
 // the text has bytes.
 std::vector<storage::NewUsage> with_versions_folded(std::vector<storage::NewUsage> records) {
   std::vector<storage::NewUsage> folded;
-  std::map<std::tuple<std::string, std::string, storage::Lines, storage::Lines>, size_t> places;
+  std::map<storage::Signature, size_t> places;  // By all but the versions.
   for (storage::NewUsage& row : records) {
-    const storage::UsageRecord& r = row.record;
-    const auto [place, is_new] = places.try_emplace({r.domain, r.op, r.inputs, r.outputs}, folded.size());
-    if (is_new) {
-      folded.push_back(std::move(row));
-      continue;
-    }
-    storage::UsageRecord& first = folded[place->second].record;
-    if (std::exchange(first.origin, kConfigRows) != kConfigRows)
-      first.outputs.push_back(std::to_string(first.version));
-    first.outputs.back() += ',' + std::to_string(r.version);
+    const int64_t version = std::exchange(row.record.signature.versions, {}).front();
+    const auto [place, is_new] = places.try_emplace(row.record.signature, folded.size());
+    if (is_new) folded.push_back(std::move(row));
+    folded[place->second].record.signature.versions.push_back(version);
   }
   return folded;
 }
@@ -111,30 +67,21 @@ std::vector<storage::NewUsage> with_versions_folded(std::vector<storage::NewUsag
 std::vector<storage::NewUsage> records_of(const Usage& usage) {
   std::vector<storage::NewUsage> records;
   for (const UsageRow& row : usage.rows) {
-    const int64_t features = row.features.bits | static_cast<int64_t>(row.pattern) << kPatternShift |
-                             int64_t{row.opset} << kOpsetShift;
-    records.push_back({{row.domain, row.op, row.version, texts(row.inputs), texts(row.outputs), features,
-                        static_cast<int>(row.origin), row.nodes, row.node_names},
+    storage::Signature signature{row.domain,
+                                 row.op,
+                                 {row.version},
+                                 texts(row.inputs),
+                                 texts(row.outputs),
+                                 row.opset,
+                                 static_cast<int>(row.pattern),
+                                 row.features.bits,
+                                 static_cast<int>(row.origin),
+                                 row.attributes};
+    records.push_back({{std::move(signature), row.nodes, row.node_names},
                        is_stated(row.origin),
                        is_stated(row.origin) ? types_in(row) : storage::Lines()});
   }
-  if (usage.format == MemberFormat::kConfig) return with_versions_folded(std::move(records));
-  if (usage.ir_version != 0)
-    records.push_back(
-        {{.domain = std::string(model::kOnnxDomain), .version = usage.ir_version, .origin = kIrVersion},
-         false});
-  for (const auto& [domain, opset] : usage.opsets)
-    records.push_back({{.domain = domain, .version = opset, .origin = kImportedOpset}, false});
-  for (const Demand& demand : usage.demands) records.push_back({record_of(demand), false});
-  if (!usage.extras.empty()) records.push_back({{.features = usage.extras.bits, .origin = kExtras}, false});
-  return records;
-}
-
-template <class Record>
-Usage whole(Database& db, const Record& record, storage::Id model) {
-  Usage usage = outline_of(record);
-  for (storage::UsageRecord& row : model_usage(db, model)) add_record(usage, std::move(row));
-  return usage;
+  return usage.format == MemberFormat::kConfig ? with_versions_folded(std::move(records)) : records;
 }
 
 storage::Ids product_ids(const std::vector<storage::ProductRecord>& products) {
@@ -156,11 +103,11 @@ std::vector<MemberUsage> with_rows(Database& db, const std::vector<storage::Prod
   auto row = rows.begin();
   for (size_t index = 0; index < products.size(); ++index) {
     for (storage::MemberRecord& record : records[index]) {
-      Usage usage = outline_of(record);
+      Usage usage = header_of(record.model);
       for (; row != rows.end() && row->product == index && row->member == record.name; ++row)
-        add_record(usage, std::move(row->record));
+        add_rows(usage, std::move(row->record));
       members.push_back(
-          {products[index].name, std::move(record.name), record.shown_digest(), std::move(usage)});
+          {products[index].name, std::move(record.name), record.model.shown_digest(), std::move(usage)});
     }
   }
   return members;
@@ -183,13 +130,14 @@ Usage analyze_file(std::string_view name, std::string_view content, const Allowa
     row.domain = printable(row.domain);
     row.op = printable(row.op);
     make_printable(row.node_names);
+    make_printable(row.attributes);
   }
   return usage;
 }
 
 bool is_stated(Origin origin) {
-  return origin != Origin::kExpansion && origin != Origin::kExtendedOptimizer &&
-         origin != Origin::kLayoutOptimizer && origin != Origin::kPattern;
+  return origin == Origin::kNode || origin == Origin::kSavedOptimization || origin == Origin::kConfig ||
+         origin == Origin::kPin;
 }
 
 std::vector<std::string> types_in(const UsageRow& row) {
@@ -206,25 +154,73 @@ std::vector<std::string> types_in(const UsageRow& row) {
   return {types.begin(), types.end()};
 }
 
+bool is_obstacle(const Usage& usage) {
+  static const Selection everything = select_all();
+  const MemberUsage member{.usage = usage};
+  return !misses(everything, {&member, 1}).empty();
+}
+
 storage::NewModel to_stored(const std::string& digest, uint64_t size, const Usage& usage) {
-  const storage::ModelRecord model{
-      .digest = digest,
-      .size = static_cast<int64_t>(size),
-      .analyzer = analyzer_stamp(),
-      .format = static_cast<int>(usage.format),
-      .global_types = usage.global_types ? int64_t{usage.global_types->bits} : -1,
-      .all_operators = usage.all_operators,
-      .warnings = usage.warnings,
-      .whole_digest = usage.whole_digest,
-      .whole_size = static_cast<int64_t>(usage.whole_size)};
-  return {model, records_of(usage)};
+  storage::NewModel model{{.digest = digest,
+                           .size = static_cast<int64_t>(size),
+                           .analyzer = analyzer_stamp(),
+                           .format = static_cast<int>(usage.format),
+                           .ships = usage.format == MemberFormat::kOnnx || usage.format == MemberFormat::kOrt,
+                           .global_types = usage.global_types ? int64_t{usage.global_types->bits} : -1,
+                           .all_operators = usage.all_operators,
+                           .warnings = usage.warnings,
+                           .whole_digest = usage.whole_digest,
+                           .whole_size = static_cast<int64_t>(usage.whole_size),
+                           .ir_version = usage.ir_version,
+                           .onnx_opset = opset_of(usage, model::kOnnxDomain),
+                           .ml_opset = opset_of(usage, kMlDomain),
+                           .extras = usage.extras.bits,
+                           .largest_tensor = usage.largest_tensor,
+                           .is_obstacle = is_obstacle(usage)},
+                          records_of(usage)};
+  for (const Demand& d : usage.demands) {
+    model.demands.push_back(
+        {static_cast<int>(d.kind), d.domain, d.op, d.version, d.what, d.revision, d.node_names});
+  }
+  for (const Port& port : usage.interface) {
+    model.ports.push_back({static_cast<int>(port.role), port.name, port.type.text(), port.shape.has_value(),
+                           port.shape.value_or(storage::Numbers())});
+  }
+  for (const ExternalFile& file : usage.external_files)
+    model.locations.push_back({file.location, static_cast<int64_t>(file.least_size)});
+  return model;
 }
 
 storage::Id store_usage(Database& db, const std::string& digest, uint64_t size, const Usage& usage) {
   return put_model(db, to_stored(digest, size, usage));
 }
 
-Usage load_usage(Database& db, const storage::ModelRecord& model) { return whole(db, model, model.id); }
+std::vector<Port> load_interface(Database& db, const storage::ModelRecord& model) {
+  std::vector<Port> ports;
+  for (storage::PortRecord& port : model_ports(db, model.id)) {
+    ports.push_back({static_cast<Port::Role>(port.role), std::move(port.name), ValueType::parse(port.type),
+                     port.has_shape ? std::optional(std::move(port.shape)) : std::nullopt});
+  }
+  return ports;
+}
+
+std::vector<ExternalFile> load_external_files(Database& db, const storage::ModelRecord& model) {
+  std::vector<ExternalFile> files;
+  for (storage::LocationRecord& file : model_locations(db, model.id))
+    files.push_back({std::move(file.location), static_cast<uint64_t>(file.least_size)});
+  return files;
+}
+
+Usage load_usage(Database& db, const storage::ModelRecord& model) {
+  Usage usage = header_of(model);
+  for (storage::UsageRecord& record : model_usage(db, model.id)) add_rows(usage, std::move(record));
+  for (storage::DemandRecord& d : model_demands(db, model.id)) {
+    usage.demands.push_back({static_cast<Demand::Kind>(d.kind), std::move(d.domain), std::move(d.op),
+                             d.version, std::move(d.what), d.revision, std::move(d.node_names)});
+  }
+  usage.external_files = load_external_files(db, model);
+  return usage;
+}
 
 std::vector<MemberUsage> load_members(Database& db, const std::vector<storage::ProductRecord>& products) {
   std::vector<MemberUsage> members;
@@ -239,7 +235,7 @@ std::vector<MemberUsage> load_members(Database& db, const std::string& product,
   std::vector<MemberUsage> members;
   members.reserve(records.size());
   for (const storage::MemberRecord& record : records)
-    members.push_back({product, record.name, record.shown_digest(), whole(db, record, record.model)});
+    members.push_back({product, record.name, record.model.shown_digest(), load_usage(db, record.model)});
   return members;
 }
 
@@ -250,24 +246,12 @@ std::vector<MemberUsage> load_condensed(Database& db, const std::vector<storage:
 std::vector<MemberUsage> load_operators(Database& db, const std::vector<storage::ProductRecord>& products,
                                         const std::set<std::string>& operators) {
   const storage::Ids ids = product_ids(products);
-  std::vector<storage::MemberRow> rows = operator_usage(db, ids, "", "");
+  std::vector<storage::MemberRow> rows;
   for (const std::string& op : operators)
     std::ranges::move(operator_usage(db, ids, "", op), std::back_inserter(rows));
   std::ranges::stable_sort(rows, {},
                            [](const storage::MemberRow& row) { return std::tie(row.product, row.member); });
   return with_rows(db, products, std::move(rows));
-}
-
-v1::Member describe_member(const storage::MemberRecord& record) {
-  constexpr std::array kFormatNames{"onnx", "ort", "config", "pin"};
-  v1::Member member;
-  member.set_name(record.name);
-  member.set_digest(record.shown_digest());
-  member.set_without_weights(!record.whole_digest.empty());
-  member.set_size(member.without_weights() ? record.whole_size : record.size);
-  member.set_format(kFormatNames.at(record.format));
-  append(member.mutable_warnings(), record.warnings);
-  return member;
 }
 
 }  // namespace opkiln

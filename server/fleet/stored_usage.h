@@ -9,16 +9,19 @@
 
 namespace opkiln {
 
-namespace v1 {
-class Member;
-}
-
 // As `analyze`, with all text made fit for the catalog, the API and a terminal.
 Usage analyze_file(std::string_view name, std::string_view content, const Allowance& allowance);
 
+// Whether no library of ours can serve it.
+bool is_obstacle(const Usage& usage);
+
 storage::NewModel to_stored(const std::string& digest, uint64_t size, const Usage& usage);
 storage::Id store_usage(storage::Database& db, const std::string& digest, uint64_t size, const Usage& usage);
+
+// All but the interface, which only the gate asks for.
 Usage load_usage(storage::Database& db, const storage::ModelRecord& model);
+std::vector<Port> load_interface(storage::Database& db, const storage::ModelRecord& model);
+std::vector<ExternalFile> load_external_files(storage::Database& db, const storage::ModelRecord& model);
 
 // Each member with all its rows.
 std::vector<MemberUsage> load_members(storage::Database& db,
@@ -26,11 +29,12 @@ std::vector<MemberUsage> load_members(storage::Database& db,
 
 std::vector<MemberUsage> load_members(storage::Database& db, const std::string& product,
                                       const std::vector<storage::MemberRecord>& records);
-// Each member, but each distinct row only with the first that has it. A config from these is the same.
+// Each member, but each distinct row only with the first that has it, and no demands. A config from these is
+// the same.
 std::vector<MemberUsage> load_condensed(storage::Database& db,
                                         const std::vector<storage::ProductRecord>& products);
 
-// Each member with all its rows of some operators, and what its file says besides.
+// Each member with all its rows of some operators, and no demands.
 std::vector<MemberUsage> load_operators(storage::Database& db,
                                         const std::vector<storage::ProductRecord>& products,
                                         const std::set<std::string>& operators);
@@ -40,7 +44,5 @@ std::vector<std::string> types_in(const UsageRow& row);
 
 // Whether the member says the row itself, unlike a pattern or what ONNX Runtime may make of its nodes.
 bool is_stated(Origin origin);
-
-v1::Member describe_member(const storage::MemberRecord& record);
 
 }  // namespace opkiln

@@ -5,11 +5,6 @@
 
 #include "server/base/refusal.h"
 #include "server/fleet/fleet.h"
-#include "server/fleet/intake.h"
-#include "server/fleet/stored_usage.h"
-#include "server/ort/members.h"
-#include "storage/staging.h"
-#include "support/text.h"
 
 namespace opkiln {
 namespace {
@@ -37,14 +32,10 @@ v1::CollectGarbageResponse Fleet::collect(const Abandoned& abandoned) {
   if (collected.bytes_stored > policy_.retention.max_bytes.value_or(INT64_MAX)) {
     spdlog::warn("members and releases alone take {} bytes, which is over the cap", collected.bytes_stored);
   }
-  if (collected.set_aside.count > 0) {
-    spdlog::warn("deleted {} that had been set aside for the retention period",
-                 counted(collected.set_aside.count, "blob"));
-  }
   v1::CollectGarbageResponse response;
   response.set_models_removed(collected.models);
   response.set_builds_removed(collected.builds);
-  response.set_bytes_freed(collected.bytes_freed + collected.set_aside.bytes);
+  response.set_bytes_freed(collected.bytes_freed);
   response.set_bytes_stored(collected.bytes_stored);
   return response;
 }

@@ -1,6 +1,9 @@
 #include "server/libraries/kernel_list.h"
 
+#include <algorithm>
+
 #include "server/base/messages.h"
+#include "support/text.h"
 
 namespace opkiln {
 
@@ -28,6 +31,23 @@ std::vector<v1::DiffResponse::KernelChange> compare_kernels(const KernelList& be
     if (pair.before().SerializeAsString() != pair.after().SerializeAsString()) changes.push_back(pair);
   }
   return changes;
+}
+
+std::vector<Growth> largest_first(std::vector<Growth> parts) {
+  std::erase_if(parts, [](const Growth& part) { return part.bytes == 0; });
+  std::ranges::stable_sort(parts, std::greater(), [](const Growth& part) { return std::abs(part.bytes); });
+  return parts;
+}
+
+std::vector<Growth> growth(const v1::Library& before, const v1::Library& after) {
+  std::vector<Growth> parts{{"runtime", int64_t{after.runtime_bytes()} - before.runtime_bytes()}};
+  for (const auto& change : compare_kernels(before.kernels(), after.kernels())) {
+    const v1::Kernel& kernel = change.has_after() ? change.after() : change.before();
+    const std::string name = qualified_name(kernel.domain(), kernel.op());
+    parts.push_back({kernel.types().empty() ? name : name + " (" + join(kernel.types(), "; ") + ")",
+                     int64_t{change.after().bytes()} - change.before().bytes()});
+  }
+  return largest_first(std::move(parts));
 }
 
 }  // namespace opkiln

@@ -1,5 +1,6 @@
 #include "server/libraries/plan.h"
 
+#include <algorithm>
 #include <regex>
 
 #include "server/base/refusal.h"
@@ -83,6 +84,17 @@ Toolchain Planner::toolchain(const std::string& name) {
   const Toolchain found = probe(target(name));
   lock.lock();
   return toolchains_.emplace(name, found).first->second;
+}
+
+Target Planner::known_of(const std::string& variant) {
+  const std::string name = Variant::named(variant).target;
+  const auto defined = std::ranges::find(targets_, name, &Target::name);
+  if (defined == targets_.end()) return {.name = name};
+  try {
+    return defined->toolchain_file.empty() ? *defined : toolchain(name).target;
+  } catch (const Error&) {
+    return *defined;
+  }
 }
 
 Plan Planner::plan(const Selection& selection, const Variant& variant) {

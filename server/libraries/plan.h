@@ -33,6 +33,10 @@ class Planner {
   // Throws Error (kPrecondition) if the target's tools are not installed, and then looks again next time.
   Toolchain toolchain(const std::string& name);
 
+  // All that can be known of a variant's target, with or without its tools. One that is no longer defined has
+  // only its name.
+  Target known_of(const std::string& variant);
+
   // Throws Error (kPrecondition) if the target's tools are not installed.
   Plan plan(const Selection& selection, const Variant& variant);
 

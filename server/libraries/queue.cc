@@ -99,11 +99,11 @@ v1::Build BuildQueue::admit(const std::string& party, Plan plan) {
 
 void BuildQueue::check_room(const std::string& party) const {
   if (const size_t all = waiting_.size() + arriving_.size(); all >= max_waiting_) {
-    refuse(Error::Kind::kExhausted, "the queue is full, with {} waiting", counted(all, "build"));
+    refuse(Error::Kind::kQueueFull, "the queue is full, with {} waiting", counted(all, "build"));
   }
   if (const size_t own = waiting_.size_of(party) + arriving_.count(party);
       own >= share_of_one(max_waiting_)) {
-    refuse(Error::Kind::kExhausted, "you have {} waiting, and the rest of the queue is kept for others",
+    refuse(Error::Kind::kQueueFull, "you have {} waiting, and the rest of the queue is kept for others",
            counted(own, "build"));
   }
 }

@@ -12,8 +12,7 @@
 namespace opkiln {
 namespace {
 
-// The first form has no revision, omits nothing, and has no served types beside those selected.
-constexpr std::string_view kFirstForm = "opkiln-kernels-1", kStoredForm = "opkiln-kernels-2";
+constexpr std::string_view kStoredForm = "opkiln-kernels-2";
 
 // "float8e5m2" gives kFloat8E5M2, and "clamp-activation" kClampActivation.
 std::string enumerator(std::string_view name) {
@@ -138,12 +137,12 @@ Selection parse_selection(std::string_view text) {
     return value;
   };
   std::string word;
-  if (!(in >> word) || (word != kFirstForm && word != kStoredForm))
+  if (!(in >> word) || word != kStoredForm)
     throw Error(Error::Kind::kInternal, "a stored kernel table is of an unknown version");
-  Selection selection = {.reads_onnx = number() != 0, .reads_ort = number() != 0};
-  const bool is_first_form = word == kFirstForm;
-  selection.revision = is_first_form ? 0 : static_cast<int>(number());
-  if (!is_first_form) selection.omitted = ExtraSet::from_bits(number());
+  Selection selection = {.reads_onnx = number() != 0,
+                         .reads_ort = number() != 0,
+                         .revision = static_cast<int>(number()),
+                         .omitted = ExtraSet::from_bits(number())};
   while (in >> word) {
     KernelChoice& choice = selection.kernels[word];
     choice.first_version = static_cast<int>(number());
@@ -152,7 +151,7 @@ Selection parse_selection(std::string_view text) {
     for (int i = 0; i < kMaxTypeArguments; ++i) {
       choice.arguments[i] = {static_cast<int8_t>(number()), number() != 0};
       choice.types[i] = TypeSet::from_bits(number());
-      choice.served[i] = is_first_form ? choice.types[i] : TypeSet::from_bits(number());
+      choice.served[i] = TypeSet::from_bits(number());
     }
     for (int64_t count = number(); count > 0; --count) {
       choice.combinations.insert({element_type(number()), element_type(number()), element_type(number())});

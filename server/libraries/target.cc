@@ -34,6 +34,11 @@ Target x86_target(const std::string& level) {
   return gnu_target(level, "x86_64-linux-gnu", {"-march=" + level});
 }
 
+Target with_32_bits(Target target) {
+  target.traits.insert(kPointersOf32Bits);
+  return target;
+}
+
 Target wasm_target(std::string name, Words flags, std::string packages) {
   flags.insert(flags.begin(), {"-msimd128", "-mbulk-memory", "-mnontrapping-fptoint", "-msign-ext"});
   return {.name = std::move(name),
@@ -41,7 +46,8 @@ Target wasm_target(std::string name, Words flags, std::string packages) {
           .cxx = {"em++"},
           .cc = {"emcc"},
           .flags = std::move(flags),
-          .packages = std::move(packages)};
+          .packages = std::move(packages),
+          .traits = {kPointersOf32Bits}};
 }
 
 Target windows_target(const std::string& name, const std::string& level) {
@@ -98,14 +104,14 @@ std::vector<Target> built_in_targets(const std::string& android_ndk) {
       .packages = "default-jdk-headless",
       .abis = {
           android_target("android-arm64", ndk, "arm64-v8a", "aarch64-linux-android", {}),
-          android_target("android-armv7", ndk, "armeabi-v7a", "armv7a-linux-androideabi",
-                         {"-mfpu=neon", "-mthumb"}),
+          with_32_bits(android_target("android-armv7", ndk, "armeabi-v7a", "armv7a-linux-androideabi",
+                                      {"-mfpu=neon", "-mthumb"})),
           android_target("android-x86-64", ndk, "x86_64", "x86_64-linux-android", {"-march=x86-64-v2"})}};
   return {x86_target("x86-64"), x86_target("x86-64-v3"), x86_target("x86-64-v4"),
           // The linker pads the file to whole pages, and its default of 64 KiB can double a small library.
           gnu_target("aarch64", "aarch64-linux-gnu", {"-march=armv8-a"}, {"-Wl,-z,max-page-size=16384"}),
-          gnu_target("armv7", "arm-linux-gnueabihf", {"-march=armv7-a", "-mfpu=neon", "-mthumb"},
-                     {"-static-libgcc", "-Wl,-z,max-page-size=4096"}),
+          with_32_bits(gnu_target("armv7", "arm-linux-gnueabihf", {"-march=armv7-a", "-mfpu=neon", "-mthumb"},
+                                  {"-static-libgcc", "-Wl,-z,max-page-size=4096"})),
           android, android.abis[0], android.abis[1], android.abis[2],
           macos_target("macos-arm64", "aarch64", "apple_m1"),
           macos_target("macos-x86-64", "x86_64", "x86_64_v2"), windows_target("windows-x86-64", "x86-64-v2"),

@@ -11,6 +11,9 @@ namespace opkiln {
 // The oldest Android that libraries run on, and the oldest NDK whose C++ library is new enough for them.
 inline constexpr int kAndroidApiLevel = 21, kOldestNdk = 26;
 
+// A trait that built-in targets state, so that the gate knows it without their tools.
+inline constexpr const char* kPointersOf32Bits = "pointers_of_32_bits";
+
 // A toolchain with its flags.
 struct Target {
   struct Android {

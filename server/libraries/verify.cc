@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "server/base/refusal.h"
+#include "server/libraries/absent_files.h"
 #include "support/archive.h"
 #include "support/host.h"
 #include "support/process.h"
@@ -13,7 +14,7 @@ namespace {
 
 using Verified = v1::Manifest::Verified;
 
-constexpr auto kTimeLimit = std::chrono::seconds(60);
+constexpr auto kTimePerGibibyte = std::chrono::seconds(60);  // Or part of one.
 // A model is mapped, and its weights may be widened and packed beside that.
 constexpr uint64_t kBaseMemory = uint64_t{2} << 30, kMemoryPerFileByte = 8;
 
@@ -29,11 +30,11 @@ class Trial {
     caller_.report("verifying " + member.name);
     // Alone in its folder, a model finds nothing of the server's.
     const TemporaryFolder alone(store_.scratch());
-    std::filesystem::create_hard_link(store_.blobs().path(member.digest), alone.path() / "model");
-    const Outcome outcome = run({.words = {bundle_.path() / "bin/opkiln-run", "--try", "model"},
+    const int64_t bytes = lay_out(member, alone.path());
+    const Outcome outcome = run({.words = {bundle_.path() / "bin/opkiln-run", "--try", member.model.digest},
                                  .folder = alone.path(),
-                                 .time_limit = kTimeLimit,
-                                 .memory_limit = kBaseMemory + kMemoryPerFileByte * member.size,
+                                 .time_limit = kTimePerGibibyte * (1 + (bytes >> 30)),
+                                 .memory_limit = kBaseMemory + kMemoryPerFileByte * bytes,
                                  .should_stop = caller_.gone()});
     caller_.check_present();
     const std::vector<std::string> lines = split(outcome.output, '\n');
@@ -48,6 +49,27 @@ class Trial {
   }
 
  private:
+  // The model is named by its digest, which no location within it can hold. Returns the bytes of all files.
+  int64_t lay_out(const storage::MemberRecord& member, const Path& folder) const {
+    namespace fs = std::filesystem;
+    fs::create_hard_link(store_.blobs().path(member.model.digest), folder / member.model.digest);
+    int64_t bytes = member.model.size;
+    for (const storage::WeightFile& file : member.weights) {
+      const Path path = folder / file.location;
+      std::error_code failure;
+      fs::create_directories(path.parent_path(), failure);
+      // Two spellings may name one file.
+      if (!failure && !fs::exists(path, failure))
+        fs::create_hard_link(store_.blobs().path(file.digest), path, failure);
+      if (failure) {
+        refuse(Error::Kind::kPrecondition, "{} cannot have its file {} beside it: {}", member.name,
+               file.location, failure.message());
+      }
+      bytes += file.size;
+    }
+    return bytes;
+  }
+
   const Caller& caller_;
   const std::string target_;
   storage::Store& store_;
@@ -71,6 +93,14 @@ bool can_run_here(const std::string& target) {
   return std::ranges::count(host_targets(), Variant::named(target).target) > 0;
 }
 
+std::string lack_of_weights(const storage::MemberRecord& member, const Usage& usage) {
+  if (const auto absent = absent_files(usage.external_files, member.weights); !absent.empty())
+    return describe(absent);
+  const bool is_withheld = !member.model.whole_digest.empty() ||
+                           std::ranges::any_of(member.weights, &storage::WeightFile::withheld);
+  return is_withheld ? "the server does not have its weights" : "";
+}
+
 void verify_models(const Caller& caller, const Built& built, storage::Store& store,
                    std::span<const storage::MemberRecord> members, std::span<const MemberUsage> usage,
                    v1::Manifest& manifest) {
@@ -78,15 +108,14 @@ void verify_models(const Caller& caller, const Built& built, storage::Store& sto
   const std::string cannot_run = "the server cannot run " + target;
   const Trial trial(caller, built, store);
   for (size_t i = 0; i < members.size(); ++i) {
-    const Usage& own = usage[i].usage;
-    if (own.format != MemberFormat::kOnnx && own.format != MemberFormat::kOrt) continue;
+    if (!members[i].model.ships) continue;
     Verified& verified = *manifest.add_verified();
     verified.set_model(members[i].name);
     verified.set_depth(Verified::DEPTH_JUDGED);
     if (!can_run_here(target)) {
       verified.set_limit(cannot_run);
-    } else if (own.extras.contains(Extra::kExternalWeights) || !members[i].whole_digest.empty()) {
-      verified.set_limit("the server does not have its weights");
+    } else if (const std::string lack = lack_of_weights(members[i], usage[i].usage); !lack.empty()) {
+      verified.set_limit(lack);
     } else {
       trial.take(members[i], verified);
       verified.set_target(target);

@@ -13,6 +13,9 @@ namespace opkiln {
 
 bool can_run_here(const std::string& target);
 
+// Why the server cannot load a model. Empty if it can.
+std::string lack_of_weights(const storage::MemberRecord& member, const Usage& usage);
+
 // Takes each model as far as it can, and records that in the manifest. `built` may be the twin of the
 // manifest's library. The two lists are in one order. Throws Error (kPrecondition) if a model fails.
 void verify_models(const Caller& caller, const Built& built, storage::Store& store,

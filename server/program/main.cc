@@ -23,14 +23,16 @@ namespace {
 void warn_of_losses(storage::Store& store) {
   if (const storage::BlobTotals unknown = store.set_aside().totals(); unknown.count > 0) {
     spdlog::warn(
-        "the catalog does not know {} of {} bytes, set aside in {} for the retention period; if it is an "
-        "older copy, start again with the right one, which takes them back",
+        "the catalog does not know {} of {} bytes, set aside in {}; if it is an older copy, start again "
+        "with the right one, which takes them back; otherwise `opkiln-server set-aside delete` removes them",
         counted(unknown.count, "blob"), with_commas(unknown.bytes), store.set_aside().folder().string());
   }
   if (store.catalog().read(storage::list_tokens).empty() && store.catalog().read(storage::has_lost_tokens)) {
     spdlog::warn(
         "this folder has had tokens and its catalog has none, so nobody gets in until `token create`");
   }
+  if (const std::string advice = store.catalog().read(tasks::advice_on_suspended_tokens); !advice.empty())
+    spdlog::warn("{}", advice);
 }
 
 // Work that cannot be interrupted must not outlast the drain. An exit at any moment is as safe as a crash.
@@ -98,9 +100,12 @@ int perform(const Settings& settings) {
     case Task::kCreateToken: return tasks::create_token(settings);
     case Task::kListTokens: return tasks::list_tokens(settings);
     case Task::kRevokeToken: return tasks::revoke_token(settings);
+    case Task::kConfirmTokens: return tasks::confirm_tokens(settings);
     case Task::kBackup: return tasks::backup(settings);
     case Task::kRestore: return tasks::restore(settings);
     case Task::kVerify: return tasks::verify(settings);
+    case Task::kListSetAside: return tasks::list_set_aside(settings);
+    case Task::kDeleteSetAside: return tasks::delete_set_aside(settings);
     case Task::kServe: break;
   }
   return serve(settings);

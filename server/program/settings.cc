@@ -151,7 +151,8 @@ void define_tasks(CLI::App& app, Settings& settings) {
   const auto add = [&](CLI::App& parent, const char* name, Task task, const char* purpose) {
     return parent.add_subcommand(name, purpose)->callback([&settings, task] { settings.task = task; });
   };
-  CLI::App& token = *app.add_subcommand("token", "Create, list and revoke tokens")->require_subcommand(1);
+  CLI::App& token =
+      *app.add_subcommand("token", "Create, list, revoke and confirm tokens")->require_subcommand(1);
   CLI::App* create = add(token, "create", Task::kCreateToken, "Print a new token, this once");
   create->add_option("NAME", settings.token.name, "For logs, and for revoking it")->required();
   const auto set_rights = [&settings](const std::string& name) {
@@ -168,6 +169,12 @@ void define_tasks(CLI::App& app, Settings& settings) {
   add(token, "revoke", Task::kRevokeToken, "End a token at once")
       ->add_option("NAME", settings.token.name)
       ->required();
+  CLI::App* confirm = add(token, "confirm", Task::kConfirmTokens, "Let restored tokens work again");
+  confirm->add_option("NAME", settings.names, "Those that you know not to have been revoked since");
+  confirm
+      ->add_option("--revocations", settings.revocations, "All but those in the old folder's revoked-tokens")
+      ->type_name("FILE");
+  confirm->require_option(1);
 
   add(app, "backup", Task::kBackup, "Copy the data folder, also while it is served")
       ->add_option("DIR", settings.backup, "A new folder")
@@ -176,6 +183,14 @@ void define_tasks(CLI::App& app, Settings& settings) {
       ->add_option("DIR", settings.backup, "The backup")
       ->required();
   add(app, "verify", Task::kVerify, "Check every blob and row; exits with 1 if any is damaged");
+
+  CLI::App& set_aside =
+      *app.add_subcommand("set-aside", "Blobs that the catalog did not know")->require_subcommand(1);
+  add(set_aside, "list", Task::kListSetAside, "List them");
+  CLI::App* deletion = add(set_aside, "delete", Task::kDeleteSetAside, "Delete them for good");
+  deletion->add_option("DIGEST", settings.names);
+  deletion->add_flag("--all", settings.all);
+  deletion->require_option(1);
 }
 
 std::vector<CLI::Option*> options_that_are_settings(CLI::App& app) {

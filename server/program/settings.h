@@ -13,7 +13,18 @@
 
 namespace opkiln {
 
-enum class Task { kServe, kCreateToken, kListTokens, kRevokeToken, kBackup, kRestore, kVerify };
+enum class Task {
+  kServe,
+  kCreateToken,
+  kListTokens,
+  kRevokeToken,
+  kConfirmTokens,
+  kBackup,
+  kRestore,
+  kVerify,
+  kListSetAside,
+  kDeleteSetAside,
+};
 
 struct Settings {
   Task task = Task::kServe;
@@ -37,7 +48,9 @@ struct Settings {
 
   // What tasks work on.
   Grant token;
-  std::string backup;
+  std::string backup, revocations;
+  std::vector<std::string> names;  // Of tokens, or of blobs.
+  bool all = false;
 };
 
 // From flags, then the environment, then the settings file. The settings, or the status to exit with after

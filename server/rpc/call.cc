@@ -27,7 +27,8 @@ grpc::StatusCode code_of(Error::Kind kind) {
     case Error::Kind::kCancelled: return grpc::CANCELLED;
     case Error::Kind::kUnauthenticated: return grpc::UNAUTHENTICATED;
     case Error::Kind::kForbidden: return grpc::PERMISSION_DENIED;
-    case Error::Kind::kExhausted: return grpc::RESOURCE_EXHAUSTED;
+    case Error::Kind::kNoRoom:
+    case Error::Kind::kQueueFull: return grpc::RESOURCE_EXHAUSTED;
     case Error::Kind::kUnavailable: return grpc::UNAVAILABLE;
     case Error::Kind::kInternal: break;
   }

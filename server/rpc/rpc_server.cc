@@ -27,8 +27,22 @@ constexpr int kSpareThreads = 64;
 // still allows 80 MB a second over a round trip of 50 ms.
 constexpr int kWindowBytes = 4 << 20;
 
-const Members& members_of(const auto& header) { return header.members(); }
-const Members& members_of(const v1::AwaitRequest::Header& header) { return header.release().members(); }
+// The most that a call may send.
+uint64_t bytes_of(const Members& members, bool with_external_files) {
+  uint64_t bytes = 0;
+  for (const v1::Member& member : members) {
+    bytes += member.size();
+    for (const v1::ExternalFile& file : member.external_files())
+      bytes += with_external_files && !file.withheld() ? file.size() : 0;
+  }
+  return bytes;
+}
+
+uint64_t bytes_of(const v1::UploadRequest::Header& header) { return bytes_of(header.members(), true); }
+uint64_t bytes_of(const v1::CheckRequest::Header& header) { return bytes_of(header.members(), false); }
+uint64_t bytes_of(const v1::AwaitRequest::Header& header) {
+  return bytes_of(header.release().members(), true) + bytes_of(header.check());
+}
 
 // Reads the header of a call with files, and calls `work` with it and the chunks that follow.
 template <class Request, class Work>
@@ -39,9 +53,7 @@ auto with_files(Calls& calls, grpc::ServerContext* context, grpc::internal::Read
   };
   Request first;
   if (!read(first) || !first.has_header()) refuse(Error::Kind::kInvalid, "the header must come first");
-  uint64_t bytes = 0;
-  for (const v1::Member& member : members_of(first.header())) bytes += member.size();
-  if (bytes > calls.limits().upload_bytes) {
+  if (const uint64_t bytes = bytes_of(first.header()); bytes > calls.limits().upload_bytes) {
     refuse(Error::Kind::kOverLimit, "the files take {} bytes, and this server's limit for one call is {}",
            with_commas(bytes), with_commas(calls.limits().upload_bytes));
   }
@@ -168,6 +180,8 @@ class Service final : public v1::Opkiln::Service {
     v1::AwaitResponse response;
     if (call.has_release()) {
       *response.mutable_release() = fleet_.create_release(caller, call.release(), chunks);
+    } else if (call.has_check()) {
+      *response.mutable_check() = fleet_.check(caller, call.check(), chunks);
     } else if (call.has_size()) {
       *response.mutable_size() = fleet_.size(caller, call.size());
     } else if (call.has_diff()) {

@@ -4,6 +4,8 @@ set(patterns "")
 foreach(folder kernels server/ort server/usage support)
   list(APPEND patterns ${folder}/*.cc ${folder}/*.fbs ${folder}/*.h ${folder}/*.inc)
 endforeach()
+# These decide how it is stored, and whether a library can serve it.
+list(APPEND patterns server/fleet/stored_usage.cc server/libraries/misses.cc server/libraries/selection.cc)
 list(TRANSFORM patterns PREPEND ${PROJECT_SOURCE_DIR}/)
 file(GLOB_RECURSE stamped CONFIGURE_DEPENDS ${patterns})
 list(JOIN stamped "\n" lines)

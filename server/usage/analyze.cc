@@ -251,6 +251,7 @@ Usage usage_of(const model::Model& model, IsUnusual is_unusual, Allowance& allow
       infer_types(model, [&](const TypedNode& node) { tally.count(node, demands.judge(node)); });
   usage.interface = interface_of(model, types, allowance);
   usage.external_files = external_files_of(model);
+  usage.largest_tensor = largest_tensor_of(model);
   warn_of_file(model, usage);
   for (const UsageRow& row : usage.rows) warn_of_row(row, usage.warnings);
   tally.add_patterns();

@@ -30,6 +30,15 @@ std::optional<std::vector<int64_t>> shape_of(const model::Type* type) {
   return shape;
 }
 
+// An open size counts as 1.
+int64_t least_count(std::span<const int64_t> sizes) {
+  int64_t count = 1;
+  for (const int64_t size : sizes) {
+    if (size >= 0 && __builtin_mul_overflow(count, size, &count)) count = INT64_MAX;
+  }
+  return count;
+}
+
 class FileList {
  public:
   void add(const Tensor* tensor) {
@@ -101,6 +110,17 @@ std::vector<ExternalFile> external_files_of(const model::Model& model) {
   for (const model::Value& value : model.values) list.add(value.initializer);
   list.add_attributes(model.graph);
   return list.files();
+}
+
+int64_t largest_tensor_of(const model::Model& model) {
+  int64_t largest = 0;
+  for (const model::Value& value : model.values) {
+    if (value.initializer != nullptr) largest = std::max(largest, least_count(value.initializer->dims));
+  }
+  for (const model::ValueId id : model.graph.inputs) {
+    if (const auto shape = shape_of(model.values[id].type)) largest = std::max(largest, least_count(*shape));
+  }
+  return largest;
 }
 
 }  // namespace opkiln

@@ -17,4 +17,7 @@ std::vector<Port> interface_of(const model::Model& model, std::span<const ValueT
 // Sorted by location. Throws Error (kOverLimit).
 std::vector<ExternalFile> external_files_of(const model::Model& model);
 
+// The most elements that a weight has, or an input must have.
+int64_t largest_tensor_of(const model::Model& model);
+
 }  // namespace opkiln

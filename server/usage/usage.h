@@ -99,6 +99,7 @@ struct Usage {
   ExtraSet extras;  // Those that a library must have for it.
   std::vector<Port> interface;
   std::vector<ExternalFile> external_files;
+  int64_t largest_tensor = 0;  // In elements, among its weights and inputs.
 
   // Of the whole file, if this is the usage of its outline.
   std::string whole_digest;

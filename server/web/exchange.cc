@@ -23,8 +23,9 @@ constexpr int kOk = 200, kPartial = 206, kUnsatisfiable = 416, kUnprocessable = 
 
 int status_of(Error::Kind kind) {
   switch (kind) {
-    case Error::Kind::kInvalid:
-    case Error::Kind::kOverLimit: return 400;
+    case Error::Kind::kInvalid: return 400;
+    case Error::Kind::kOverLimit: return 413;
+    case Error::Kind::kNoRoom: return 507;
     case Error::Kind::kUnauthenticated: return kUnauthorized;
     case Error::Kind::kForbidden: return 403;
     case Error::Kind::kNotFound: return 404;
@@ -32,7 +33,7 @@ int status_of(Error::Kind kind) {
     case Error::Kind::kPrecondition:
     case Error::Kind::kAborted: return 409;
     case Error::Kind::kCancelled:
-    case Error::Kind::kExhausted:
+    case Error::Kind::kQueueFull:
     case Error::Kind::kUnavailable: return 503;
     case Error::Kind::kInternal: break;
   }
@@ -105,13 +106,14 @@ void take_write(const Services& services, const Caller& caller, const httplib::R
                 const httplib::ContentReader& body, httplib::Response& response) {
   // A browser adds this to every PUT and POST, and our own page makes none.
   if (request.has_header("Origin")) refuse(Error::Kind::kForbidden, "a web page cannot upload or check");
-  if (request.is_multipart_form_data())
-    refuse(Error::Kind::kInvalid, "the body must be the file itself, not a form");
   if (request.has_header("Content-Encoding"))
     refuse(Error::Kind::kInvalid, "the body must not be compressed");
+  const auto read_files = [&](const Write::Opener& open, const Write::Receiver& receive) {
+    if (!request.is_multipart_form_data()) return open("") && body(receive);
+    return body([&](const httplib::MultipartFormData& field) { return open(field.name); }, receive);
+  };
   const Write write{request.method, request.path, request.params,
-                    request.get_header_value<uint64_t>("Content-Length"),
-                    [&](const Write::Receiver& receive) { return body(receive); }};
+                    request.get_header_value<uint64_t>("Content-Length"), read_files};
   const Written written = perform(write, caller, services.fleet, services.limits);
   response.status = written.fits ? kOk : kUnprocessable;
   response.set_content(written.json, "application/json");

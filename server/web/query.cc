@@ -77,11 +77,13 @@ uint32_t Query::count(const std::string& name) const {
 }
 
 v1::ExportOptions export_options(const Parameters& parameters) {
-  const Query query(parameters, {"ort-version", "ort-optimization", "stock", "global-types", "no-types"});
+  const Query query(
+      parameters, {"ort-version", "ort-optimization", "stock", "global-types", "no-types", "architectures"});
   v1::ExportOptions options;
   options.set_stock(query.flag("stock"));
   options.set_no_types(query.flag("no-types"));
   append(options.mutable_global_types(), query.list("global-types"));
+  append(options.mutable_architectures(), query.list("architectures"));
   options.set_ort_version(query.text("ort-version"));
   options.set_ort_optimization(optimization_of(query));
   return options;

@@ -1,54 +1,91 @@
 #include "server/web/writes.h"
 
 #include <algorithm>
+#include <deque>
+#include <fstream>
+#include <set>
 
 #include "server/base/limits.h"
 #include "server/base/messages.h"
 #include "server/base/refusal.h"
 #include "server/fleet/fleet.h"
 #include "server/fleet/names.h"
-#include "server/usage/analyze.h"
 #include "support/text.h"
 
 namespace opkiln::web {
 namespace {
 
-// The body as the one file of a call.
+// The body as one member: a file, or a form with the model first and a field for each external file.
 class Body {
  public:
-  Body(const Write& write, const std::string& name, Fleet& fleet, const Limits& limits)
-      : file_(fleet.scratch()) {
-    const uint64_t most = std::min<uint64_t>(limits.upload_bytes, kMaxModelBytes);
-    bool is_over = write.announced_bytes > most;
-    const bool is_whole = !is_over && write.read_body([&](const char* bytes, size_t size) {
-      is_over = file_.size() + size > most;
-      if (!is_over) file_.append({bytes, size});
+  Body(const Write& write, const std::string& name, Fleet& fleet, const Limits& limits) {
+    uint64_t bytes = 0;
+    bool is_over = write.announced_bytes > limits.upload_bytes;
+    const auto open = [&](const std::string& field) {
+      if (!files_.empty()) {
+        files_.back().finish();
+        member_.add_external_files()->set_location(field);
+      }
+      files_.emplace_back(fleet.scratch());
+      return files_.size() <= kMostExternalFiles + 1;
+    };
+    const auto receive = [&](const char* data, size_t size) {
+      is_over = (bytes += size) > limits.upload_bytes;
+      if (!is_over) files_.back().append({data, size});
       return !is_over;
-    });
-    if (is_over)
-      refuse(Error::Kind::kOverLimit, "the file is over this server's limit of {} bytes", with_commas(most));
-    if (!is_whole) refuse(Error::Kind::kInvalid, "the body did not arrive whole");
+    };
+    const bool is_whole = !is_over && write.read_files(open, receive);
+    if (is_over) {
+      refuse(Error::Kind::kOverLimit, "the body is over this server's limit of {} bytes",
+             with_commas(limits.upload_bytes));
+    }
+    check_count_of_external_files(member_.external_files_size());
+    if (!is_whole || files_.empty()) refuse(Error::Kind::kInvalid, "the body did not arrive whole");
+
     member_.set_name(name);
-    member_.set_digest(file_.finish());
-    member_.set_size(file_.size());
+    describe(files_.front(), member_);
+    for (int i = 0; i < member_.external_files_size(); ++i)
+      describe(files_[i + 1], *member_.mutable_external_files(i));
   }
 
   const v1::Member& member() const { return member_; }
 
-  ChunkSource chunks() const {
-    constexpr size_t kChunkBytes = 1 << 20;
-    return [this, view = std::make_shared<FileView>(file_.path()),
-            sent = size_t{0}](v1::FileChunk& chunk) mutable {
-      chunk.set_digest(member_.digest());
-      chunk.mutable_data()->assign(view->bytes().substr(sent, kChunkBytes));
-      sent += chunk.data().size();
-      return !chunk.data().empty();
-    };
+  // As the source of a call's chunks. A check takes only the model's.
+  ChunkSource chunks(bool with_external_files) {
+    if (!with_external_files) {
+      while (files_.size() > 1) files_.pop_back();
+    }
+    return std::bind_front(&Body::next_chunk, this);
   }
 
  private:
-  storage::Draft file_;
+  static void describe(storage::Draft& file, auto& description) {
+    description.set_digest(file.finish());
+    description.set_size(file.size());
+  }
+
+  bool next_chunk(v1::FileChunk& chunk) {
+    constexpr uint64_t kChunkBytes = 1 << 20;
+    while (left_ == 0) {
+      if (std::exchange(has_begun_, true)) files_.pop_front();
+      if (files_.empty()) return false;
+      if (sent_.insert(files_.front().finish()).second) left_ = files_.front().size();
+      stream_ = std::ifstream(files_.front().path());
+    }
+    chunk.set_digest(files_.front().finish());
+    chunk.mutable_data()->resize(std::min(left_, kChunkBytes));
+    if (!stream_.read(chunk.mutable_data()->data(), std::ssize(chunk.data())))
+      throw_errno(files_.front().path());
+    left_ -= chunk.data().size();
+    return true;
+  }
+
   v1::Member member_;
+  std::deque<storage::Draft> files_;  // The first is being sent.
+  std::set<std::string> sent_;        // By digest.
+  std::ifstream stream_;
+  uint64_t left_ = 0;
+  bool has_begun_ = false;
 };
 
 Written upload(const Write& write, const std::string& product, const std::string& name, const Caller& caller,
@@ -62,14 +99,14 @@ Written upload(const Write& write, const std::string& product, const std::string
     header.mutable_attribution()->add_labels(at->second);
   if (write.parameters.contains("expect-revision"))
     header.set_expected_revision(query.count("expect-revision"));
-  const Body body(write, name, fleet, limits);
+  Body body(write, name, fleet, limits);
   *header.add_members() = body.member();
-  return {to_json(fleet.upload(caller, header, body.chunks()))};
+  return {to_json(fleet.upload(caller, header, body.chunks(true)))};
 }
 
 Written check(const Write& write, v1::CheckRequest::Header header, const Caller& caller, Fleet& fleet,
               const Limits& limits) {
-  const Query query(write.parameters, {"name", "for", "target", "ort-version"});
+  const Query query(write.parameters, {"name", "for", "target", "ort-version", "app-changes"});
   const std::string runtime = query.text("for"), name = query.text("name");
   if (!runtime.empty() && runtime != "opkiln" && runtime != "onnxruntime")
     refuse(Error::Kind::kInvalid, "'{}' is no value of for; known: onnxruntime, opkiln", excerpt(runtime));
@@ -77,9 +114,10 @@ Written check(const Write& write, v1::CheckRequest::Header header, const Caller&
     header.set_runtime(runtime == "opkiln" ? v1::RUNTIME_OPKILN : v1::RUNTIME_ONNXRUNTIME);
   header.set_target(query.text("target"));
   header.set_ort_version(query.text("ort-version"));
-  const Body body(write, name.empty() ? "model" : name, fleet, limits);
+  header.set_app_changes(query.flag("app-changes"));
+  Body body(write, name.empty() ? "model" : name, fleet, limits);
   *header.add_members() = body.member();
-  const v1::CheckResponse response = fleet.check(caller, header, body.chunks());
+  const v1::CheckResponse response = fleet.check(caller, header, body.chunks(false));
   return {to_json(response), response.fits()};
 }
 

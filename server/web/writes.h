@@ -1,4 +1,4 @@
-// Uploads and checks whose file is a request's body, apart from HTTP. docs/web.md lists the URLs.
+// Uploads and checks whose files are a request's body, apart from HTTP. docs/web.md lists the URLs.
 #pragma once
 
 #include <cstdint>
@@ -16,12 +16,14 @@ struct Limits;
 namespace web {
 
 struct Write {
+  using Opener = std::function<bool(const std::string& field)>;
   using Receiver = std::function<bool(const char*, size_t)>;
 
   const std::string &method, &path;
   const Parameters& parameters;
   uint64_t announced_bytes;
-  std::function<bool(const Receiver&)> read_body;  // False unless all of it arrived, and was taken.
+  // Opens each file of the body in turn, and gives its bytes. False unless all arrived, and were taken.
+  std::function<bool(const Opener&, const Receiver&)> read_files;
 };
 
 struct Written {

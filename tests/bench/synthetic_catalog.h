@@ -17,7 +17,7 @@ inline void fill_catalog(storage::Store& store, int64_t models) {
       const storage::Id id = find_or_add_product(db, fmt::format("product{}", product)).id;
       for (int64_t i = product; i < models; i += kProducts) {
         const std::string name = fmt::format("model{}.onnx", i);
-        attach(db, {id, name, store_usage(db, sha256(name), 1, synthetic.next(kRowsInAModel))});
+        attach(db, {id, {name, store_usage(db, sha256(name), 1, synthetic.next(kRowsInAModel))}});
       }
     });
   }

@@ -139,6 +139,7 @@ def test_a_backup_of_a_running_server_restores_all_but_its_builds(own_server, tm
     restored.variables = own_server.variables
     assert "holds no catalog" in restored.task("restore", tmp_path / "nowhere", status=2)
     restored.task("restore", tmp_path / "backup")
+    restored.task("token", "confirm", "ci")
     with restored:
         restored.task("verify")
         for words in (["history", "-p", "camera"], ["config", "-p", "camera"], ["usage"]):
@@ -181,10 +182,12 @@ def test_verify_names_each_kind_of_damage_and_backup_refuses_it(own_server, tmp_
     lost.unlink()
     with contextlib.closing(sqlite3.connect(own_server.data / "catalog.sqlite")) as catalog, catalog:
         catalog.execute("UPDATE product_facets SET nodes = nodes + 1")
+        catalog.execute("UPDATE products SET stored_bytes = 1")
         catalog.execute("INSERT INTO history VALUES (99, 1, '{}')")
     assert own_server.task("verify", status=1).splitlines() == [
         "catalog: rows of history name missing products",
         "catalog: the usage of camera is not the sum of its members'",
+        "catalog: the bytes of camera are not the sum of its files'",
         f"blob {digests[0]} (camera/0.onnx) is damaged",
         f"blob {digests[1]} (camera/1.onnx) is missing",
     ]

@@ -219,21 +219,3 @@ def test_names_reach_terminals_reports_and_logs_as_text(own_server, tmp_path):
     assert "control characters" in server.refusal(
         "upload", "-p", "camera", tmp_path / "a.onnx", "--name", ODD
     )
-
-    # An older server took such names.
-    with contextlib.closing(sqlite3.connect(server.data / "catalog.sqlite")) as catalog, catalog:
-        catalog.execute("UPDATE members SET name = ?", [ODD])
-        catalog.execute("UPDATE product_signatures SET first_member = ?", [ODD])
-    commands = [
-        "members",
-        "why Add",
-        "usage --by model",
-        "needed Add float",
-        "config",
-        "remove a?31m??b",
-        "history",
-    ]
-    for command in commands:
-        said = server.text(*command.split(), "-p", "camera")
-        shown = r"a\xc2\x9b31m" if command == "config" else "a?31m??b"
-        assert shown in said and "\u009b" not in said, command

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from harness import Server
+from split_models import split_model
 from tiny_models import binary
 from web_fleet import HTTP, fetch
 
@@ -26,9 +27,43 @@ def test_an_upload_has_its_history_and_its_limits(server, model):
     assert "vision/add.onnx" in history and "ci" in history and "commit=1" in history
     fetch(server, f"{MEMBER}?expect-revision=0", method="PUT", body=model + b"\x32\x01a", status=409)
     fetch(server, MEMBER, method="PUT", body=model[:-9], status=400)
-    fetch(server, MEMBER, {"Content-Length": "2000000"}, method="PUT", status=400)
+    fetch(server, MEMBER, {"Content-Length": "2000000"}, method="PUT", status=413)
     fetch(server, "products/camera/members/../a.onnx", method="PUT", body=model, status=400)
     assert server.text("revision", "-p", "camera") == "1\n"
+
+
+def test_a_quota_is_no_reason_to_try_again(server, model):
+    server.restart("--quota", f"camera={len(model) - 1}")
+    assert "its quota" in fetch(server, MEMBER, method="PUT", body=model, status=507).text
+
+
+def form(*fields):
+    """The headers and the body that `curl -F` sends."""
+    parts = [
+        b'--edge\r\nContent-Disposition: form-data; name="%s"; filename="f"\r\n\r\n%s\r\n'
+        % (name.encode(), content)
+        for name, content in fields
+    ]
+    return {
+        "headers": {"Content-Type": "multipart/form-data; boundary=edge"},
+        "body": b"".join(parts) + b"--edge--\r\n",
+    }
+
+
+def test_external_files_come_as_a_form(server, tmp_path):
+    model, files = split_model(tmp_path, {"a.data": 1, "sub/b.data": 1, "c.data": 2})
+    whole, cut_off = form(("model", model), *files.items()), form(("model", model), ("a.data", b"1"))
+    fetch(server, MEMBER, method="PUT", **whole)
+    (member,) = fetch(server, "products/camera/members.json").json["members"]
+    assert [file["location"] for file in member["external_files"]] == sorted(files) and not member[
+        "absent_files"
+    ]
+    assert "3 blobs" in server.task("verify")
+    fetch(server, "products/camera/check", method="POST", **whole)
+    assert (
+        "has only 1 of" in fetch(server, "products/camera/check", method="POST", status=422, **cut_off).text
+    )
+    fetch(server, MEMBER, method="PUT", status=400, **form(("model", model), ("../a.data", b"1")))
 
 
 @pytest.mark.parametrize("subject", ["check", "releases/check", "releases/1/check"])

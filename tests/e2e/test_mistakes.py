@@ -2,14 +2,16 @@
 
 import contextlib
 import hashlib
+import os
 import shutil
 import sqlite3
+import subprocess
 from pathlib import Path
 
 import grpc
 import pytest
 
-from harness import TARGET, Server, wait_until
+from harness import BIN, TARGET, Server, wait_until
 from probes import MONITOR, metrics
 from tiny_models import binary, files_in
 
@@ -85,12 +87,51 @@ def test_an_older_catalog_sets_blobs_aside_and_the_right_one_takes_them_back(rol
         assert "2 blobs" in server.task("verify")
 
 
-def test_what_was_set_aside_goes_after_the_retention_period(rolled_back, tmp_path):
+def test_what_was_set_aside_goes_only_by_the_operators_command(rolled_back, tmp_path):
+    digest = blob_of(tmp_path, tmp_path / "b.onnx").name
     with rolled_back as server:
+        os.utime(server.data / "set-aside" / digest, (0, 0))
         server.restart("--retention-days", 0)
-        assert metrics(server)["opkiln_set_aside_blobs"] == 1
-        assert int(server.json("gc")["bytes_freed"]) == (tmp_path / "b.onnx").stat().st_size
+        server.call("gc")
+        for words in ([], [digest, "0" * 64], [digest, "--all"], ["../catalog.sqlite"]):
+            server.task("set-aside", "delete", *words, status=2)
+        assert f"{digest}  1970-01-01" in server.task("set-aside", "list")
+        assert "deleted 1 blob" in server.task("set-aside", "delete", digest)
         assert not files_in(server.data / "set-aside")
+
+
+@pytest.mark.parametrize("restores", [True, False])
+@pytest.mark.parametrize("by_name", [True, False])
+def test_no_token_of_a_backup_works_until_it_is_confirmed(tmp_path, restores, by_name):
+    old, new = Server(tmp_path / "old"), Server(tmp_path / "new")
+    tokens = {name: old.use_new_token(name, "read") for name in ("good", "leaked", "early")}
+    stale = shutil.copy(old.data / "revoked-tokens", tmp_path / "stale")
+    old.task("token", "revoke", "early")
+    old.task("backup", tmp_path / "backup" if restores else new.data)
+    old.task("token", "revoke", "leaked")
+    if restores:
+        assert "2 tokens from a backup" in new.task("restore", tmp_path / "backup")
+
+    def working():
+        def works(token):
+            environment = {**new.environment, "OPKILN_TOKEN": token}
+            return subprocess.run([BIN / "opkiln", "products"], env=environment).returncode == 0
+
+        return [name for name, token in tokens.items() if works(token)]
+
+    with new:
+        for words in (
+            [],
+            ["good", "early"],
+            ["--revocations", stale],
+            ["--revocations", old.data / "catalog.sqlite"],
+        ):
+            new.task("token", "confirm", *words, status=2)
+        assert working() == [] and "token confirm" in new.log
+        saved = tmp_path / "revoked.txt"
+        saved.write_text((old.data / "revoked-tokens").read_text(), encoding="utf-8-sig", newline="\r\n")
+        new.task("token", "confirm", *(["good"] if by_name else ["--revocations", saved]))
+        assert working() == ["good"]
 
 
 def test_an_older_catalog_lets_nobody_in_whom_the_newer_kept_out(tmp_path):

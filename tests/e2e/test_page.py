@@ -8,9 +8,10 @@ from playwright.sync_api import expect
 
 from browser import SHOWN, chromium
 from harness import TARGET, Server
+from split_models import split_model
 from test_ort_versions import of_opset
 from test_queue import Compiles, start
-from tiny_models import binary
+from tiny_models import binary, custom
 from web_fleet import HTTP, MARKUP, ODD_NAME
 
 PATIENCE_MILLISECONDS = 60_000
@@ -192,3 +193,22 @@ def test_an_empty_server_shows_the_first_command_and_then_follows_builds(page, t
         follow(page, first, f"Build {first}")
         compiles.hold.unlink()
         expect(page.locator(".log")).to_contain_text("-fno-such-flag")
+
+
+def test_the_page_tells_what_cannot_be_built_and_counts_external_files(page, tmp_path):
+    with Server(tmp_path / "server", *HTTP) as server:
+        split_model(tmp_path, {"a.data": 1, "b.data": 2, "c.data": 3})
+        (tmp_path / "c.data").unlink()
+        server.upload("chat", tmp_path / "model.onnx")
+        server.upload("doorbell", custom(tmp_path / "custom.onnx"))
+        page.goto(server.url)
+        expect(row(page, "doorbell")).to_contain_text("cannot be built")
+        expect(row(page, "chat")).to_contain_text(re.compile(r"2\.\d KB.*not built"))
+        follow(page, "chat", "chat")
+        expect(row(page, "model.onnx")).to_contain_text(re.compile(r"weights absent.*2\.\d KB"))
+        follow(page, "model.onnx", "model.onnx · chat")
+        expect(row(page, "a.data")).to_contain_text("1.2 KB")
+        expect(row(page, "c.data")).to_contain_text("absent")
+        page.go_back()
+        follow(page, "History", "History · chat")
+        expect(page.locator("main")).to_contain_text("with 2 files of 2.4 KB")

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from harness import TARGET, Server, wait_until
+from split_models import split_model
 from tiny_models import binary
 from volatile_disk import VolatileDisk
 
@@ -44,6 +45,13 @@ def replacing_upload(server, folder):
     return ["upload", "-p", "camera", "--sync", binary(folder / "a.onnx", "Sub")]
 
 
+def retraining(server, folder):
+    split_model(folder, {"a.data": 1, "b.data": 2})
+    server.upload("camera", folder / "model.onnx")
+    split_model(folder, {"a.data": 1, "b.data": 3})
+    return ["upload", "-p", "camera", folder / "model.onnx"]
+
+
 def release(server, folder):
     server.upload("camera", binary(folder / "a.onnx"))
     server.build("camera")
@@ -55,7 +63,7 @@ def collection(server, folder):
     return ["gc"]
 
 
-@pytest.mark.parametrize("prepare", [first_upload, replacing_upload, release, collection])
+@pytest.mark.parametrize("prepare", [first_upload, replacing_upload, retraining, release, collection])
 @pytest.mark.parametrize("sample", [5, pytest.param(None, marks=pytest.mark.deep)])
 def test_a_change_is_whole_or_absent_and_an_answered_one_is_whole(api, tmp_path, prepare, sample):
     server = Server(tmp_path / "server", "--retention-days", 0)

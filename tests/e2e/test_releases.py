@@ -157,3 +157,22 @@ def test_the_cycle_in_the_docs(own_server, tmp_path):
         assert done.returncode == (1 if "# exits with 1" in command else 0), done.stderr
         for line in shown.splitlines():
             assert line == "..." or plain(line) in plain(done.stderr + done.stdout), command
+
+
+def test_a_release_from_files_leaves_the_products_last_library(server, product, tmp_path):
+    def targets():
+        return next(each for each in server.json("products")["products"] if each["name"] == product)[
+            "targets"
+        ]
+
+    other = binary(tmp_path / "b.onnx", "Mul", "double")
+    server.call("release", "create", f"{product}@1", "--target", "x86-64", other)
+    assert targets() == []
+    assert [
+        each["target"] for each in server.json("release", "create", f"{product}@2", other)["bundles"]
+    ] == ["x86-64"]
+    server.upload(product, binary(tmp_path / "a.onnx"))
+    server.build(product, target="x86-64")
+    before = targets()
+    server.call("release", "create", f"{product}@3", "--optimize", "size", other)
+    assert targets() == before

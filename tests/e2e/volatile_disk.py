@@ -35,7 +35,7 @@ class VolatileDisk:
         subprocess.run(["gcc", "-shared", "-fPIC", "-Wall", "-Werror", source, "-o", library], check=True)
         sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
         self.launcher = [
-            "env",
+            "/usr/bin/env",
             f"LD_PRELOAD={library}",
             f"ASAN_OPTIONS={sanitizer}",
             f"WRITE_BARRIER={name}",
@@ -57,6 +57,11 @@ class VolatileDisk:
                     self.images |= {
                         self.image(loss): f"{loss} lost after the {event} of {path}" for loss in LOSSES
                     }
+
+    def sync_all(self):
+        """For what was put in the folder before the server's start."""
+        for inode in map(self.inode_of, [self.data, *self.data.rglob("*")]):
+            self.synced[inode] = self.present(inode)
 
     def inode_of(self, path):
         inode = path.stat().st_ino

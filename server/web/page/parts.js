@@ -1,6 +1,6 @@
 // What several views show.
 import { badge, card, choice, h, heading, link, note, nothing, snippet, table } from "./dom.js";
-import { counted, shortDigest, size } from "./format.js";
+import { counted, shortDigest, size, sum } from "./format.js";
 import { fileUrl, libraryUrl, pages } from "./urls.js";
 
 export const fleetTrail = (product) => [link(pages.fleet(), "Fleet"), product && link(pages.product(product), product)];
@@ -20,7 +20,15 @@ export function productHeading(product, current, aside) {
 export const targetChoice = (targets, chosen, onChoose) =>
   targets.length > 1 && choice("Target", targets.map((target) => [target, target]), chosen, onChoose);
 
-/** A library against its budget, or nothing if it has none. */
+/** The size and the budget of the file that a team ships for a target: the drop-in, if there is one. */
+export const shipped = (state) =>
+  (state.drop_in_bytes || state.drop_in_budget ? { bytes: state.drop_in_bytes, budget: state.drop_in_budget } : state);
+
+/** JSON gives 64-bit numbers as text. */
+export const modelsOf = (product) => ({ bytes: Number(product.models_bytes), budget: Number(product.models_budget) });
+export const wholeSize = (member) => member.size + sum(member.external_files, (file) => Number(file.size));
+
+/** Bytes against their budget, or nothing if they have none. */
 export function budgetUse({ bytes, budget }) {
   if (!budget) return nothing();
   const share = bytes / budget;
@@ -35,10 +43,11 @@ export function membersCard(members, product) {
   const name = (member) => (product ? link(pages.member(product, member.name), member.name) : member.name);
   return card("Members", table([
     { title: "Name", cell: (member) => h("span.name", name(member), " ",
+      member.absent_files.length > 0 && badge("weights absent", "bad"),
       member.warnings.length > 0 && badge(counted(member.warnings.length, "warning"), "warn")) },
     { title: "Format", cell: (member) => member.format },
     { title: "SHA-256", minor: true, cell: (member) => shortDigest(member.digest) },
-    { title: "Size", numeric: true, cell: (member) => (member.format === "pin" ? nothing() : size(member.size)) },
+    { title: "Size", numeric: true, cell: (member) => (member.format === "pin" ? nothing() : size(wholeSize(member))) },
   ], members));
 }
 

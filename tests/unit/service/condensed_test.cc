@@ -20,8 +20,8 @@ TEST(Condensed, GivesTheConfigOfTheWholeMembers) {
       while (usages.size() < 16) usages.push_back(models.next(12));
       for (size_t i = 0; i < usages.size(); ++i) {
         const std::string name = std::to_string(i * (seed + 1) % 17);
-        attach(db, {find_or_add_product(db, i % 3 ? "camera" : "speech").id, name,
-                    store_usage(db, name, 1, usages[i])});
+        attach(db, {find_or_add_product(db, i % 3 ? "camera" : "speech").id,
+                    {name, store_usage(db, name, 1, usages[i])}});
       }
       const auto products = list_products(db);
       for (const ort::ExportOptions& options : {ort::ExportOptions{}, {.stock = true}, {.no_types = true}}) {

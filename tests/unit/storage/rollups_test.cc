@@ -6,7 +6,7 @@
 #include <random>
 #include <set>
 
-#include "storage/products.h"
+#include "storage/releases.h"
 #include "storage/store.h"
 
 namespace opkiln::storage {
@@ -24,10 +24,24 @@ class RollupsTest : public testing::TestWithParam<int> {
     std::vector<NewUsage> usage(random_() % 5);
     for (NewUsage& row : usage) {
       row.types = {pick({"float", "double"}), pick({"float", "int64"})};
-      row.record = {pick({"ai.onnx", "com.microsoft"}), pick({"Add", "Mul"}), 1, row.types, {}, 0, 0, 2};
+      row.record = {{pick({"ai.onnx", "com.microsoft"}), pick({"Add", "Mul"}), {1}, row.types}, 2};
     }
-    return put_model(db, {.digest = std::to_string(random_() % 8), .format = static_cast<int>(random_() % 2)},
-                     usage);
+    const int number = random_() % 8, format = random_() % 2;
+    return put_model(
+        db, {{.digest = std::to_string(number), .size = number + 1, .format = format, .ships = format == 0},
+             usage});
+  }
+
+  // Some files are shared, and some are also models.
+  Id put_random_weights(Database& db) {
+    Weights weights;
+    for (const char* location : {"a.data", "b.data"}) {
+      const int number = 6 + random_() % 4;
+      if (random_() % 2 == 0)
+        weights.push_back({location, std::to_string(number), number + 1, random_() % 3 == 0});
+    }
+    if (!find_weights(db, weights)) add_weights(db, weights);
+    return find_weights(db, weights).value();
   }
 
   void change_something(Database& db) {
@@ -35,15 +49,21 @@ class RollupsTest : public testing::TestWithParam<int> {
     std::vector<NamedModel> leaving, joining;
     for (const char* name : {"a", "b", "c", "d", "e", "f"}) {
       if (random_() % 3 != 0) continue;
-      if (const auto old = find_member(db, product, name)) leaving.push_back({name, old->model});
-      if (random_() % 4 != 0) joining.push_back({name, put_random_model(db)});
+      if (const auto old = find_member(db, product, name))
+        leaving.push_back({name, old->model.id, old->weights_id});
+      if (random_() % 4 != 0) joining.push_back({name, put_random_model(db), put_random_weights(db)});
     }
     std::shuffle(joining.begin(), joining.end(), random_);
     const int64_t before = count_sums(db, product);
     const MemberChange change(db, product, leaving, joining);
     change.apply(db, product);
     EXPECT_EQ(count_sums(db, product), before + change.growth());
+    if (random_() % 10 == 0) {
+      const std::string name = std::to_string(random_());
+      add_release(db, {product}, {.name = name}, list_members(db, product), {}, {{"target", name, 100}});
+    }
     EXPECT_TRUE(products_with_wrong_sums(db).empty());
+    EXPECT_TRUE(products_with_wrong_footprints(db).empty());
   }
 
   std::mt19937 random_{static_cast<unsigned>(GetParam())};
@@ -54,13 +74,12 @@ Counts walk(Database& db, const UsageQuery& query) {
   for (const ProductRecord& product : list_products(db)) {
     for (const MemberRecord& member : list_members(db, product.id)) {
       std::map<Group, int64_t> nodes;
-      for (const UsageRecord& row : model_usage(db, member.model)) {
+      for (const auto& [row, count, names] : model_usage(db, member.model.id)) {
         if (!query.op.empty() && row.op != query.op) continue;
         for (const std::string& type : std::set<std::string>{"", row.inputs[0], row.inputs[1]}) {
           if (!query.type.empty() && type != query.type) continue;
           nodes[{query.by_product || query.by_member ? product.name : "", query.by_member ? member.name : "",
-                 query.by_operator ? row.domain : "", query.by_operator ? row.op : query.op, type}] +=
-              row.nodes;
+                 query.by_operator ? row.domain : "", query.by_operator ? row.op : query.op, type}] += count;
         }
       }
       for (const auto& [group, count] : nodes)
@@ -89,15 +108,16 @@ void expect_right_first_members(Database& db, const Ids& products) {
   std::set<std::tuple<int, std::string, std::string, Lines>> seen;
   for (size_t index = 0; index < products.size(); ++index) {
     for (const MemberRecord& member : list_members(db, products[index])) {
-      for (const UsageRecord& row : model_usage(db, member.model)) {
-        if (seen.emplace(member.format, row.domain, row.op, row.inputs).second) {
+      for (const auto& [row, count, names] : model_usage(db, member.model.id)) {
+        if (seen.emplace(member.model.format, row.domain, row.op, row.inputs).second) {
           expected.emplace_back(index, member.name, row.domain, row.op, row.inputs);
         }
       }
     }
   }
   for (const MemberRow& row : distinct_usage(db, products)) {
-    found.emplace_back(row.product, row.member, row.record.domain, row.record.op, row.record.inputs);
+    const Signature& signature = row.record.signature;
+    found.emplace_back(row.product, row.member, signature.domain, signature.op, signature.inputs);
   }
   EXPECT_EQ(found, expected);
 }

@@ -20,7 +20,7 @@ class StoreTest : public testing::Test {
       return draft.finish();
     }
     const Store::Hold hold = store.add(draft);
-    store.catalog().write([&](Database& db) { put_model(db, {.digest = draft.finish(), .size = 1}, {}); });
+    store.catalog().write([&](Database& db) { put_model(db, {{.digest = draft.finish(), .size = 1}}); });
     return draft.finish();
   }
 
@@ -31,7 +31,7 @@ TEST_F(StoreTest, AFailedWriteLeavesNothing) {
   Store store(folder_.path());
   const auto fail_halfway = [](Database& db) {
     find_or_add_product(db, "camera");
-    db.run("INSERT INTO members VALUES (1, 'a', 404)");  // No such model.
+    db.run("INSERT INTO members VALUES (1, 'a', 404, NULL)");  // No such model.
   };
   EXPECT_THROW(store.catalog().write(fail_halfway), std::runtime_error);
   EXPECT_TRUE(store.catalog().write(list_products).empty());
@@ -60,7 +60,8 @@ TEST_F(StoreTest, OpeningClearsAwayDraftsAndSetsAsideWhatItDoesNotKnow) {
   store.reset();
   store.emplace(folder_.path());
   EXPECT_EQ(store->blobs().list(), std::vector{kept});
-  EXPECT_EQ(store->set_aside().list(), std::vector{unknown});
+  ASSERT_EQ(store->set_aside().list().size(), 1);
+  EXPECT_EQ(store->set_aside().list()[0].digest, unknown);
   EXPECT_TRUE(std::filesystem::is_empty(store->scratch()));
 }
 

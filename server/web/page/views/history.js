@@ -1,15 +1,18 @@
 import { badge, card, h, inSteps, link } from "../dom.js";
-import { shortDigest, size, time } from "../format.js";
+import { counted, shortDigest, size, sum, time } from "../format.js";
 import { action, productHeading } from "../parts.js";
 import { fetchJson, fileUrl, pages } from "../urls.js";
 
 const FIRST_CHANGES = 50;
 
-function describe(product, { action: name, subject, detail }) {
+function describe(product, { action: name, subject, detail, external_files: files }) {
   if (name === "budget") return [subject, ": ", Number(detail) ? size(Number(detail)) : "none"];
   if (name === "set") return [subject, ": ", detail || "the default"];
   if (name === "release" || name === "retire") return link(pages.release(product, subject), subject);
-  return [subject, " ", detail && h("span.faint", shortDigest(detail))];
+  const weights = files.length > 0 && [" with ",
+    files.length === 1 ? shortDigest(files[0].digest) : counted(files.length, "file"),
+    " of ", size(sum(files, (file) => Number(file.size)))];
+  return [subject, " ", detail && h("span.faint", shortDigest(detail), weights)];
 }
 
 function entry(product, { revision, time: stamp, attribution, items }) {

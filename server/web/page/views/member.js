@@ -1,6 +1,6 @@
-import { card, figures, h, heading, nothing, table } from "../dom.js";
-import { number, operatorName, size, sum } from "../format.js";
-import { fleetTrail } from "../parts.js";
+import { badge, card, figures, h, heading, nothing, table } from "../dom.js";
+import { number, operatorName, shortDigest, size, sum } from "../format.js";
+import { fleetTrail, wholeSize } from "../parts.js";
 import { fetchJson, fileUrl } from "../urls.js";
 
 const isOptimizers = (use) => use.origin.endsWith("optimizer");
@@ -20,6 +20,19 @@ function usesTable(uses, ...lastColumns) {
   ], sorted, 300));
 }
 
+function filesCard({ external_files: given, absent_files: absent }) {
+  const [sent, lacking] = [new Set(given.map((file) => file.location)), new Set(absent)];
+  const files = [...absent.filter((location) => !sent.has(location)).map((location) => ({ location })), ...given];
+  const mark = (file) => (lacking.has(file.location)
+    ? badge(file.digest ? "too short" : "absent", "bad")
+    : file.withheld && badge("withheld"));
+  return files.length > 0 && card("External files", table([
+    { title: "Location", cell: (file) => h("span.name", file.location, " ", mark(file)) },
+    { title: "SHA-256", minor: true, cell: (file) => (file.digest ? shortDigest(file.digest) : nothing()) },
+    { title: "Size", numeric: true, cell: (file) => (file.digest ? size(Number(file.size)) : nothing()) },
+  ], files));
+}
+
 export async function memberView({ product, name = "" }) {
   const [{ members }, { uses }] = await Promise.all([
     fetchJson(fileUrl({ product }, "members.json")),
@@ -33,12 +46,13 @@ export async function memberView({ product, name = "" }) {
     heading(name, { trail: fleetTrail(product), summary: h("code.name", `SHA-256 ${member.digest}`) }),
     figures(
       ["Format", member.format],
-      ["Size", size(member.size)],
+      ["Size", size(wholeSize(member))],
       ["Operators", number(new Set(stated.map(operatorName)).size)],
       ["Nodes", number(sum(stated, (use) => (use.origin === "node" ? use.nodes : 0)))],
     ),
     member.warnings.length > 0 &&
       card("Warnings", h("ul.warnings", member.warnings.map((warning) => h("li", warning)))),
+    filesCard(member),
     card("What it needs", usesTable(stated,
       { title: "Nodes", numeric: true, cell: (use) => (use.nodes ? number(use.nodes) : nothing()) },
       { title: "Such as", minor: true,

@@ -1,6 +1,6 @@
 import { card, emptyState, figures, h, inSteps, link, nothing } from "../dom.js";
 import { number, shortDigest, size } from "../format.js";
-import { budgetUse, downloadsCard, membersCard, productHeading, targetChoice } from "../parts.js";
+import { budgetUse, downloadsCard, membersCard, modelsOf, productHeading, shipped, targetChoice } from "../parts.js";
 import { treemap } from "../treemap.js";
 import { fetchJson, fileUrl, go, libraryUrl, pages, request } from "../urls.js";
 
@@ -32,7 +32,7 @@ function obstaclesCard(obstacles) {
 }
 
 function libraryCard(product, state, library, refusal, obstacles) {
-  if (!library && obstacles.length) return obstaclesCard(obstacles);
+  if (!library && obstacles.length) return null;
   if (!library) {
     const target = state ? ` --target ${state.target}` : "";
     return emptyState("No library yet", "Build one to see where its bytes go.",
@@ -50,7 +50,8 @@ export async function productView({ product, target }) {
     fetchJson(fileUrl({ product }, "members.json")),
     fetchJson("products.json"),
   ]);
-  const { targets } = products.find(({ name }) => name === product);
+  const record = products.find(({ name }) => name === product);
+  const [targets, models] = [record.targets, modelsOf(record)];
   const state =
     targets.find((each) => each.target === target) ?? targets.find((each) => each.bytes) ?? targets[0];
   const [library, { bundle, refusal }] = await Promise.all([
@@ -63,10 +64,12 @@ export async function productView({ product, target }) {
     productHeading(product, "", chooseTarget),
     figures(
       ["Members", number(members.length)],
+      ["Models", models.budget ? budgetUse(models) : size(models.bytes)],
       ["Kernels", library ? number(library.kernels.length) : nothing()],
-      ["Library", library ? size(library.bytes) : nothing()],
-      ["Budget", state ? budgetUse(state) : nothing()],
+      ["Library", library ? size(library.drop_in_bytes || library.bytes) : nothing()],
+      ["Budget", state ? budgetUse(shipped(state)) : nothing()],
     ),
+    obstacles.length > 0 && obstaclesCard(obstacles),
     libraryCard(product, state, library, refusal, obstacles),
     downloadsCard({ product }, bundle),
     warningsCard(product, members),

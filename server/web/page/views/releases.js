@@ -6,7 +6,11 @@ import { treemap } from "../treemap.js";
 import { fetchJson, fileUrl, go, libraryUrl, pages } from "../urls.js";
 
 const releasesOf = async (product) => (await fetchJson(fileUrl({ product }, "releases.json"))).releases;
-const bytesOf = (release, target) => release.bundles.find((bundle) => bundle.target === target)?.library_bytes;
+function bytesOf(release, target) {
+  const bundle = release.bundles.find((each) => each.target === target);
+  return bundle?.drop_in_bytes || bundle?.library_bytes;
+}
+
 const status = (release) => (release.retired ? badge("retired") : badge("live", "good"));
 
 function sizesCard(product, releases, target) {
@@ -39,7 +43,8 @@ function kernelChange({ before, after }) {
   };
 }
 
-function difference({ members, kernels, bytes_before: before, bytes_after: after, warnings }) {
+function difference({ members, kernels, bytes_before: before, bytes_after: after, warnings, ...rest }) {
+  const [modelsBefore, modelsAfter] = [rest.models_bytes_before, rest.models_bytes_after].map(Number);
   const changes = kernels.map(kernelChange).sort((a, b) => Math.abs(b.bytes) - Math.abs(a.bytes));
   const isShift = (change) => change.action === "change" && !change.facts.length;
   const [shifts, real] = [changes.filter(isShift), changes.filter((change) => !isShift(change))];
@@ -51,6 +56,8 @@ function difference({ members, kernels, bytes_before: before, bytes_after: after
   return [
     after > 0 && h("p", "The library goes from ", size(before), " to ", size(after), ": ",
       h("b", growth(after - before))),
+    modelsAfter !== modelsBefore && h("p", "The models go from ", size(modelsBefore), " to ", size(modelsAfter), ": ",
+      h("b", growth(modelsAfter - modelsBefore))),
     warnings.map((warning) => h("p.notice", warning)),
     !members.length && !kernels.length && note("They have the same members and kernels."),
     members.length > 0 &&
@@ -111,7 +118,7 @@ export async function releaseView({ product, release: name, target }) {
         (chosen) => go(pages.release(product, name, { target: chosen }))),
     }),
     library && figures(["Members", number(members.length)], ["Kernels", number(library.kernels.length)],
-      ["Library", size(library.bytes)], ["Target", library.target]),
+      ["Library", size(library.drop_in_bytes || library.bytes)], ["Target", library.target]),
     library && card("Where the library’s bytes go", treemap(library)),
     downloadsCard(subject, library?.file.endsWith(".wasm") || bundle?.target === "android" ? { target: bundle.target } : bundle),
     membersCard(members),

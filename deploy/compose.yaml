@@ -18,7 +18,6 @@ services:
     restart: unless-stopped
     stop_grace_period: 30s
     read_only: true
-    tmpfs: [/tmp]
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
 

@@ -81,7 +81,7 @@ Toolchain Planner::toolchain(const std::string& name) {
   std::unique_lock lock(mutex_);
   if (const auto known = toolchains_.find(name); known != toolchains_.end()) return known->second;
   lock.unlock();  // CMake can take seconds.
-  const Toolchain found = probe(target(name));
+  const Toolchain found = probe(target(name), scratch_);
   lock.lock();
   return toolchains_.emplace(name, found).first->second;
 }

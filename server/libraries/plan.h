@@ -24,7 +24,9 @@ struct Plan {
 // For any number of threads. It asks each toolchain for its identity, and hashes the sources, only once.
 class Planner {
  public:
-  explicit Planner(std::vector<Target> targets) : targets_(std::move(targets)) {}
+  // The toolchains are tried in `scratch`.
+  Planner(std::vector<Target> targets, Path scratch)
+      : targets_(std::move(targets)), scratch_(std::move(scratch)) {}
 
   std::vector<std::string> target_names() const;
   // An empty name means the default. Throws Error (kNotFound), or kInvalid for a drop-in that cannot be.
@@ -45,6 +47,7 @@ class Planner {
   std::string usable_targets();
 
   const std::vector<Target> targets_;
+  const Path scratch_;
   std::mutex mutex_;
   std::map<std::string, Toolchain> toolchains_;
 };

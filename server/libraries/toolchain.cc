@@ -18,7 +18,7 @@ Words operator+(Words first, const Words& second) {
 
 class Probe {
  public:
-  explicit Probe(Target target) : target_(std::move(target)) {}
+  Probe(Target target, const Path& scratch) : target_(std::move(target)), folder_(scratch) {}
 
   Toolchain run() && {
     if (!target_.toolchain_file.empty()) ask_cmake();
@@ -129,24 +129,25 @@ class Probe {
   }
 
   Target target_;
-  const TemporaryFolder folder_{std::filesystem::temp_directory_path()};
+  const TemporaryFolder folder_;
 };
 
 }  // namespace
 
-Toolchain probe(const Target& target) {
-  if (target.abis.empty()) return Probe(target).run();
+Toolchain probe(const Target& target, const Path& scratch) {
+  if (target.abis.empty()) return Probe(target, scratch).run();
   Toolchain all = {target};
   for (Target& abi : all.target.abis) {
     Target named = abi;
     named.name = target.name;  // For a refusal.
-    const Toolchain one = Probe(named).run();
+    const Toolchain one = Probe(named, scratch).run();
     abi.traits = one.target.traits;
     abi.android = one.target.android;
     if (all.versions.empty()) all.versions = one.versions;
   }
   all.target.flags = target.abis.front().flags;
-  all.versions.push_back(Probe(target).first_line_of({"javac", "-version"}));
+  // Java would keep its counters in /tmp, whatever TMPDIR says.
+  all.versions.push_back(Probe(target, scratch).first_line_of({"javac", "-J-XX:-UsePerfData", "-version"}));
   return all;
 }
 

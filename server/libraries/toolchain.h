@@ -11,8 +11,8 @@ struct Toolchain {
   Words versions;  // What each tool says of itself.
 };
 
-// Runs the tools. Throws Error (kPrecondition), which says what to install.
-Toolchain probe(const Target& target);
+// Runs the tools, which write only below `scratch`. Throws Error (kPrecondition), which says what to install.
+Toolchain probe(const Target& target, const Path& scratch);
 
 // What any tool needs to work without a home: `lasting` for what it keeps between builds, and `passing`.
 Words tool_environment(const Path& lasting, const Path& passing);

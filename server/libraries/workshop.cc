@@ -81,11 +81,17 @@ void Workshop::stage_sources() {
   staged_ = true;
 }
 
-std::vector<std::string> Workshop::environment(const Path& build) const {
+std::vector<std::string> Workshop::local_environment(const Path& build) const {
   std::vector<std::string> variables = tool_environment(folder_, build);
   // Headers are whole before Ninja starts, so ccache need not distrust them for being new.
   variables.insert(variables.end(), {"CCACHE_DIR=" + compiler_cache_.string(), "CCACHE_NOHASHDIR=1",
-                                     "CCACHE_SLOPPINESS=include_file_ctime,include_file_mtime"});
+                                     "CCACHE_SLOPPINESS=include_file_ctime,include_file_mtime",
+                                     "CCACHE_TEMPDIR=" + build.string()});
+  return variables;
+}
+
+std::vector<std::string> Workshop::environment(const Path& build) const {
+  std::vector<std::string> variables = local_environment(build);
   if (!remotes_.cache.empty()) variables.push_back("CCACHE_REMOTE_STORAGE=" + remotes_.cache);
   // distcc compiles here what a worker fails to, and avoids that worker for a minute.
   if (!remotes_.distcc_hosts.empty()) {

@@ -41,6 +41,9 @@ class Workshop {
   // It succeeds only if the library itself says that it holds the plan's selection.
   Compiled compile(const Plan& plan, const Progress& progress, const std::stop_token& stop);
 
+  // What the tools of a build in that folder need, without the help of other machines.
+  std::vector<std::string> local_environment(const Path& build) const;
+
  private:
   void stage_sources();
   std::vector<std::string> environment(const Path& build) const;

@@ -55,7 +55,7 @@ int serve(const Settings& settings) {
   storage::Store store(settings.data);
   warn_of_losses(store);
   const Access access(store.catalog(), settings.tls, settings.allow_anonymous);
-  Planner planner(all_targets(settings.targets, settings.android_ndk));
+  Planner planner(all_targets(settings.targets, settings.android_ndk), store.scratch());
   const Path cache =
       settings.compiler_cache.empty() ? Path(settings.data) / "ccache" : Path(settings.compiler_cache);
   Workshop workshop(store.scratch() / "workshop", std::filesystem::absolute(cache), settings.jobs,
@@ -66,7 +66,7 @@ int serve(const Settings& settings) {
   const std::jthread ahead([&](const std::stop_token& stop) { fleet.build_ahead(stop); });
   std::optional<BackupSchedule> backups;
   if (!settings.backups.folder.empty()) backups.emplace(store, settings.backups);
-  const SelfTest self_test(store.scratch(), !settings.distcc_hosts.empty());
+  const SelfTest self_test(store.scratch(), workshop, !settings.distcc_hosts.empty());
 
   // The monitor comes before the listeners and so outlives them: it answers throughout the drain.
   std::atomic<bool> stopping = false;

@@ -3,18 +3,18 @@
 #include <atomic>
 #include <thread>
 
-#include "support/files.h"
+#include "server/libraries/workshop.h"
 
 namespace opkiln {
 
-// Finds out in the background whether this machine can build, and tries again until it can. It starts Ninja
-// and ccache, and compiles and links one line with the host's tools: too little to slow a build, and nothing
-// that the compiler cache keeps.
+// Finds out in the background, and again every few minutes, whether this machine can build. It probes the
+// host's tools as a build does, and compiles and links one line in a build's environment: too little to slow
+// one.
 class SelfTest {
  public:
-  SelfTest(const Path& scratch, bool needs_distcc);
+  SelfTest(const Path& scratch, const Workshop& workshop, bool needs_distcc);
 
-  // Empty once it has passed.
+  // Empty while its last test has passed.
   const char* obstacle() const { return obstacle_; }
 
  private:

@@ -15,7 +15,7 @@ struct Service {
 
   TemporaryFolder folder{std::filesystem::temp_directory_path()};
   storage::Store store{folder.path()};
-  Planner planner{built_in_targets()};
+  Planner planner{built_in_targets(), store.scratch()};
   Workshop workshop{store.scratch(), store.scratch(), 1};
   BuildQueue builds{store, planner, workshop, 0};
   Fleet fleet{store, planner, builds, {}};

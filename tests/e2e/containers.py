@@ -1,6 +1,7 @@
 """Stands in for a container engine: roots come from debootstrap, and systemd-nspawn runs programs in them."""
 
 import json
+import os
 import shlex
 import shutil
 import subprocess
@@ -98,7 +99,9 @@ class Container:
         self.background = []
 
     def __enter__(self):
-        self.nspawn = subprocess.Popen(list(map(str, self.words)), stdin=subprocess.DEVNULL)
+        # Unlike a container engine, nspawn would mount a writable /tmp even on a read-only root.
+        variables = os.environ | {"SYSTEMD_NSPAWN_TMPFS_TMP": "0"}
+        self.nspawn = subprocess.Popen(list(map(str, self.words)), stdin=subprocess.DEVNULL, env=variables)
         wait_until(self._first_process)
         self.pid = self._first_process()
         return self
@@ -139,6 +142,8 @@ class Container:
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout.strip()
 
-    def start(self, log, *words):
+    def start(self, log, *words, **variables):
         with (self.shared / log).open("w") as output:
-            self.background.append(subprocess.Popen(self._inside(words, {}), stdout=output, stderr=output))
+            self.background.append(
+                subprocess.Popen(self._inside(words, variables), stdout=output, stderr=output)
+            )

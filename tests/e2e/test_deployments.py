@@ -73,7 +73,9 @@ def test_the_image_as_the_kubernetes_manifests_run_it(stages, tmp_path, volume):
     with Container(image, tmp_path, *CONFINED, mounts=mounts) as container:
         for _ in ("first start", "restart"):
             container.run(*server["initContainers"][0]["command"])
-        container.start("worker.log", *worker["containers"][0]["command"])
+        assert container.attempt("touch", "/tmp/file").returncode != 0
+        # A worker's own pod has a volume for /tmp.
+        container.start("worker.log", *worker["containers"][0]["command"], TMPDIR="/shared")
         container.start("server.log", *image.entrypoint, *server["containers"][0]["args"])
         do_the_main_job(
             container,

@@ -9,7 +9,7 @@ namespace {
 
 std::string key_of(const char* pin, const Target& target, const char* member = "a") {
   const MemberUsage members[] = {{"camera", member, member, pin_usage(pin)}};
-  return Planner({target}).plan(select(members), {target.name}).key;
+  return Planner({target}, testing::TempDir()).plan(select(members), {target.name}).key;
 }
 
 TEST(Plan, TheKeyCoversSelectionFlagsAndToolsButNotMembers) {

@@ -84,16 +84,16 @@ v1::ChangeResponse Client::upload(v1::UploadRequest::Header header, const std::v
 }
 
 v1::CheckResponse Client::check(v1::CheckRequest::Header header, const std::vector<LocalFile>& files,
-                                const SendProgress& progress) {
+                                const SendProgress& progress, const CallProgress& waiting) {
   const std::string product = header.has_release()   ? header.release().substr(0, header.release().find('@'))
                               : header.has_product() ? header.product()
                                                      : header.live_releases_of();
   const Payloads payloads(files, /*sends_external=*/false);
   header.mutable_members()->MergeFrom(payloads.members());
-  v1::CheckRequest first;
-  *first.mutable_header() = std::move(header);
-  const auto call = [&](const auto& send) { return transport_->write(&Stub::Check, send); };
-  return send_files(*transport_, call, product, first, payloads, progress);
+  v1::AwaitRequest first;
+  *first.mutable_header()->mutable_check() = std::move(header);
+  const auto call = [&](const auto& send) { return transport_->await(send, waiting); };
+  return send_files(*transport_, call, product, first, payloads, progress).check();
 }
 
 v1::Release Client::create_release(v1::CreateReleaseRequest request, const std::vector<LocalFile>& files,

@@ -47,7 +47,7 @@ class Client {
   v1::ChangeResponse upload(v1::UploadRequest::Header header, const std::vector<LocalFile>& files,
                             const SendProgress& progress = {});
   v1::CheckResponse check(v1::CheckRequest::Header header, const std::vector<LocalFile>& files,
-                          const SendProgress& progress = {});
+                          const SendProgress& progress = {}, const CallProgress& waiting = {});
 
   v1::ChangeResponse remove_members(const v1::RemoveMembersRequest& request);
   v1::ChangeResponse pin(const v1::PinRequest& request);

@@ -45,9 +45,9 @@ def brightness() -> onnx.ModelProto:
     )
 
 
-def offset() -> onnx.ModelProto:
+def offset(source: str = "image") -> onnx.ModelProto:
     return model(
-        "offset (float[4,4] image) => (float[4,4] shifted) { shifted = Add(image, black_level) }",
+        f"offset (float[4,4] {source}) => (float[4,4] shifted) {{ shifted = Add({source}, black_level) }}",
         black_level=np.array(-0.0625, np.float32),
     )
 
@@ -60,10 +60,12 @@ def exposure() -> onnx.ModelProto:
 
 
 def write(folder: Path) -> None:
-    (folder / "models").mkdir(parents=True, exist_ok=True)
+    for name in ("models", "retrained"):
+        (folder / name).mkdir(parents=True, exist_ok=True)
     onnx.save(digits(), folder / "digits.onnx")
     onnx.save(brightness(), folder / "models/brightness.onnx")
     onnx.save(offset(), folder / "models/offset.onnx")
+    onnx.save(offset(source="frame"), folder / "retrained/offset.onnx")
     onnx.save(exposure(), folder / "exposure.onnx")
 
 

@@ -43,7 +43,7 @@ int check(Client& client, const Arguments& arguments) {
   const std::vector<client::LocalFile> files = client::gather_files(arguments.operands, arguments.no_weights);
   const std::vector<Path> samples = samples_for(files, arguments);
   StatusLine status("hashing");
-  v1::CheckResponse response = client.check(request_of(arguments), files, status.sending());
+  v1::CheckResponse response = client.check(request_of(arguments), files, status.sending(), status.waiting());
   if (!samples.empty()) {
     status.show("running the samples");
     run_samples(client, arguments, files.front().path, samples, response);

@@ -64,6 +64,10 @@ client::SendProgress StatusLine::sending() {
   };
 }
 
+client::CallProgress StatusLine::waiting() {
+  return [this](const std::string& progress) { show(printable(progress)); };
+}
+
 client::BuildProgress StatusLine::building() {
   return [this](const v1::Build& build) {
     const std::string steps =

@@ -36,6 +36,7 @@ class StatusLine {
   void show(std::string_view text);
 
   client::SendProgress sending();
+  client::CallProgress waiting();
   client::BuildProgress building();
 
  private:

@@ -38,9 +38,8 @@ int create_release(Client& client, const Arguments& arguments) {
   *request.mutable_options() = export_options(arguments);
   *request.mutable_attribution() = attribution(arguments);
   StatusLine status("building and verifying");
-  const v1::Release release =
-      client.create_release(request, client::gather_files(arguments.operands, arguments.no_weights),
-                            [&](const std::string& progress) { status.show(printable(progress)); });
+  const v1::Release release = client.create_release(
+      request, client::gather_files(arguments.operands, arguments.no_weights), status.waiting());
   status.show("");
   return report(release, arguments);
 }

@@ -4,6 +4,7 @@ name: models
 
 on:
   pull_request:
+    types: [opened, reopened, synchronize, labeled, unlabeled]
   push:
     branches: [main]
     tags: ["v*"]
@@ -24,6 +25,8 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
+        with:
+          lfs: true
 
       - name: Install the client that matches the server
         run: |
@@ -31,9 +34,13 @@ jobs:
           chmod +x "$RUNNER_TEMP/opkiln"
           echo "$RUNNER_TEMP" >>"$GITHUB_PATH"
 
-      - name: Check that the models run on every library in the field
+      # The job's summary gets the report: each release's verdict, and the bytes of the library and the models before
+      # and after. The label app-changes lets a model have other inputs and outputs than the apps in the field use.
+      - name: Check the models against every app in the field, and against the budgets
         if: github.event_name == 'pull_request'
-        run: opkiln check --live-releases "$PRODUCT" --markdown "$GITHUB_STEP_SUMMARY" models
+        env:
+          APP_CHANGES: ${{ contains(github.event.pull_request.labels.*.name, 'app-changes') }}
+        run: opkiln check --live-releases "$PRODUCT" --app-changes="$APP_CHANGES" --markdown "$GITHUB_STEP_SUMMARY" models
 
       # The upload fails if another has landed since this commit was seen to be the newest.
       - name: Make the product match the branch

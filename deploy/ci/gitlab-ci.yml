@@ -12,13 +12,17 @@ default:
     - chmod +x .opkiln/opkiln
     - export PATH="$PWD/.opkiln:$PATH"
 
+# The merge request links to the report: each release's verdict, and the bytes of the library and the models before
+# and after. The label app-changes lets a model have other inputs and outputs than the apps in the field use.
 gate:
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   script:
-    - opkiln check --live-releases "$PRODUCT" --junit gate.xml --markdown gate.md models
+    - case ",$CI_MERGE_REQUEST_LABELS," in *,app-changes,*) app_changes=true ;; *) app_changes=false ;; esac
+    - opkiln check --live-releases "$PRODUCT" --app-changes="$app_changes" --junit gate.xml --markdown gate.md models
   artifacts:
     when: always
+    expose_as: opkiln report
     paths: [gate.md]
     reports:
       junit: gate.xml

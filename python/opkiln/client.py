@@ -157,8 +157,14 @@ class Client:
         target: str = "",
         ort_version: str = "",
         no_weights: bool = False,
+        app_changes: bool = False,
+        weighs_all: bool = False,
     ) -> usage_pb2.CheckResponse:
-        """Whether models fit a product, its live releases, or "PRODUCT@NAME". It stores nothing."""
+        """Whether models fit a product, its live releases, or "PRODUCT@NAME". It stores nothing.
+
+        With `app_changes`, a model need not keep the interface of the member that it replaces. With
+        `weighs_all`, the answer also has the costs of libraries without a budget, which can take builds.
+        """
         payloads = _payloads(paths, no_weights, sends_external=False)
         header = {
             "live_releases_of" if live_releases else "release" if "@" in subject else "product": subject,
@@ -166,15 +172,14 @@ class Client:
             "runtime": f"RUNTIME_{runtime or 'unspecified'}".upper(),
             "target": target,
             "ort_version": ort_version,
+            "app_changes": app_changes,
+            "weighs_all": weighs_all,
         }
-        answer: usage_pb2.CheckResponse = self._send(
-            self._transport.call,
-            "Check",
-            usage_pb2.CheckRequest(header=header),
-            subject.split("@")[0],
-            payloads,
+        first = builds_pb2.AwaitRequest(header={"check": header})
+        answers: list[builds_pb2.AwaitResponse] = self._send(
+            self._transport.read, "Await", first, subject.split("@")[0], payloads
         )
-        return answer
+        return answers[-1].check
 
     def usage(
         self, *products: str, domain: str = "", op: str = "", type: str = "", by: Sequence[Grouping] = ()

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from harness import BIN, ROOT, TARGET, Server
-from tiny_models import binary
+from tiny_models import binary, save
 from toolchains import FOLDER
 from web_fleet import HTTP
 
@@ -60,8 +60,8 @@ def test_the_jobs_in_any_order(server, job, tmp_path):
     repository = Repository(tmp_path / "repository")
     older, newer = repository.commit("Add"), repository.commit("Mul")
 
-    def run(name, commit, status=0):
-        checkout = tmp_path / f"{name}-{commit}"
+    def run(name, commit, status=0, app_changes=False):
+        checkout = tmp_path / f"{name}-{commit}-{app_changes}"
         repository.git("clone", ".", checkout)
         repository.git("-C", checkout, "checkout", commit)
         variables = server.environment | {
@@ -77,6 +77,8 @@ def test_the_jobs_in_any_order(server, job, tmp_path):
             "CI_COMMIT_SHA": commit,
             "CI_COMMIT_BRANCH": "main",
             "CI_COMMIT_TAG": "v1",
+            "APP_CHANGES": str(app_changes).lower(),
+            "CI_MERGE_REQUEST_LABELS": "models,app-changes" if app_changes else "no-app-changes",
         }
         script = "\n".join(job(name)).replace("x86-64-v3", TARGET)
         done = subprocess.run(
@@ -93,8 +95,17 @@ def test_the_jobs_in_any_order(server, job, tmp_path):
         "config", "-p", "camera"
     )
     assert "Add" in server.text("config", "--release", "camera@v1")
-    run("gate", older)
+    assert "| The models |" in (run("gate", older) / "gate.md").read_text()
     assert "Mul" in (run("gate", newer, status=1) / "gate.md").read_text()
+
+    save(
+        repository.folder / "models/model.onnx",
+        "g (float[4] image) => (float[4] y) { y = Add(image, image) }",
+    )
+    repository.git("commit", "-am", "Rename the input")
+    renamed = repository.git("rev-parse", "HEAD")
+    assert "image" in (run("gate", renamed, status=1) / "gate.md").read_text()
+    run("gate", renamed, app_changes=True)
 
 
 def test_an_upload_that_expects_another_revision_changes_nothing(server, tmp_path):

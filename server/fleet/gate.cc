@@ -11,6 +11,7 @@
 #include "server/libraries/absent_files.h"
 #include "server/libraries/plan.h"
 #include "server/libraries/target_limits.h"
+#include "server/ort/loading.h"
 
 namespace opkiln {
 namespace {
@@ -82,7 +83,7 @@ class Gate {
       ExportSource source(db_, {product}, options);
       source.options.is_pinned = false;  // The product's own members are not on trial.
       return judge_by_config(product.name, source.config().text(), ort::Optimization::kAll, source.version,
-                             {});
+                             source.options.architectures, {});
     }
     const ProductState state(db_, product, list_members(db_, product.id));
     Misses found = lacks_of(select(state.usage, {}, state.judged_for(request_.optimize())));
@@ -102,8 +103,13 @@ class Gate {
       const storage::ReleaseExports exports = release_exports(db_, found.release.id);
       const OrtVersion version(request_.ort_version().empty() ? found.release.ort_version
                                                               : request_.ort_version());
+      // A release from before exports named them may be in use on any that its product is.
+      const ort::Architectures architectures =
+          found.release.architectures.empty() ? architectures_of({&found.product, 1})
+                                              : ort::parse_architectures({&found.release.architectures, 1});
       return judge_by_config(found.name(), exports.config,
-                             static_cast<ort::Optimization>(exports.optimization), version, changes);
+                             static_cast<ort::Optimization>(exports.optimization), version, architectures,
+                             changes);
     }
     auto bundles = release_bundles(db_, found.release.id);
     if (bundles.empty()) {
@@ -135,10 +141,16 @@ class Gate {
   }
 
   void judge_by_config(const std::string& subject, const std::string& config, ort::Optimization level,
-                       const OrtVersion& version, const Misses& further) {
-    if (response_.verdicts().empty()) append(response_.mutable_warnings(), version.warnings);
-    const std::vector<ort::Gap> gaps =
-        ort::uncovered(config, models_, {.optimization = level, .runtime = version.runtime});
+                       const OrtVersion& version, ort::Architectures architectures, const Misses& further) {
+    if (response_.verdicts().empty()) {
+      append(response_.mutable_warnings(), version.warnings);
+      for (const MemberUsage& model : models_) {
+        if (const auto warning = ort::cpu_warning(*version.runtime, architectures, model.usage))
+          warn(model, *warning);
+      }
+    }
+    const std::vector<ort::Gap> gaps = ort::uncovered(
+        config, models_, {.optimization = level, .runtime = version.runtime, .architectures = architectures});
     record(subject, "", misses_from(gaps, v1::Miss::REMEDY_OTHER_ONNXRUNTIME) + further)
         .set_ort_version(std::string(version.runtime->version()));
   }

@@ -23,8 +23,11 @@ const ort::Runtime& runtime_of(const storage::ProductRecord& product) {
   return *OrtVersion(product.ort_version).runtime;
 }
 
-ort::Architectures architectures_of(std::span<const storage::ProductRecord> /*products*/) {
-  return ort::kAllArchitectures;
+ort::Architectures architectures_of(std::span<const storage::ProductRecord> products) {
+  ort::Architectures named;
+  for (const storage::ProductRecord& product : products)
+    named |= ort::parse_architectures({&product.architectures, 1});
+  return named.empty() ? ort::kAllArchitectures : named;
 }
 
 std::vector<std::string> loading_warnings(const storage::ProductRecord& product, const MemberUsage& member) {

@@ -1,5 +1,7 @@
 """How many kernel registrations a config from .onnx files keeps, against those that their conversions need.
 
+Both are for x86-64.
+
 Usage: tests/bench/run config_tightness MODEL.onnx...
 """
 
@@ -71,7 +73,7 @@ def main(models: list[Path], folder: Path) -> None:
     with Server(folder / "server") as server:
 
         def kept_for(*subject: str) -> set[int]:
-            return registrations(Parsed(server.text("config", *subject), folder))
+            return registrations(Parsed(server.text("config", "--architectures", "x86-64", *subject), folder))
 
         for number, model in enumerate(models):
             configs = [Parsed(it.read_text(), folder) for it in (folder / model.stem).glob("*/*.config")]

@@ -124,7 +124,8 @@ std::string change_of_bytes(uint64_t before, uint64_t after) {
                      signed_bytes(after - before));
 }
 
-std::string milliseconds(double seconds) {
+std::string time_of(double seconds) {
+  if (seconds < 1e-4) return fmt::format("{:.2f} us", seconds * 1e6);
   return seconds < 0.1 ? fmt::format("{:.3g} ms", seconds * 1e3)
                        : with_commas(std::llround(seconds * 1e3)) + " ms";
 }

@@ -58,7 +58,7 @@ std::string short_digest(const std::string& digest);
 std::string signed_bytes(int64_t bytes);
 // Such as "1,000 -> 1,200 bytes (+200)".
 std::string change_of_bytes(uint64_t before, uint64_t after);
-std::string milliseconds(double seconds);
+std::string time_of(double seconds);
 std::string megabytes(uint64_t bytes);
 std::string utc_time(const google::protobuf::Timestamp& time);
 std::string state_name(const v1::Build& build);

@@ -86,8 +86,8 @@ class Runner {
 std::vector<std::string> limits_passed(const Run& run, const Criteria& criteria) {
   std::vector<std::string> failures;
   if (criteria.most_seconds && run.warm_seconds() > *criteria.most_seconds) {
-    failures.push_back(fmt::format("a warm run takes {}, over the limit of {}",
-                                   milliseconds(run.warm_seconds()), milliseconds(*criteria.most_seconds)));
+    failures.push_back(fmt::format("a warm run takes {}, over the limit of {}", time_of(run.warm_seconds()),
+                                   time_of(*criteria.most_seconds)));
   }
   if (criteria.most_bytes && run.peak_bytes() > *criteria.most_bytes) {
     failures.push_back(fmt::format("its memory peaks at {}, over the limit of {}",

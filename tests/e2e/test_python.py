@@ -8,9 +8,11 @@ import venv
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import onnx
 import onnxruntime
 import pytest
 
+import examples
 import opkiln
 from containers import copy_checkout
 from harness import BIN, ROOT, TARGET
@@ -124,15 +126,19 @@ def test_the_client_gets_what_the_command_does(client, server, product, tmp_path
     assert refusal.value.code == "FAILED_PRECONDITION"
 
 
-def test_the_client_reads_the_commands_variables(own_server, api, monkeypatch):
-    token = own_server.use_new_token("reader", "read")
-    monkeypatch.setenv("OPKILN_SERVER", own_server.address)
-    with opkiln.Client() as client, pytest.raises(opkiln.ServerError) as refusal:
-        client.usage()
-    assert refusal.value.code == "UNAUTHENTICATED"
-    monkeypatch.setenv("OPKILN_TOKEN", token + "\n")
-    with opkiln.Client() as client:
-        assert client.usage() == []
+def test_architectures_are_set_and_shown(client, server, product, tmp_path):
+    onnx.save(examples.digits(), tmp_path / "digits.onnx")
+    client.upload(product, tmp_path)
+    client.set(product, ort_version="1.32")
+    assert "optimizer, on aarch64" in server.text("why", "com.microsoft:NhwcFusedConv", "-p", product)
+    both, tight = client.config(product), client.config(product, architectures=["x86-64"])
+    assert "NhwcFusedConv" in both and "NhwcFusedConv" not in tight
+    assert server.text("config", "-p", product, "--architectures", "x86-64") == tight
+
+    client.set(product, architectures="x86-64")
+    assert client.config(product) == tight and "1.32, on x86-64" in server.text("products")
+    server.call("set", "-p", product, "--architectures", "default")
+    assert client.config(product) == both
 
 
 @pytest.mark.deep

@@ -67,8 +67,8 @@ bool has_run(const Run& run) { return run.peak_bytes() != 0; }
 
 std::string measures_of(const Run& run) {
   if (!has_run(run)) return "";
-  return fmt::format("{} warm, {} with loading, and a peak of {} on {}", milliseconds(run.warm_seconds()),
-                     milliseconds(run.seconds()), megabytes(run.peak_bytes()), run.target());
+  return fmt::format("{} warm, {} with loading, and a peak of {} on {}", time_of(run.warm_seconds()),
+                     time_of(run.seconds()), megabytes(run.peak_bytes()), run.target());
 }
 
 bool is_over_budget(const v1::Cost& cost) { return cost.budget() != 0 && cost.after() > cost.budget(); }

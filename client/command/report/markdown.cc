@@ -9,6 +9,8 @@
 namespace opkiln::command {
 namespace {
 
+constexpr size_t kMostCauses = 5;  // In one cell.
+
 const std::vector<std::string> kColumns{"Reason", "Model", "Nodes", "Operator", "Version", "Type", "Feature"};
 
 std::vector<std::string> cells_of(const v1::Miss& miss) {
@@ -55,7 +57,7 @@ std::string markdown_table(std::vector<std::string> titles, std::vector<std::vec
 std::string markdown_runs(const Verdict& verdict) {
   std::vector<std::vector<std::string>> rows;
   for (const Run& run : verdict.runs()) {
-    rows.push_back({run.sample(), outcome_of(run), has_run(run) ? milliseconds(run.warm_seconds()) : "",
+    rows.push_back({run.sample(), outcome_of(run), has_run(run) ? time_of(run.warm_seconds()) : "",
                     has_run(run) ? megabytes(run.peak_bytes()) : "", run.target()});
   }
   return markdown_table({"Sample", "Result", "Warm time", "Peak memory", "Library"}, rows);
@@ -66,8 +68,9 @@ std::string markdown_costs(const v1::CheckResponse& response) {
   std::vector<std::vector<std::string>> rows;
   for (const v1::Cost& cost : response.costs()) {
     std::vector<std::string> causes;
-    for (const v1::Cost::Cause& cause : cost.causes())
-      causes.push_back(cause.name() + ' ' + signed_bytes(cause.bytes()));
+    for (const v1::Cost::Cause& cause : cost.causes()) {
+      if (causes.size() < kMostCauses) causes.push_back(signed_bytes(cause.bytes()) + ' ' + cause.name());
+    }
     rows.push_back({title_of(cost), with_commas(cost.before()), with_commas(cost.after()),
                     signed_bytes(cost.after() - cost.before()), cost.budget() != 0 ? budget_of(cost) : "",
                     join(causes, "; ")});

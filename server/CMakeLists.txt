@@ -24,12 +24,12 @@ add_library(opkiln_builds STATIC libraries/absent_files.cc libraries/android_arc
 target_link_libraries(opkiln_builds PUBLIC opkiln_access opkiln_base opkiln_messages opkiln_selection opkiln_storage
                       opkiln_telemetry opkiln_usage)
 
-add_library(opkiln_fleet STATIC fleet/ahead.cc fleet/analyses.cc fleet/check.cc fleet/diff.cc fleet/exports.cc
-            fleet/forecast.cc fleet/gate.cc fleet/intake.cc fleet/interface_changes.cc fleet/libraries.cc
-            fleet/member_edit.cc fleet/member_files.cc fleet/members.cc fleet/names.cc fleet/ort_version.cc
-            fleet/product_edit.cc fleet/product_state.cc fleet/products.cc fleet/queries.cc fleet/quotas.cc
-            fleet/reanalysis.cc fleet/releases.cc fleet/size.cc fleet/stored_usage.cc fleet/trials.cc
-            fleet/upgrade.cc fleet/upkeep.cc)
+add_library(opkiln_fleet STATIC fleet/ahead.cc fleet/analyses.cc fleet/check.cc fleet/condensed.cc fleet/diff.cc
+            fleet/exports.cc fleet/forecast.cc fleet/gate.cc fleet/intake.cc fleet/interface_changes.cc
+            fleet/libraries.cc fleet/member_edit.cc fleet/member_files.cc fleet/members.cc fleet/names.cc
+            fleet/ort_version.cc fleet/product_edit.cc fleet/product_state.cc fleet/products.cc fleet/queries.cc
+            fleet/quotas.cc fleet/reanalysis.cc fleet/recent_plans.cc fleet/releases.cc fleet/size.cc
+            fleet/stored_usage.cc fleet/trials.cc fleet/upgrade.cc fleet/upkeep.cc)
 target_link_libraries(opkiln_fleet PUBLIC opkiln_builds opkiln_ort)
 
 add_library(opkiln_rpc STATIC rpc/call.cc rpc/heartbeat.cc rpc/rpc_server.cc)

@@ -7,6 +7,7 @@
 
 #include "storage/builds.h"
 #include "storage/membership.h"
+#include "storage/properties.h"
 
 namespace opkiln::storage {
 namespace {
@@ -55,6 +56,7 @@ void remove_unused_usage(Catalog& catalog, const ShouldStop& should_stop) {
   // A product that is being purged can still have sums of them.
   remove_unreferenced(catalog, should_stop, "signatures", "model_usage", "signature",
                       [](Database& db, Id id) {
+                        renew_usage_generation(db);
                         db.run("DELETE FROM signature_facets WHERE signature = ?", id);
                         db.run("DELETE FROM product_signatures WHERE signature = ?", id);
                       });

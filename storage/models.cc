@@ -47,6 +47,11 @@ void put_analysis(Database& db, Id id, const NewModel& model) {
     db.run("INSERT INTO model_locations VALUES (?, ?, ?)", id, file.location, file.least_size);
 }
 
+std::vector<UsageRecord> by_signature(std::vector<UsageRecord> rows) {
+  std::ranges::sort(rows, {}, &UsageRecord::signature);
+  return rows;
+}
+
 }  // namespace
 
 Id intern_signature(Database& db, const NewUsage& usage) {
@@ -82,9 +87,15 @@ std::vector<UsageRecord> model_usage(Database& db, Id model) {
   static const std::string sql =
       fmt::format("SELECT {} FROM model_usage u JOIN signatures s ON s.id = u.signature WHERE u.model = ?",
                   kUsageColumns);
-  std::vector<UsageRecord> rows = db.rows<UsageRecord>(sql, model);
-  std::ranges::sort(rows, {}, &UsageRecord::signature);
-  return rows;
+  return by_signature(db.rows<UsageRecord>(sql, model));
+}
+
+std::vector<UsageRecord> model_usage(Database& db, Id model, const Ids& signatures) {
+  static const std::string sql = fmt::format(R"(
+      SELECT {} FROM json_each(?) CROSS JOIN model_usage u ON u.model = ? AND u.signature = value
+        CROSS JOIN signatures s ON s.id = value)",
+                                             kUsageColumns);
+  return by_signature(db.rows<UsageRecord>(sql, signatures, model));
 }
 
 std::vector<DemandRecord> model_demands(Database& db, Id model) {

@@ -97,7 +97,8 @@ struct NewModel {
 std::optional<ModelRecord> find_model(Database& db, const std::string& digest);
 ModelRecord model_with_id(Database& db, Id model);
 
-std::vector<UsageRecord> model_usage(Database& db, Id model);  // By signature.
+std::vector<UsageRecord> model_usage(Database& db, Id model);                         // By signature.
+std::vector<UsageRecord> model_usage(Database& db, Id model, const Ids& signatures);  // Only these.
 std::vector<DemandRecord> model_demands(Database& db, Id model);
 std::vector<PortRecord> model_ports(Database& db, Id model);
 std::vector<LocationRecord> model_locations(Database& db, Id model);

@@ -43,6 +43,14 @@ std::optional<MemberRecord> find_member(Database& db, Id product, const std::str
   return std::move(found.front());
 }
 
+void for_each_member(Database& db, Id product, const std::function<void(const MemberBrief&)>& visit) {
+  db.for_each<MemberBrief>(visit, R"(
+      SELECT name, iif(whole_digest = '', digest, whole_digest), model,
+             warnings = '' AND global_types < 0 AND NOT all_operators, ir_version, onnx_opset, ml_opset
+      FROM members CROSS JOIN models ON id = model WHERE product = ? ORDER BY name)",
+                           product);
+}
+
 std::vector<MemberRecord> list_obstacles(Database& db, Id product, int limit) {
   return members_from(db,
                       "members WHERE product = ? AND model IN (SELECT id FROM models WHERE is_obstacle) "

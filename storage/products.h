@@ -42,6 +42,16 @@ std::vector<MemberRecord> members_from(Database& db, std::string_view source, co
 
 std::vector<MemberRecord> list_members(Database& db, Id product);  // By name.
 std::optional<MemberRecord> find_member(Database& db, Id product, const std::string& name);
+// What an export must know of every member. Its texts last only for the visit.
+struct MemberBrief {
+  std::string_view name, shown_digest;
+  Id model = 0;
+  bool is_plain = false;  // It has no warnings, no list of types, and not all operators.
+  int ir_version = 0, onnx_opset = 0, ml_opset = 0;
+};
+void for_each_member(Database& db, Id product,
+                     const std::function<void(const MemberBrief&)>& visit);  // By name.
+
 // The first few that no library can serve.
 std::vector<MemberRecord> list_obstacles(Database& db, Id product, int limit);
 std::set<Id> products_with_obstacles(Database& db);

@@ -9,7 +9,7 @@ namespace opkiln::storage {
 std::string identity(Database& db);
 void ensure_identity(Database& db);
 
-// It changes whenever the usage of a stored model is replaced.
+// It changes whenever the usage of a stored model is replaced, or the id of a signature is freed.
 std::string usage_generation(Database& db);
 void renew_usage_generation(Database& db);
 

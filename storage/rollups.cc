@@ -8,10 +8,34 @@
 namespace opkiln::storage {
 namespace {
 
-// The order of signature ids is that of uploads, which must not show in any answer.
-void sort_rows(std::vector<MemberRow>& rows) {
-  std::ranges::sort(
-      rows, {}, [](const MemberRow& row) { return std::tie(row.product, row.member, row.record.signature); });
+std::vector<FirstUse> first_uses_by_product(Database& db, const Ids& products) {
+  std::vector<FirstUse> uses;
+  for (const Id product : products) {
+    const std::ptrdiff_t earlier = std::ssize(uses);
+    db.for_each<FirstUse>([&](FirstUse use) { uses.push_back(std::move(use)); }, R"(
+        SELECT signature, context, product, first_member FROM product_signatures WHERE product = ? ORDER BY 1, 2)",
+                          product);
+    std::ranges::inplace_merge(uses, uses.begin() + earlier);
+    const auto repeats = std::ranges::unique(
+        uses, {}, [](const FirstUse& use) { return std::pair(use.signature, use.context); });
+    uses.erase(repeats.begin(), repeats.end());
+  }
+  return uses;
+}
+
+// Most products have most rows, so this leaps from each row's first product to the next row.
+std::vector<FirstUse> first_uses_by_seeking(Database& db, const Ids& products) {
+  constexpr std::string_view kNext = R"(
+      SELECT signature, context, product, first_member FROM product_signatures
+      WHERE (signature, context, product) >= (?, ?, ?) ORDER BY 1, 2, 3 LIMIT 1)";
+  std::vector<FirstUse> uses;
+  for (FirstUse from; auto found = db.row<FirstUse>(kNext, from.signature, from.context, from.product);) {
+    const auto chosen = std::ranges::lower_bound(products, found->product);
+    const bool is_first = chosen != products.end() && *chosen == found->product;
+    from = {found->signature, found->context, is_first || chosen == products.end() ? INT64_MAX : *chosen};
+    if (is_first) uses.push_back(std::move(*found));
+  }
+  return uses;
 }
 
 Lines distinct_names(Database& db, std::string_view column, const std::optional<Ids>& products) {
@@ -77,49 +101,25 @@ std::vector<UsageCount> count_usage(Database& db, const UsageQuery& query) {
                              query.type, query.by_operator);
 }
 
-std::vector<MemberRow> distinct_usage(Database& db, const Ids& products) {
-  static const std::string row_sql = fmt::format(R"(
-      SELECT ?, name, {} FROM product_signatures p
-        CROSS JOIN members m ON m.product = p.product AND name = first_member
-        CROSS JOIN model_usage u ON u.model = m.model AND u.signature = p.signature
-        CROSS JOIN signatures s ON s.id = p.signature
-      WHERE (p.product, p.signature, context) = (?, ?, ?))",
-                                                 kUsageColumns);
-  struct Key {
-    Id signature, context;
-  };
-  const size_t signatures = db.row<size_t>("SELECT max(id) + 1 FROM signatures").value_or(0);
-  std::map<Id, std::vector<bool>> seen;  // By context and signature.
-  std::vector<MemberRow> rows;
-  for (size_t index = 0; index < products.size(); ++index) {
-    const auto add_if_new = [&](Key key) {
-      std::vector<bool>& in_context = seen.try_emplace(key.context, signatures).first->second;
-      if (in_context[key.signature]) return;
-      in_context[key.signature] = true;
-      rows.push_back(db.row<MemberRow>(row_sql, index, products[index], key.signature, key.context).value());
-    };
-    db.for_each<Key>(add_if_new, "SELECT signature, context FROM product_signatures WHERE product = ?",
-                     products[index]);
-  }
-  sort_rows(rows);
-  return rows;
+std::vector<FirstUse> first_uses(Database& db, Ids products) {
+  // A seek costs about as much as reading this many rows, and a product may well have half of the fleet's.
+  constexpr size_t kFewProducts = 16;
+  std::ranges::sort(products);
+  return products.size() <= kFewProducts ? first_uses_by_product(db, products)
+                                         : first_uses_by_seeking(db, products);
 }
 
-std::vector<MemberRow> operator_usage(Database& db, const Ids& products, const std::string& domain,
-                                      const std::string& op) {
+std::vector<MemberRow> operator_usage(Database& db, Id product, const std::string& op) {
   static const std::string sql = fmt::format(R"(
-      SELECT ?4, name, {} FROM members CROSS JOIN model_usage u USING (model)
+      SELECT name, {} FROM members CROSS JOIN model_usage u USING (model)
         CROSS JOIN signatures s ON s.id = signature
       WHERE product = ?1 AND signature IN (
-        SELECT id FROM signatures JOIN product_signatures p ON p.product = ?1 AND p.signature = id
-        WHERE op = ?3 AND ?2 IN ('', domain)))",
+        SELECT id FROM signatures JOIN product_signatures p ON p.product = ?1 AND p.signature = id WHERE op = ?2))",
                                              kUsageColumns);
-  std::vector<MemberRow> rows;
-  for (size_t index = 0; index < products.size(); ++index) {
-    const auto add = [&](MemberRow row) { rows.push_back(std::move(row)); };
-    db.for_each<MemberRow>(add, sql, products[index], domain, op, index);
-  }
-  sort_rows(rows);
+  std::vector<MemberRow> rows = db.rows<MemberRow>(sql, product, op);
+  // The order of signature ids is that of uploads, which must not show in any answer.
+  std::ranges::sort(rows, {},
+                    [](const MemberRow& row) { return std::tie(row.member, row.record.signature); });
   return rows;
 }
 

@@ -25,19 +25,24 @@ struct UsageCount {
 // Sorted. Without a filter on the type, each group has a total, with an empty type, and then a row a type.
 std::vector<UsageCount> count_usage(Database& db, const UsageQuery& query);
 
+struct FirstUse {
+  Id signature = 0, context = 0, product = 0;
+  std::string member;
+
+  auto operator<=>(const FirstUse&) const = default;
+};
+
+// Each distinct row once, with the member that has it first: by the product's id, and then by name. They are
+// in order of signature. The time does not grow with members.
+std::vector<FirstUse> first_uses(Database& db, Ids products);
+
 struct MemberRow {
-  size_t product = 0;  // An index into the products that were asked for.
   std::string member;
   UsageRecord record;
 };
 
-// Each distinct row once, as the first member by product and name has it. Its time does not grow with
-// members.
-std::vector<MemberRow> distinct_usage(Database& db, const Ids& products);
-
-// The rows of all members for one operator; an empty domain means any.
-std::vector<MemberRow> operator_usage(Database& db, const Ids& products, const std::string& domain,
-                                      const std::string& op);
+// The rows of a product's members for the operators of one name, by member and signature.
+std::vector<MemberRow> operator_usage(Database& db, Id product, const std::string& op);
 
 // Of the products' members, or without products of every stored file.
 Lines operator_names(Database& db, const std::optional<Ids>& products);

@@ -110,7 +110,7 @@ ALTER TABLE release_bundles ADD drop_in_bytes INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE tokens ADD is_suspended INTEGER NOT NULL DEFAULT 0;
 
 DROP INDEX product_signatures_by_signature;
-CREATE INDEX product_signatures_by_signature ON product_signatures (signature, context);
+CREATE INDEX product_signatures_by_signature ON product_signatures (signature, context, product, first_member);
 
 -- What product_files must hold.
 CREATE VIEW product_files_afresh (product, measure, digest, size, holders) AS

@@ -2,25 +2,36 @@
 
 #include "opkiln/v1/usage.pb.h"
 #include "server/fleet/ort_version.h"
+#include "server/fleet/recent_plans.h"
 #include "server/ort/export.h"
 
 namespace opkiln {
 
 // What an ONNX Runtime config and its header are made from.
-struct ExportSource {
+class ExportSource {
+ public:
+  // `recent` must outlive it, and with that the options must stay as they are.
   ExportSource(storage::Database& db, const std::vector<storage::ProductRecord>& products,
-               const v1::ExportOptions& requested);
+               const v1::ExportOptions& requested, RecentPlans* recent = nullptr);
 
   // Of these members, whatever the product has.
   ExportSource(const storage::ProductRecord& product, std::vector<MemberUsage> members,
                const v1::ExportOptions& requested);
 
-  v1::ExportResponse config() const;
-  v1::ExportResponse header() const;
+  v1::ExportResponse config();
+  v1::ExportResponse header();
 
   OrtVersion version;
   ort::ExportOptions options;
-  std::vector<MemberUsage> members;
+
+ private:
+  const ort::Plan& plan();
+
+  ort::Citations citations_;
+  std::vector<MemberUsage> members_;  // None if the plan was found.
+  std::shared_ptr<const ort::Plan> plan_;
+  RecentPlans* recent_ = nullptr;
+  std::string key_;
 };
 
 ort::Optimization parse_optimization(v1::OrtOptimization level);

@@ -1,6 +1,7 @@
 // Configs and headers.
 #include "server/base/messages.h"
 #include "server/base/refusal.h"
+#include "server/fleet/condensed.h"
 #include "server/fleet/export_source.h"
 #include "server/fleet/fleet.h"
 #include "server/fleet/names.h"
@@ -34,9 +35,11 @@ v1::ExportResponse frozen(storage::Store& store, const Caller& caller, const v1:
   });
 }
 
-ExportSource source_of(storage::Store& store, const Caller& caller, const v1::ExportRequest& request) {
+ExportSource source_of(storage::Store& store, RecentPlans& recent, const Caller& caller,
+                       const v1::ExportRequest& request) {
   return store.catalog().read(caller.gone(), [&](Database& db) {
-    return ExportSource(db, products_named(db, caller, strings(request.products())), request.options());
+    return ExportSource(db, products_named(db, caller, strings(request.products())), request.options(),
+                        &recent);
   });
 }
 
@@ -79,35 +82,53 @@ ort::Optimization parse_optimization(v1::OrtOptimization level) {
                                                   : ort::Optimization::kAll;
 }
 
-// A refusal must name every member that it concerns, which takes each member's own rows.
 ExportSource::ExportSource(Database& db, const std::vector<storage::ProductRecord>& products,
-                           const v1::ExportOptions& requested)
-    : version(requested.ort_version(), products),
-      options(parse_options(requested, version, products)),
-      members(load_condensed(db, products)) {
+                           const v1::ExportOptions& requested, RecentPlans* recent)
+    : version(requested.ort_version(), products), options(parse_options(requested, version, products)) {
+  Condensed condensed(db, products);
+  citations_ = condensed.take_citations();
+  if (recent != nullptr && !options.global_types) {
+    recent_ = recent;
+    key_ = sha256(fmt::format("{} {} {} {} {}", condensed.key(db), options.runtime->version(),
+                              options.is_pinned, options.architectures.bits, requested.SerializeAsString()));
+    if ((plan_ = recent->find(key_))) return;
+  }
+  members_ = condensed.load(db);
+  // A refusal must name every member that it concerns, which takes each member's own rows.
   if (options.global_types ||
-      (version.is_pinned && !ort::unloadable(*version.runtime, options.architectures, members).empty()))
-    members = load_members(db, products);
+      (version.is_pinned && !ort::unloadable(*version.runtime, options.architectures, members_).empty()))
+    members_ = load_members(db, products);
 }
 
 ExportSource::ExportSource(const storage::ProductRecord& product, std::vector<MemberUsage> members,
                            const v1::ExportOptions& requested)
     : version(requested.ort_version(), {&product, 1}),
       options(parse_options(requested, version, {&product, 1})),
-      members(std::move(members)) {}
+      citations_(members),
+      members_(std::move(members)) {}
 
-v1::ExportResponse ExportSource::config() const {
-  return respond(ort::export_config(members, options), version.runtime->version(), version.warnings);
+const ort::Plan& ExportSource::plan() {
+  if (!plan_) {
+    plan_ = ort::plan_export(members_, options);
+    if (recent_ != nullptr) recent_->add(key_, plan_);
+  }
+  return *plan_;
 }
 
-v1::ExportResponse ExportSource::header() const {
-  return respond(ort::export_header(members, options), version.runtime->version(), version.warnings);
+v1::ExportResponse ExportSource::config() {
+  return respond(write_config(plan(), *version.runtime, citations_), version.runtime->version(),
+                 version.warnings);
+}
+
+v1::ExportResponse ExportSource::header() {
+  return respond(write_header(plan(), *version.runtime, citations_), version.runtime->version(),
+                 version.warnings);
 }
 
 v1::ExportResponse Fleet::config(const Caller& caller, const v1::ExportRequest& request) {
   if (!request.release().empty()) return frozen(store_, caller, request, &storage::ReleaseExports::config);
   const std::vector<std::string> warnings = catch_up(caller, strings(request.products()));
-  v1::ExportResponse response = source_of(store_, caller, request).config();
+  v1::ExportResponse response = source_of(store_, recent_plans_, caller, request).config();
   append(response.mutable_warnings(), warnings);
   return response;
 }
@@ -124,7 +145,8 @@ v1::ExportResponse Fleet::header(const Caller& caller, const v1::HeaderRequest& 
         frozen(store_, caller, source, ours ? &ReleaseExports::opkiln_header : &ReleaseExports::ort_header);
   } else {
     const std::vector<std::string> warnings = catch_up(caller, strings(source.products()));
-    response = ours ? our_header(store_, caller, source) : source_of(store_, caller, source).header();
+    response =
+        ours ? our_header(store_, caller, source) : source_of(store_, recent_plans_, caller, source).header();
     append(response.mutable_warnings(), warnings);
   }
   if (request.has_into()) response.set_text(ort::replace_between_markers(request.into(), response.text()));

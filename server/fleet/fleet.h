@@ -18,6 +18,7 @@
 #include "server/fleet/analyses.h"
 #include "server/fleet/intake.h"
 #include "server/fleet/policy.h"
+#include "server/fleet/recent_plans.h"
 #include "storage/staging.h"
 #include "support/keyed_lock.h"
 
@@ -137,6 +138,7 @@ class Fleet {
   BuildQueue& builds_;
   const Policy policy_;
   Analyses analyses_;
+  RecentPlans recent_plans_;
   KeyedLocks product_locks_, analysis_locks_;
   std::atomic<bool> has_caught_up_ = false;
 

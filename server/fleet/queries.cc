@@ -5,6 +5,7 @@
 
 #include "server/base/messages.h"
 #include "server/base/refusal.h"
+#include "server/fleet/condensed.h"
 #include "server/fleet/fleet.h"
 #include "server/fleet/names.h"
 #include "server/fleet/ort_version.h"

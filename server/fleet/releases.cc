@@ -226,7 +226,7 @@ v1::Release Fleet::create_release(const Caller& caller, const v1::CreateReleaseR
     return release_bundles(db, releases.empty() ? 0 : releases.back().id);
   });
 
-  const ExportSource source(state.product, state.usage, request.options());
+  ExportSource source(state.product, state.usage, request.options());
   const std::set<std::string> targets = choose_targets(request, state, last_release, planner_);
   const Optimize optimize = parse_optimize(request.optimize());
   const Selection selection = targets.empty()

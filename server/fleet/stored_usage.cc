@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 #include <set>
-#include <tuple>
 #include <utility>
 
 #include "server/libraries/selection.h"
@@ -82,35 +81,6 @@ std::vector<storage::NewUsage> records_of(const Usage& usage) {
                        is_stated(row.origin) ? types_in(row) : storage::Lines()});
   }
   return usage.format == MemberFormat::kConfig ? with_versions_folded(std::move(records)) : records;
-}
-
-storage::Ids product_ids(const std::vector<storage::ProductRecord>& products) {
-  storage::Ids ids;
-  for (const storage::ProductRecord& product : products) ids.push_back(product.id);
-  return ids;
-}
-
-// All members, each with those of the rows that are its own. The rows are in order of product and member.
-std::vector<MemberUsage> with_rows(Database& db, const std::vector<storage::ProductRecord>& products,
-                                   std::vector<storage::MemberRow> rows) {
-  std::vector<std::vector<storage::MemberRecord>> records;
-  records.reserve(products.size());
-  size_t count = 0;
-  for (const storage::ProductRecord& product : products)
-    count += records.emplace_back(list_members(db, product.id)).size();
-  std::vector<MemberUsage> members;
-  members.reserve(count);
-  auto row = rows.begin();
-  for (size_t index = 0; index < products.size(); ++index) {
-    for (storage::MemberRecord& record : records[index]) {
-      Usage usage = header_of(record.model);
-      for (; row != rows.end() && row->product == index && row->member == record.name; ++row)
-        add_rows(usage, std::move(row->record));
-      members.push_back(
-          {products[index].name, std::move(record.name), record.model.shown_digest(), std::move(usage)});
-    }
-  }
-  return members;
 }
 
 void make_printable(std::vector<std::string>& texts) {
@@ -211,9 +181,15 @@ std::vector<ExternalFile> load_external_files(Database& db, const storage::Model
   return files;
 }
 
-Usage load_usage(Database& db, const storage::ModelRecord& model) {
+Usage usage_from(const storage::ModelRecord& model, std::vector<storage::UsageRecord> rows) {
   Usage usage = header_of(model);
-  for (storage::UsageRecord& record : model_usage(db, model.id)) add_rows(usage, std::move(record));
+  usage.rows.reserve(rows.size());
+  for (storage::UsageRecord& record : rows) add_rows(usage, std::move(record));
+  return usage;
+}
+
+Usage load_usage(Database& db, const storage::ModelRecord& model) {
+  Usage usage = usage_from(model, model_usage(db, model.id));
   for (storage::DemandRecord& d : model_demands(db, model.id)) {
     usage.demands.push_back({static_cast<Demand::Kind>(d.kind), std::move(d.domain), std::move(d.op),
                              d.version, std::move(d.what), d.revision, std::move(d.node_names)});
@@ -239,19 +215,24 @@ std::vector<MemberUsage> load_members(Database& db, const std::string& product,
   return members;
 }
 
-std::vector<MemberUsage> load_condensed(Database& db, const std::vector<storage::ProductRecord>& products) {
-  return with_rows(db, products, distinct_usage(db, product_ids(products)));
-}
-
 std::vector<MemberUsage> load_operators(Database& db, const std::vector<storage::ProductRecord>& products,
                                         const std::set<std::string>& operators) {
-  const storage::Ids ids = product_ids(products);
-  std::vector<storage::MemberRow> rows;
-  for (const std::string& op : operators)
-    std::ranges::move(operator_usage(db, ids, "", op), std::back_inserter(rows));
-  std::ranges::stable_sort(rows, {},
-                           [](const storage::MemberRow& row) { return std::tie(row.product, row.member); });
-  return with_rows(db, products, std::move(rows));
+  std::vector<MemberUsage> members;
+  for (const storage::ProductRecord& product : products) {
+    std::map<std::string, std::vector<storage::UsageRecord>> rows;  // By member.
+    for (const std::string& op : operators) {
+      for (storage::MemberRow& row : operator_usage(db, product.id, op))
+        rows[std::move(row.member)].push_back(std::move(row.record));
+    }
+    if (rows.empty()) continue;
+    for (const storage::MemberRecord& member : list_members(db, product.id)) {
+      if (const auto own = rows.find(member.name); own != rows.end()) {
+        members.push_back({product.name, member.name, member.model.shown_digest(),
+                           usage_from(member.model, std::move(own->second))});
+      }
+    }
+  }
+  return members;
 }
 
 }  // namespace opkiln

@@ -18,6 +18,8 @@ bool is_obstacle(const Usage& usage);
 storage::NewModel to_stored(const std::string& digest, uint64_t size, const Usage& usage);
 storage::Id store_usage(storage::Database& db, const std::string& digest, uint64_t size, const Usage& usage);
 
+// With what the model's own record says, and only these rows.
+Usage usage_from(const storage::ModelRecord& model, std::vector<storage::UsageRecord> rows);
 // All but the interface, which only the gate asks for.
 Usage load_usage(storage::Database& db, const storage::ModelRecord& model);
 std::vector<Port> load_interface(storage::Database& db, const storage::ModelRecord& model);
@@ -29,12 +31,8 @@ std::vector<MemberUsage> load_members(storage::Database& db,
 
 std::vector<MemberUsage> load_members(storage::Database& db, const std::string& product,
                                       const std::vector<storage::MemberRecord>& records);
-// Each member, but each distinct row only with the first that has it, and no demands. A config from these is
-// the same.
-std::vector<MemberUsage> load_condensed(storage::Database& db,
-                                        const std::vector<storage::ProductRecord>& products);
 
-// Each member with all its rows of some operators, and no demands.
+// The members that use some operators, with only those rows.
 std::vector<MemberUsage> load_operators(storage::Database& db,
                                         const std::vector<storage::ProductRecord>& products,
                                         const std::set<std::string>& operators);

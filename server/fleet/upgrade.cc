@@ -2,6 +2,7 @@
 #include "server/ort/upgrade.h"
 
 #include "server/base/messages.h"
+#include "server/fleet/condensed.h"
 #include "server/fleet/export_source.h"
 #include "server/fleet/fleet.h"
 #include "server/fleet/names.h"

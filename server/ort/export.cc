@@ -32,21 +32,11 @@ std::string escaped(std::string_view text) {
   return result += text.substr(copied);
 }
 
-std::string leading_comment(std::string_view sign, const Plan& plan, std::span<const MemberUsage> members,
-                            const ExportOptions& options) {
-  std::vector<std::string> sources;
-  const auto cite = [&sources, line = std::string()](const auto& it) mutable {
-    line.assign(it.product).append(it.product.empty() ? "" : "/").append(it.name);
-    sources.push_back(escaped(line.append(it.digest.empty() ? "" : "  ").append(it.digest)));
-  };
-  std::ranges::for_each(options.sources, cite);
-  if (options.sources.empty()) std::ranges::for_each(members, cite);
-  std::ranges::sort(sources);
-  sources.erase(std::unique(sources.begin(), sources.end()), sources.end());
-
-  std::string text = concat(sign, " Written by opkiln for ONNX Runtime ", options.runtime->version(), " from",
-                            sources.empty() ? " no members.\n" : ":\n");
-  for (const std::string& source : sources) text.append(sign).append("   ").append(source) += '\n';
+std::string leading_comment(std::string_view sign, const Plan& plan, const Runtime& runtime,
+                            const Citations& members) {
+  std::string text = concat(sign, " Written by opkiln for ONNX Runtime ", runtime.version(), " from",
+                            members.empty() ? " no members.\n" : ":\n");
+  members.write(sign, text);
   for (const Plan::Addition& addition : plan.additions) {
     text += concat(sign, " Listed or widened because ", addition.reason, ":\n");
     std::string line;
@@ -62,9 +52,40 @@ std::string leading_comment(std::string_view sign, const Plan& plan, std::span<c
 
 }  // namespace
 
+Citations::Citations(std::span<const MemberUsage> members) {
+  for (const MemberUsage& member : members) add(member.product, member.name, member.digest);
+}
+
+void Citations::add(std::string_view product, std::string_view name, std::string_view digest) {
+  if (!product.empty()) (lines_ += escaped(product)) += '/';
+  lines_ += escaped(name);
+  if (!digest.empty()) (lines_ += "  ") += digest;
+  lines_ += '\n';
+}
+
+void Citations::write(std::string_view sign, std::string& text) const {
+  constexpr std::string_view kIndent = "   ";
+  std::vector<std::string_view> lines = pieces(lines_, '\n');
+  if (!std::ranges::is_sorted(lines)) std::ranges::stable_sort(lines);
+  lines.erase(std::unique(lines.begin(), lines.end()), lines.end());
+  text.reserve(text.size() + lines_.size() + lines.size() * (sign.size() + kIndent.size()));
+  for (const std::string_view line : lines) text.append(sign).append(kIndent).append(line) += '\n';
+}
+
+std::shared_ptr<const Plan> plan_export(std::span<const MemberUsage> members, const ExportOptions& options) {
+  return std::make_shared<Plan>(make_plan(prepare(members, options), options));
+}
+
 Export export_config(std::span<const MemberUsage> members, const ExportOptions& options) {
-  Plan plan = make_plan(prepare(members, options), options);
-  std::string text = leading_comment("#", plan, members, options);
+  return write_config(*plan_export(members, options), *options.runtime, Citations(members));
+}
+
+Export export_header(std::span<const MemberUsage> members, const ExportOptions& options) {
+  return write_header(*plan_export(members, options), *options.runtime, Citations(members));
+}
+
+Export write_config(const Plan& plan, const Runtime& runtime, const Citations& members) {
+  std::string text = leading_comment("#", plan, runtime, members);
   if (plan.all_operators) text += concat(kAllOperatorsDirective, "\n");
   if (plan.global_types)
     text += concat(kGlobalTypesDirective, ";", join(cpp_names(*plan.global_types), ","), "\n");
@@ -76,12 +97,11 @@ Export export_config(std::span<const MemberUsage> members, const ExportOptions& 
   }
   for (const auto& [head, entries] : lines)
     text += concat(head.first, ";", head.second, ";", join(entries, ","), "\n");
-  return {std::move(text), std::move(plan.warnings)};
+  return {std::move(text), plan.warnings};
 }
 
-Export export_header(std::span<const MemberUsage> members, const ExportOptions& options) {
-  Plan plan = make_plan(prepare(members, options), options);
-  std::string text = leading_comment("//", plan, members, options);
+Export write_header(const Plan& plan, const Runtime& runtime, const Citations& members) {
+  std::string text = leading_comment("//", plan, runtime, members);
   if (plan.global_types) {
     text +=
         concat("ORT_SPECIFY_OP_KERNEL_GLOBAL_ALLOWED_TYPES(", joined(cpp_names(*plan.global_types)), ");\n");
@@ -97,7 +117,7 @@ Export export_header(std::span<const MemberUsage> members, const ExportOptions& 
                      joined(cpp_names(op.limit.types[position])), ");\n");
     }
   }
-  return {std::move(text), std::move(plan.warnings)};
+  return {std::move(text), plan.warnings};
 }
 
 std::string replace_between_markers(std::string_view file, std::string_view header) {

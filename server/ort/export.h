@@ -1,11 +1,11 @@
 // What a team that builds ONNX Runtime itself downloads and asks. All of these are pure functions.
 //
-// Their time is linear in rows. To keep those few, a caller may put the distinct rows of many members into
-// one MemberUsage and name the real members in ExportOptions::sources; members that have `global_types` or
-// `all_operators` must stay on their own. Errors and answers cite the names that they are given, so pass
-// the members one by one with global types and to `needed`.
+// Their time is linear in rows. To keep those few, a caller may give each distinct row only once, with
+// members of the same format and `global_types`, and cite the real members apart. Errors and answers cite the
+// names that they are given, so pass the members one by one with global types and to `needed`.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -20,8 +20,19 @@ namespace opkiln::ort {
 // The highest level at which ONNX Runtime will optimise the .onnx members.
 enum class Optimization : uint8_t { kNone, kExtended, kAll };
 
-struct Source {
-  std::string product, name, digest;
+// The members that an export's leading comment names.
+class Citations {
+ public:
+  explicit Citations(std::span<const MemberUsage> members = {});
+
+  void add(std::string_view product, std::string_view name, std::string_view digest);
+
+  bool empty() const { return lines_.empty(); }
+  // Appends them in order, each once, as lines of a comment.
+  void write(std::string_view sign, std::string& text) const;
+
+ private:
+  std::string lines_;  // A fleet has 100,000, so they share one buffer.
 };
 
 struct ExportOptions {
@@ -33,7 +44,6 @@ struct ExportOptions {
   // Someone chose that version, so a member that it cannot load is refused, not warned of.
   bool is_pinned = false;
   Architectures architectures = kAllArchitectures;  // On which the members may be converted or loaded.
-  std::vector<Source> sources;  // What the leading comment cites; if empty, the members themselves.
 };
 
 struct Export {
@@ -47,6 +57,12 @@ Export export_config(std::span<const MemberUsage> members, const ExportOptions& 
 
 // The lines for op_kernel_type_control_overrides.inc that go with that config.
 Export export_header(std::span<const MemberUsage> members, const ExportOptions& options = {});
+
+// The same two in steps, so that one plan serves both, and any members with the same rows.
+struct Plan;
+std::shared_ptr<const Plan> plan_export(std::span<const MemberUsage> members, const ExportOptions& options);
+Export write_config(const Plan& plan, const Runtime& runtime, const Citations& members);
+Export write_header(const Plan& plan, const Runtime& runtime, const Citations& members);
 
 // `file` with `header` in place of the lines between ONNX Runtime's two "allowed_types" markers, in the
 // file's own line endings. Throws Error (kInvalid) unless each marker occurs once, in order.

@@ -102,24 +102,27 @@ void expect_right_counts(Database& db, const Ids& products) {
   }
 }
 
-void expect_right_first_members(Database& db, const Ids& products) {
-  using Found = std::tuple<size_t, std::string, std::string, std::string, Lines>;
-  std::vector<Found> expected, found;
-  std::set<std::tuple<int, std::string, std::string, Lines>> seen;
-  for (size_t index = 0; index < products.size(); ++index) {
-    for (const MemberRecord& member : list_members(db, products[index])) {
-      for (const auto& [row, count, names] : model_usage(db, member.model.id)) {
-        if (seen.emplace(member.model.format, row.domain, row.op, row.inputs).second) {
-          expected.emplace_back(index, member.name, row.domain, row.op, row.inputs);
-        }
+void expect_right_first_members(Database& db, Ids products) {
+  using Found = std::tuple<Id, std::string, Signature>;
+  std::set<Found> expected, found;
+  std::set<std::pair<int, Signature>> seen;
+  for (const Id product : products) {
+    for (const MemberRecord& member : list_members(db, product)) {
+      for (const UsageRecord& row : model_usage(db, member.model.id)) {
+        if (seen.emplace(member.model.format, row.signature).second)
+          expected.emplace(product, member.name, row.signature);
       }
     }
   }
-  for (const MemberRow& row : distinct_usage(db, products)) {
-    const Signature& signature = row.record.signature;
-    found.emplace_back(row.product, row.member, signature.domain, signature.op, signature.inputs);
+  const std::vector<FirstUse> uses = first_uses(db, products);
+  for (const FirstUse& use : uses) {
+    const Id model = find_member(db, use.product, use.member).value().model.id;
+    found.emplace(use.product, use.member, model_usage(db, model, {use.signature}).at(0).signature);
   }
   EXPECT_EQ(found, expected);
+  // Many products are searched in another way.
+  for (Id unknown = 100; unknown < 200; ++unknown) products.push_back(unknown);
+  EXPECT_EQ(first_uses(db, products), uses);
 }
 
 TEST_P(RollupsTest, AgreeWithAWalk) {
@@ -129,7 +132,8 @@ TEST_P(RollupsTest, AgreeWithAWalk) {
     for (int step = 0; step < 60 && !HasFailure(); ++step) {
       change_something(db);
       expect_right_counts(db, products);
-      expect_right_first_members(db, products);
+      for (const Ids& chosen : {products, {products[0]}, {products[1]}})
+        expect_right_first_members(db, chosen);
     }
   });
 }

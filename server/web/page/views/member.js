@@ -15,7 +15,8 @@ function usesTable(uses, ...lastColumns) {
   return h("div.uses", table([
     { title: "Operator", cell: (use) => [h("b", use.op), " ", h("span.faint", use.version || ""),
       use.domain !== "ai.onnx" && h("div.faint", use.domain)] },
-    { title: "Types", cell: (use) => [signature(use), h("div.faint", use.features.join(", "))] },
+    { title: "Types", cell: (use) => [signature(use), h("div.faint", use.features.join(", ")),
+      use.architectures.length > 0 && h("div.faint", `on ${use.architectures.join(", ")}`)] },
     ...lastColumns,
   ], sorted, 300));
 }

@@ -112,7 +112,8 @@ export async function releaseView({ product, release: name, target }) {
   const content = [
     heading(title, {
       trail: [...fleetTrail(product), link(pages.product(product, "releases"), "Releases")],
-      summary: [status(release), ` Revision ${release.revision}, for ONNX Runtime ${release.ort_version}, frozen on `,
+      summary: [status(release), ` Revision ${release.revision}, for ONNX Runtime ${release.ort_version}`,
+        release.architectures.length > 0 && ` on ${release.architectures.join(" and ")}`, ", frozen on ",
         time(release.created)],
       aside: targetChoice(release.bundles.map((each) => each.target), bundle?.target,
         (chosen) => go(pages.release(product, name, { target: chosen }))),

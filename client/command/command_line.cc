@@ -75,9 +75,8 @@ class Grammar : OptionKit {
     add("set", set, "Say which ONNX Runtime a product uses",
         "set --product camera --ort-version 1.21 --architectures aarch64");
     product()->required();
-    CLI::App* settings = current_->add_option_group("Settings")->require_option()->footer("");
-    ort_version("For commands that name none; 'default' removes the setting", settings);
-    architectures("Where it converts or loads the models; 'default' is both", settings);
+    ort_version("For commands that name none; 'default' removes the setting");
+    architectures("Where it converts or loads the models; 'default' is both");
     attribution();
 
     add("gc", collect_garbage, "Apply the server's retention period and disk cap now", "gc");

@@ -127,14 +127,12 @@ class OptionKit {
     current_->add_flag("--no-types", a_.no_types, "Operators only")->excludes(global_types());
   }
 
-  CLI::Option* ort_version(const char* help, CLI::App* group = nullptr) {
-    return (group ? group : current_)
-        ->add_option("--ort-version", a_.ort_version, help)
-        ->type_name("VERSION");
+  CLI::Option* ort_version(const char* help) {
+    return current_->add_option("--ort-version", a_.ort_version, help)->type_name("VERSION");
   }
 
-  CLI::Option* architectures(const char* help, CLI::App* group = nullptr) {
-    return list("--architectures", a_.architectures, help, group)->type_name("x86-64,aarch64");
+  CLI::Option* architectures(const char* help) {
+    return list("--architectures", a_.architectures, help)->type_name("x86-64,aarch64");
   }
 
   void ort_optimization() {

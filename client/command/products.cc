@@ -116,6 +116,8 @@ int budget(Client& client, const Arguments& arguments) {
 }
 
 int set(Client& client, const Arguments& arguments) {
+  if (arguments.ort_version.empty() && arguments.architectures.empty())
+    throw std::runtime_error("--ort-version or --architectures is required");
   v1::SetProductRequest request;
   request.set_product(arguments.product);
   const auto setting = [](const std::string& given) { return given == "default" ? "" : given; };

@@ -12,19 +12,18 @@
 namespace opkiln::client {
 namespace {
 
+using Role = Layout::Role;
 using wire::Occurrence;
 
 // A subgraph is three messages deep. It is more than the server takes, so that the server names the limit.
 constexpr int kMostNesting = 300;
-constexpr uint64_t kExternalLocation = 1;
-
-std::string varint(uint64_t value) {
-  uint8_t bytes[10];
-  return {bytes, google::protobuf::io::CodedOutputStream::WriteVarint64ToArray(value, bytes)};
-}
+constexpr char kExternalLocation = 1;
 
 std::string head_of(const Field& field, uint64_t length) {
-  return varint(field.number << 3 | wire::kBytes) + varint(length);
+  using google::protobuf::io::CodedOutputStream;
+  uint8_t bytes[15];
+  uint8_t* after_tag = CodedOutputStream::WriteTagToArray(field.number << 3 | wire::kBytes, bytes);
+  return {bytes, CodedOutputStream::WriteVarint64ToArray(length, after_tag)};
 }
 
 std::string encoded(const Field& field, std::string_view content) {
@@ -85,16 +84,16 @@ class Filter {
   void write_message(const Layout& layout, std::string_view message, Place place, int depth) {
     if (depth > kMostNesting)
       throw std::runtime_error("over the limit: its subgraphs or types nest too deep");
-    if (layout.name == "Attribute") return write_attribute(layout, message, place.domain, depth);
-    if (layout.name == "Tensor") return write_tensor(layout, message, place, depth);
-    const Place inner{.domain = layout.name == "Node" ? wire::last(layout, message, "domain") : ""};
+    if (layout.role == Role::kAttribute) return write_attribute(layout, message, place.domain, depth);
+    if (layout.role == Role::kTensor) return write_tensor(layout, message, place, depth);
+    const Place inner{.domain = layout.role == Role::kNode ? wire::last(layout, message, "domain") : ""};
     wire::for_each(layout, message, [&](const Occurrence& it) { write_field(it, inner, depth); });
   }
 
   void write_field(const Occurrence& it, Place place, int depth) {
     if (it.field.kind != Field::Kind::kMessage) return put(it.whole);
     const Layout& layout = *it.field.layouts.front();
-    if (is_entry(layout)) {
+    if (layout.role == Role::kEntry) {
       const std::string_view key = wire::last(layout, it.content, "key");
       const std::string_view value = wire::last(layout, it.content, "value");
       if (keeps_entry(layout, key, value)) write_entry(it.field, key, value);
@@ -115,8 +114,8 @@ class Filter {
   }
 
   void write_attribute(const Layout& layout, std::string_view message, std::string_view domain, int depth) {
-    const Field &name = layout["name"], &string = layout["string"], &strings = layout["strings"];
-    const std::array lists = {&layout["floats"], &layout["ints"], &strings};
+    static const Field &name = layout["name"], &string = layout["string"], &strings = layout["strings"];
+    static const std::array lists = {&layout["floats"], &layout["ints"], &strings};
     Place place{.domain = domain};
     std::array<uint64_t, Fields().size()> counts{};
     wire::for_each(layout, message, [&](const Occurrence& it) {
@@ -178,7 +177,7 @@ class Filter {
     });
     if (is_external || is_kept) return;
     write_entry(external, "offset", std::to_string(kWithheldOffset));
-    put(varint(location.number << 3 | wire::kVarint) + varint(kExternalLocation));
+    put(std::string{static_cast<char>(location.number << 3 | wire::kVarint), kExternalLocation});
   }
 
   const FileView& file_;

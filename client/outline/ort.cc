@@ -11,6 +11,7 @@
 namespace opkiln::client {
 namespace {
 
+using Role = Layout::Role;
 using flatbuffers::Offset;
 using flatbuffers::Table;
 using flatbuffers::uoffset_t;
@@ -149,7 +150,7 @@ class Copier {
     }
     const uint8_t* target = in_.target(table, field);
     if (target == nullptr) return {};
-    const bool is_in_attribute = layout.name == "Attribute" && field.name != "name";
+    const bool is_in_attribute = layout.role == Role::kAttribute && field.name != "name";
     if (field.is_repeated) return copy_list(field, target, place, is_in_attribute);
     if (field.layouts.empty()) return copy_text(in_.items(target), is_in_attribute);
     const uint64_t choice =
@@ -174,20 +175,20 @@ class Copier {
   }
 
   Place place_within(const Layout& layout, const Table& table, Place outer) {
-    if (layout.name == "Node") return {.domain = in_.text(table, layout["domain"])};
-    return layout.name == "Attribute" ? Place{outer.domain, in_.text(table, layout["name"])} : Place{};
+    if (layout.role == Role::kNode) return {.domain = in_.text(table, layout["domain"])};
+    return layout.role == Role::kAttribute ? Place{outer.domain, in_.text(table, layout["name"])} : Place{};
   }
 
   // 0 for an entry that is not kept.
   uoffset_t copy_table(const Layout& layout, const uint8_t* start, Place place) {
     spend(sizeof(uoffset_t));
     const Table& table = in_.enter(start);
-    if (is_entry(layout) &&
+    if (layout.role == Role::kEntry &&
         !keeps_entry(layout, in_.text(table, layout["key"]), in_.text(table, layout["value"]))) {
       in_.leave();
       return 0;
     }
-    const bool is_withheld = layout.name == "Tensor" && withholds_elements(layout, table, place);
+    const bool is_withheld = layout.role == Role::kTensor && withholds_elements(layout, table, place);
     const Place inner = place_within(layout, table, place);
     std::vector<Slot> slots;
     for (const Field& field : layout.fields) {

@@ -85,11 +85,21 @@ Field field_of(const std::string& name, const std::string& description, ByName<L
   return field;
 }
 
+Layout::Role role_of(std::string_view layout) {
+  using enum Layout::Role;
+  if (layout.ends_with("Entry")) return kEntry;
+  return layout == "Node"        ? kNode
+         : layout == "Attribute" ? kAttribute
+         : layout == "Tensor"    ? kTensor
+                                 : kPlain;
+}
+
 ByName<Layout> layouts_of(const Value& format) {
   ByName<Layout> layouts;
   for (const auto& [name, fields] : format.struct_value().fields()) {
     Layout& layout = layouts[name];
     layout.name = name;
+    layout.role = role_of(name);
     for (const auto& [field, description] : fields.struct_value().fields())
       layout.fields.push_back(field_of(field, description.string_value(), layouts));
     std::ranges::sort(layout.fields, {}, &Field::number);
@@ -156,8 +166,6 @@ bool keeps_list(Place place, std::string_view list, uint64_t count) {
 }
 
 std::string_view kept_of(std::string_view text) { return text.size() <= rules().longest_string ? text : ""; }
-
-bool is_entry(const Layout& layout) { return rules().entries.contains(layout.name); }
 
 bool keeps_entry(const Layout& layout, std::string_view key, std::string_view value) {
   const auto& keys = rules().entries.at(layout.name);

@@ -27,10 +27,14 @@ struct Field {
 
 // The listed fields of a message or a table.
 struct Layout {
+  // What the rules look at. An entry is a key with a value.
+  enum class Role : uint8_t { kPlain, kNode, kAttribute, kTensor, kEntry };
+
   const Field* find(uint64_t number) const { return number < by_number.size() ? by_number[number] : nullptr; }
   const Field& operator[](std::string_view field) const;
 
   std::string name;
+  Role role = Role::kPlain;
   std::vector<Field> fields;  // By ascending number.
   std::vector<const Field*> by_number;
 };
@@ -63,8 +67,6 @@ bool keeps_list(Place place, std::string_view list, uint64_t count);
 // Of a string in an attribute: all or nothing.
 std::string_view kept_of(std::string_view text);
 
-// Whether it is a pair of a key and a value, of which only some are kept.
-bool is_entry(const Layout& layout);
 bool keeps_entry(const Layout& layout, std::string_view key, std::string_view value);
 
 }  // namespace opkiln::client

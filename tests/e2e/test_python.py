@@ -139,6 +139,7 @@ def test_architectures_are_set_and_shown(client, server, product, tmp_path):
     assert client.config(product) == tight and "1.32, on x86-64" in server.text("products")
     server.call("set", "-p", product, "--architectures", "default")
     assert client.config(product) == both
+    assert "--architectures" in server.refusal("set", "-p", product)
 
 
 @pytest.mark.deep

@@ -269,10 +269,10 @@ class Derivation {
     }
   }
 
-  // A Transpose that is pushed past a node meets the types that the node gives and takes.
+  // A Transpose that is put around a node, or pushed past it, meets the types that the node gives and takes.
   void push_transpose(const UsageRow& row, Origin origin) {
     apply_rules(Pattern::kTransposed, row, origin);
-    if (!NodeKind::of(row.domain, row.op).keeps_axes) return;
+    if (const NodeKind& kind = NodeKind::of(row.domain, row.op); !kind.keeps_axes && !kind.has_window) return;
     const bool takes_many = has_word(rules::kBroadcasting, row.op) && !row.op.starts_with("QLinear");
     std::set<ValueType> types(row.inputs.begin(),
                               takes_many ? row.inputs.end() : row.inputs.begin() + !row.inputs.empty());

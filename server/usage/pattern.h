@@ -58,7 +58,8 @@ enum class Pattern : uint8_t {
   kFloatChannelsLast,  // A convolution over two dimensions, in float or cast to it.
 };
 
-// Between quantisers these are found again, with the quantised type as input 0.
+// Between quantisers these are found again, with the quantised type as input 0. So are kTransposed and the
+// patterns of channels-last, after DequantizeLinear.
 constexpr bool may_be_quantized(Pattern pattern) {
   using enum Pattern;
   return pattern == kSiblings || pattern == kGatheredRange || pattern == kConcatenatedSlices ||

@@ -66,9 +66,18 @@ void match(const NodeKind& kind, const UsageRow& row, const Surroundings& around
     found_if((centre.upstream & ~around.upstream).none() && (centre.downstream & ~around.downstream).none(),
              centre.pattern);
   }
-  found_if(around.is_transposed, kTransposed);
+  // A Transpose that a node's input gets goes before the DequantizeLinear that makes it.
+  const TypeSet transposable = kind.has_window   ? around.dequantized
+                               : kind.keeps_axes ? around.dequantized | around.dequantized_rest
+                                                 : TypeSet();
+  const auto found_transposed_if = [&](bool holds, Pattern pattern) {
+    found_if(holds, pattern);
+    if (holds) found_for(transposable, pattern);
+  };
+  found_transposed_if(around.is_transposed, kTransposed);
   const Layouts layouts = around.channels_last | float_layouts(kind, row, around.is_planar);
-  for (const auto& [layout, pattern] : kLayoutPatterns) found_if(layouts.contains(layout), pattern);
+  for (const auto& [layout, pattern] : kLayoutPatterns)
+    found_transposed_if(layouts.contains(layout), pattern);
   found_if(around.is_planar && kind.has_window, kPlanar);
   found_if(around.has_sibling && kind.takes_part, kSiblings);
   found_if(around.is_self_gated && kind.op == "Mul", kSelfGated);

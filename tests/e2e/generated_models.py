@@ -145,6 +145,8 @@ WINDOW_PIECES = [
     "y = MaxPool <kernel_shape = [3, 3], pads = [1, 1, 1, 1]> (x)",
     "y = AveragePool <kernel_shape = [3, 3], pads = [1, 1, 1, 1]> (x)",
     "a = GlobalAveragePool(x)  y = Mul(z, a)",
+    "q = QuantizeLinear(x, wpoint5, wzero)  a = DequantizeLinear(q, wpoint5, wzero)  "
+    "y = Conv <pads = [1, 1, 1, 1]> (a, wwindow)",
     "a = Reshape(x, wlines)  b = Conv <pads = [1, 1]> (a, wline)  y = Reshape(b, wshape)",
     "a = Reshape(x, wlines)  b = MaxPool <kernel_shape = [1]> (a)  y = Reshape(b, wshape)",
 ]

@@ -39,6 +39,11 @@ GRAPHS = """
   t = Transpose <perm = [1, 0]> (x)  r = Relu(t)  y = Cast <to = 3> (r)
 }
 
+19 transposed_past_bytes (float[2,3] x, uint8[3,2] z, float ws, uint8 wz) => (float[2,3] y) {
+  t = Transpose <perm = [1, 0]> (x)  d = DequantizeLinear(z, ws, wz)  a = Add(t, d)
+  y = Transpose <perm = [1, 0]> (a)
+}
+
 17 split_gathers (double[2,3] x) => (double[3] y) {
   i = Constant <value_int = 0> ()  j = Constant <value_int = 1> ()  a = Gather(x, i)  b = Gather(x, j)
   y = Sub(a, b)

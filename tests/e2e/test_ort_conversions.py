@@ -49,7 +49,10 @@ def losses(config_for, folder, prefix=""):
     for config in sorted(folder.glob(f"*/{prefix}*/*.config")):
         name, way = config.parts[-3:-1]
         needed = parsed(tuple(statements(config.read_text())))
-        for member in [folder / f"{name}.onnx", *config.parent.glob("*.ort")]:
+        # The config of a Runtime conversion also covers a second file. On Arm that can keep in float16 what
+        # the first has cast for good, so there the first is judged by what it needs once it is loaded.
+        files = [] if prefix and way.endswith("runtime") else config.parent.glob("*.ort")
+        for member in [folder / f"{name}.onnx", *files]:
             level = "NONE" if way.endswith("unoptimized") and member.suffix == ".onnx" else "ALL"
             try:
                 gaps = parsed(tuple(statements(config_for(member.read_bytes(), level)))).loses(needed)

@@ -3,7 +3,8 @@
 Usage: convert_models.py FOLDER [PREFIX]
 
 MODEL/[PREFIX]WAY/ then holds an .ort file and its config, unless that release cannot convert the model.
-On Arm one more way loads the Runtime conversion that was made without a prefix. Its config is of what runs.
+On Arm two more ways load a Runtime conversion: its own, and that without a prefix. Their configs are of what
+then runs.
 """
 
 import contextlib
@@ -53,9 +54,9 @@ def convert(model):
             convert_onnx_models_to_ort(
                 model, folder, [style], target_platform=target, enable_type_reduction=True
             )
-    for member in home.glob("runtime/*.ort") if ON_ARM else []:
+    for way, source in {"loaded": "runtime", "reloaded": f"{PREFIX}runtime"}.items() if ON_ARM else []:
         with contextlib.suppress(Exception):
-            load(member, home / f"{PREFIX}loaded")
+            load(next((home / source).glob("*.ort")), home / f"{PREFIX}{way}")
 
 
 class OneThread(onnxruntime.SessionOptions):

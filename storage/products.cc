@@ -44,7 +44,7 @@ std::optional<MemberRecord> find_member(Database& db, Id product, const std::str
 }
 
 void for_each_member(Database& db, Id product, const std::function<void(const MemberBrief&)>& visit) {
-  db.for_each<MemberBrief>(visit, R"(
+  db.for_each<MemberBrief>(std::cref(visit), R"(
       SELECT name, iif(whole_digest = '', digest, whole_digest), model,
              warnings = '' AND global_types < 0 AND NOT all_operators, ir_version, onnx_opset, ml_opset
       FROM members CROSS JOIN models ON id = model WHERE product = ? ORDER BY name)",

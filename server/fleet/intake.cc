@@ -70,6 +70,10 @@ void check_count_of_external_files(size_t count) {
            with_commas(kMostExternalFiles));
 }
 
+void check_model_size(const std::string& name, uint64_t size) {
+  if (size > kMaxModelBytes) refuse(kOverLimit, "{}: it is larger than the limit of 2 GiB", excerpt(name));
+}
+
 void check_members(const Members& members) {
   if (members.empty()) refuse(kInvalid, "no files were given");
   std::set<std::string_view> names;
@@ -84,7 +88,7 @@ void check_members(const Members& members) {
     }
     if (!names.insert(name).second) refuse(kInvalid, "two files have the name {}", name);
     sizes.check(name, member.digest(), member.size());
-    if (member.size() > kMaxModelBytes) refuse(kOverLimit, "{}: it is larger than the limit of 2 GiB", name);
+    check_model_size(name, member.size());
     if (member.size() == 0) refuse(kInvalid, "{}: the file is empty", name);
     check_count_of_external_files(external_files += member.external_files_size());
     check_external_files(member, sizes);

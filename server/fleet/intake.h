@@ -19,7 +19,10 @@ using Members = google::protobuf::RepeatedPtrField<v1::Member>;
 
 // Of one call. Some exporters write a file for each tensor.
 inline constexpr size_t kMostExternalFiles = 10'000;
+
+// These two throw Error (kOverLimit).
 void check_count_of_external_files(size_t count);
+void check_model_size(const std::string& name, uint64_t size);
 
 // Throws Error for the first whose name, digest, size or external files cannot be.
 void check_members(const Members& members);

@@ -21,14 +21,6 @@ void check_attribution(const v1::Attribution& attribution) {
   }
 }
 
-void add_item(v1::Change& change, const std::string& action, const std::string& subject,
-              const std::string& detail) {
-  v1::Change::Item& item = *change.add_items();
-  item.set_action(action);
-  item.set_subject(subject);
-  item.set_detail(detail);
-}
-
 void stamp(v1::Change& change, const storage::ProductRecord& product) {
   change.set_revision(product.revision + 1);
   change.mutable_time()->set_seconds(std::time(nullptr));
@@ -38,6 +30,13 @@ ProductEdit::ProductEdit(Database& db, const WritePermit& permit, const v1::Attr
     : db_(db), product_(find_product(db, permit.product()).value()) {
   check_attribution(attribution);
   *change_.mutable_attribution() = attribution;
+}
+
+void ProductEdit::note(const std::string& action, const std::string& subject, const std::string& detail) {
+  v1::Change::Item& item = *change_.add_items();
+  item.set_action(action);
+  item.set_subject(subject);
+  item.set_detail(detail);
 }
 
 v1::ChangeResponse ProductEdit::finish() {

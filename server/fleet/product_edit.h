@@ -9,8 +9,6 @@ namespace opkiln {
 // Throws Error (kInvalid, kOverLimit).
 void check_attribution(const v1::Attribution& attribution);
 
-void add_item(v1::Change& change, const std::string& action, const std::string& subject,
-              const std::string& detail);
 // Makes it the entry that follows the product's last, at this time.
 void stamp(v1::Change& change, const storage::ProductRecord& product);
 
@@ -21,9 +19,7 @@ class ProductEdit {
   ProductEdit(storage::Database& db, const WritePermit& permit, const v1::Attribution& attribution);
 
   // For a change that the caller has made itself.
-  void note(const std::string& action, const std::string& subject, const std::string& detail = "") {
-    add_item(change_, action, subject, detail);
-  }
+  void note(const std::string& action, const std::string& subject, const std::string& detail = "");
 
   v1::ChangeResponse finish();
 

@@ -112,8 +112,12 @@ void take_write(const Services& services, const Caller& caller, const httplib::R
     if (!request.is_multipart_form_data()) return open("") && body(receive);
     return body([&](const httplib::MultipartFormData& field) { return open(field.name); }, receive);
   };
-  const Write write{request.method, request.path, request.params,
-                    request.get_header_value<uint64_t>("Content-Length"), read_files};
+  const Write write{request.method,
+                    request.path,
+                    request.params,
+                    request.get_header_value<uint64_t>("Content-Length"),
+                    request.is_multipart_form_data(),
+                    read_files};
   const Written written = perform(write, caller, services.fleet, services.limits);
   response.status = written.fits ? kOk : kUnprocessable;
   response.set_content(written.json, "application/json");

@@ -10,6 +10,7 @@
 #include "server/base/refusal.h"
 #include "server/fleet/fleet.h"
 #include "server/fleet/names.h"
+#include "server/usage/analyze.h"
 #include "support/text.h"
 
 namespace opkiln::web {
@@ -19,8 +20,10 @@ namespace {
 class Body {
  public:
   Body(const Write& write, const std::string& name, Fleet& fleet, const Limits& limits) {
+    // Only a form can be larger than a model.
+    const uint64_t most = write.is_form ? limits.upload_bytes : std::min(limits.upload_bytes, kMaxModelBytes);
     uint64_t bytes = 0;
-    bool is_over = write.announced_bytes > limits.upload_bytes;
+    bool is_over = write.announced_bytes > most;
     const auto open = [&](const std::string& field) {
       if (!files_.empty()) {
         files_.back().finish();
@@ -30,18 +33,18 @@ class Body {
       return files_.size() <= kMostExternalFiles + 1;
     };
     const auto receive = [&](const char* data, size_t size) {
-      is_over = (bytes += size) > limits.upload_bytes;
+      is_over = (bytes += size) > most;
       if (!is_over) files_.back().append({data, size});
       return !is_over;
     };
     const bool is_whole = !is_over && write.read_files(open, receive);
     if (is_over) {
-      refuse(Error::Kind::kOverLimit, "the body is over this server's limit of {} bytes",
-             with_commas(limits.upload_bytes));
+      refuse(Error::Kind::kOverLimit, "the body is over this server's limit of {} bytes", with_commas(most));
     }
     check_count_of_external_files(member_.external_files_size());
     if (!is_whole || files_.empty()) refuse(Error::Kind::kInvalid, "the body did not arrive whole");
 
+    check_model_size(name, files_.front().size());
     member_.set_name(name);
     describe(files_.front(), member_);
     for (int i = 0; i < member_.external_files_size(); ++i)

@@ -22,6 +22,7 @@ struct Write {
   const std::string &method, &path;
   const Parameters& parameters;
   uint64_t announced_bytes;
+  bool is_form;
   // Opens each file of the body in turn, and gives its bytes. False unless all arrived, and were taken.
   std::function<bool(const Opener&, const Receiver&)> read_files;
 };

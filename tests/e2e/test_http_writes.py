@@ -32,6 +32,12 @@ def test_an_upload_has_its_history_and_its_limits(server, model):
     assert server.text("revision", "-p", "camera") == "1\n"
 
 
+def test_a_body_too_large_for_a_model_is_refused_before_it_is_read(server):
+    server.flags = [*HTTP, "--http-writes"]
+    server.restart()
+    fetch(server, MEMBER, {"Content-Length": str(5 << 30)}, method="PUT", status=413)
+
+
 def test_a_quota_is_no_reason_to_try_again(server, model):
     server.restart("--quota", f"camera={len(model) - 1}")
     assert "its quota" in fetch(server, MEMBER, method="PUT", body=model, status=507).text

@@ -10,24 +10,6 @@ namespace {
 
 constexpr int kChains = 4;
 
-// The sum of the lanes of each of four vectors.
-HWY_INLINE void store_totals(const FloatVector (&sums)[kChains], float* totals) {
-  const Floats d;
-  const hn::Repartition<uint64_t, Floats> pairs;
-  const hn::Full128<float> quad;
-  const auto ab =
-      BitCast(pairs, Add(InterleaveLower(d, sums[0], sums[1]), InterleaveUpper(d, sums[0], sums[1])));
-  const auto cd =
-      BitCast(pairs, Add(InterleaveLower(d, sums[2], sums[3]), InterleaveUpper(d, sums[2], sums[3])));
-  HWY_ALIGN float parts[kLanes];
-  Store(Add(BitCast(d, InterleaveLower(pairs, ab, cd)), BitCast(d, InterleaveUpper(pairs, ab, cd))), d,
-        parts);
-  auto total = Load(quad, parts);
-  OPKILN_UNROLL
-  for (int i = 4; i < kLanes; i += 4) total = Add(total, Load(quad, parts + i));
-  StoreU(total, quad, totals);
-}
-
 // The columns are dense.
 void multiply_by_dots(const float* row, const float* b, int64_t stride, int64_t depth, int64_t columns,
                       float* result) {
@@ -49,7 +31,7 @@ void multiply_by_dots(const float* row, const float* b, int64_t stride, int64_t 
     }
     float last[kChains];
     const bool fits = first + kChains <= columns;
-    store_totals(sums, fits ? result + first : last);
+    StoreU(totals_of(sums), hn::Full128<float>(), fits ? result + first : last);
     if (!fits) std::memcpy(result + first, last, (columns - first) * sizeof(float));
   }
 }

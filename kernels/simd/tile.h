@@ -24,6 +24,24 @@ HWY_INLINE FloatVector load_first(const float* from, hn::Mask<Floats> first) {
 #endif
 }
 
+// The sum of the lanes of each of four vectors.
+HWY_INLINE hn::Vec<hn::Full128<float>> totals_of(const FloatVector (&sums)[4]) {
+  const Floats d;
+  const hn::Repartition<uint64_t, Floats> pairs;
+  const hn::Full128<float> quad;
+  const auto ab =
+      BitCast(pairs, Add(InterleaveLower(d, sums[0], sums[1]), InterleaveUpper(d, sums[0], sums[1])));
+  const auto cd =
+      BitCast(pairs, Add(InterleaveLower(d, sums[2], sums[3]), InterleaveUpper(d, sums[2], sums[3])));
+  HWY_ALIGN float parts[kLanes];
+  Store(Add(BitCast(d, InterleaveLower(pairs, ab, cd)), BitCast(d, InterleaveUpper(pairs, ab, cd))), d,
+        parts);
+  auto total = Load(quad, parts);
+  OPKILN_UNROLL
+  for (int i = 4; i < kLanes; i += 4) total = Add(total, Load(quad, parts + i));
+  return total;
+}
+
 // Keeps a NaN on every target.
 HWY_INLINE FloatVector clamp(FloatVector x, FloatVector low, FloatVector high) {
 #if defined(__aarch64__)  // Where Highway's Min and Max prefer the number.

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "simd/gemm.h"
+#include "simd/winograd_outliers.h"
 
 namespace opkiln::simd {
 namespace {
@@ -23,8 +24,8 @@ int64_t start_of(int64_t tile, const WindowAxis& axis, int side) {
   return tile / axis.dilation * side * axis.dilation + tile % axis.dilation;
 }
 
-// How the tiles are shared out, and the memory of one batch: a pixel of zeros, and then for each position a
-// matrix of inputs and one of products.
+// How the tiles are shared out, and the memory of one batch: a pixel of zeros, then for each position a
+// matrix of inputs and one of products, and last whether each tile has an outlier.
 struct Batches {
   Batches(const Winograd& job, int threads)
       : down(tiles_along(job.height, job.method.tile_height)),
@@ -40,7 +41,7 @@ struct Batches {
     input_stride = (size * job.channels + 15) / 16 * 16 + 16;
     product_stride = (size * job.filters + 15) / 16 * 16 + 16;
     zeros = (job.channels + 15) / 16 * 16;
-    floats = zeros + job.method.positions * (input_stride + product_stride);
+    floats = zeros + job.method.positions * (input_stride + product_stride) + (size + 63) / 64 * 16;
   }
 
   int64_t down, across, tiles;
@@ -58,11 +59,15 @@ Winograd::Corner corner_of(const Winograd& job, const Batches& batches, int64_t 
 void run_batch(Step step, const Winograd& job, const Batches& batches, int64_t batch, float* memory) {
   const int64_t start = batch * batches.size, count = std::min(batches.size, batches.tiles - start);
   float *inputs = memory + batches.zeros, *products = inputs + job.method.positions * batches.input_stride;
+  auto* is_odd = reinterpret_cast<bool*>(products + job.method.positions * batches.product_stride);
   step.parallel_for(count, 6 * job.method.positions * job.channels / lanes(),
                     [&](Step, int64_t first, int64_t last) {
-                      for (int64_t i = first; i < last; ++i)
-                        job.method.transform_input(job, corner_of(job, batches, start + i), memory,
-                                                   inputs + i * job.channels, batches.input_stride);
+                      for (int64_t i = first; i < last; ++i) {
+                        const Winograd::Corner corner = corner_of(job, batches, start + i);
+                        const bool is_even = job.method.transform_input(
+                            job, corner, memory, inputs + i * job.channels, batches.input_stride);
+                        is_odd[i] = !is_even && has_outlier(job, corner, memory);
+                      }
                     });
   step.parallel_for(job.method.positions, count * job.channels * job.filters / lanes(),
                     [&](Step alone, int64_t first, int64_t last) {
@@ -77,12 +82,15 @@ void run_batch(Step step, const Winograd& job, const Batches& batches, int64_t b
                                                       .row_stride = job.filters}});
                       }
                     });
-  step.parallel_for(count, 6 * job.method.positions * job.filters / lanes(),
-                    [&](Step, int64_t first, int64_t last) {
-                      for (int64_t i = first; i < last; ++i)
-                        job.method.transform_output(job, corner_of(job, batches, start + i),
-                                                    products + i * job.filters, batches.product_stride);
-                    });
+  step.parallel_for(
+      count, 6 * job.method.positions * job.filters / lanes(), [&](Step, int64_t first, int64_t last) {
+        for (int64_t i = first; i < last; ++i) {
+          const Winograd::Corner corner = corner_of(job, batches, start + i);
+          is_odd[i]
+              ? convolve_directly(job, corner, memory)
+              : job.method.transform_output(job, corner, products + i * job.filters, batches.product_stride);
+        }
+      });
 }
 
 }  // namespace

@@ -2,6 +2,9 @@
 //
 // The image is cut into tiles. Each tile and each filter is transformed, so that every position of a tile is
 // one matrix product over the channels. Those are fewer than the products of its outputs and the taps.
+//
+// Pixels outside an output's window cancel only up to rounding, so a tile with an outlier is computed
+// directly; see winograd_outliers.h.
 #pragma once
 
 #include "simd/epilogue.h"
@@ -20,9 +23,12 @@ struct Winograd {
     int tile_height, tile_width, positions;
     // From dense weights [filter, channel, taps], at any alignment.
     void (*pack)(const Winograd& job, const char* filter_bank, float* packed);
-    void (*transform_input)(const Winograd& job, Corner corner, const float* zeros, float* to,
+    // Returns false if the tile may have an outlier.
+    bool (*transform_input)(const Winograd& job, Corner corner, const float* zeros, float* to,
                             int64_t stride);
     void (*transform_output)(const Winograd& job, Corner corner, const float* from, int64_t stride);
+    // The inverse of `pack`: a tap is the sum of all positions, each times this.
+    float (*share_of)(int position, int tap);
   };
 
   int64_t packed_size() const;

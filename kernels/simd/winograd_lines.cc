@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "simd/gemm.h"
-#include "simd/tile.h"
+#include "simd/winograd_outliers.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace opkiln::simd {
@@ -57,7 +57,7 @@ struct Direction {
 };
 
 // The last vector of channels overlaps the one before it rather than run over.
-void transform_input(const Winograd& job, Winograd::Corner corner, const float* zeros, float* to,
+bool transform_input(const Winograd& job, Winograd::Corner corner, const float* zeros, float* to,
                      int64_t stride) {
   const Direction direction(job);
   const float* pixels[kPositions];
@@ -66,14 +66,21 @@ void transform_input(const Winograd& job, Winograd::Corner corner, const float* 
                                          job.width.origin(corner.column) + i * direction.across);
     pixels[i] = offset >= 0 ? opened(job.input) + offset : zeros;
   }
+  Evenness evenness;
   for (int64_t first = 0, channels = job.channels; first < channels; first += kLanes) {
     const int64_t channel = HWY_MIN(first, channels - kLanes);
     FloatVector line[kPositions];
     OPKILN_UNROLL
     for (int i = 0; i < kPositions; ++i) line[i] = load_floats(pixels[i] + channel);
+    OPKILN_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      evenness.add_to_whole(line[i], line[4 + i]);
+      evenness.add_to_pixel(i, line[3 + i % 2]);
+    }
     for (int i = 0; i < kPositions; ++i)
       StoreU(blend(kMatrices.input[i], line), Floats(), to + i * stride + channel);
   }
+  return evenness.holds();
 }
 
 void transform_output(const Winograd& job, Winograd::Corner corner, const float* from, int64_t stride) {
@@ -119,12 +126,15 @@ void pack_filters(const Winograd& job, const char* bank, float* packed) {
   }
 }
 
+// Lagrange's interpolation.
+float share_of(int position, int tap) { return position < kFinite ? kMatrices.input[position][tap] : 0; }
+
 }  // namespace
 
 Winograd::Method method_for_lines(int64_t kernel_height, int64_t kernel_width) {
   const auto side = [](int64_t taps) { return taps > 1 ? kPositions + 1 - static_cast<int>(taps) : 1; };
-  return {side(kernel_height), side(kernel_width), kPositions,
-          pack_filters,        transform_input,    transform_output};
+  return {side(kernel_height), side(kernel_width), kPositions, pack_filters,
+          transform_input,     transform_output,   share_of};
 }
 
 }  // namespace opkiln::simd

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "simd/gemm.h"
-#include "simd/tile.h"
+#include "simd/winograd_outliers.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace opkiln::simd {
@@ -18,13 +18,14 @@ HWY_INLINE FloatVector plus(FloatVector x, float factor, FloatVector y) {
   return MulAdd(Set(Floats(), factor), y, x);
 }
 
-// The three transforms along one axis.
+// The three transforms along one axis. kTaps undoes kFilter.
 template <int kTile>
 struct Transforms;
 
 template <>
 struct Transforms<2> {
   static constexpr double kFilter[4][3] = {{-1, 0, 0}, {0.5, 0.5, 0.5}, {0.5, -0.5, 0.5}, {0, 0, 1}};
+  static constexpr float kTaps[3][4] = {{-1}, {0, 1, -1}, {0, 0, 0, 1}};
 
   static HWY_INLINE void input(const FloatVector (&d)[4], FloatVector (&v)[4]) {
     v[0] = Sub(d[2], d[0]);
@@ -46,6 +47,8 @@ struct Transforms<4> {
   static constexpr double kFilter[6][3] = {{1.0 / (kNear2 * kFar2), 0, 0}, {kA, kNear* kA, kNear2* kA},
                                            {kA, -kNear* kA, kNear2* kA},   {kB, kFar* kB, kFar2* kB},
                                            {kB, -kFar* kB, kFar2* kB},     {0, 0, 1}};
+  static constexpr auto kOdd = static_cast<float>(1 / (2 * kNear * kA));
+  static constexpr float kTaps[3][6] = {{kNear2 * kFar2}, {0, kOdd, -kOdd}, {0, 0, 0, 0, 0, 1}};
 
   static HWY_INLINE void input(const FloatVector (&d)[6], FloatVector (&v)[6]) {
     const FloatVector near_even = plus(d[4], -kFar2, d[2]), near_odd = plus(d[3], -kFar2, d[1]);
@@ -69,7 +72,7 @@ struct Transforms<4> {
 
 // The last vector of channels overlaps the one before it rather than run over.
 template <int kTile>
-void transform_input(const Winograd& job, Corner corner, const float* zeros, float* to, int64_t stride) {
+bool transform_input(const Winograd& job, Corner corner, const float* zeros, float* to, int64_t stride) {
   constexpr int kSide = kTile + 2;
   const float* pixels[kSide][kSide];
   for (int y = 0; y < kSide; ++y) {
@@ -79,6 +82,7 @@ void transform_input(const Winograd& job, Corner corner, const float* zeros, flo
       pixels[y][x] = offset >= 0 ? opened(job.input) + offset : zeros;
     }
   }
+  Evenness evenness;
   for (int64_t first = 0, channels = job.channels; first < channels; first += kLanes) {
     const int64_t channel = HWY_MIN(first, channels - kLanes);
     FloatVector rows[kSide][kSide], line[kSide], result[kSide];
@@ -91,7 +95,11 @@ void transform_input(const Winograd& job, Corner corner, const float* zeros, flo
           __builtin_prefetch(pixels[y][x] + channel + 2 * kTile * channels, 0, 2);
       }
       Transforms<kTile>::input(line, rows[y]);
+      evenness.add_to_whole(rows[y][0], rows[y][kSide - 1]);  // One has the even pixels, and one the odd.
     }
+    OPKILN_UNROLL
+    for (int i = 0; i < 4; ++i)
+      evenness.add_to_pixel(i, load_floats(pixels[i < 2 ? 1 : kTile][i % 2 == 0 ? 1 : kTile] + channel));
     for (int x = 0; x < kSide; ++x) {
       OPKILN_UNROLL
       for (int y = 0; y < kSide; ++y) line[y] = rows[y][x];
@@ -100,6 +108,7 @@ void transform_input(const Winograd& job, Corner corner, const float* zeros, flo
       for (int y = 0; y < kSide; ++y) StoreU(result[y], Floats(), to + (y * kSide + x) * stride + channel);
     }
   }
+  return evenness.holds();
 }
 
 template <int kTile>
@@ -161,13 +170,20 @@ void pack_as(const Winograd& job, const char* bank, float* packed) {
 }
 
 template <int kTile>
+float share_of(int position, int tap) {
+  constexpr auto& kTaps = Transforms<kTile>::kTaps;
+  return kTaps[tap / 3][position / (kTile + 2)] * kTaps[tap % 3][position % (kTile + 2)];
+}
+
+template <int kTile>
 Winograd::Method method() {
   return {kTile,
           kTile,
           (kTile + 2) * (kTile + 2),
           pack_as<kTile>,
           transform_input<kTile>,
-          transform_output<kTile>};
+          transform_output<kTile>,
+          share_of<kTile>};
 }
 
 }  // namespace

@@ -152,6 +152,7 @@ void attend_if_fit(Context& context) {
     const Stage& stage = detail.stages[i];
     if (stage.kind == Stage::kReshape || stage.kind == Stage::kSoftmax) continue;
     const Tensor& mask = context.inputs.plain(3 + i);
+    attention.first_bias_replaces |= stage.kind != Stage::kAdd;
     *bias++ = spread(stage.kind == Stage::kAdd
                          ? mask.view()
                          : bias_of_mask(context, mask, stage.hidden, stage.kind == Stage::kHide),
@@ -194,9 +195,6 @@ class Walk {
   }
 
  private:
-  // To add so little hides a score as surely as to replace it.
-  static constexpr float kMostHidden = -1e30F;
-
   const model::Node* next(std::string_view op, size_t inputs) {
     return Match(match_).reader(scores_, op, inputs);
   }
@@ -223,8 +221,12 @@ class Walk {
     const model::Node* node = nullptr;
     if ((node = next("Reshape", 2)) != nullptr) return take(*node, {Stage::kReshape}, node->inputs[1]);
     if ((node = next("Identity", 1)) != nullptr) return take(*node);
-    if ((node = next("Cast", 1)) != nullptr)
-      return kSingles.contains(match_.graph.type(node->outputs[0])) && take(*node);
+    if ((node = next("Cast", 1)) != nullptr) {
+      // Narrowing only rounds the weights, but scores and masks could overflow.
+      const ElementType type = match_.graph.type(node->outputs[0]);
+      const bool is_harmless = is_normalized_ || type == kFloat || type == match_.graph.type(scores_);
+      return kSingles.contains(type) && is_harmless && take(*node);
+    }
     if (is_normalized_) return false;
     if ((node = next("Softmax", 1)) != nullptr) {
       is_normalized_ = true;
@@ -239,7 +241,7 @@ class Walk {
     if ((node = next("Where", 3)) == nullptr) return false;
     const bool shows = node->inputs[1] == scores_;
     const float hidden = match_.scalar(node->inputs[shows ? 2 : 1]);
-    return masks_++ == 0 && hidden <= kMostHidden && node->inputs[0] != scores_ &&
+    return masks_++ == 0 && hidden < 0 && node->inputs[0] != scores_ &&
            take(*node, {shows ? Stage::kShow : Stage::kHide, hidden}, node->inputs[0]);
   }
 

@@ -19,7 +19,9 @@ Quantized by_node(const Rewriter& graph, const model::Node& node, ValueId bytes,
   const bool scale_fits = scale->count() == 1 || (axis >= 0 && weights != nullptr && axis < weights->rank() &&
                                                   (along == axis || along == axis - weights->rank()) &&
                                                   scale->shape == Shape{weights->shape[axis]});
-  return zero_point_fits && scale_fits ? found : Quantized{};
+  // Kernels multiply and divide three scales, which must stay a normal number.
+  const double size = scale->count() == 1 ? found.step(graph) : 1;
+  return zero_point_fits && scale_fits && size > 0x1p-40 && size < 0x1p40 ? found : Quantized{};
 }
 
 }  // namespace
@@ -36,12 +38,14 @@ Quantized Quantized::after(Match& match, ValueId value) {
                                                      : Quantized{};
 }
 
+double Quantized::step(const Rewriter& graph) const { return graph.contents(*graph.weight(scale)).number(0); }
+
 bool Quantized::is_like(const Quantized& other, const Rewriter& graph) const {
   const auto number = [&](ValueId value) {
     return value != kAbsent ? graph.contents(*graph.weight(value)).number(0) : 0;
   };
-  return type != kUndefined && type == other.type && number(scale) > 0 &&
-         number(scale) == number(other.scale) && number(zero_point) == number(other.zero_point);
+  return type != kUndefined && type == other.type && step(graph) == other.step(graph) &&
+         number(zero_point) == number(other.zero_point);
 }
 
 void replace_quantized(Match& match, size_t dequantized, const char* name, std::span<const ValueId> inputs,

@@ -5,6 +5,9 @@
 
 namespace opkiln {
 
+// The sum of so many products of bytes, each less its zero point, fits 32 bits.
+inline constexpr int64_t kMostSummedProducts = INT32_MAX / (255 * 255);
+
 // Bytes that stand for floats. The scale and the zero point are weights.
 struct Quantized {
   // The bytes that a value is dequantised from, with one scale; or one for each position on `axis`, if given.
@@ -14,7 +17,10 @@ struct Quantized {
 
   explicit operator bool() const { return type != kUndefined; }
 
-  // Whether both stand for the same floats, by a positive scale.
+  // The scale, where there is only one. It is positive.
+  double step(const Rewriter& graph) const;
+
+  // Whether both stand for the same floats.
   bool is_like(const Quantized& other, const Rewriter& graph) const;
 
   ElementType type = kUndefined;

@@ -23,7 +23,9 @@ void find(Match match) {
   if (!match.starts_at("Conv", 2) && !match.starts_at("Conv", 3)) return;
   const std::span<const ValueId> given = match.start.inputs;
   const Quantized x = Quantized::before(match, given[0]), w = Quantized::before(match, given[1], 0);
-  if (!x || !w) return;
+  const Tensor* filters = match.graph.weight(w.bytes);
+  if (!x || !w || filters == nullptr || filters->shape.count(1, filters->rank()) > kMostSummedProducts)
+    return;
   const ValueId inputs[] = {
       x.bytes, x.scale, x.zero_point, w.bytes, w.scale, w.zero_point, given.size() == 3 ? given[2] : kAbsent};
   replace_quantized(match, 2, "QuantizedConv", inputs, convolve);

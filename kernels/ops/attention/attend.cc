@@ -36,6 +36,13 @@ int64_t row_size(int64_t keys) { return in_whole_vectors(keys) + simd::lanes(); 
   vectorized(count, [=, inverse = 1 / limit](int64_t i) { row[i] = limit * curves::tanh(row[i] * inverse); });
 }
 
+[[gnu::flatten]] void replace_marked(float* row, const float* marks, int64_t count) {
+  vectorized(count, [=](int64_t i) {
+    const float score = row[i], mark = marks[i];
+    row[i] = mark != 0 ? mark : score;
+  });
+}
+
 struct Plan {
   Attention attention;
   View result, scores;
@@ -77,7 +84,10 @@ struct Heads : Plan {
     if (attention.softcap > 0) cap(row, attention.softcap, count);
     report(Stage::kCapped);
     for (const View& bias : attention.biases) {
-      if (bias.data != nullptr) add_multiple(row, 1, token(step, bias, item, head, index), end);
+      if (bias.data == nullptr) continue;
+      const float* terms = token(step, bias, item, head, index);
+      attention.first_bias_replaces&&& bias == attention.biases ? replace_marked(row, terms, end)
+                                                                : add_multiple(row, 1, terms, end);
     }
     for (int64_t i = 0; scores.data != nullptr && i < count; ++i) {
       if (i < start || i >= end) row[i] = kHidden;

@@ -21,6 +21,7 @@ struct Attention {
   // Added to the scores, and broadcast to [batch, head, query, key], except along the last axis: keys beyond
   // its end are hidden. Those without data are skipped.
   View biases[2];
+  bool first_bias_replaces = false;  // Where it is not 0 it takes the score's place, whatever that was.
 
   // A causal query sees the keys up to its own position, which starts at `past`.
   bool causal = false;

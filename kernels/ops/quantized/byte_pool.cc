@@ -30,8 +30,8 @@ Source<float> dequantized(Context& context, const Tensor& x, simd::Levels in) {
 void sum_channels(Context& context, const Tensor& x, simd::Levels in, float factor, int zero_point,
                   Handle<uint8_t> y) {
   constexpr int64_t kStrip = 256;
+  constexpr int64_t kBatch = 1 << 23;  // The sum of so many bytes fits 32 bits.
   const int64_t channels = x.shape[1], pixels = x.shape.count(2, x.rank());
-  require(pixels < 1 << 23, "the image is too large for 32-bit sums");
   const int64_t strips = (channels + kStrip - 1) / kStrip;
   const int flip = in.is_signed ? 128 : 0;
   const auto add =
@@ -39,13 +39,17 @@ void sum_channels(Context& context, const Tensor& x, simd::Levels in, float fact
     for (int64_t strip = first; strip < last; ++strip) {
       const int64_t image = strip / strips, start = strip % strips * kStrip;
       const int64_t count = lanes::kLesser(kStrip, channels - start);
-      int32_t totals[kStrip] = {};
-      for (int64_t pixel = image * pixels; pixel < (image + 1) * pixels; ++pixel) {
-        vectorized(count, [&totals, flip, from = step.open(bytes) + pixel * channels + start](int64_t i) {
-          totals[i] += from[i] ^ flip;
-        });
+      int64_t totals[kStrip] = {};
+      for (int64_t pixel = image * pixels, end = pixel + pixels; pixel < end;) {
+        int32_t sums[kStrip] = {};
+        for (const int64_t stop = lanes::kLesser(pixel + kBatch, end); pixel < stop; ++pixel) {
+          vectorized(count, [&sums, flip, from = step.open(bytes) + pixel * channels + start](int64_t i) {
+            sums[i] += from[i] ^ flip;
+          });
+        }
+        for (int64_t i = 0; i < count; ++i) totals[i] += sums[i];
       }
-      const auto zero = static_cast<int32_t>(pixels * (in.zero_point + flip));
+      const int64_t zero = pixels * (in.zero_point + flip);
       for (int64_t i = 0; i < count; ++i) {
         step.open(y)[image * channels + start + i] =
             round_within(static_cast<float>(totals[i] - zero) * factor, -flip - zero_point,

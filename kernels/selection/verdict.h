@@ -11,7 +11,7 @@ namespace opkiln {
 
 // Rises when existing kernels, or the library's border, learn something. What they learn is marked with the
 // new number, and so does not fit the libraries that were built before.
-inline constexpr int kRevision = 1;
+inline constexpr int kRevision = 2;
 
 inline constexpr int kMaxRank = 8;
 

@@ -249,7 +249,10 @@ def test_editing_a_sequence(rng):
     editing(rng, 0, 0, changing(0, 4)).refuses("position 4")
 
 
-@pytest.mark.parametrize(("split", "keepdims"), [(None, 0), (None, 1), (changing(2, 5), 1), ([1, 0, 4], 1)])
+@pytest.mark.parametrize(
+    ("split", "keepdims"),
+    [(None, 0), (None, 1), (1, 0), (1, 1), (changing(2, 5), 1), ([1, 0, 4], 1), ([1] * 5, 0)],
+)
 def test_split_to_sequence(rng, split, keepdims):
     inputs = {"x": random(rng, (2, 5, 3)), "last": -1} | ({} if split is None else {"split": split})
     nodes = [

@@ -7,6 +7,11 @@
 namespace opkiln {
 namespace {
 
+void classify_split(Verdict& verdict) {
+  if (verdict.has_input(1) && verdict.input(1).rank <= 0 && !verdict.attributes.flag("keepdims", true))
+    verdict.needs_revision(2, "keepdims=0 beside a single split");
+}
+
 constexpr Declaration kSequenceEmpty{
     .id = "SequenceEmpty", .since = 11, .signature = "-> output:dtype|float", .attributes = {"dtype:int"}};
 constexpr Declaration kSequenceConstruct{
@@ -22,7 +27,8 @@ constexpr Declaration kSequenceLength{
 constexpr Declaration kSplitToSequence{.id = "SplitToSequence",
                                        .since = 11,
                                        .signature = "input split? -> sequence",
-                                       .attributes = {"axis:int keepdims:flag"}};
+                                       .attributes = {"axis:int keepdims:flag"},
+                                       .classify = classify_split};
 constexpr Declaration kConcatFromSequence{.id = "ConcatFromSequence",
                                           .since = 11,
                                           .signature = "sequence -> result",
@@ -109,7 +115,8 @@ void split_to_sequence(Context& context) {
   const int64_t each = listed || sizes.empty() ? 1 : sizes[0];
   require(each > 0, "split must be positive");
   if (listed) check_split(sizes, total);
-  const bool keeps_axis = context.inputs.has(1) || context.attributes.flag("keepdims", true);
+  // ONNX ignores keepdims beside any split. PyTorch's unbind relies on ONNX Runtime, which heeds it here.
+  const bool keeps_axis = listed || each != 1 || context.attributes.flag("keepdims", true);
 
   const int64_t count = listed ? std::ssize(sizes) : total / each + (total % each != 0 ? 1 : 0);
   const std::span<Tensor> items = context.outputs.make_sequence(0, x.type, count);

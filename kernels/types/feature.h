@@ -25,8 +25,10 @@ enum class Feature : uint8_t {
   kFewFilters,
   // A convolution over two axes, whose images may be large enough to go in strips.
   kStrips,
+  // A regular expression with \p, which needs Unicode's tables.
+  kUnicodeClasses,
 };
-inline constexpr int kFeatureCount = static_cast<int>(Feature::kStrips) + 1;
+inline constexpr int kFeatureCount = static_cast<int>(Feature::kUnicodeClasses) + 1;
 
 using FeatureSet = EnumSet<Feature>;
 constexpr FeatureSet operator|(Feature a, Feature b) { return FeatureSet(a) | b; }

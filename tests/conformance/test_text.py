@@ -1,3 +1,5 @@
+import unicodedata
+
 import numpy as np
 import pytest
 
@@ -82,7 +84,9 @@ def test_random_patterns(rng):
         ("[a", "ends too early"),
         ("*a", "a repetition of nothing"),
         ("[z-a]", "runs backwards"),
-        (r"\p{L}", r"\\p in a pattern"),
+        (r"\p{Letter}", "unknown class"),
+        (r"\p{L", "unmatched {"),
+        (r"a\p", "ends too early"),
         (r"(a)\1", r"\\1 in a pattern"),
         ("(?=a)", "an unknown kind of group"),
         ("(a{1000}){1000}", "too large"),
@@ -133,3 +137,30 @@ def test_murmur_hash(rng, dtype):
     x = TEXTS if dtype is object else random(rng, (9,), dtype)
     for positive in (0, 1):
         check("MurmurHash3", x, domain=MICROSOFT, seed=42, positive=positive)
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        *(
+            rf"\p{{{name}}}"
+            for name in ["L", "Lu", "M", "Nd", "P", "S", "Z", "C", "Any", "Han", "Latin", "^Greek"]
+        ),
+        r"\pN",
+        r"\PL",
+        r"\P{^Common}",
+        r"[\p{L}\p{M}0-9]",
+        r"[^\s\p{L}\p{N}]",
+        r"[^\P{Cyrillic}]",
+    ],
+)
+def test_unicode_classes(pattern):
+    # Those that Python knows, which is no more than ONNX Runtime does.
+    codes = [*range(1, 0x600), *range(0x600, 0x30000, 37)]
+    known = [chr(code) for code in codes if unicodedata.category(chr(code)) not in ("Cn", "Cs")]
+    check("RegexFullMatch", fixed(np.array([*known, "\u0378"], object)), pattern=pattern)
+
+
+def test_unicode_classes_without_case():
+    for pattern in [r"(?i)\p{Lu}+", r"(?i)\P{Ll}+"]:
+        check("RegexFullMatch", fixed(np.array(["été", "ÉTÉ", "12", "é1"], object)), pattern=pattern)

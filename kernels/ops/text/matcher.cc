@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "ops/text/class_table.h"
 #include "ops/text/unicode.h"
 
 namespace opkiln {
@@ -28,21 +29,34 @@ bool holds(Regex::Instruction::Kind assertion, std::string_view text, size_t pos
   }
 }
 
-bool accepts(const Regex::Instruction& instruction, char32_t character) {
-  const auto has = [&](char32_t wanted) {
+bool accepts(const Regex::Instruction& instruction, Matcher::Membership is_in, char32_t character) {
+  const auto in_some_case = [&](const auto& has) {
+    return has(character) ||
+           (instruction.ignores_case && (has(to_lower(character)) || has(to_upper(character))));
+  };
+  bool found = in_some_case([&](char32_t wanted) {
     return std::ranges::any_of(instruction.ranges, [&](Regex::Range range) {
       return wanted >= range.first && wanted <= range.last;
     });
-  };
-  return instruction.is_negated !=
-         (has(character) ||
-          (instruction.ignores_case && (has(to_lower(character)) || has(to_upper(character)))));
+  });
+  for (const Regex::UnicodeClass& named : instruction.classes)
+    found = found || named.is_negated != in_some_case([&](char32_t wanted) { return is_in(named, wanted); });
+  return instruction.is_negated != found;
 }
 
 }  // namespace
 
-Matcher::Matcher(const Regex& regex, Arena& arena)
+bool is_in_unicode_class(const Regex::UnicodeClass& named, char32_t character) {
+  const auto value_in = [&](std::span<const uint32_t> runs) {
+    return std::ranges::upper_bound(runs, character << 8 | 0xff)[-1] & 0xff;
+  };
+  return named.script != 0 ? value_in(kScriptRuns) == named.script
+                           : (named.categories >> value_in(kCategoryRuns) & 1) != 0;
+}
+
+Matcher::Matcher(const Regex& regex, Membership is_in, Arena& arena)
     : program_(regex.program),
+      is_in_(is_in),
       current_(arena.array<Path>(program_.size()).data()),
       next_(arena.array<Path>(program_.size()).data()),
       stack_(arena.array<int32_t>(program_.size() + 1).data()),
@@ -88,7 +102,7 @@ std::optional<std::string_view> Matcher::search(std::string_view text, size_t fr
       if (match && text.data() + path.start > match->data()) break;
       if (program_[path.at].kind == kMatch) {
         match = {text.data() + path.start, position - path.start};
-      } else if (!ends && accepts(program_[path.at], character)) {
+      } else if (!ends && accepts(program_[path.at], is_in_, character)) {
         follow({path.at + 1, path.start}, text, after);
       }
     }

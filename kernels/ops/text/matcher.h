@@ -6,10 +6,15 @@
 
 namespace opkiln {
 
+// Whatever calls this links 20 KB of tables. It ignores the negation.
+bool is_in_unicode_class(const Regex::UnicodeClass& named, char32_t character);
+
 // Runs a Regex on texts, for one thread. A text that is not UTF-8 calls `fail`.
 class Matcher {
  public:
-  Matcher(const Regex& regex, Arena& arena);
+  // `is_in` may be null if the regex has no Unicode classes.
+  using Membership = bool (*)(const Regex::UnicodeClass&, char32_t);
+  Matcher(const Regex& regex, Membership is_in, Arena& arena);
 
   // The longest of the leftmost matches that start at `from` or later.
   std::optional<std::string_view> find(std::string_view text, size_t from) {
@@ -28,6 +33,7 @@ class Matcher {
   void follow(Path path, std::string_view text, size_t position);
 
   std::span<const Regex::Instruction> program_;
+  Membership is_in_;
   Path *current_, *next_;  // In the order of their starts.
   size_t next_count_ = 0;
   int32_t* stack_;

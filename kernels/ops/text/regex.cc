@@ -4,6 +4,7 @@
 
 #include "base/failure.h"
 #include "model/terms.h"
+#include "ops/text/class_table.h"
 #include "ops/text/unicode.h"
 
 namespace opkiln {
@@ -37,7 +38,7 @@ class Compiler {
     alternatives(0);
     require(rest_.empty(), "an unmatched ) in a pattern");
     append({kMatch});
-    return {program_.span()};
+    return {program_.span(), has_unicode_classes_};
   }
 
  private:
@@ -142,6 +143,7 @@ class Compiler {
     if (skip("\\b")) return append({kWordEdge});
     if (skip("\\B")) return append({kNoWordEdge});
     Ranges ranges;
+    classes_ = {};
     bool is_negated = false;
     if (skip(".")) {
       is_negated = true;
@@ -155,7 +157,7 @@ class Compiler {
       const char32_t literal = character();
       ranges.push(arena_, {literal, literal});
     }
-    append({kCharacter, is_negated, flags_.ignores_case, 0, ranges.span()});
+    append({kCharacter, is_negated, flags_.ignores_case, 0, ranges.span(), classes_.span()});
   }
 
   void group(int depth) {
@@ -193,9 +195,36 @@ class Compiler {
     if (is_negated) ranges.push(arena_, {next, kLastCharacter});
   }
 
+  // After \p or \P.
+  void add_unicode_class(bool is_negated) {
+    std::string_view name = std::string_view(rest_.data(), rest_.empty() ? 0 : 1);
+    if (skip("{")) {
+      require(rest_.find('}') != std::string_view::npos, "an unmatched { in a pattern");
+      is_negated ^= skip("^");
+      name = model::take_until(rest_, '}');
+    } else {
+      take();
+    }
+    Regex::UnicodeClass named = {name == "Any" ? UINT32_MAX : 0,
+                                 static_cast<uint8_t>(model::position_among(kScriptNames, name) + 1),
+                                 is_negated};
+    std::string_view categories = kCategoryNames;
+    for (int bit = 1; !categories.empty() && !name.empty(); ++bit)
+      named.categories |= model::take_until(categories, '|').starts_with(name) ? 1U << bit : 0;
+    require(named.categories != 0 || named.script != 0, "an unknown class in a pattern");
+    classes_.push(arena_, named);
+    has_unicode_classes_ = true;
+  }
+
   bool escaped_class(Ranges& ranges) {
     if (rest_.size() < 2 || rest_[0] != '\\') return false;
     const int letter = rest_[1] | 0x20;
+    if (letter == 'p') {
+      const bool is_negated = rest_[1] == 'P';
+      rest_.remove_prefix(2);
+      add_unicode_class(is_negated);
+      return true;
+    }
     if (letter != 'd' && letter != 's' && letter != 'w') return false;
     add_class(ranges, letter == 'd' ? "09" : letter == 's' ? "\t\n\f\r  " : "09AZ__az", letter != rest_[1]);
     rest_.remove_prefix(2);
@@ -246,7 +275,9 @@ class Compiler {
   std::string_view rest_;
   Arena& arena_;
   List<Instruction> program_;
+  List<Regex::UnicodeClass> classes_;  // Of the atom being read.
   Flags flags_ = {};
+  bool has_unicode_classes_ = false;
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// Regular expressions in RE2's syntax, but for \p, \C and \Q. One is compiled to a Thompson automaton, so a
+// Regular expressions in RE2's syntax, but for \C and \Q. One is compiled to a Thompson automaton, so a
 // match takes time in proportion to the text.
 #pragma once
 
@@ -12,6 +12,13 @@ namespace opkiln {
 struct Regex {
   struct Range {
     char32_t first, last;
+  };
+
+  // What \p names: a script, or without one the general categories with these bits; see class_table.h.
+  struct UnicodeClass {
+    uint32_t categories;
+    uint8_t script;
+    bool is_negated;
   };
 
   struct Instruction {
@@ -32,12 +39,14 @@ struct Regex {
     bool is_negated, ignores_case;
     int32_t jump;  // From this instruction. A fork goes on to the next as well.
     std::span<const Range> ranges;
+    std::span<const UnicodeClass> classes;
   };
 
   // Calls `fail`, with a phrase as a Verdict wants it, on a pattern that is malformed or beyond the subset.
   static Regex compile(std::string_view pattern, Arena& arena);
 
   std::span<const Instruction> program;
+  bool has_unicode_classes;
 };
 
 }  // namespace opkiln

@@ -14,36 +14,43 @@ std::span<const std::string_view> patterns_of(const model::Attributes& attribute
                                                                         : "pattern");
 }
 
-void refuse_bad_patterns(Verdict& verdict) {
+void classify(Verdict& verdict) {
   require(!patterns_of(verdict.attributes).empty(), "no pattern");
-  for (const std::string_view pattern : patterns_of(verdict.attributes))
-    Regex::compile(pattern, verdict.scratch());
+  for (const std::string_view pattern : patterns_of(verdict.attributes)) {
+    if (Regex::compile(pattern, verdict.scratch()).has_unicode_classes)
+      verdict.features |= Feature::kUnicodeClasses;
+  }
 }
 
 constexpr Declaration kRegexFullMatch{.id = "RegexFullMatch",
                                       .since = 20,
                                       .signature = "X:string -> Y:bool",
                                       .attributes = {"pattern!:string"},
-                                      .classify = refuse_bad_patterns};
+                                      .features = Feature::kUnicodeClasses,
+                                      .classify = classify};
 constexpr Declaration kMsTokenizer{
     .id = "MsTokenizer",
     .signature = "X:string -> Y",
     .attributes = {"mark!:flag mincharnum!:int pad_value!:string separators:strings tokenexp:string"},
-    .classify = refuse_bad_patterns};
+    .features = Feature::kUnicodeClasses,
+    .classify = classify};
 
+template <const Declaration& kKernel>
 std::span<Matcher> matchers_of(Context& context) {
+  constexpr Matcher::Membership kIsIn =
+      enabled(kKernel, Feature::kUnicodeClasses) ? is_in_unicode_class : nullptr;
   return context.memory.once([&](Step, Arena& arena) {
     const std::span<const std::string_view> patterns = patterns_of(context.attributes);
     const std::span<Matcher> matchers = arena.array<Matcher>(patterns.size());
     for (size_t i = 0; i < patterns.size(); ++i)
-      matchers[i] = Matcher(Regex::compile(patterns[i], arena), arena);
+      matchers[i] = Matcher(Regex::compile(patterns[i], arena), kIsIn, arena);
     return matchers;
   });
 }
 
 void regex_full_match(Context& context) {
   const Tensor& x = context.inputs.plain(0, kString);
-  context.steps.run([matcher = matchers_of(context).data(), from = x.as<std::string_view>(),
+  context.steps.run([matcher = matchers_of<kRegexFullMatch>(context).data(), from = x.as<std::string_view>(),
                      count = x.count(), to = context.outputs.make(0, kBool, x.shape).as<bool>()](Step step) {
     for (int64_t i = 0; i < count; ++i) step.open(to)[i] = matcher->matches_all(step.open(from)[i]);
   });
@@ -106,7 +113,7 @@ void tokenize(Context& context) {
   const Step step = context.parameters.read_all();
   const Tokenizer tokenizer = {context.memory.arena(), context.attributes.required<int64_t>("mincharnum")};
   require(tokenizer.shortest > 0, "mincharnum must be positive");
-  const std::span<Matcher> matchers = matchers_of(context);
+  const std::span<Matcher> matchers = matchers_of<kMsTokenizer>(context);
   const bool separates = context.attributes.has("separators"), marks = context.attributes.flag("mark");
   const bool by_character = separates && matchers.size() == 1 && patterns_of(context.attributes)[0].empty();
   output_pieces(context, step, context.attributes.required<std::string_view>("pad_value"),

@@ -160,6 +160,7 @@ bool Session::is_last_result(const void* data) const {
 
 const opkiln_tensor* Session::compute() {
   within_limit([&] {
+    environment_.pool.wake();
     program_->run();
     last_results_ = {};
     results_.rewind({});

@@ -35,6 +35,7 @@ void Step::parallel_for(int64_t count, int64_t cost, Body body) const {
 }
 
 ThreadPool::~ThreadPool() {
+  forget_after_fork();
   stopping_ = true;
   announce();
   for (int i = 1; i <= workers_; ++i) os::join(shares_[i].thread);
@@ -42,12 +43,26 @@ ThreadPool::~ThreadPool() {
 
 void ThreadPool::start(int threads, Arena& arena) {
   shares_ = arena.array<Share>(threads).data();
+  threads_ = threads;
+  wake();
+}
+
+void ThreadPool::forget_after_fork() {
+  if (threads_ == 1 || process_ == os::process_id()) return;
+  process_ = os::process_id();
+  workers_ = helping_ = sleeping_ = 0;
+  mutex_ = {};
+  wakeup_ = {};
+}
+
+void ThreadPool::wake() {
+  forget_after_fork();
   const auto main = [](void* argument) -> void* {
     auto* share = static_cast<Share*>(argument);
     share->pool->serve(static_cast<int>(share - share->pool->shares_));
     return nullptr;
   };
-  for (; workers_ + 1 < threads; ++workers_) {
+  for (; workers_ + 1 < threads_; ++workers_) {
     Share& share = shares_[workers_ + 1];
     share.pool = this;
     require(os::start(share.thread, main, &share), "cannot start a thread");

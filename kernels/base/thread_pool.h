@@ -20,7 +20,10 @@ class ThreadPool {
 
   // `threads` counts the caller.
   void start(int threads, Arena& arena);
-  int threads() const { return workers_ + 1; }
+  int threads() const { return threads_; }
+
+  // Before a run: starts any workers that this process lacks, as the child of a fork does.
+  void wake();
   const Crew* crew() const { return &crew_; }
 
   // See Step::parallel_for.
@@ -37,6 +40,7 @@ class ThreadPool {
     Failure failure;
   };
 
+  void forget_after_fork();
   void serve(int thread);
   uint32_t await_round(uint32_t seen);
   void work(int thread);
@@ -45,7 +49,8 @@ class ThreadPool {
 
   const Crew crew_ = {this, 0};
   Share* shares_ = nullptr;
-  int workers_ = 0;
+  int threads_ = 1;
+  int workers_ = 0, process_ = 0;  // How many have been started, and where.
   const Step::Body* body_ = nullptr;
   int64_t count_ = 0;
   int tasks_per_share_ = 0;

@@ -106,6 +106,9 @@ struct Once {
 void join(Thread& thread);
 void yield();
 
+// It differs in the child of a fork, which has none of the threads.
+int process_id();
+
 void lock(Mutex& mutex);
 void unlock(Mutex& mutex);
 void wait(Condition& condition, Mutex& mutex);

@@ -90,6 +90,7 @@ bool start(Thread& thread, void* (*main)(void*), void* argument) {
 
 void join(Thread& thread) { pthread_join(thread.handle, nullptr); }
 void yield() { sched_yield(); }
+int process_id() { return getpid(); }
 
 void lock(Mutex& mutex) { pthread_mutex_lock(&mutex.state); }
 void unlock(Mutex& mutex) { pthread_mutex_unlock(&mutex.state); }

@@ -56,6 +56,7 @@ bool resolve_path(const char*, char*) { return false; }
 bool start(Thread&, void* (*)(void*), void*) { return false; }
 void join(Thread&) {}
 void yield() {}
+int process_id() { return 0; }
 void lock(Mutex&) {}
 void unlock(Mutex&) {}
 void wait(Condition&, Mutex&) {}

@@ -173,6 +173,7 @@ void join(Thread& thread) {
 }
 
 void yield() { SwitchToThread(); }
+int process_id() { return 0; }  // Nothing forks here.
 
 void lock(Mutex& mutex) { AcquireSRWLockExclusive(native(mutex)); }
 void unlock(Mutex& mutex) { ReleaseSRWLockExclusive(native(mutex)); }

@@ -7,7 +7,7 @@ add_custom_command(
 add_custom_target(opkiln_ort_schema DEPENDS ${generated}/ort_generated.h)
 
 add_library(opkiln_model STATIC
-  attributes.cc graph_builder.cc name_table.cc onnx_library.cc onnx_reader.cc onnx_values.cc
+  attributes.cc channel_blocks.cc graph_builder.cc name_table.cc onnx_library.cc onnx_reader.cc onnx_values.cc
   ort_reader.cc ort_table.cc reader.cc store.cc tensor_data.cc terms.cc wire.cc)
 add_dependencies(opkiln_model opkiln_ort_schema)
 target_include_directories(opkiln_model SYSTEM PUBLIC ${generated})

@@ -1,6 +1,7 @@
 #include "model/graph_builder.h"
 
 #include "base/failure.h"
+#include "base/word_list.h"
 #include "model/reader.h"
 
 namespace opkiln::model {
@@ -21,6 +22,11 @@ constexpr bool kSorts = built_with(Extra::kUnsortedNodes) || built_with(Extra::k
 int checked_version(int64_t stored) {
   require(stored >= 0 && stored <= INT32_MAX, "the version of an opset is out of range");
   return static_cast<int>(stored);
+}
+
+void take_metadata(std::string_view key, std::string_view value, Model& model) {
+  if (!equals(key, "nchwc_block_size")) return;
+  model.nchwc_block_size = equals(value, "8") ? 8 : equals(value, "16") ? 16 : 0;
 }
 
 GraphBuilder::GraphBuilder(Store& store, Arena& scratch) : store_(store), scratch_(scratch), names_(scratch) {

@@ -19,6 +19,9 @@ struct Scope {
 // An opset's or an operator's version as a file stores it. Calls `fail` if it can be none.
 int checked_version(int64_t stored);
 
+// Notes an entry of the model's metadata, if it bears on how the model runs.
+void take_metadata(std::string_view key, std::string_view value, Model& model);
+
 class GraphBuilder {
   struct Step;
 
@@ -39,6 +42,7 @@ class GraphBuilder {
   // Brackets each subgraph and each function call.
   void descend();
   void ascend() { --depth_; }
+  int depth() const { return depth_; }
 
   // Calls `fail` if so many more nodes would pass the limit.
   void require_room(size_t nodes) const;

@@ -123,6 +123,7 @@ struct Model {
   std::span<const FunctionName> functions;  // Those that the model defines; no node calls them any more.
   ExtraSet extras;                          // What reading it took.
   int ort_format_version = 0;
+  int nchwc_block_size = 0;  // As its metadata states it; see channel_blocks.h.
   // Only survey_onnx sets these two.
   bool shares_bodies = false;
   int64_t ir_version = 0;

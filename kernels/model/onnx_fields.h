@@ -4,7 +4,7 @@
 namespace opkiln::model::onnx {
 
 // clang-format off
-namespace model { enum { kIrVersion = 1, kGraph = 7, kOpsets = 8, kFunctions = 25 }; }
+namespace model { enum { kIrVersion = 1, kGraph = 7, kOpsets = 8, kMetadata = 14, kFunctions = 25 }; }
 namespace opset { enum { kDomain = 1, kVersion = 2 }; }
 namespace function {
 enum { kName = 1, kInputs = 4, kOutputs = 5, kNodes = 7, kOpsets = 9, kDomain = 10, kDefaults = 11, kOverload = 13 };

@@ -41,7 +41,8 @@ class Reader {
       : store_(store),
         builder_(store, scratch),
         library_(file, model, builder_, store, scratch),
-        calls_(calls) {
+        calls_(calls),
+        levels_(static_cast<Level*>(scratch.allocate_uninitialized(kMaxNesting + 1, sizeof(Level)))) {
     model.graph = read_graph(file.bytes(model::kGraph), {builder_.new_scope(nullptr)});
     model.values = builder_.finish_values();
   }
@@ -49,8 +50,17 @@ class Reader {
  private:
   static constexpr bool kShares = std::is_same_v<Calls, Sharing>;
 
+  // What is being read at one depth of nesting. All depths would not fit a thread's stack of 128 KB.
+  struct Level {
+    Message graph, node, item;
+  };
+
+  const Message& open(Message Level::*part, Bytes bytes) {
+    return *new (&(levels_[builder_.depth()].*part)) Message(bytes);
+  }
+
   Graph read_graph(Bytes bytes, const Context& outer) {
-    const Message message(bytes);
+    const Message& message = open(&Level::graph, bytes);
     builder_.require_room(message.count(graph::kNodes));
     const Scope scope = builder_.new_scope(&outer.scope);
     GraphBuilder::Draft draft = builder_.new_graph();
@@ -63,7 +73,7 @@ class Reader {
         builder_.add_initializer(scope, read_sparse_tensor(item, store_));
     }
     for (const Bytes item : message.all(graph::kInputs)) {
-      builder_.add_input(draft, scope, Message(item).text(value_info::kName));
+      builder_.add_input(draft, scope, open(&Level::item, item).text(value_info::kName));
     }
     define_outputs(message.all(graph::kNodes), scope, nullptr);
 
@@ -71,7 +81,7 @@ class Reader {
     ValueId* next = outputs.data();
     for (const int field : {graph::kInputs, graph::kOutputs, graph::kValueInfo}) {
       for (const Bytes item : message.all(field)) {
-        const Message info(item);
+        const Message& info = open(&Level::item, item);
         const std::string_view name = info.text(value_info::kName);
         if (const Type** type = builder_.untyped(scope, name))
           *type = read_type(info.bytes(value_info::kType), store_);
@@ -86,7 +96,7 @@ class Reader {
   // In a function, what `results` names is written straight to the caller's value.
   void define_outputs(Repeated nodes, const Scope& scope, const Scope* results) {
     for (const Bytes item : nodes) {
-      for (const Bytes output : Message(item).all(node::kOutputs)) {
+      for (const Bytes output : open(&Level::item, item).all(node::kOutputs)) {
         const std::string_view name = as_text(output);
         if (const ValueId id = results != nullptr ? builder_.find_local(*results, name) : kAbsent) {
           builder_.alias(scope, name, id);
@@ -105,7 +115,7 @@ class Reader {
   }
 
   void read_node(Bytes bytes, const Context& context, GraphBuilder::Draft& draft) {
-    const Message message(bytes);
+    const Message& message = open(&Level::node, bytes);
     Node result{.name = store_.copy(message.text(node::kName)),
                 .domain = builder_.domain(message.text(node::kDomain)),
                 .op = store_.copy(message.text(node::kOp)),
@@ -122,7 +132,7 @@ class Reader {
     const auto attributes = store_.array<Attribute>(message.count(node::kAttributes));
     size_t count = 0;
     for (const Bytes item : message.all(node::kAttributes)) {
-      const Message attribute(item);
+      const Message& attribute = open(&Level::item, item);
       attributes[count].name = store_.copy(attribute.text(attribute::kName));
       if (read_attribute(attribute, context, attributes[count])) ++count;
     }
@@ -162,7 +172,7 @@ class Reader {
   bool read_named(std::string_view name, Repeated attributes, const Context& context, Attribute& result) {
     for (const Bytes item : attributes) {
       store_.spend(sizeof(Message) / 8 + item.size());
-      const Message attribute(item);
+      const Message& attribute = open(&Level::item, item);
       if (attribute.text(attribute::kName) == name) return read_attribute(attribute, context, result);
     }
     return false;
@@ -181,7 +191,7 @@ class Reader {
     function.active = true;
     builder_.descend();
 
-    const Message body(function.bytes);
+    const Message& body = open(&Level::graph, function.bytes);
     if (call.inputs.size() > body.count(function::kInputs) ||
         call.outputs.size() > body.count(function::kOutputs)) {
       fail("function %s is called with too many arguments", call.op.data());
@@ -296,6 +306,7 @@ class Reader {
   GraphBuilder builder_;
   Library library_;
   Calls& calls_;
+  Level* levels_;
 };
 
 template <class Calls>
@@ -308,6 +319,10 @@ Model& read(Bytes file, Arena& arena, Arena& scratch, Calls& calls) {
   Model& model = store.make<Model>();
   const Reader<Calls> reader(message, model, store, scratch, calls);
   model.extras = store.extras;
+  for (const Bytes item : message.all(model::kMetadata)) {
+    const Message property(item);
+    take_metadata(property.text(entry::kKey), property.text(entry::kValue), model);
+  }
   return model;
 }
 

@@ -33,6 +33,11 @@ class Reader {
     const auto produced = store_.array<std::string_view>(produced_.size());
     for (size_t i = 0; i < produced.size(); ++i) produced[i] = store_.copy(produced_[i]);
     model.produced_op_ids = produced;
+    const OrtTable::List metadata = file.list(fbs::Model::VT_METADATA);
+    for (size_t i = 0; i < metadata.size(); ++i) {
+      const OrtTable property = metadata[i];
+      take_metadata(property.text(fbs::Property::VT_KEY), property.text(fbs::Property::VT_VALUE), model);
+    }
   }
 
  private:

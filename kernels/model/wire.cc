@@ -76,9 +76,16 @@ Message::Message(Bytes bytes) : bytes_(bytes) {
     if (field.id >= kFields) continue;
     Occurrences& seen = fields_[field.id];
     if (seen.count++ == 0) seen.first = offset;
-    seen.number = field.number;
-    seen.bytes = field.bytes;
+    seen.has_bytes = field.wire == Wire::kBytes;
+    seen.last = seen.has_bytes
+                    ? static_cast<uint64_t>(field.bytes.data() - bytes.data()) << 32 | field.bytes.size()
+                    : field.number;
   }
+}
+
+Bytes Message::bytes(int field) const {
+  const Occurrences& seen = fields_[field];
+  return seen.has_bytes ? bytes_.subspan(seen.last >> 32, static_cast<uint32_t>(seen.last)) : Bytes();
 }
 
 Repeated Message::all(int field) const { return {bytes_.subspan(fields_[field].first), field, count(field)}; }

@@ -43,8 +43,10 @@ class Message {
 
   size_t count(int field) const { return fields_[field].count; }
   bool has(int field) const { return count(field) != 0; }
-  int64_t number(int field) const { return static_cast<int64_t>(fields_[field].number); }
-  Bytes bytes(int field) const { return fields_[field].bytes; }
+  int64_t number(int field) const {
+    return fields_[field].has_bytes ? 0 : static_cast<int64_t>(fields_[field].last);
+  }
+  Bytes bytes(int field) const;
   std::string_view text(int field) const { return as_text(bytes(field)); }
   Repeated all(int field) const;
 
@@ -57,9 +59,8 @@ class Message {
 
   struct Occurrences {
     uint32_t first;  // The offset of the first one's tag.
-    uint32_t count;
-    uint64_t number;  // Of the last one, like `bytes`.
-    Bytes bytes;
+    uint32_t count : 31, has_bytes : 1;
+    uint64_t last;  // The last one's number, or the offset of its bytes above their size.
   };
 
   Bytes bytes_;

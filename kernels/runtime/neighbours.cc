@@ -56,8 +56,6 @@ Effect Neighbours::follower(ElementType type, const Shape& shape) {
   return effect;
 }
 
-const model::Model& Neighbours::model() const { return *trace_.environment().model; }
-
 const void* Neighbours::detail() const { return trace_.operation.detail; }
 
 void Neighbours::absorb_follower() {

@@ -12,8 +12,6 @@ class Neighbours : Facet {
  public:
   using Facet::Facet;
 
-  const model::Model& model() const;
-
   // The body of a Loop or the like, with no trace yet. It sees the values that it captures.
   Program& subgraph(const char* attribute);
 

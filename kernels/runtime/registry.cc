@@ -3,6 +3,7 @@
 #include "base/extras.h"
 #include "base/failure.h"
 #include "base/word_list.h"
+#include "model/channel_blocks.h"
 #include "model/reader.h"
 #include "runtime/rewriter.h"
 
@@ -29,6 +30,14 @@ constexpr Rewriter::Pattern kPatterns[] = {
 #undef OPKILN_REWRITE
 #define OPKILN_REWRITE(pattern)
     nullptr};
+
+constexpr bool kHasBlockedKernels = [] {
+  bool found = false;
+#define OPKILN_KEEP(kernel) found |= std::string_view(#kernel).starts_with("Nchwc");
+#include "opkiln_selection.h"
+#undef OPKILN_KEEP
+  return found;
+}();
 
 }  // namespace
 
@@ -67,13 +76,13 @@ const model::Model& read_model(model::Bytes file, [[maybe_unused]] Arena& arena,
                                [[maybe_unused]] Arena& scratch) {
   asm("" : : "r"(&kReaders));  // So that any linker keeps it, for the server to find.
   const bool is_ort = model::format_of(file) == model::Format::kOrt;
-  if constexpr (kReaders.ort) {
-    if (is_ort) return model::read_ort(file, arena, scratch);
-  }
-  if constexpr (kReaders.onnx) {
-    if (!is_ort) return model::read_onnx(file, arena, scratch);
-  }
-  fail("this library was built without the reader of %s files", is_ort ? ".ort" : ".onnx");
+  const model::Model* model = nullptr;
+  if constexpr (kReaders.ort) model = is_ort ? &model::read_ort(file, arena, scratch) : model;
+  if constexpr (kReaders.onnx) model = is_ort ? model : &model::read_onnx(file, arena, scratch);
+  if (model == nullptr)
+    fail("this library was built without the reader of %s files", is_ort ? ".ort" : ".onnx");
+  if constexpr (kHasBlockedKernels) model::mark_channel_blocks(*model, arena);
+  return *model;
 }
 
 }  // namespace opkiln

@@ -208,3 +208,41 @@ def test_a_model_in_blocks_of_channels(rng, tmp_path, mode):
     with Session(blocked.SerializeToString()) as session:
         for _ in range(2):
             assert_same(session.run(feeds), expected, atol=1e-4)
+
+
+def blocked_convolution(rng, block, channels, filters, stated=None):
+    """A 1x1 convolution as ONNX Runtime lays it out on a CPU with such blocks, and as it was."""
+    x, bank = random(rng, (1, channels, 3, 2)), random(rng, (filters, channels, 1, 1))
+    padded = np.pad(bank[..., 0, 0], [(0, -filters % block), (0, -channels % block)])
+    blocks = padded.reshape(len(padded) // block, block, -1, block).transpose(0, 2, 3, 1)
+    nchwc = {"domain": "com.microsoft.nchwc"}
+    nodes = [
+        node("ReorderInput", "x", "a", **nchwc),
+        node("Conv", "a w", "b", **nchwc),
+        node("ReorderOutput", "b", "y", channels=filters, **nchwc),
+    ]
+    case = Case(nodes, {"x": fixed(x), "w": weight(blocks.reshape(*padded.shape, 1, 1))}, "y")
+    case.model.graph.input[0].CopyFrom(onnx.helper.make_tensor_value_info("x", 1, x.shape))
+    onnx.helper.set_model_props(case.model, {"nchwc_block_size": stated} if stated else {})
+    return case, np.einsum("nchw,fc->nfhw", x, bank[..., 0, 0])
+
+
+@pytest.mark.parametrize(
+    ("block", "channels", "filters", "stated"),
+    [
+        (8, 32, 20, None),
+        (8, 24, 32, None),
+        (16, 32, 20, None),
+        (16, 24, 32, None),
+        (8, 32, 32, "8"),
+        (16, 32, 32, "16"),
+    ],
+)
+def test_a_block_size_that_is_shown_or_stated(rng, block, channels, filters, stated):
+    case, expected = blocked_convolution(rng, block, channels, filters, stated)
+    case.check(expected, atol=1e-4)
+
+
+def test_a_block_size_is_never_guessed(rng):
+    blocked_convolution(rng, 16, 32, 30)[0].refuses("unknown block size.*--target_platform arm")
+    blocked_convolution(rng, 8, 32, 20, "16")[0].refuses("is 16, but the channels are in blocks of 8")

@@ -2,13 +2,26 @@
 // has its elements in the order [n, c / block, h, w, block].
 #pragma once
 
+#include "base/failure.h"
+#include "model/channel_blocks.h"
 #include "runtime/context.h"
 
 namespace opkiln {
 
-// No file states the size of a block: it is that of a vector on the CPU that converted it. Unless the model's
-// channels rule out 16, it is taken to be this CPU's, as in ONNX Runtime.
-int64_t channel_block(const Context& context);
+// For the verdict on each NCHWc node.
+inline void require_known_block(Verdict& verdict) {
+  const auto block = verdict.attributes.get<int64_t>(model::kBlockAttribute, 0);
+  require(block == 8 || block == 16,
+          "an unknown block size (convert it with --target_platform arm, or state the metadata "
+          "nchwc_block_size)");
+  // The first libraries guessed, unless the channels showed blocks of 8.
+  if (block == 16 || verdict.attributes.has(model::kStatedBlockAttribute))
+    verdict.needs_revision(2, "a block size of its own");
+}
+
+inline int64_t channel_block(const Context& context) {
+  return context.attributes.required<int64_t>(model::kBlockAttribute);
+}
 
 // Input `index`, which must be images in whole blocks.
 const Tensor& blocked_input(Context& context, int index, int64_t block);

@@ -15,7 +15,7 @@ namespace {
 void classify(Verdict& verdict) {
   classify_convolution(verdict);
   classify_activation(verdict);
-  verdict.doubt = "weights that were laid out for another CPU's vectors";
+  require_known_block(verdict);
 }
 
 constexpr Declaration kNchwcConv{
@@ -25,11 +25,14 @@ constexpr Declaration kNchwcConv{
     .arguments = {input(0, kFloat)},
     .features = kGroupings | kActivations,
     .classify = classify};
-constexpr Declaration kNchwcReorderInput{
-    .id = "NchwcReorderInput", .attributes = {"channels_last:flag"}, .arguments = {input(0, kFloat)}};
+constexpr Declaration kNchwcReorderInput{.id = "NchwcReorderInput",
+                                         .attributes = {"channels_last:flag"},
+                                         .arguments = {input(0, kFloat)},
+                                         .classify = require_known_block};
 constexpr Declaration kNchwcReorderOutput{.id = "NchwcReorderOutput",
                                           .attributes = {"channels!:int channels_last:flag"},
-                                          .arguments = {input(0, kFloat)}};
+                                          .arguments = {input(0, kFloat)},
+                                          .classify = require_known_block};
 
 // The last block may have fewer channels in `images`.
 void copy_channels(Context& context, const View& images, const View& blocked, bool to_blocked) {

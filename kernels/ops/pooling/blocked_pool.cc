@@ -12,17 +12,22 @@ constexpr TypeArgument kReal = input(0, kFloat);
 
 constexpr Declaration kNchwcMaxPool{.id = "NchwcMaxPool",
                                     .attributes = {kWindowAttributes, "ceil_mode:flag storage_order:flag"},
-                                    .arguments = {kReal}};
+                                    .arguments = {kReal},
+                                    .classify = require_known_block};
 constexpr Declaration kNchwcAveragePool{
     .id = "NchwcAveragePool",
     .attributes = {kWindowAttributes, "ceil_mode:flag count_include_pad:flag"},
-    .arguments = {kReal}};
-constexpr Declaration kNchwcGlobalMaxPool{.id = "NchwcGlobalMaxPool", .arguments = {kReal}};
-constexpr Declaration kNchwcGlobalAveragePool{.id = "NchwcGlobalAveragePool", .arguments = {kReal}};
+    .arguments = {kReal},
+    .classify = require_known_block};
+constexpr Declaration kNchwcGlobalMaxPool{
+    .id = "NchwcGlobalMaxPool", .arguments = {kReal}, .classify = require_known_block};
+constexpr Declaration kNchwcGlobalAveragePool{
+    .id = "NchwcGlobalAveragePool", .arguments = {kReal}, .classify = require_known_block};
 constexpr Declaration kNchwcUpsample{.id = "NchwcUpsample",
                                      .attributes = {"coordinate_transformation_mode:asymmetric|align_corners|"
                                                     "half_pixel mode:nearest|linear scales!:ints"},
-                                     .arguments = {kReal}};
+                                     .arguments = {kReal},
+                                     .classify = require_known_block};
 
 template <bool kAverages>
 void pool(Context& context) {

@@ -21,11 +21,11 @@ set(generated ${CMAKE_BINARY_DIR}/generated)
 
 add_custom_command(
   OUTPUT ${generated}/kernels.stamp
-  BYPRODUCTS ${generated}/opkiln_selection.h ${generated}/kernel_files.inc ${generated}/pattern_files.inc
+  BYPRODUCTS ${generated}/opkiln_selection.h ${generated}/kernel_files.inc ${generated}/optimization_files.inc
   COMMAND ${CMAKE_COMMAND} -DOPS=${PROJECT_SOURCE_DIR}/ops -DOUTPUT=${generated} -P
           ${PROJECT_SOURCE_DIR}/cmake/list_kernels.cmake
   COMMAND ${CMAKE_COMMAND} -E touch ${generated}/kernels.stamp
-  DEPENDS ${operators_sources} ${patterns_sources} cmake/list_kernels.cmake)
+  DEPENDS ${operators_sources} ${patterns_sources} ${passes_sources} cmake/list_kernels.cmake)
 add_custom_target(opkiln_kernel_list DEPENDS ${generated}/kernels.stamp)
 
 function(opkiln_device_code target)
@@ -37,13 +37,13 @@ function(opkiln_device_code target)
   endif()
 endfunction()
 
-# All of the library but its C API. Only the folder runtime/ differs in the checked build.
+# All of the library but its C API. Only the runtime differs in the checked build.
 list(APPEND runtime_sources ${loading_sources})
 set(runtime ${runtime_sources})
-list(FILTER runtime INCLUDE REGEX "/runtime/[^/]*$")
+list(FILTER runtime INCLUDE REGEX "/(runtime|passes)/[^/]*$")
 list(REMOVE_ITEM runtime_sources ${runtime})
 add_library(opkiln_kernels OBJECT ${operators_sources} ${microkernels_sources} ${runtime_sources} ${os_sources}
-                                  ${patterns_sources} ${onnx_reader_sources} ${ort_reader_sources})
+                                  ${patterns_sources} ${passes_sources} ${onnx_reader_sources} ${ort_reader_sources})
 add_library(opkiln_device STATIC $<TARGET_OBJECTS:opkiln_kernels> ${runtime})
 opkiln_device_code(opkiln_kernels)
 opkiln_device_code(opkiln_device)

@@ -19,7 +19,7 @@ KERNELS = [
     "simd",
     "runtime",
     "ops checked",
-    "patterns",
+    "patterns passes",
     "api declarations",
     "onnxruntime_api java tools",
 ]
@@ -40,8 +40,8 @@ LEVELS = {
 }
 
 KERNEL_CODE = ("kernels/ops", "kernels/patterns")
-# With these an operator could open contents while it is traced, or reach past its Context.
-NOT_FOR_OPERATORS = {"kernels/base/untraced.h", "kernels/runtime/node_trace.h", "kernels/simd/vectors.h"}
+# With these an operator could open contents while it is planned, or reach past its Context.
+NOT_FOR_OPERATORS = {"kernels/base/privileged.h", "kernels/runtime/recorder.h", "kernels/simd/vectors.h"}
 
 
 def folder_of(path: Path) -> str:

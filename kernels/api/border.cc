@@ -4,7 +4,7 @@
 
 #include "base/extras.h"
 #include "base/failure.h"
-#include "base/untraced.h"
+#include "base/privileged.h"
 #include "base/word_list.h"
 #include "types/raw.h"
 
@@ -34,8 +34,39 @@ opkiln_tensor* hold(opkiln_tensor& holder, int32_t type, size_t count, Arena& ar
   return items.data();
 }
 
+// The type and shape of `given`, once it is found to be a whole tensor that fits its declaration.
+Tensor check_tensor(const opkiln_tensor& declared, const opkiln_tensor& given) {
+  Tensor tensor = {.kind = Kind::kTensor, .type = element_type(given.type)};
+  if (!kStorable.contains(tensor.type) || (declared.type != 0 && given.type != declared.type)) {
+    fail_type(declared, given);
+  }
+  if (tensor.type == kString) require_extra<Extra::kStrings>();
+  if (kNarrow.contains(tensor.type)) require_extra<Extra::kNarrowTypes>();
+  if (given.rank < 0 || (given.rank > 0 && given.dims == nullptr))
+    fail("input '%s' has no shape", declared.name);
+  tensor.shape = std::span(given.dims, given.rank);
+  // Converters write an empty shape for an unknown one too, so ONNX Runtime takes any shape for a scalar.
+  bool fits = declared.rank <= 0 || declared.rank == given.rank;
+  for (int axis = 0; fits && axis < declared.rank; ++axis) {
+    fits = declared.dims[axis] < 0 || declared.dims[axis] == given.dims[axis];
+  }
+  if (!fits) {
+    fail("input '%s' has shape %s; the model wants %s", declared.name, tensor.shape.text().chars,
+         Shape(std::span(declared.dims, declared.rank)).text().chars);
+  }
+  if (given.bytes != bytes_at_the_border(tensor) || (given.data == nullptr && given.bytes != 0)) {
+    fail("input '%s' must have %zu bytes of data", declared.name, bytes_at_the_border(tensor));
+  }
+  return tensor;
+}
+
 Tensor take_in_tensor(const opkiln_tensor& declared, const opkiln_tensor& given, Arena& arena) {
   Tensor tensor = check_tensor(declared, given);
+  const bool is_aligned = reinterpret_cast<uintptr_t>(given.data) % stored_size(tensor.type) == 0;
+  if (is_aligned && given.bytes != 0 && !(kNarrow | kBool | kString).contains(tensor.type)) {
+    tensor.data = const_cast<void*>(given.data);
+    return tensor;
+  }
   void* data = arena.allocate_uninitialized(tensor.bytes(), 1);
   tensor.data = data;
   if (!tensor.has_strings()) {
@@ -51,8 +82,6 @@ Tensor take_in_tensor(const opkiln_tensor& declared, const opkiln_tensor& given,
 }
 
 }  // namespace
-
-void fail_missing(const opkiln_tensor& declared) { fail("input '%s' is missing", declared.name); }
 
 opkiln_tensor declare_value(const char* name, const model::Type* type, Arena& arena) {
   opkiln_tensor declared = {.name = name, .rank = -1};
@@ -79,39 +108,12 @@ opkiln_tensor declare_value(const char* name, const model::Type* type, Arena& ar
   return declared;
 }
 
-Tensor check_tensor(const opkiln_tensor& declared, const opkiln_tensor& given) {
-  Tensor tensor = {.kind = Kind::kTensor, .type = element_type(given.type)};
-  if (!kStorable.contains(tensor.type) || (declared.type != 0 && given.type != declared.type)) {
-    fail_type(declared, given);
-  }
-  if (tensor.type == kString) require_extra<Extra::kStrings>();
-  if (kNarrow.contains(tensor.type)) require_extra<Extra::kNarrowTypes>();
-  if (given.rank < 0 || (given.rank > 0 && given.dims == nullptr))
-    fail("input '%s' has no shape", declared.name);
-  tensor.shape = std::span(given.dims, given.rank);
-  // Converters write an empty shape for an unknown one too, so ONNX Runtime takes any shape for a scalar.
-  bool fits = declared.rank <= 0 || declared.rank == given.rank;
-  for (int axis = 0; fits && axis < declared.rank; ++axis) {
-    fits = declared.dims[axis] < 0 || declared.dims[axis] == given.dims[axis];
-  }
-  if (!fits) {
-    fail("input '%s' has shape %s; the model wants %s", declared.name, tensor.shape.text().chars,
-         Shape(std::span(declared.dims, declared.rank)).text().chars);
-  }
-  if (given.bytes != bytes_at_the_border(tensor) || (given.data == nullptr && given.bytes != 0)) {
-    fail("input '%s' must have %zu bytes of data", declared.name, bytes_at_the_border(tensor));
-  }
-  return tensor;
-}
-
 Tensor take_in(const opkiln_tensor& declared, const opkiln_tensor* given, Arena& arena) {
-  const bool is_optional = built_with(Extra::kContainers) && declared.type == OPKILN_OPTIONAL;
-  if (given == nullptr) {
-    if (!is_optional) fail_missing(declared);
-    return {.kind = Kind::kEmptyOptional};
-  }
-  if (!built_with(Extra::kContainers) || !holds_values(declared))
-    return take_in_tensor(declared, *given, arena);
+  const bool is_optional = declared.type == OPKILN_OPTIONAL;
+  if (given == nullptr && !is_optional) fail("input '%s' is missing", declared.name);
+  if (!holds_values(declared)) return take_in_tensor(declared, *given, arena);
+  require_extra<Extra::kContainers>();
+  if (given == nullptr) return {.kind = Kind::kEmptyOptional};
   const opkiln_tensor* wanted = items_of(declared).data();
   if (given->type != declared.type) {
     if (!is_optional) fail_type(declared, *given);
@@ -138,7 +140,7 @@ Tensor take_in(const opkiln_tensor& declared, const opkiln_tensor* given, Arena&
           .shape = {std::ssize(taken)}};
 }
 
-opkiln_tensor let_out(const Tensor& value, bool as_optional, Arena& arena) {
+opkiln_tensor let_out(const Tensor& value, bool as_optional, bool stays, Arena& arena) {
   opkiln_tensor result = {};
   const bool is_empty = value.kind == Kind::kEmptyOptional;
   if (as_optional || value.kind != Kind::kTensor) {
@@ -147,11 +149,11 @@ opkiln_tensor let_out(const Tensor& value, bool as_optional, Arena& arena) {
     const std::span<const Tensor> items = wraps ? std::span(&value, is_empty ? 0 : 1) : value.items();
     const int32_t type = wraps ? OPKILN_OPTIONAL : value.kind == Kind::kMap ? OPKILN_MAP : OPKILN_SEQUENCE;
     opkiln_tensor* next = hold(result, type, items.size(), arena);
-    for (const Tensor& item : items) *next++ = let_out(item, false, arena);
+    for (const Tensor& item : items) *next++ = let_out(item, false, false, arena);
     return result;
   }
   const size_t count = value.count(), bytes = bytes_at_the_border(value);
-  void* const stored = Untraced::open(value.data);
+  void* const stored = Privileged::open(value.data);
   void* data = stored;
   if (value.type == kString) {
     require_extra<Extra::kStrings>();
@@ -161,8 +163,7 @@ opkiln_tensor let_out(const Tensor& value, bool as_optional, Arena& arena) {
       texts[i] = {text.data(), text.size()};
     }
     data = texts.data();
-  } else if (kNarrow.contains(value.type) || value.block == nullptr) {
-    // Without a block it may be a view of an input, which the next run overwrites while it reads this.
+  } else if (kNarrow.contains(value.type) || !stays) {
     data = arena.allocate_uninitialized(bytes, 1);
     narrow(value.type, stored, count, data);
   }

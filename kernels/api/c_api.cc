@@ -122,6 +122,10 @@ void opkiln_trim_memory(opkiln_session* session) { session->trim(); }
 
 void opkiln_start_profile(opkiln_session* session) { session->start_profile(); }
 
+const char* opkiln_explain(opkiln_session* session) {
+  return opkiln::built_with(opkiln::Extra::kProfiling) ? session->explain() : nullptr;
+}
+
 int opkiln_profile(const opkiln_session* session, size_t index, opkiln_node_time* time) {
   if (!opkiln::built_with(opkiln::Extra::kProfiling) || index >= session->operations().size()) return 0;
   const opkiln::Operation& operation = session->operations()[index];

@@ -3,24 +3,21 @@
 #include "api/border.h"
 #include "base/extras.h"
 #include "base/failure.h"
-#include "base/untraced.h"
+#include "base/privileged.h"
 #include "os/os.h"
-#include "runtime/mapped_file.h"
+#include "runtime/explain.h"
 #include "runtime/weights.h"
-#include "types/raw.h"
 
 namespace opkiln {
 namespace {
 
 constexpr int kMaxThreads = 256;
 
-// A caller's tensor, on its way to Program::feed.
-struct Feed {
-  const opkiln_tensor* given;
-  Tensor tensor;  // Unset unless it is one that is stored as it is.
-  int output;
-  bool stays;
-};
+// Whether any part of a value could lie in an arena.
+bool may_lie_in(const Arena& arena, const opkiln_tensor& value) {
+  return holds_values(value) || value.type == OPKILN_STRING || arena.holds(&value) ||
+         arena.holds(value.dims) || arena.holds(value.data);
+}
 
 }  // namespace
 
@@ -77,6 +74,11 @@ void Session::lay_out(int threads) {
     overrides_ = arena.array<Override>(graph.overridable.size());
   }
   describe(graph.outputs, outputs_.data());
+  for (const Role role : {kInput, kOutput}) {
+    const std::span<const opkiln_tensor> values = role == kInput ? feedable_ : outputs_;
+    for (size_t i = values.size(); i > 0; --i)
+      positions_.at(role, values[i - 1].name) = static_cast<uint32_t>(i);
+  }
   environment_.pool.start(threads, arena);
 }
 
@@ -91,88 +93,86 @@ void Session::describe(std::span<const model::ValueId> ids, opkiln_tensor* descr
   }
 }
 
-// What earlier runs hold must not count against the next, so a run that fails under a limit gives it all
-// back.
+size_t Session::position_of(Role role, const char* name) const {
+  const uint32_t position = positions_.find(role, name);
+  if (position == 0) fail("the model has no %s '%s'", role == kInput ? "input" : "output", name);
+  return position - 1;
+}
+
+// What earlier runs hold must not count against the next, so a run that fails under a limit gives back all
+// but what its inputs may lie in.
 void Session::within_limit(FunctionRef<void()> work) {
   Failure failure;
+  environment_.undo = nullptr;
   if (attempt(failure, work)) return;
   environment_.unlock_weights();
-  if (environment_.meter.has_refused) trim();
+  for (const Instruction* undo = environment_.undo; undo != nullptr; undo = undo->next)
+    undo->function(undo->state, Privileged::step());
+  if (environment_.meter.has_refused) {
+    environment_.trim();
+    environment_.results->release();
+    staged_.release();
+  }
   fail_with(failure.message);
 }
 
 void Session::bind(std::span<const opkiln_tensor> given, std::span<const int> lent) {
+  choose_results(given);
   within_limit([&] { take_inputs(given, lent); });
+}
+
+void Session::choose_results(std::span<const opkiln_tensor> given) {
+  Arena* other = last_results_ == results_ ? results_ + 1 : results_;
+  bool are_fed_back = false;
+  for (const opkiln_tensor& value : given) are_fed_back = are_fed_back || may_lie_in(*last_results_, value);
+  if (!are_fed_back) other->release();
+  environment_.results = are_fed_back ? other : last_results_;
+  environment_.results->rewind({});
 }
 
 void Session::take_inputs(std::span<const opkiln_tensor> given, std::span<const int> lent) {
   staged_.rewind({});
   const size_t required = inputs().size();
-  const std::span<Feed> feeds = staged_.array<Feed>(feedable_.size());
+  const std::span<const opkiln_tensor*> values = staged_.array<const opkiln_tensor*>(feedable_.size());
   for (size_t i = 0; i < given.size(); ++i) {
     if (given[i].name == nullptr && i >= required) fail("the model has only %zu inputs", required);
-    const size_t index = given[i].name != nullptr ? position_of(given[i].name) : i;
-    if (feeds[index].given != nullptr) fail("input '%s' is given twice", feedable_[index].name);
-    feeds[index].given = &given[i];
-    feeds[index].output = lent.empty() ? -1 : lent[i];
+    const size_t index = given[i].name != nullptr ? position_of(kInput, given[i].name) : i;
+    if (values[index] != nullptr) fail("input '%s' is given twice", feedable_[index].name);
+    values[index] = &given[i];
+    if (index < required) {
+      program_->inputs()[index].lent_for =
+          lent.empty() || lent[i] < 0 ? model::kAbsent : model().graph.outputs[lent[i]];
+    }
   }
-
-  bool is_reshaped = false;
-  for (size_t i = 0; i < required; ++i) {
-    Feed& feed = feeds[i];
-    if (!is_fed(i, feed.given)) continue;
-    Tensor& tensor = feed.tensor = check_tensor(feedable_[i], *feed.given);
-    tensor.data = const_cast<void*>(feed.given->data);
-    is_reshaped |= program_->reshapes(i, tensor);
-    feed.stays = !is_last_result(feed.given->data);
-    // Another input's cache changes as soon as that input is set.
-    if (!feed.stays && !program_->comes_back(i, tensor) && program_->holds_as_input(feed.given->data))
-      tensor = deep_copy(Untraced::step(), tensor, staged_);
-  }
-  for (size_t i = required; built_with(Extra::kOverrides) && i < feeds.size(); ++i)
-    set_override(i - required, feeds[i].given);
-  for (size_t i = 0; i < required; ++i) {
-    if (feeds[i].tensor.kind == Tensor::Kind::kUnset) set_input(i, feeds[i].given);
-  }
-  for (size_t i = 0; i < required; ++i) {
-    const Feed& feed = feeds[i];
-    if (built_with(Extra::kFastPaths) && feed.tensor.kind != Tensor::Kind::kUnset)
-      program_->feed(i, feed.tensor, {is_reshaped, feed.stays, feed.output});
-  }
+  for (size_t i = 0; i < required; ++i) program_->bind(i, take_in(feedable_[i], values[i], staged_));
+  for (size_t i = required; i < values.size(); ++i) set_override(i - required, values[i]);
   staged_.trim();
 }
 
-bool Session::is_fed(size_t index, const opkiln_tensor* given) const {
-  if (!built_with(Extra::kFastPaths) || given == nullptr || holds_values(feedable_[index])) return false;
-  const ElementType type = element_type(given->type);
-  return stored_as(type) == type && type != kBool && type != kString;
-}
-
-bool Session::is_last_result(const void* data) const {
-  bool found = false;
-  for (const opkiln_tensor& result : last_results_) {
-    // The items of a sequence lie anywhere.
-    found |= holds_values(result) ||
-             reinterpret_cast<uintptr_t>(data) - reinterpret_cast<uintptr_t>(result.data) < result.bytes;
-  }
-  return found;
-}
-
 const opkiln_tensor* Session::compute() {
+  Arena& arena = *environment_.results;
+  std::span<opkiln_tensor> results;
   within_limit([&] {
-    environment_.pool.wake();
     program_->run();
-    last_results_ = {};
-    results_.rewind({});
-    const std::span<opkiln_tensor> results = results_.array<opkiln_tensor>(outputs_.size());
+    results = arena.array<opkiln_tensor>(outputs_.size());
     for (size_t i = 0; i < results.size(); ++i) {
-      results[i] = let_out(program_->output(i), outputs_[i].type == OPKILN_OPTIONAL, results_);
+      const Tensor& value = program_->output(i);
+      const Buffer* buffer = program_->plan().buffer_of(value.data);
+      const bool stays = buffer != nullptr && buffer->home >= Buffer::Home::kResults;
+      results[i] = let_out(value, outputs_[i].type == OPKILN_OPTIONAL, stays, arena);
       results[i].name = outputs_[i].name;
     }
-    results_.trim();
-    last_results_ = results;
   });
-  return last_results_.data();
+  arena.trim();
+  last_results_ = &arena;
+  return results.data();
+}
+
+const char* Session::explain() {
+  const char* text = nullptr;
+  staged_.rewind({});
+  Failure failure;
+  return attempt(failure, [&] { text = opkiln::explain(program_->plan(), staged_); }) ? text : nullptr;
 }
 
 opkiln_memory Session::memory_use() const {
@@ -186,30 +186,17 @@ opkiln_memory Session::memory_use() const {
 void Session::trim() {
   environment_.trim();
   staged_.release();
-  results_.release();
-  last_results_ = {};
-}
-
-size_t Session::position_of(const char* input_name) const {
-  for (size_t i = 0; i < feedable_.size(); ++i) {
-    if (std::strcmp(feedable_[i].name, input_name) == 0) return i;
+  for (Arena& results : results_) results.release();
+  for (const Program::Input& input : program_->inputs()) {
+    for (Reservation* cache : input.caches) {
+      if (cache != nullptr) cache->release();
+    }
   }
-  fail("the model has no input '%s'", input_name);
-}
-
-void Session::set_input(size_t index, const opkiln_tensor* given) {
-  const opkiln_tensor& declared = feedable_[index];
-  const bool is_flat = given != nullptr && !holds_values(declared) && given->type != OPKILN_STRING;
-  if (!is_flat && (built_with(Extra::kContainers) || built_with(Extra::kStrings)))
-    return program_->set_input(Untraced::step(), index, take_in(declared, given, staged_));
-  if (given == nullptr) fail_missing(declared);
-  const Tensor tensor = check_tensor(declared, *given);
-  widen(tensor.type, given->data, tensor.count(),
-        Untraced::open(program_->prepare_input(index, tensor.type, tensor.shape).data));
 }
 
 // An initializer is a weight until a run first overrides it, and a variable from then on.
 void Session::set_override(size_t index, const opkiln_tensor* given) {
+  require_extra<Extra::kOverrides>();
   Override& state = overrides_[index];
   if (given == nullptr && state.memory == nullptr) return;
   const Tensor value = given != nullptr ? take_in(overridable()[index], given, staged_) : state.initializer;
@@ -225,7 +212,7 @@ void Session::set_override(size_t index, const opkiln_tensor* given) {
   const Tensor before = current;
   current = {};
   state.memory->rewind({});
-  current = deep_copy(Untraced::step(), value, *state.memory);
+  current = deep_copy(Privileged::step(), value, *state.memory);
   const bool in_place = current.data == before.data && current.shape == before.shape;
   if (!in_place || current.type != before.type || current.has_strings()) program_->forget();
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "include/opkiln.h"
+#include "model/name_table.h"
 #include "runtime/program.h"
 
 namespace opkiln {
@@ -15,8 +16,9 @@ class Session {
   void load(const Weights::Origin& origin, int threads);
   void share(const Session& other, int threads);
 
-  // A run: the first checks and takes in the inputs, and the second gives the outputs. `lent` is empty, or
-  // has for each input the output that the caller wants in the same memory, or -1.
+  // A run: the first checks the inputs, and the second reads them and gives the outputs. A run that fails
+  // leaves its inputs as they were. `lent` is empty, or has for each input the output that the caller wants
+  // in the same memory, or -1.
   void bind(std::span<const opkiln_tensor> given, std::span<const int> lent = {});
   const opkiln_tensor* compute();
 
@@ -29,10 +31,14 @@ class Session {
   std::span<const opkiln_tensor> feedable() const { return feedable_; }  // Both of those.
   std::span<const opkiln_tensor> outputs() const { return outputs_; }
 
+  // Calls `fail` if there is none of that name.
+  size_t position_of_output(const char* name) const { return position_of(kOutput, name); }
+
   const model::Model& model() const { return *environment_.model; }
 
   void start_profile() { environment_.profiling = true; }
   std::span<const Operation> operations() const { return program_->operations(); }
+  const char* explain();
 
  private:
   struct Override {
@@ -40,26 +46,30 @@ class Session {
     Arena* memory;  // Null until a run gives the input.
   };
 
+  enum Role : uint32_t { kInput, kOutput };
+
   void lay_out(int threads);
+  void describe(std::span<const model::ValueId> ids, opkiln_tensor* described);
+  size_t position_of(Role role, const char* name) const;
+
+  void choose_results(std::span<const opkiln_tensor> given);
   void take_inputs(std::span<const opkiln_tensor> given, std::span<const int> lent);
   void within_limit(FunctionRef<void()> work);
-  bool is_last_result(const void* data) const;
-  void describe(std::span<const model::ValueId> ids, opkiln_tensor* described);
-  size_t position_of(const char* input_name) const;
 
   // `given` is null if the run leaves the input out.
-  void set_input(size_t index, const opkiln_tensor* given);
-  bool is_fed(size_t index, const opkiln_tensor* given) const;
   void set_override(size_t index, const opkiln_tensor* given);
 
   Environment environment_;
   Program* program_ = nullptr;
   std::span<opkiln_tensor> feedable_;  // The inputs, and then those that have an initializer.
   std::span<opkiln_tensor> outputs_;
+  model::NameTable positions_{environment_.arena};  // In those two, from 1.
   std::span<Override> overrides_;
-  Arena staged_{&environment_.meter};   // The inputs of a run, on their way in.
-  Arena results_{&environment_.meter};  // Its outputs, on their way out.
-  std::span<opkiln_tensor> last_results_;
+  Arena staged_{&environment_.meter};  // The inputs of a run that cannot be read as they are.
+
+  // The outputs of the last run that succeeded, and those of a run that reads them.
+  Arena results_[2] = {Arena(&environment_.meter), Arena(&environment_.meter)};
+  Arena* last_results_ = results_;
 };
 
 }  // namespace opkiln

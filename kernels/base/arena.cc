@@ -53,6 +53,12 @@ void Arena::free(Chunk* chunk) {
   os::release_pages(chunk, paged_size(chunk->capacity));
 }
 
+bool Arena::holds(const void* address) const {
+  const Chunk* chunk = first_;
+  while (chunk != nullptr && !lies_within(address, chunk + 1, chunk->capacity)) chunk = chunk->next;
+  return chunk != nullptr;
+}
+
 void Arena::trim() {
   Chunk*& next = top_.chunk != nullptr ? top_.chunk->next : first_;
   while (Chunk* chunk = next) {

@@ -62,6 +62,9 @@ class Arena {
   Mark mark() const { return top_; }
   void rewind(Mark mark) { top_ = mark; }
 
+  // Whether an address lies in memory that it has taken from the system.
+  bool holds(const void* address) const;
+
   // These give memory back to the system: what is not in use; all; all that of the children.
   void trim();
   void release();

@@ -41,6 +41,10 @@ constexpr ExtraSet operator|(Extra a, Extra b) { return ExtraSet(a) | b; }
 inline constexpr ExtraSet kAllExtras =
     ExtraSet::from_bits((2U << static_cast<int>(Extra::kAsymmetricWeights)) - 1);
 
+// Today's libraries all have the others, which those of earlier releases may lack.
+inline constexpr ExtraSet kOptionalExtras =
+    kAllExtras - (Extra::kIntegerProducts | Extra::kFolding | Extra::kScaledGemm);
+
 constexpr const char* name_of(Extra extra) {
   switch (extra) {
     case Extra::kExternalWeights: return "external weights";

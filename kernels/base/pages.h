@@ -11,6 +11,10 @@ namespace opkiln {
 // Whether address space is plentiful, and costs nothing until it is used.
 inline constexpr bool kHasRoom = sizeof(void*) == 8;
 
+inline bool lies_within(const void* address, const void* start, size_t bytes) {
+  return reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(start) < bytes;
+}
+
 // Counts the bytes that some arenas and reservations hold together.
 struct Meter {
   using MayTake = FunctionRef<bool(size_t)>;
@@ -35,6 +39,7 @@ class Reservation {
   void shrink(size_t bytes);
   void release();
 
+  bool holds(const void* address) const { return lies_within(address, data_, usable_); }
   char* data() const { return data_; }
   size_t size() const { return size_; }
   size_t usable() const { return usable_; }

@@ -1,4 +1,4 @@
-// What keeps tracing apart from running: contents lie behind handles, and only a Step opens one.
+// What keeps planning apart from running: contents lie behind handles, and only a Step opens one.
 #pragma once
 
 #include <cstdint>
@@ -8,31 +8,48 @@
 
 namespace opkiln {
 
-// The address of elements that may not be there yet. It can be moved and compared, but not followed.
+// Memory that gets its address after handles to it have been made, and may get another in each run.
+struct Location {
+  char* address;
+  const void* owner;
+};
+
+// A place in memory: an offset into a Location, or else an address. It can be moved and compared, but not
+// followed.
 template <class T>
 class Handle {
  public:
   Handle() = default;
-  [[gnu::always_inline]] Handle(T* address) : address_(address) {}
+  [[gnu::always_inline]] Handle(T* address) : offset_(reinterpret_cast<uintptr_t>(address)) {}
   template <class Other>
   requires std::is_convertible_v<Other*, T*>
-  [[gnu::always_inline]] Handle(Handle<Other> other) : address_(other.address_) {}
+  [[gnu::always_inline]] Handle(Handle<Other> other) : Handle(other.location_, other.offset_) {}
 
   template <class Other>
   [[gnu::always_inline]] Handle<Other> as() const {
-    return reinterpret_cast<Other*>(address_);
+    static_assert(std::is_const_v<Other> || !std::is_const_v<T>);
+    return {location_, offset_};
   }
 
-  [[gnu::always_inline]] Handle operator+(int64_t count) const { return address_ + count; }
-  [[gnu::always_inline]] void operator+=(int64_t count) { address_ += count; }
-  [[gnu::always_inline]] bool operator==(Handle other) const { return address_ == other.address_; }
+  [[gnu::always_inline]] Handle operator+(int64_t count) const {
+    return {location_, offset_ + static_cast<uintptr_t>(count) * sizeof(T)};
+  }
+  [[gnu::always_inline]] void operator+=(int64_t count) { *this = *this + count; }
+  [[gnu::always_inline]] bool operator==(Handle other) const {
+    return location_ == other.location_ && offset_ == other.offset_;
+  }
 
  private:
   friend class Step;
+  friend struct Privileged;
   template <class>
   friend class Handle;
 
-  T* address_ = nullptr;
+  [[gnu::always_inline]] Handle(Location* location, uintptr_t offset)
+      : location_(location), offset_(offset) {}
+
+  Location* location_ = nullptr;
+  uintptr_t offset_ = 0;
 };
 
 // A handle that is only read. It takes no part in deducing T.
@@ -57,7 +74,9 @@ class Step {
 
   template <class T>
   [[gnu::always_inline]] T* open(Handle<T> handle) const {
-    return handle.address_;
+    const char* start = handle.location_ != nullptr ? handle.location_->address : nullptr;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return reinterpret_cast<T*>(reinterpret_cast<uintptr_t>(start) + handle.offset_);
   }
 
   // Calls `body` on ranges that together cover [0, count), and returns when all are done. `cost` is the rough
@@ -70,7 +89,7 @@ class Step {
   int thread() const { return crew_ != nullptr ? crew_->thread : 0; }
 
  private:
-  friend struct Untraced;
+  friend struct Privileged;
 
   explicit Step(const Crew* crew) : crew_(crew) {}
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/untraced.h"
+#include "base/privileged.h"
 
 namespace opkiln {
 namespace {
@@ -71,7 +71,7 @@ void ThreadPool::wake() {
 
 void ThreadPool::parallel_for(int64_t count, int64_t cost, Step::Body body) {
   const int64_t tasks = std::min(count, count * std::min(cost, kTaskCost) / kTaskCost);
-  if (tasks < 2) return body(Untraced::step(), 0, count);
+  if (tasks < 2) return body(Privileged::step(), 0, count);
   body_ = &body;
   count_ = count;
   tasks_per_share_ = static_cast<int>(std::clamp<int64_t>(tasks / threads(), 1, kMaxTasksPerShare));
@@ -135,7 +135,7 @@ void ThreadPool::take_tasks(int thread) {
       const int64_t task = share * tasks_per_share_ + own;
       const int64_t first = count_ * task / tasks;
       const int64_t last = count_ * (task + 1) / tasks;
-      if (first < last) (*body_)(Untraced::step(&alone), first, last);
+      if (first < last) (*body_)(Privileged::step(&alone), first, last);
     }
   }
 }

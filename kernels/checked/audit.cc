@@ -4,21 +4,18 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <utility>
 
 #include "base/failure.h"
-#include "base/untraced.h"
-#include "runtime/node_trace.h"
+#include "model/terms.h"
+#include "runtime/recorder.h"
 
 namespace opkiln {
 namespace {
 
 // As floats of either width, these bytes are NaN.
 constexpr char kPoison = '\xff';
-
-size_t in_whole_pages(size_t bytes) {
-  const auto page = static_cast<size_t>(getpagesize());
-  return (bytes + page - 1) / page * page;
-}
 
 // A step that still points into its kernel's frames finds this there.
 [[gnu::noinline]] void poison_the_stack() {
@@ -27,169 +24,135 @@ size_t in_whole_pages(size_t bytes) {
   asm volatile("" : : "r"(frames) : "memory");
 }
 
-}  // namespace
-
-struct Audit::Bytes {
-  const char* first;
-  size_t count;
-
-  static Bytes of(const Tensor& tensor) {
-    const bool has_elements = tensor.kind != Tensor::Kind::kSequence && tensor.data != nullptr;
-    const size_t gaps = tensor.is_spaced()
-                            ? (tensor.count() / tensor.shape[1] - 1) * tensor.room * stored_size(tensor.type)
-                            : 0;
-    return {Untraced::open(tensor.as<char>()), has_elements ? tensor.bytes() + gaps : 0};
-  }
-  bool overlaps(Bytes other) const {
-    return std::max(first, other.first) < std::min(first + count, other.first + other.count);
-  }
-  bool operator==(const Bytes&) const = default;
-};
-
-struct Audit::Grant {
-  enum Use { kInput, kParameter, kConversion, kFresh, kInPlace };
-
-  Use use;
-  Bytes bytes;
-  model::ValueId value = model::kAbsent;
-  int input = kAnyInput;
-
-  // Whether writing this may change an element of `read` before it has been read.
-  bool endangers(const Grant& read) const {
-    if (use < kFresh || read.use != kInput || !bytes.overlaps(read.bytes)) return false;
-    return use == kFresh || read.bytes != bytes || read.value != value ||
-           (input != kAnyInput && read.input != input);
-  }
-};
-
-struct Audit::Node {
-  List<Grant> grants;
-  List<KeptName> derived;
-};
-
-Audit::Audit(Program& program)
-    : program_(program), nodes_(program.environment_.arena.array<Node>(program.end() + 1).data()) {}
-
-void* Audit::allocate(Arena& arena, size_t bytes) {
-  auto* memory = static_cast<char*>(arena.allocate_uninitialized(in_whole_pages(bytes) + getpagesize(), 1));
-  const auto address = reinterpret_cast<uintptr_t>(memory);
-  return memory + (in_whole_pages(address) - address);
+void protect(char* start, size_t bytes, int rights) {
+  require(bytes == 0 || mprotect(start, bytes, rights) == 0, "the checked build cannot lock memory");
 }
+
+// Runs `work` with only the pages of the workspace open that `accesses` list.
+void run_locked(const Workspace& workspace, const Access* accesses, FunctionRef<void()> work) {
+  const Reservation& pages = workspace.pages();
+  protect(pages.data(), pages.usable(), PROT_NONE);
+  for (const bool writes : {false, true}) {
+    for (const Access* access = accesses; access != nullptr; access = access->next_in_task) {
+      const Buffer& buffer = *access->buffer;
+      if (buffer.home == Buffer::Home::kWorkspace && writes == (access->use != Access::kRead))
+        protect(buffer.address, buffer.extent, writes ? PROT_READ | PROT_WRITE : PROT_READ);
+    }
+  }
+  Failure failure;
+  const bool ran = attempt(failure, work);
+  protect(pages.data(), pages.usable(), PROT_READ | PROT_WRITE);
+  if (!ran) fail_with(failure.message);
+}
+
+void check_overlaps(const Task& task) {
+  for (const Access* write = task.accesses; write != nullptr; write = write->next_in_task) {
+    if (write->use == Access::kRead || write->buffer->home != Buffer::Home::kWorkspace) continue;
+    for (const Access* other = task.accesses; other != nullptr; other = other->next_in_task) {
+      const Buffer &a = *write->buffer, &b = *other->buffer;
+      if (&a == &b ||
+          !(lies_within(a.address, b.address, b.bytes) || lies_within(b.address, a.address, a.bytes)))
+        continue;
+      const bool is_in_place = write->use == Access::kWriteInPlace && other->use == Access::kRead &&
+                               other->tensor != nullptr && other->tensor->shape == write->tensor->shape &&
+                               (write->input == Access::kAnyInput || write->input == other->input);
+      if (!is_in_place) fail("contract: what it writes overlaps input %d", other->input);
+    }
+  }
+}
+
+// Of what a task reads outside the workspace, where no page can be locked. Copies may move a cache.
+uint64_t checksum_of_inputs(const Task& task) {
+  uint64_t sum = 0;
+  for (const Access* access = task.accesses; access != nullptr; access = access->next_in_task) {
+    const Buffer& buffer = *access->buffer;
+    if (access->use != Access::kRead || buffer.home == Buffer::Home::kWorkspace ||
+        task.as<Copies>() != nullptr)
+      continue;
+    for (const char byte : std::span(buffer.address, buffer.bytes))
+      sum = 31 * sum + static_cast<uint8_t>(byte);
+  }
+  return sum;
+}
+
+}  // namespace
 
 size_t Audit::page_size() { return getpagesize(); }
 
-void Audit::begin(int position, bool goes_on) {
-  if (!goes_on) nodes_[position].grants.truncate(0);
-  nodes_[position].derived.truncate(0);
+bool Audit::skips(const char* pass) {
+  const char* listed = std::getenv("OPKILN_SKIP_PASSES");
+  for (std::string_view rest = listed != nullptr ? listed : ""; !rest.empty();) {
+    if (model::take_until(rest, ',') == pass) return true;
+  }
+  return false;
 }
 
-void Audit::end(int position) const {
-  for (const model::ValueId id : program_.operations_[position].outputs) {
-    const Slot& output = program_.slot(id);
+void Audit::poison(void* data, size_t bytes) { std::memset(data, kPoison, bytes); }
+
+void Audit::poison(Plan& plan, Task& task, const Buffer& buffer) {
+  const auto fill = [](const void* state, Step) {
+    const auto& fresh = *static_cast<const Buffer*>(state);
+    poison(fresh.address, fresh.bytes);
+  };
+  if (buffer.donor == nullptr) plan.prepend(task, fill, &buffer);
+}
+
+void Audit::check_parameter(Recorder& recorder, const Tensor& tensor) {
+  const bool is_variable = tensor.constancy == Constancy::kVariable;
+  require(!recorder.notes.is_in_pass || !is_variable, "contract: its effect reads a variable input");
+  require(!recorder.notes.has_steps, "contract: it reads a parameter after it has recorded a step");
+  recorder.notes.has_guard |= is_variable;
+}
+
+void Audit::check_step(Recorder& recorder) {
+  require(recorder.notes.is_in_pass || recorder.task.description == nullptr,
+          "contract: it records a step after a description");
+  recorder.notes.has_steps = true;
+}
+
+void Audit::check_packing(Recorder& recorder, const KeptName& name, size_t bytes) {
+  Notes& notes = recorder.notes;
+  const Operation& operation = recorder.operation;
+  notes.has_steps = true;  // It would be one if its inputs were variable, which the next model's may be.
+  const auto is_it = [&](const KeptName& other) { return other == name; };
+  require(std::none_of(notes.packed.begin(), notes.packed.end(), is_it),
+          "contract: it packs two things by one key");
+  notes.packed.push(recorder.plan().memory, name);
+  const bool is_known = operation.find_kept(name, bytes) != nullptr;
+  require(is_known || !operation.has_packed, "contract: what it packs depends on the shapes of its inputs");
+}
+
+void Audit::check_outputs(const Recorder& recorder) {
+  for (const model::ValueId id : recorder.operation.outputs) {
+    const Slot& output = recorder.slot(id);
     require(output.foreseen == kUndefined || output.tensor.type == kUndefined ||
                 output.foreseen == output.tensor.type,
             "contract: an output's type is not the one in its signature");
   }
-  for (const Grant& written : nodes_[position].grants) {
-    for (const Grant& read : nodes_[position].grants) {
-      if (written.endangers(read)) fail("contract: what it writes overlaps input %d", read.input);
-    }
-  }
 }
 
-void Audit::lend(const NodeTrace& trace, const Tensor& tensor, int input) {
-  List<Grant>& grants = nodes_[trace.position].grants;
-  const Grant lent = {Grant::kInput, Bytes::of(tensor), trace.operation.inputs[input], input};
-  for (const Grant& grant : grants) {
-    if (grant.use == lent.use && grant.bytes == lent.bytes && grant.input == input) return;
-  }
-  grants.push(trace.environment().arena, lent);
-}
-
-void Audit::give(NodeTrace& trace, const Tensor& tensor) {
-  const Bytes bytes = Bytes::of(tensor);
-  const Bytes whole = {bytes.first,
-                       tensor.block != nullptr ? in_whole_pages(tensor.block->capacity) : bytes.count};
-  if (bytes.count == 0) return;
-  nodes_[trace.position].grants.push(trace.environment().arena, {.use = Grant::kFresh, .bytes = bytes});
-  const auto poison = [](const void* state, Step) {
-    const auto [first, count] = *static_cast<const Bytes*>(state);
-    std::memset(const_cast<char*>(first), kPoison, count);
-  };
-  trace.record(Constancy::kVariable, poison, trace.keep(&whole, sizeof whole));
-}
-
-void Audit::overwrite(const NodeTrace& trace, const Tensor& tensor, model::ValueId value, int input) {
-  nodes_[trace.position].grants.push(trace.environment().arena,
-                                     {Grant::kInPlace, Bytes::of(tensor), value, input});
-}
-
-void Audit::grow(const NodeTrace& trace, const Tensor& tensor) {
-  nodes_[trace.position].grants.push(trace.environment().arena, {Grant::kConversion, Bytes::of(tensor)});
-}
-
-void Audit::filled(int position, const Tensor& tensor) {
-  for (Grant& grant : nodes_[position].grants) {
-    if (grant.use == Grant::kFresh && grant.bytes == Bytes::of(tensor)) grant.use = Grant::kConversion;
-  }
-}
-
-void Audit::read(const NodeTrace& trace, const Tensor& tensor) {
-  require(!trace.has_steps, "contract: it reads a parameter after it has recorded a step");
-  const Operation* own = trace.operation_at(trace.position);
-  require(own == &trace.operation || tensor.constancy != Constancy::kVariable,
-          "contract: its effect reads a variable input");
-  nodes_[trace.position].grants.push(trace.environment().arena, {Grant::kParameter, Bytes::of(tensor)});
-}
-
-void Audit::derive(NodeTrace& trace, Constancy from, const KeptName& name, size_t bytes) {
-  // It would be a step if its inputs were variable, which the next model's may be.
-  trace.has_steps = true;
-  if (from != Constancy::kWeight) return;
-  const auto is_it = [&](const KeptName& other) { return other == name; };
-  List<KeptName>& derived = nodes_[trace.position].derived;
-  require(std::none_of(derived.begin(), derived.end(), is_it), "contract: it derives two things by one key");
-  if (trace.operation_at(trace.position) == &trace.operation || trace.handed != nullptr)
-    derived.push(trace.environment().arena, name);
-  for (const Operation::Kept& kept : trace.operation.kept) {
-    require(!is_it(kept.name) || kept.bytes == bytes,
-            "contract: what it derives by one key changes its size");
-  }
-}
-
-void Audit::lock(const Node& node, bool is_constant, bool locks) const {
-  const auto protect = [](Bytes pages, int rights) {
-    require(pages.count == 0 || mprotect(const_cast<char*>(pages.first), pages.count, rights) == 0,
-            "the checked build cannot lock memory");
-  };
-  const auto lock_all_but_grants = [&](Bytes memory) {
-    protect(memory, locks ? PROT_NONE : PROT_READ | PROT_WRITE);
-    for (const bool writes : {false, true}) {
-      for (const Grant& grant : node.grants) {
-        if (!locks || !grant.bytes.overlaps(memory) || (is_constant && grant.use != Grant::kParameter))
-          continue;
-        if (writes != (grant.use >= Grant::kConversion)) continue;
-        const size_t offset = reinterpret_cast<uintptr_t>(grant.bytes.first) % page_size();
-        protect({grant.bytes.first - offset, offset + grant.bytes.count},
-                writes ? PROT_READ | PROT_WRITE : PROT_READ);
-      }
-    }
-  };
-  program_.pool_.for_each_region([&](const Reservation& pages) {
-    lock_all_but_grants({pages.data(), pages.usable()});
-  });
-  for (const Program::Input& input : program_.inputs_)
-    lock_all_but_grants({static_cast<const char*>(input.data), input.capacity});
-}
-
-void Audit::execute(const TraceEntry& entry, bool is_constant) const {
-  const Node& node = nodes_[entry.position];
-  Failure failure;
+void Audit::execute(Program& program, const Task& task, FunctionRef<void()> run) {
   poison_the_stack();
-  lock(node, is_constant, true);
-  const bool ran = attempt(
-      failure, [&] { entry.function(entry.state, Untraced::step(program_.environment_.pool.crew())); });
-  lock(node, is_constant, false);
+  if (task.accesses == nullptr) return run();
+  check_overlaps(task);
+  const uint64_t before = checksum_of_inputs(task);
+  run_locked(program.plan().workspace, task.accesses, run);
+  require(checksum_of_inputs(task) == before, "contract: it writes an input");
+}
+
+void Audit::execute_at_once(Recorder& recorder, bool is_constant, FunctionRef<void()> run) {
+  if (!is_constant || recorder.notes.has_guard || recorder.is_eager) return run();
+
+  // Without their addresses, the inputs that the node reads are as good as locked.
+  List<Location> hidden;
+  for (const Access* access = recorder.task.accesses; access != nullptr; access = access->next_in_task) {
+    if (access->buffer->home == Buffer::Home::kWorkspace || access->buffer->address == nullptr) continue;
+    hidden.push(recorder.plan().memory, {std::exchange(access->buffer->address, nullptr), access->buffer});
+  }
+  Failure failure;
+  const bool ran = attempt(failure, [&] { run_locked(recorder.plan().workspace, nullptr, run); });
+  for (const Location& each : hidden)
+    static_cast<Buffer*>(const_cast<void*>(each.owner))->address = each.address;
   if (!ran) fail_with(failure.message);
 }
 

@@ -1,5 +1,8 @@
-# Writes OUTPUT/opkiln_selection.h, which keeps every kernel and pattern, and kernel_files.inc and
-# pattern_files.inc, which say where each is defined. Run as a script, with OPS naming the folder of the operators' sources.
+# Writes OUTPUT/opkiln_selection.h, which keeps every kernel, pattern and pass, and kernel_files.inc and
+# optimization_files.inc, which say where each is defined. Run as a script, with OPS naming the folder of the
+# operators' sources.
+cmake_minimum_required(VERSION 3.25)
+
 file(GLOB sources RELATIVE ${OPS} ${OPS}/*/*.cc)
 set(selection "OPKILN_READ(onnx)\nOPKILN_READ(ort)\n")
 foreach(source IN LISTS sources)
@@ -11,14 +14,20 @@ foreach(source IN LISTS sources)
     string(APPEND files "OPKILN_KERNEL_FILE(${kernel}, \"ops/${source}\")\n")
   endforeach()
 endforeach()
-file(GLOB sources ${OPS}/../patterns/*.cc)
-foreach(source IN LISTS sources)
-  file(STRINGS ${source} pattern REGEX "^OPKILN_PATTERN\\(")
-  if(pattern MATCHES "\\(([a-z_]+), (\"[^\"]*\", \"[^\"]*\")")
-    string(APPEND selection "OPKILN_REWRITE(${CMAKE_MATCH_1})\n")
-    string(APPEND patterns "OPKILN_PATTERN_FILE(${CMAKE_MATCH_1}, ${CMAKE_MATCH_2})\n")
-  endif()
-endforeach()
+function(list_optimizations folder definition use)
+  file(GLOB sources ${OPS}/../${folder}/*.cc)
+  foreach(source IN LISTS sources)
+    file(READ ${source} text)
+    if(text MATCHES "\nOPKILN_${definition}\\(([a-z_]+),[ \n]+(\"[^\"]*\"),(([ \n]+\"[^\"]*\")+)")
+      string(APPEND selection "OPKILN_${use}(${CMAKE_MATCH_1})\n")
+      string(APPEND optimizations
+             "OPKILN_OPTIMIZATION_FILE(${CMAKE_MATCH_1}, ${folder}, ${use}, ${CMAKE_MATCH_2}, ${CMAKE_MATCH_3})\n")
+    endif()
+  endforeach()
+  return(PROPAGATE selection optimizations)
+endfunction()
+list_optimizations(patterns PATTERN REWRITE)
+list_optimizations(passes PASS APPLY)
 file(CONFIGURE OUTPUT ${OUTPUT}/opkiln_selection.h CONTENT "${selection}" @ONLY)
-file(CONFIGURE OUTPUT ${OUTPUT}/pattern_files.inc CONTENT "${patterns}" @ONLY)
+file(CONFIGURE OUTPUT ${OUTPUT}/optimization_files.inc CONTENT "${optimizations}" @ONLY)
 file(CONFIGURE OUTPUT ${OUTPUT}/kernel_files.inc CONTENT "${files}" @ONLY)

@@ -7,16 +7,18 @@
 
 # A source belongs to the first of these parts that matches it. A build has the parts that it asks for, and the
 # sources of its kernels. With each x.h that those include, it also has x.cc.
-set(parts c_api onnx_reader ort_reader loading runtime microkernels operators patterns drop_in java runner)
+set(parts c_api onnx_reader ort_reader loading runtime microkernels operators patterns passes drop_in java runner)
 set(c_api_sources api/c_api.cc)
 set(onnx_reader_sources model/onnx_*.cc)
 set(ort_reader_sources model/ort_*.cc)
 set(loading_sources model/*.cc selection/*.cc runtime/admission.cc runtime/*_files.cc runtime/program_layout.cc
                     runtime/*weights.cc)
-set(runtime_sources api/*.cc base/*.cc runtime/*.cc types/*.cc)
+set(runtime_sources api/*.cc base/*.cc runtime/*.cc types/*.cc passes/pipeline.cc passes/lower.cc
+                    passes/place_buffers.cc)
 set(microkernels_sources simd/*.cc)
 set(operators_sources ops/*/*.cc)
 set(patterns_sources patterns/*.cc)
+set(passes_sources passes/*.cc)
 set(drop_in_sources onnxruntime_api/*.cc)
 set(java_sources java/*.cc)
 set(runner_sources tools/*.cc)
@@ -43,7 +45,7 @@ if(gcc AND x86_64)
   set(microkernels_flags ${microkernels_flags} -fno-align-functions -fno-align-jumps -fno-align-labels)
 endif()
 
-# For the parts that replaying a trace spends no time in.
+# For the parts that replaying a plan spends no time in.
 set(cold_flags -Oz)
 if(gcc)
   set(cold_flags -fno-move-loop-invariants -fno-tree-loop-im -fno-caller-saves -fira-region=one)
@@ -64,6 +66,7 @@ if(small)
 endif()
 if(small AND gcc)
   set(operators_flags ${cold_flags})
+  set(passes_flags ${loading_flags})
   set(microkernels_flags ${microkernels_flags} -fno-tree-ch -fno-align-loops)
 endif()
 if(gcc)

@@ -24,12 +24,13 @@ const std::map<std::string, DeclaredKernel>& declared_kernels() {
   return kernels;
 }
 
-const std::vector<DeclaredPattern>& declared_patterns() {
-  static const std::vector<DeclaredPattern> patterns = {
-#define OPKILN_PATTERN_FILE(name, title, needs) {#name, "patterns/" #name ".cc", title, needs},
-#include "pattern_files.inc"
+const std::vector<DeclaredOptimization>& declared_optimizations() {
+  static const std::vector<DeclaredOptimization> all = {
+#define OPKILN_OPTIMIZATION_FILE(name, folder, use, title, needs) \
+  {#name, #folder "/" #name ".cc", "OPKILN_" #use, title, needs},
+#include "optimization_files.inc"
   };
-  return patterns;
+  return all;
 }
 
 std::string kernel_id(std::string_view domain, std::string_view op) {

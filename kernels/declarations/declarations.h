@@ -15,14 +15,15 @@ struct DeclaredKernel {
   std::string text;    // For a Verdict.
 };
 
-// A fast path; see patterns/match.h.
-struct DeclaredPattern {
+// A pattern or a pass; see patterns/match.h and passes/pass.h.
+struct DeclaredOptimization {
   std::string name, source;
+  std::string macro;  // That names it in a type header.
   std::string title, needs;
 };
 
-// In the order in which they are tried.
-const std::vector<DeclaredPattern>& declared_patterns();
+// The patterns come first, in the order in which they are tried.
+const std::vector<DeclaredOptimization>& declared_optimizations();
 
 // By kernel id.
 const std::map<std::string, DeclaredKernel>& declared_kernels();

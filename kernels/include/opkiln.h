@@ -139,6 +139,10 @@ OPKILN_API void opkiln_start_profile(opkiln_session* session);
 /* The total so far of node `index`, in execution order. Returns 0 past the last node, and 1 otherwise. */
 OPKILN_API int opkiln_profile(const opkiln_session* session, size_t index, opkiln_node_time* time);
 
+/* The plan of the last run as text for people, valid until the next run. Its form may change. NULL in a
+ * library that is optimised for size, or without the memory for it. */
+OPKILN_API const char* opkiln_explain(opkiln_session* session);
+
 #ifdef __cplusplus
 }
 #endif

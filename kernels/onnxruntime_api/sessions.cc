@@ -156,11 +156,21 @@ struct Wanted {
   Value* value;
 };
 
-size_t position_of_output(const Session& session, const char* name) {
-  for (size_t i = 0; i < session.outputs().size(); ++i) {
-    if (std::strcmp(session.outputs()[i].name, name) == 0) return i;
+// For each input, the position of the output that the caller wants in the same memory, or -1.
+std::span<const int> lent_outputs(std::span<const Value* const> inputs, std::span<const Wanted> wanted,
+                                  Arena& scratch) {
+  const auto address_of = [](const Value& value) {
+    return std::string_view(reinterpret_cast<const char*>(&value.data), sizeof value.data);
+  };
+  model::NameTable positions(scratch);
+  for (const Wanted& output : wanted) {
+    if (output.value != nullptr)
+      positions.at(0, address_of(*output.value)) = static_cast<uint32_t>(output.position + 1);
   }
-  fail("the model has no output '%s'", name);
+  const std::span<int> lent = scratch.array<int>(inputs.size());
+  for (size_t i = 0; i < lent.size(); ++i)
+    lent[i] = static_cast<int>(positions.find(0, address_of(*inputs[i]))) - 1;
+  return lent;
 }
 
 Status* deliver_all(const opkiln_tensor* results, std::span<Wanted> wanted, Value** outputs) {
@@ -214,21 +224,15 @@ Status* Run(SharedSession* session, const Options* options, const char* const* i
     const std::span<Wanted> wanted = scratch.array<Wanted>(output_count);
     for (size_t i = 0; i < output_count; ++i) {
       if (output_names[i] == nullptr) fail("the name of output %zu is NULL", i);
-      wanted[i] = {position_of_output(*runner, output_names[i]), outputs[i]};
+      wanted[i] = {runner->position_of_output(output_names[i]), outputs[i]};
     }
     const std::span<opkiln_tensor> tensors = scratch.array<opkiln_tensor>(input_count);
-    const std::span<int> lent = scratch.array<int>(input_count);
     for (size_t i = 0; i < input_count; ++i) {
       if (input_names[i] == nullptr || inputs[i] == nullptr) fail("input %zu is NULL", i);
       tensors[i] = view_of(*inputs[i], scratch);
       tensors[i].name = input_names[i];
-      lent[i] = -1;
-      for (const Wanted& output : wanted) {
-        if (output.value != nullptr && output.value->data == inputs[i]->data)
-          lent[i] = static_cast<int>(output.position);
-      }
     }
-    runner->bind(tensors, lent);
+    runner->bind(tensors, lent_outputs({inputs, input_count}, wanted, scratch));
     blame = Code::kFail;
     status = deliver_all(runner->compute(), wanted, outputs);
   });

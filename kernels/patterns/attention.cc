@@ -98,7 +98,7 @@ bool is_dense(View& view, int from_back) {
 
 // Returns before it records anything if the operands are not those of attention.
 void attend_if_fit(Context& context) {
-  const Detail& detail = context.neighbours.detail<Detail>();
+  const Detail& detail = context.node.detail<Detail>();
   View operands[3];
   for (const int i : {kQuery, kKey, kValue}) {
     const Tensor& given = context.inputs.tensor(i);
@@ -123,7 +123,7 @@ void attend_if_fit(Context& context) {
     } else if (stage.kind == Stage::kSoftmax) {
       if (stage.axis != -1 && stage.axis != scores.shape.rank() - 1) return;
     } else {
-      const Tensor& mask = context.inputs.outline(3 + i);
+      const Tensor& mask = context.inputs.info(3 + i);
       if (stored_as(mask.type) != (stage.kind == Stage::kAdd ? kFloat : kBool) || mask.shape.back() != keys)
         return;
       if (!broadcasts_to(mask.shape, shapes[i] = scores.shape)) return;
@@ -163,7 +163,7 @@ void attend_if_fit(Context& context) {
     transposed[axis] = shape[static_cast<int>(order[axis])];
     back[static_cast<int>(order[axis])] = axis;
   }
-  const Tensor& y = context.outputs.make(0, context.inputs.outline(kValue).type, transposed);
+  const Tensor& y = context.outputs.make(0, context.inputs.info(kValue).type, transposed);
   attend(context, attention, scores.in_heads(y.view().permuted(back)));
 }
 
@@ -191,7 +191,7 @@ class Walk {
                     .inputs = std::span(inputs_, 3 + detail_.count),
                     .kernel = attend_if_fit,
                     .detail = match_.graph.keep(detail_),
-                    .may_decline = true});
+                    .may_fall_back = true});
   }
 
  private:
@@ -259,6 +259,6 @@ void find(const Match& match) {
 
 }  // namespace
 
-OPKILN_PATTERN(attention, "attention in blocks", "MatMul Softmax Transpose", find)
+OPKILN_PATTERN(attention, "attention in blocks", "speed MatMul Softmax Transpose", find)
 
 }  // namespace opkiln

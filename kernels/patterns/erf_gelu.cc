@@ -18,6 +18,6 @@ void find(const Match& match) { replace_gelu(match, is_curve, gelu); }
 
 }  // namespace
 
-OPKILN_PATTERN(erf_gelu, "Gelu from Erf", "Erf Mul Add", find)
+OPKILN_PATTERN(erf_gelu, "Gelu from Erf", "speed Erf Mul Add", find)
 
 }  // namespace opkiln

@@ -5,18 +5,23 @@
 namespace opkiln {
 namespace {
 
-void multiply(Context& context) {
-  const Matrices matrices = matrices_with(context, context.inputs.to_pack(ProductOf::kB, Inputs::kHalves));
-  const simd::Epilogue epilogue = finish_product(context, matrices);
+void multiply(Context& context, const Matrices& matrices, const PlannedEpilogue& epilogue) {
   if (matrices.result.count() == 0) return;
-  simd::Product product = float_product(context, matrices, epilogue);
+  PlannedProduct product = float_product(context, matrices, epilogue);
   const auto pack = [b = matrices.b](Step step, float* packed) {
     simd::pack_halves(step.open(b.data), b.strides[0] / 2, b.strides[1] / 2, b.shape[0], b.shape[1], packed);
   };
-  product.b = context.memory.derive<float>(Constancy::kWeight,
-                                           simd::packed_half_size(matrices.depth, matrices.columns), pack,
-                                           Orientation::of(matrices.b));
+  product.b =
+      context.memory.pack<float>(Constancy::kWeight, simd::packed_half_size(matrices.depth, matrices.columns),
+                                 pack, Orientation::of(matrices.b));
   multiply_stacks(context, matrices, product, 0, simd::multiply_halves);
+}
+
+void describe(Context& context) {
+  const Matrices matrices = matrices_with(context, context.inputs.to_pack(ProductOf::kB, Inputs::kHalves));
+  describe_product(
+      context, "product with float16 weights", output_stage_of(context, matrices),
+      [=](Context& later, const PlannedEpilogue& epilogue) { multiply(later, matrices, epilogue); });
 }
 
 void find(Match match) {
@@ -27,7 +32,7 @@ void find(Match match) {
   if (match.graph.type(b) == kFloat) b = match.operand(b, "Cast");
   product.untranspose(match);
   if (match.graph.has_halves(b) && match.graph.weight(b)->rank() == 2)
-    product.replace(match, "HalfMatMul", multiply);
+    product.replace(match, "HalfMatMul", describe);
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 namespace opkiln {
 namespace {
 
-void hard_swish(Context& context) { activate(context, curves::HardSwish()); }
+void hard_swish(Context& context) { activate(context, KeepingType<float, curves::HardSwish>()); }
 
 bool is_gate(Match& match, ValueId gate, ValueId x, bool is_sixfold) {
   if (is_sixfold) {
@@ -41,6 +41,6 @@ void find(Match match) {
 
 }  // namespace
 
-OPKILN_PATTERN(hard_swish, "HardSwish", "Conv Mul HardSigmoid|Clip", find)
+OPKILN_PATTERN(hard_swish, "HardSwish", "speed Conv Mul HardSigmoid|Clip", find)
 
 }  // namespace opkiln

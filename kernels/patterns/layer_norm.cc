@@ -14,13 +14,13 @@ struct Detail {
 constexpr int kScale = 1, kBias = 2;
 
 void normalize(Context& context) {
-  const Detail detail = context.neighbours.detail<Detail>();
-  const Tensor& given = context.inputs.outline(0);
+  const Detail detail = context.node.detail<Detail>();
+  const Tensor& given = context.inputs.info(0);
   const int64_t size = given.shape.back();
   if (given.rank() == 0 || given.count() == 0 || stored_as(given.type) != kFloat) return;
   if (detail.axis != -1 && detail.axis != given.rank() - 1) return;
   for (const int index : {kScale, kBias}) {
-    if (context.inputs.has(index) && context.inputs.outline(index).count() != size) return;
+    if (context.inputs.has(index) && context.inputs.info(index).count() != size) return;
   }
   const auto row = [&](int index, float otherwise) -> by_row::Rows {
     if (context.inputs.has(index)) return {context.inputs.plain(index, kFloat).data, 0};
@@ -104,11 +104,11 @@ void find(Match match) {
                .inputs = inputs,
                .kernel = normalize,
                .detail = match.graph.keep(detail),
-               .may_decline = true});
+               .may_fall_back = true});
 }
 
 }  // namespace
 
-OPKILN_PATTERN(layer_norm, "spelt-out normalisation", "ReduceMean Sqrt Add", find)
+OPKILN_PATTERN(layer_norm, "spelt-out normalisation", "speed ReduceMean Sqrt Add", find)
 
 }  // namespace opkiln

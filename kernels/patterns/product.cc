@@ -1,7 +1,6 @@
 #include "patterns/product.h"
 
 #include "base/failure.h"
-#include "ops/matrices/fusion.h"
 
 namespace opkiln {
 
@@ -30,19 +29,18 @@ void ProductOf::replace(Match& match, const char* name, void (*kernel)(Context&)
 }
 
 Matrices matrices_with(Context& context, const Tensor& b) {
-  const Shape& order = context.neighbours.detail<Shape>();
+  const Shape& order = context.node.detail<Shape>();
   const Tensor& a = context.inputs.tensor(ProductOf::kA);
   require(order.rank() == 0 || order.rank() == b.rank(), "perm is not a permutation");
   require(stored_as(a.type) == kFloat, "the inputs differ in type");
   return matrices_of(a.view(), b.view().permuted(order));
 }
 
-simd::Epilogue finish_product(Context& context, const Matrices& matrices) {
-  Fusion fusion(context, context.inputs.outline(ProductOf::kA).type, matrices.result, Layout::kPlain,
-                matrices.columns);
-  if (context.inputs.has(ProductOf::kBias)) fusion.add(context.inputs.plain(ProductOf::kBias));
-  fusion.absorb_followers();
-  return fusion.finish();
+OutputStage output_stage_of(Context& context, const Matrices& matrices) {
+  OutputStage stage(context.outputs.make(0, context.inputs.info(ProductOf::kA).type, matrices.result),
+                    matrices.columns);
+  if (context.inputs.has(ProductOf::kBias)) stage.add(context, context.inputs.plain(ProductOf::kBias));
+  return stage;
 }
 
 }  // namespace opkiln

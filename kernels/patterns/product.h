@@ -24,7 +24,9 @@ struct ProductOf {
 
 // For the replacement's kernel. `b` is input 1, in whichever form it is to be read.
 Matrices matrices_with(Context& context, const Tensor& b);
-simd::Epilogue finish_product(Context& context, const Matrices& matrices);
+
+// Makes output 0, with the bias.
+OutputStage output_stage_of(Context& context, const Matrices& matrices);
 
 // Two nodes may share what they pack of one weight, if they agree in this.
 struct Orientation {

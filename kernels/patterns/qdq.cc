@@ -51,7 +51,7 @@ bool Quantized::is_like(const Quantized& other, const Rewriter& graph) const {
 void replace_quantized(Match& match, size_t dequantized, const char* name, std::span<const ValueId> inputs,
                        void (*kernel)(Context&)) {
   if (!match.replace({.name = name, .inputs = inputs, .kernel = kernel, .like = &match.start})) return;
-  for (const ValueId value : match.start.inputs.first(dequantized)) match.graph.bypass(value);
+  for (const ValueId value : match.start.inputs.first(dequantized)) match.graph.remove_if_unread(value);
 }
 
 }  // namespace opkiln

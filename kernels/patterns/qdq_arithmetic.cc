@@ -27,6 +27,6 @@ void find(Match match) {
 
 }  // namespace
 
-OPKILN_PATTERN(qdq_arithmetic, "QDQ sums", "Add|Mul DequantizeLinear QuantizeLinear", find)
+OPKILN_PATTERN(qdq_arithmetic, "QDQ sums", "speed Add|Mul DequantizeLinear QuantizeLinear", find)
 
 }  // namespace opkiln

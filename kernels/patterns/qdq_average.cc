@@ -18,7 +18,7 @@ void find(Match match) {
 
 }  // namespace
 
-OPKILN_PATTERN(qdq_average, "QDQ averages", "AveragePool|GlobalAveragePool DequantizeLinear QuantizeLinear",
-               find)
+OPKILN_PATTERN(qdq_average, "QDQ averages",
+               "speed AveragePool|GlobalAveragePool DequantizeLinear QuantizeLinear", find)
 
 }  // namespace opkiln

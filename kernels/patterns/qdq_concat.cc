@@ -24,6 +24,6 @@ void find(Match match) {
 
 }  // namespace
 
-OPKILN_PATTERN(qdq_concat, "QDQ concatenations", "Concat DequantizeLinear QuantizeLinear", find)
+OPKILN_PATTERN(qdq_concat, "QDQ concatenations", "speed Concat DequantizeLinear QuantizeLinear", find)
 
 }  // namespace opkiln

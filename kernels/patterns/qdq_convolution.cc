@@ -1,4 +1,4 @@
-// A Conv of dequantised bytes with dequantised weights. A QuantizeLinear after it is one of its followers.
+// A Conv of dequantised bytes with dequantised weights. A QuantizeLinear after it is fused later.
 #include "ops/quantized/byte_convolution.h"
 #include "patterns/qdq.h"
 
@@ -9,14 +9,11 @@ enum Input { kX, kXScale, kXZeroPoint, kW, kWScale, kWZeroPoint, kBias };
 
 void convolve(Context& context) {
   const bool is_symmetric = has_symmetric_weights(context, kW, kWZeroPoint);
-  Convolution convolution =
+  const Convolution convolution =
       convolution_of(context, context.inputs.tensor(kX).view(), context.inputs.to_pack(kW));
-  Fusion fusion(context, kFloat, convolution.output_shape(), Layout::kChannelsLast, convolution.filters());
-  fusion.multiply(context.inputs.plain(kXScale));
-  fusion.multiply(context.inputs.plain(kWScale));
-  if (context.inputs.has(kBias)) fusion.add(context.inputs.plain(kBias));
-  convolve_quantized<true>(context, convolution, kXZeroPoint, kW, kWZeroPoint, is_symmetric,
-                           finish_dequantized(context, fusion));
+  const OutputStage stage = dequantizing_stage(context, convolution.output_shape(), Layout::kChannelsLast,
+                                               convolution.filters(), {kXScale, kWScale, kBias});
+  describe_byte_convolution<true>(context, convolution, {kXZeroPoint, kW, kWZeroPoint}, is_symmetric, stage);
 }
 
 void find(Match match) {

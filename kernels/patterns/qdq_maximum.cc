@@ -9,11 +9,9 @@ namespace {
 void pool(Context& context) {
   const Tensor x = images_input(context, false);
   const Pooling pooling(context, x.shape);
-  const Handle<void> y = images_output(context, x.type, pooling.output_shape(), false);
-  dispatch<kBytes>(x.type, [&]<class T>() {
-    pooling.record(context, x.as<T>(), y.as<T>(), lanes::kLowest<T>, lanes::kGreater,
-                   [](auto greatest, int64_t, int64_t, int64_t) { return greatest; });
-  });
+  const Tensor& y = images_output(context, x.type, pooling.output_shape(), false);
+  dispatch<kBytes>(x.type,
+                   [&]<class T>() { context.steps.describe(MaxPoolWork::of<T>(pooling, x.data, y)); });
 }
 
 void find(Match match) {
@@ -25,6 +23,6 @@ void find(Match match) {
 
 }  // namespace
 
-OPKILN_PATTERN(qdq_maximum, "QDQ maxima", "MaxPool DequantizeLinear QuantizeLinear", find)
+OPKILN_PATTERN(qdq_maximum, "QDQ maxima", "speed MaxPool DequantizeLinear QuantizeLinear", find)
 
 }  // namespace opkiln

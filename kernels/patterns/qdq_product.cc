@@ -21,7 +21,7 @@ void center_plane(const Plane& plane) {
 
 // Where B is no initializer, only now does it show that its sums could pass 32 bits. It has one zero point.
 View centered(Context& context, const View& bytes, int index, int zero_point_index) {
-  const Tensor zero_point = zero_point_of(context, zero_point_index, context.inputs.outline(index).type);
+  const Tensor zero_point = zero_point_of(context, zero_point_index, context.inputs.info(index).type);
   const View operands[] = {
       view_of(context.memory.temporary<float>(bytes.shape.count()), sizeof(float), bytes.shape), bytes,
       view_of(zero_point.data, 1, {})};
@@ -35,18 +35,15 @@ void multiply(Context& context) {
   const bool is_deep = a.shape.back() > kMostSummedProducts;
   const View b = (is_deep ? context.inputs.tensor(kB) : context.inputs.to_pack(kB)).view();
   Matrices matrices = matrices_of(a.view(), context.attributes.flag("transB") ? transposed(b) : b);
-  Fusion fusion(context, kFloat, matrices.result, Layout::kPlain, matrices.columns);
-  fusion.multiply(context.inputs.plain(kAScale));
-  fusion.multiply(context.inputs.plain(kBScale));
-  if (context.inputs.has(kBias)) fusion.add(context.inputs.plain(kBias));
-  const simd::Epilogue epilogue = finish_dequantized(context, fusion);
+  const OutputStage stage = dequantizing_stage(context, matrices.result, Layout::kPlain, matrices.columns,
+                                               {kAScale, kBScale, kBias});
   if (is_deep) {
     matrices.a = centered(context, matrices.a, kA, kAZeroPoint);
     matrices.b = centered(context, matrices.b, kB, kBZeroPoint);
-    return multiply_floats(context, matrices, Constancy::kVariable, epilogue);
+    return describe_float_product(context, matrices, Constancy::kVariable, stage);
   }
-  multiply_bytes(context, matrices, zero_point_of(context, kAZeroPoint, a.type),
-                 byte_weights(context, kB, kBZeroPoint, matrices.columns), epilogue);
+  describe_byte_product(context, matrices, zero_point_of(context, kAZeroPoint, a.type),
+                        byte_weights(context, kB, kBZeroPoint, matrices.columns), stage);
 }
 
 void find(Match match) {

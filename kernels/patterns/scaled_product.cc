@@ -5,12 +5,10 @@
 namespace opkiln {
 namespace {
 
-void multiply(Context& context) {
-  const Tensor& b = context.inputs.to_pack(ProductOf::kB);
-  const Matrices matrices = matrices_with(context, b);
-  const simd::Epilogue epilogue = finish_product(context, matrices);
+void multiply(Context& context, const Matrices& matrices, const PlannedEpilogue& epilogue) {
   if (matrices.result.count() == 0) return;
-  simd::Product product = float_product(context, matrices, epilogue);
+  const Tensor& b = context.inputs.info(ProductOf::kB);
+  PlannedProduct product = float_product(context, matrices, epilogue);
   const Tensor& scale = context.inputs.plain(ProductOf::kScale);
   const Tensor zero_point =
       context.inputs.has(ProductOf::kZeroPoint) ? context.inputs.plain(ProductOf::kZeroPoint) : Tensor();
@@ -32,10 +30,17 @@ void multiply(Context& context) {
                         scales, depth, count, packed + simd::packed_scaled_size(depth, first));
     }
   };
-  product.b = context.memory.derive<float>(Constancy::kWeight,
-                                           simd::packed_scaled_size(matrices.depth, matrices.columns), pack,
-                                           Orientation::of(matrices.b));
+  product.b = context.memory.pack<float>(Constancy::kWeight,
+                                         simd::packed_scaled_size(matrices.depth, matrices.columns), pack,
+                                         Orientation::of(matrices.b));
   multiply_stacks(context, matrices, product, 0, simd::multiply_scaled);
+}
+
+void describe(Context& context) {
+  const Matrices matrices = matrices_with(context, context.inputs.to_pack(ProductOf::kB));
+  describe_product(
+      context, "product with 8-bit weights", output_stage_of(context, matrices),
+      [=](Context& later, const PlannedEpilogue& epilogue) { multiply(later, matrices, epilogue); });
 }
 
 void find(Match match) {
@@ -67,7 +72,7 @@ void find(Match match) {
   const bool zero_point_fits = zero_point != nullptr
                                    ? zero_point->type == bytes->type && zero_point->count() == scale->count()
                                    : product.inputs[ProductOf::kZeroPoint] == kAbsent;
-  if (scales_columns && zero_point_fits) product.replace(match, "ScaledMatMul", multiply);
+  if (scales_columns && zero_point_fits) product.replace(match, "ScaledMatMul", describe);
 }
 
 }  // namespace

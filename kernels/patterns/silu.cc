@@ -13,7 +13,10 @@ struct Silu {
 void silu(Context& context) { activate(context, Silu()); }
 
 Effect effect(Context& /*context*/, int /*fed_input*/) {
-  return {.kind = Effect::Kind::kCurve, .curve = simd::silu};
+  const auto in_place = [](const void*, const void*, void* elements, int64_t count) {
+    simd::silu(static_cast<float*>(elements), count);
+  };
+  return {.kind = Effect::Kind::kCurve, .curve = {in_place}};
 }
 
 void find(Match match) {
@@ -26,6 +29,6 @@ void find(Match match) {
 
 }  // namespace
 
-OPKILN_PATTERN(silu, "SiLU", "Sigmoid Mul", find)
+OPKILN_PATTERN(silu, "SiLU", "speed Sigmoid Mul", find)
 
 }  // namespace opkiln

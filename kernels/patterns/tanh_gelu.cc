@@ -20,6 +20,6 @@ void find(const Match& match) { replace_gelu(match, is_curve, gelu); }
 
 }  // namespace
 
-OPKILN_PATTERN(tanh_gelu, "Gelu from Tanh", "Tanh Pow Mul Add", find)
+OPKILN_PATTERN(tanh_gelu, "Gelu from Tanh", "speed Tanh Pow Mul Add", find)
 
 }  // namespace opkiln

@@ -6,11 +6,11 @@ namespace {
 
 void multiply(Context& context) {
   // What is packed of a stack depends on the order of its axes, so nodes cannot share it.
-  const bool is_stack = context.inputs.outline(ProductOf::kB).rank() > 2;
+  const bool is_stack = context.inputs.info(ProductOf::kB).rank() > 2;
   const Tensor& b = is_stack ? context.inputs.tensor(ProductOf::kB) : context.inputs.to_pack(ProductOf::kB);
   require(stored_as(b.type) == kFloat, "the inputs differ in type");
   const Matrices matrices = matrices_with(context, b);
-  multiply_floats(context, matrices, b.constancy, finish_product(context, matrices));
+  describe_float_product(context, matrices, b.constancy, output_stage_of(context, matrices));
 }
 
 void find(Match match) {
@@ -23,6 +23,6 @@ void find(Match match) {
 
 }  // namespace
 
-OPKILN_PATTERN(transposed_product, "transposed products", "MatMul Transpose", find)
+OPKILN_PATTERN(transposed_product, "transposed products", "speed MatMul Transpose", find)
 
 }  // namespace opkiln

@@ -1,6 +1,8 @@
 #include "runtime/admission.h"
 
 #include "base/failure.h"
+#include "base/word_list.h"
+#include "runtime/context.h"
 #include "types/dispatch.h"
 
 namespace opkiln {
@@ -28,10 +30,27 @@ void judge(const model::Node& node, const Kernel& kernel, Environment& environme
   for (int i = 0; i < std::ssize(node.outputs); ++i) {
     if (verdict.has_output(i)) environment.slots[node.outputs[i]].foreseen = verdict.output_type(i);
   }
-  admit_types(record, node.inputs, node.outputs, [&](model::ValueId id) { return known(id).type; });
+  admit_types(node, record, [&](model::ValueId id) { return known(id).type; });
 }
 
+// No type is served, so admit_types refuses all that would change something.
+constexpr Declaration kIdleCast{.id = "Cast",
+                                .since = 6,
+                                .signature = "x -> y:to",
+                                .attributes = {"round_mode:string saturate:flag to!:int"},
+                                .arguments = {input(0, {})}};
+constexpr auto kIdleCastRecord = [] {
+  auto record = make_record<bytes_after_head(kIdleCast, {})>(kIdleCast, {});
+  record.head.tag = {};  // The server must not find it.
+  return record;
+}();
+
 }  // namespace
+
+Kernel idle_cast_kernel() {
+  return {.record = &kIdleCastRecord.head,
+          .prepare = [](Context& context) { context.outputs.forward(0, context.inputs.tensor(0)); }};
+}
 
 void fail_at(const model::Node& node, const char* cause) {
   fail("node '%.160s' (%.60s): %s", node.name.data(), node.op.data(), cause);
@@ -48,11 +67,15 @@ void admit(const model::Node& node, const Kernel& kernel, Environment& environme
   if (!admitted) fail_at(node, failure.message);
 }
 
-void admit_types(const KernelRecord& record, std::span<const model::ValueId> inputs,
-                 std::span<const model::ValueId> outputs, FunctionRef<ElementType(model::ValueId)> type_of) {
+void admit_types(const model::Node& node, const KernelRecord& record,
+                 FunctionRef<ElementType(model::ValueId)> type_of) {
+  if (equals(node.op, "Cast")) {
+    const ElementType from = type_of(node.inputs[0]);
+    if (from == kUndefined || from == element_type(model::Attributes(node).required<int64_t>("to"))) return;
+  }
   Combination types{};
   for (int i = 0; i < kMaxTypeArguments; ++i) {
-    const auto ids = record.arguments[i].is_output ? outputs : inputs;
+    const auto ids = record.arguments[i].is_output ? node.outputs : node.inputs;
     const auto index = static_cast<uint8_t>(record.arguments[i].index);
     if (record.arguments[i].index >= 0 && index < ids.size()) types[i] = type_of(ids[index]);
     if (types[i] != kUndefined && !record.served[i].contains(types[i])) fail_excluded(types[i]);

@@ -1,10 +1,11 @@
 // The checks of a checked build, for the parts of the kernels' contract that no compiler can refuse. A broken
-// rule calls `fail`; a step that touches memory which its node did not ask for ends the program.
+// rule calls `fail`; a step that touches memory which its task does not list ends the program.
 //
 // checked/audit.cc has the code, and only that build has that file.
 #pragma once
 
-#include "runtime/program.h"
+#include "runtime/memory.h"
+#include "runtime/task.h"
 
 namespace opkiln {
 
@@ -14,53 +15,42 @@ inline constexpr bool kChecked = true;
 inline constexpr bool kChecked = false;
 #endif
 
-class NodeTrace;
+class Plan;
+class Program;
+class Recorder;
 
-// One for each Program.
-class Audit {
- public:
-  static constexpr int kAnyInput = -1;
+struct Audit {
+  // Of one Recorder.
+  struct Notes {
+    bool is_in_pass, has_steps, has_guard;
+    List<KeptName> packed;
+  };
 
-  explicit Audit(Program& program);
-
-  // Memory on pages of its own, which can be locked.
-  static void* allocate(Arena& arena, size_t bytes);
+  // Each buffer has pages of its own, which can be locked.
   static size_t page_size();
 
-  // Around the tracing of a node. The second checks that nothing it writes overlaps what it reads.
-  // One that is handed over to goes on with the memory of the node before.
-  void begin(int position, bool goes_on = false);
-  void end(int position) const;
+  // Whether the variable OPKILN_SKIP_PASSES lists a pass, between commas.
+  static bool skips(const char* pass);
 
-  // What a node asks for: an input, fresh memory, which is poisoned, or an input's memory to write in.
-  void lend(const NodeTrace& trace, const Tensor& tensor, int input);
-  void give(NodeTrace& trace, const Tensor& tensor);
-  void overwrite(const NodeTrace& trace, const Tensor& tensor, model::ValueId value, int input);
+  // Fresh memory is NaN: at once, or whenever a task begins.
+  static void poison(void* data, size_t bytes);
+  static void poison(Plan& plan, Task& task, const Buffer& buffer);
 
-  // Memory that holds an input, or another node's output, and has room for more.
-  void grow(const NodeTrace& trace, const Tensor& tensor);
+  // That no step came before a parameter, and none comes after a description.
+  static void check_parameter(Recorder& recorder, const Tensor& tensor);
+  static void check_step(Recorder& recorder);
 
-  // Memory from give() that is an input from now on.
-  void filled(int position, const Tensor& tensor);
+  // That the name stands for one thing, which the node's first plan has packed too.
+  static void check_packing(Recorder& recorder, const KeptName& name, size_t bytes);
 
-  // Checks that no step came first.
-  void read(const NodeTrace& trace, const Tensor& tensor);
+  // That they have the types of the signature.
+  static void check_outputs(const Recorder& recorder);
 
-  // Checks that the name stands for one thing.
-  void derive(NodeTrace& trace, Constancy from, const KeptName& name, size_t bytes);
+  // Runs a task with the rest of the workspace locked, and checks that it leaves its inputs alone.
+  static void execute(Program& program, const Task& task, FunctionRef<void()> run);
 
-  // Runs a step with all other variable memory locked. One that is constant gets only the parameters.
-  void execute(const TraceEntry& entry, bool is_constant) const;
-
- private:
-  struct Bytes;
-  struct Grant;
-  struct Node;
-
-  void lock(const Node& node, bool is_constant, bool locks) const;
-
-  Program& program_;
-  Node* nodes_;
+  // Runs a step that is in no task. A constant one has no variable but the parameters.
+  static void execute_at_once(Recorder& recorder, bool is_constant, FunctionRef<void()> run);
 };
 
 }  // namespace opkiln

@@ -1,4 +1,4 @@
-// What a kernel sees of its node while the graph is traced (program.h).
+// What a kernel sees while its graph is planned (program.h): its own node, and no other.
 //
 // A kernel is one function that goes through the members below in their order: it looks at its inputs, reads
 // its parameters, makes its outputs, takes memory and records steps. Only the steps are repeated in later
@@ -8,22 +8,14 @@
 #include "model/attributes.h"
 #include "runtime/inputs.h"
 #include "runtime/memory.h"
-#include "runtime/neighbours.h"
 #include "runtime/outputs.h"
+#include "runtime/own_node.h"
 #include "runtime/steps.h"
 
 namespace opkiln {
 
 struct Context {
-  Context(const model::Node& node, std::string_view understood, NodeTrace& trace)
-      : attributes(node, understood),
-        version(node.version),
-        inputs(trace),
-        parameters(trace),
-        outputs(trace),
-        memory(trace),
-        steps(trace),
-        neighbours(trace) {}
+  explicit Context(Recorder& recorder);
 
   const model::Attributes attributes;
   const int version;  // Compare it with the opset in which a behaviour began: `version >= 13`.
@@ -32,7 +24,7 @@ struct Context {
   Outputs outputs;
   Memory memory;
   Steps steps;
-  Neighbours neighbours;
+  OwnNode node;
 };
 
 }  // namespace opkiln

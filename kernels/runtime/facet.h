@@ -4,16 +4,16 @@
 
 namespace opkiln {
 
-class NodeTrace;
+class Recorder;
 
 // The base of a Context's members. None can be copied, so no step can take one along.
 class Facet {
  public:
-  explicit Facet(NodeTrace& trace) : trace_(trace) {}
+  explicit Facet(Recorder& recorder) : recorder_(recorder) {}
   Facet(const Facet&) = delete;
 
  protected:
-  NodeTrace& trace_;
+  Recorder& recorder_;
 };
 
 // What may outlive the kernel's call, as a copy of its bytes. A closure that captures anything by reference

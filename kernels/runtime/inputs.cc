@@ -1,19 +1,18 @@
 #include "runtime/inputs.h"
 
 #include "base/failure.h"
-#include "base/untraced.h"
+#include "base/privileged.h"
 #include "model/attributes.h"
-#include "runtime/node_trace.h"
+#include "runtime/recorder.h"
 
 namespace opkiln {
 namespace {
 
-// Parameters are small. Anything larger is cheaper to trace again than to compare.
-constexpr size_t kMaxGuardBytes = 4096;
+[[noreturn]] void fail_with_kind(int index) { fail("input %d is not a tensor", index); }
 
-Contents read_single(NodeTrace& trace, int index) {
-  if (Inputs(trace).tensor(index).count() != 1) fail("input %d must have one element", index);
-  return Parameters(trace).read(index);
+Contents read_single(Recorder& recorder, int index) {
+  if (Inputs(recorder).info(index).count() != 1) fail("input %d must have one element", index);
+  return Parameters(recorder).read(index);
 }
 
 void require_type(const Tensor& tensor, int index, ElementType type) {
@@ -24,33 +23,42 @@ void require_type(const Tensor& tensor, int index, ElementType type) {
 
 }  // namespace
 
-int Inputs::count() const { return static_cast<int>(trace_.operation.node->inputs.size()); }
+int Inputs::count() const { return static_cast<int>(recorder_.operation.node->inputs.size()); }
 
 bool Inputs::has(int index) const {
-  return index >= 0 && index < count() && trace_.operation.inputs[index] != model::kAbsent;
+  return index >= 0 && index < count() && recorder_.operation.inputs[index] != model::kAbsent;
 }
 
 bool Inputs::are_constant(int first) const {
   for (int index = first; index < count(); ++index) {
-    if (has(index) && outline(index).constancy == Constancy::kVariable) return false;
+    if (has(index) && info(index).constancy == Constancy::kVariable) return false;
   }
   return true;
 }
 
-const Tensor& Inputs::outline(int index) const { return trace_.outline(index).tensor; }
+const Tensor& Inputs::info(int index) const { return recorder_.info(index).tensor; }
 
-const Tensor& Inputs::value(int index) const { return trace_.input(index).tensor; }
+const Tensor& Inputs::value(int index) const {
+  return recorder_.access(recorder_.input(index).tensor, Access::kRead, index);
+}
 
 const Tensor& Inputs::tensor(int index) const {
   const Tensor& tensor = value(index);
-  if (tensor.kind != Tensor::Kind::kTensor) fail("input %d is not a tensor", index);
+  if (tensor.kind != Tensor::Kind::kTensor) fail_with_kind(index);
   return tensor;
 }
 
-const Tensor& Inputs::laid_out(int index, Layout layout) {
-  const Tensor& source = tensor(index);
-  return source.layout == layout && !source.is_spaced() ? source : trace_.twin(index, layout);
+const Tensor& Inputs::unread(int index, Layout layout) {
+  const Tensor& source = recorder_.input(index).tensor;
+  if (source.kind != Tensor::Kind::kTensor) fail_with_kind(index);
+  return source.layout == layout ? source : recorder_.convert(index, layout);
 }
+
+const Tensor& Inputs::laid_out(int index, Layout layout) {
+  return recorder_.access(unread(index, layout), Access::kRead, index);
+}
+
+const Tensor& Inputs::to_copy(int index) { return unread(index, Layout::kPlain); }
 
 const Tensor& Inputs::plain(int index, ElementType type) {
   const Tensor& found = plain(index);
@@ -58,67 +66,61 @@ const Tensor& Inputs::plain(int index, ElementType type) {
   return found;
 }
 
-bool Inputs::has_halves(int index) const { return trace_.outline(index).has_halves(); }
+bool Inputs::has_halves(int index) const { return recorder_.info(index).has_halves(); }
 
 const Tensor& Inputs::to_pack(int index, Form form) {
-  const bool is_large = trace_.outline(index).weight != nullptr && index < NodeTrace::kMostBorrowed;
-  return is_large ? trace_.raw_input(index, form == kHalves, /*lasts=*/false) : tensor(index);
+  const bool is_large = recorder_.info(index).weight != nullptr && index < Recorder::kMostBorrowed;
+  return is_large ? recorder_.raw_input(index, form == kHalves, /*lasts=*/false) : tensor(index);
 }
 
 const Tensor& Inputs::to_pack(int index, ElementType type) {
-  const bool is_raw = trace_.outline(index).weight != nullptr && outline(index).layout == Layout::kPlain;
+  const bool is_raw = recorder_.info(index).weight != nullptr && info(index).layout == Layout::kPlain;
   const Tensor& found = is_raw ? to_pack(index) : plain(index);
   require_type(found, index, type);
   return found;
 }
 
 const Tensor& Inputs::table(int index, Form form) {
-  const bool is_raw = trace_.outline(index).weight != nullptr && outline(index).layout == Layout::kPlain;
-  return is_raw ? trace_.raw_input(index, form == kHalves, /*lasts=*/true) : plain(index);
-}
-
-Source<bool> Inputs::came_back(int index) const {
-  const Program::Input* input = trace_.cache_of(index);
-  return input != nullptr ? &input->came_back : nullptr;
+  const bool is_raw = recorder_.info(index).weight != nullptr && info(index).layout == Layout::kPlain;
+  return is_raw ? recorder_.raw_input(index, form == kHalves, /*lasts=*/true) : plain(index);
 }
 
 Contents Parameters::read(int index) {
-  const Tensor& tensor = Inputs(trace_).plain(index);
-  if constexpr (kChecked) trace_.audit().read(trace_, tensor);
-  if (tensor.constancy == Constancy::kVariable) {
-    const bool comparable = tensor.bytes() <= kMaxGuardBytes && tensor.type != kString;
-    trace_.guard(comparable ? Untraced::open(tensor.data) : nullptr, tensor.bytes());
-  }
-  return {Untraced::step(), tensor};
+  Tensor tensor = Inputs(recorder_).to_copy(index);
+  if constexpr (kChecked) Audit::check_parameter(recorder_, tensor);
+  if (tensor.constancy == Constancy::kVariable && !recorder_.is_eager)
+    tensor.data = const_cast<void*>(recorder_.guard(&tensor));
+  return {Privileged::step(), tensor};
 }
 
 std::span<const int64_t> Parameters::integers(int index) {
   const Contents contents = read(index);
-  const std::span<int64_t> values = trace_.arena().array<int64_t>(trace_.input(index).tensor.count());
+  const std::span<int64_t> values = recorder_.arena().array<int64_t>(recorder_.info(index).tensor.count());
   for (size_t i = 0; i < values.size(); ++i) values[i] = contents.integer(static_cast<int64_t>(i));
   return values;
 }
 
-int64_t Parameters::integer(int index) { return read_single(trace_, index).integer(0); }
+int64_t Parameters::integer(int index) { return read_single(recorder_, index).integer(0); }
 
-double Parameters::number(int index) { return read_single(trace_, index).number(0); }
+double Parameters::number(int index) { return read_single(recorder_, index).number(0); }
 
 std::span<const int64_t> Parameters::integers(const char* attribute, int index) {
-  if (Inputs(trace_).has(index)) return integers(index);
-  return model::Attributes(*trace_.operation.node).list<int64_t>(attribute);
+  if (Inputs(recorder_).has(index)) return integers(index);
+  return model::Attributes(*recorder_.operation.node).list<int64_t>(attribute);
 }
 
 const Tensor* Parameters::tensor_attribute(const char* name) const {
-  const model::Attribute* attribute = model::Attributes(*trace_.operation.node).find(name);
+  const model::Attribute* attribute = model::Attributes(*recorder_.operation.node).find(name);
   if (attribute == nullptr) return nullptr;
   if (attribute->tensor == nullptr) fail("attribute %s is not a tensor", name);
-  return &trace_.environment().lock_weights().attribute(*attribute);
+  return &recorder_.environment().lock_weights().attribute(*attribute);
 }
 
 Step Parameters::read_all() {
-  if constexpr (kChecked) trace_.audit().read(trace_, {});
-  trace_.guard(nullptr, 0);
-  return Untraced::step();
+  if constexpr (kChecked) Audit::check_parameter(recorder_, {});
+  if (recorder_.constancy == Constancy::kVariable && !recorder_.is_eager) recorder_.guard(nullptr);
+  recorder_.is_eager = true;
+  return Privileged::step();
 }
 
 }  // namespace opkiln

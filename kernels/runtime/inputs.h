@@ -17,7 +17,7 @@ class Inputs : Facet {
   bool are_constant(int first) const;
 
   // Its kind, type, shape and constancy, but no handle. That spares a weight its decoding.
-  const Tensor& outline(int index) const;
+  const Tensor& info(int index) const;
 
   // As it lies. The first may also be a sequence or an empty optional.
   const Tensor& value(int index) const;
@@ -34,22 +34,24 @@ class Inputs : Facet {
   enum Form { kStored, kHalves };
   bool has_halves(int index) const;
 
-  // As tensor() and plain(), for an input that only `derive` reads. A weight is let go after that, so the
-  // first trace that derives anything from it must derive all that any will. Other nodes with the same
-  // operator, attributes and weights share the results.
+  // As tensor() and plain(), for an input that only Memory::pack reads. A weight is let go after that, so
+  // what is packed of it must not depend on shapes. Other nodes with the same operator, attributes and
+  // weights share the results.
   const Tensor& to_pack(int index, Form form = kStored);
   const Tensor& to_pack(int index, ElementType type);
 
   // As plain(), for steps that read a few of its rows.
   const Tensor& table(int index, Form form = kStored);
 
-  // Whether the input is, in this run, the very memory that Outputs::make_over gave in the last. Null for
-  // never.
-  Source<bool> came_back(int index) const;
+  // As plain(), for an input that only Steps::describe_copies reads.
+  const Tensor& to_copy(int index);
+
+ private:
+  const Tensor& unread(int index, Layout layout);
 };
 
 // The contents of inputs that decide shapes or steps, such as axes and scales. When they change, the node is
-// traced again from its start, so read them before recording any step.
+// planned again from its start, so read them before recording any step.
 class Parameters : Facet {
  public:
   using Facet::Facet;
@@ -65,7 +67,7 @@ class Parameters : Facet {
   // Null if the attribute is absent.
   const Tensor* tensor_attribute(const char* name) const;
 
-  // For a kernel whose shapes depend on all its data. It and the nodes after it are traced in every run, so
+  // For a kernel whose shapes depend on all its data. It and the nodes after it are planned in every run, so
   // it is a step itself.
   [[nodiscard]] Step read_all();
 };

@@ -7,7 +7,7 @@
 
 namespace opkiln {
 
-// Names a piece of memory that a node keeps from trace to trace.
+// Names a piece of memory that a node keeps from plan to plan.
 struct KeptName {
   const void* kind = nullptr;  // An address that stands for a type.
   char key[16] = {};
@@ -15,9 +15,9 @@ struct KeptName {
   bool operator==(const KeptName& other) const { return std::memcmp(this, &other, sizeof other) == 0; }
 };
 
-// Tells apart what one node derives with the same code. It is a struct of integers, without padding.
+// Tells apart what one node packs with the same code. It is a struct of integers, without padding.
 template <class Key>
-concept DerivedKey = std::is_class_v<Key> &&
+concept PackingKey = std::is_class_v<Key> &&
                      sizeof(Key) <= sizeof KeptName::key&& std::has_unique_object_representations_v<Key>;
 
 // The memory of a node. All but the last four last for as long as its steps do.
@@ -29,7 +29,7 @@ class Memory : Facet {
 
   using Facet::Facet;
 
-  // What the kernel fills while tracing, and steps read. A table starts as zeros.
+  // What the kernel fills while planning, and steps read. A table starts as zeros.
   template <class T>
   T* table(int64_t count) {
     return arena().array<T>(count).data();
@@ -53,17 +53,21 @@ class Memory : Facet {
   }
   Handle<void> temporary(int64_t count, size_t element_size);
 
-  // Zeroed memory that `compute(Step, T*)` fills from inputs, such as packed weights, as rarely as `from`,
-  // the constancy of those inputs, allows. It is found again by the type of `compute`, the key and the size,
-  // also by other sessions of the model.
-  template <class T, Lasting Compute, DerivedKey Key = OnlyOne>
-  Source<T> derive(Constancy from, int64_t count, const Compute& compute, const Key& key = {}) {
+  // Zeroed memory that `compute(Step, T*)` fills from inputs: in each run, or once for the plan if `from`,
+  // the constancy of those inputs, allows.
+  template <class T, Lasting Compute>
+  Source<T> derive(Constancy from, int64_t count, const Compute& compute) {
+    return derive(from, count, sizeof(T), call<T, Compute>, &keep(compute)).template as<const T>();
+  }
+
+  // The same, but only once for all plans and sessions if the inputs are weights. It is found again by the
+  // type of `compute`, the key and the size, none of which may depend on the shapes of variables.
+  template <class T, Lasting Compute, PackingKey Key = OnlyOne>
+  Source<T> pack(Constancy from, int64_t count, const Compute& compute, const Key& key = {}) {
     KeptName name = {&kind_of<Compute>};
     std::memcpy(name.key, &key, sizeof key);
-    const auto call = [](const void* state, Step step, void* data) {
-      (*static_cast<const Compute*>(state))(step, static_cast<T*>(data));
-    };
-    return static_cast<const T*>(derive(from, name, count, sizeof(T), call, &keep(compute)));
+    return pack(from, name, count, sizeof(T), call<T, Compute>, &compute, sizeof compute)
+        .template as<const T>();
   }
 
   // What `build(Step, Arena&)` makes of the node's attributes, once for the whole session.
@@ -88,11 +92,19 @@ class Memory : Facet {
   template <class>
   static inline char kind_of;
 
+  template <class T, class Compute>
+  static void call(const void* state, Step step, void* data) {
+    (*static_cast<const Compute*>(state))(step, static_cast<T*>(data));
+  }
+
   const void* keep_bytes(const void* data, size_t bytes);
   const void* once(const KeptName& name, FunctionRef<const void*(Step, Arena&)> make);
   void* kept(const KeptName& name, size_t bytes, bool& is_new);
-  const void* derive(Constancy from, const KeptName& name, int64_t count, size_t element_size,
-                     Derivation compute, const void* state);
+  Handle<void> derive(Constancy from, int64_t count, size_t element_size, Derivation compute,
+                      const void* state);
+  Handle<void> pack(Constancy from, const KeptName& name, int64_t count, size_t element_size,
+                    Derivation compute, const void* state, size_t state_bytes);
+  void fill(Constancy from, Handle<void> data, size_t cleared, Derivation compute, const void* state);
 };
 
 }  // namespace opkiln

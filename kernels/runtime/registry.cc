@@ -5,8 +5,10 @@
 #include "base/word_list.h"
 #include "model/channel_blocks.h"
 #include "model/reader.h"
+#include "runtime/admission.h"
 #include "runtime/rewriter.h"
 
+#define OPKILN_APPLY(pass)
 #define OPKILN_ALLOW_TYPES(...)
 #define OPKILN_ALLOW_COMBINATION(...)
 #define OPKILN_ALLOW_FEATURES(...)
@@ -63,7 +65,9 @@ Kernel find_kernel(const model::Node& node) {
 #define OPKILN_READ(format)
 #define OPKILN_KEEP(kernel) offer_##kernel(search);
 #include "opkiln_selection.h"
-  return search.found;
+  const bool lacks_cast =
+      search.found.record == nullptr && equals(node.op, "Cast") && equals(node.domain, "ai.onnx");
+  return lacks_cast ? idle_cast_kernel() : search.found;
 }
 
 void rewrite([[maybe_unused]] Environment& environment, [[maybe_unused]] const model::Graph& graph,

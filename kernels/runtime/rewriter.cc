@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "base/untraced.h"
+#include "base/privileged.h"
 #include "runtime/registry.h"
 
 namespace opkiln {
@@ -26,14 +26,14 @@ const KernelRecord* unjudged_like(const KernelRecord& other, Arena& arena) {
 
 struct Link {
   const model::Graph* graph;  // Whose node makes the value. The rest are of that graph.
-  int maker, reader, readers;
+  int maker, last_reader;
   bool is_overridable;
 };
 
 struct Rewriter::Fate {
   bool is_taken;
   Operation* replacement;
-  std::span<const model::Node*> moved;  // Those that run here, after the replacement if there is one.
+  std::span<const model::Node*> originals;  // That it may fall back to.
 };
 
 Rewriter::Rewriter(Environment& environment, const model::Graph& graph)
@@ -44,23 +44,15 @@ Rewriter::Rewriter(Environment& environment, const model::Graph& graph)
     environment.links = environment.arena.array<Link>(environment.slots.size()).data();
     for (const model::ValueId id : environment.model->graph.overridable) link(id).is_overridable = true;
   }
-  const auto read = [&](std::span<const model::ValueId> values, int reader) {
-    for (const model::ValueId value : values) {
-      link(value).reader = reader;
-      ++link(value).readers;
-    }
-  };
   for (int index = 0; index < std::ssize(graph.nodes); ++index) {
     const model::Node& node = graph.nodes[index];
-    read(node.inputs, index);
-    for (const model::Attribute& attribute : node.attributes) {
-      if (attribute.graph != nullptr) read(attribute.graph->captures, -1);
+    for (const model::ValueId value : node.inputs) {
+      if (link(value).graph == &graph) link(value).last_reader = index;
     }
     for (const model::ValueId value : node.outputs) {
-      if (value != model::kAbsent) link(value) = {&graph, index, -1, 0, false};
+      if (value != model::kAbsent) link(value) = {&graph, index, -1, false};
     }
   }
-  read(graph.outputs, -1);
 }
 
 void Rewriter::apply(std::span<const Pattern> patterns, Environment& environment, const model::Graph& graph,
@@ -77,13 +69,20 @@ void Rewriter::apply(std::span<const Pattern> patterns, Environment& environment
     const Fate& fate = rewriter.fates_[index];
     if (!fate.is_taken) result.push(environment.arena, operations[index]);
     if (fate.replacement != nullptr) result.push(environment.arena, *fate.replacement);
-    for (const model::Node* node : fate.moved)
+    for (const model::Node* node : fate.originals)
       result.push(environment.arena, operations[node - graph.nodes.data()]);
   }
   operations = result;
 }
 
 Link& Rewriter::link(model::ValueId value) const { return environment_.links[value]; }
+
+int& Rewriter::readers(model::ValueId value) const { return environment_.slots[value].readers; }
+
+void Rewriter::remove(const model::Node& node) {
+  fates_[&node - graph_.nodes.data()].is_taken = true;
+  for (const model::ValueId input : node.inputs) --readers(input);
+}
 
 const model::Node* Rewriter::node_at(int index) const {
   return index >= 0 && !fates_[index].is_taken ? &graph_.nodes[index] : nullptr;
@@ -94,7 +93,7 @@ const model::Node* Rewriter::maker(model::ValueId value) const {
 }
 
 const model::Node* Rewriter::only_reader(model::ValueId value) const {
-  return link(value).graph == &graph_ && link(value).readers == 1 ? node_at(link(value).reader) : nullptr;
+  return link(value).graph == &graph_ && readers(value) == 1 ? node_at(link(value).last_reader) : nullptr;
 }
 
 ElementType Rewriter::type(model::ValueId value) const {
@@ -108,16 +107,14 @@ const Tensor* Rewriter::weight(model::ValueId value) const {
   return is_fixed ? &environment_.slots[value].tensor : nullptr;
 }
 
-Contents Rewriter::contents(const Tensor& weight) const { return {Untraced::step(), weight}; }
+Contents Rewriter::contents(const Tensor& weight) const { return {Privileged::step(), weight}; }
 
 bool Rewriter::has_halves(model::ValueId value) const {
   return weight(value) != nullptr && environment_.slots[value].has_halves();
 }
 
-void Rewriter::bypass(model::ValueId value) {
-  const model::Node& node = *maker(value);
-  for (const model::ValueId input : node.inputs) ++link(input).readers;
-  if (--link(value).readers == 0) fates_[link(value).maker].is_taken = true;
+void Rewriter::remove_if_unread(model::ValueId value) {
+  if (const model::Node* node = maker(value); node != nullptr && readers(value) == 0) remove(*node);
 }
 
 bool Rewriter::replace(std::span<const model::Node*> nodes, const Replacement& replacement) {
@@ -126,19 +123,22 @@ bool Rewriter::replace(std::span<const model::Node*> nodes, const Replacement& r
   }
   const model::Node& last = *nodes.back();
   for (const model::Node* node : nodes.first(nodes.size() - 1)) {
-    int readers = link(node->outputs[0]).readers;
+    int others = readers(node->outputs[0]);
     for (const model::Node* other : nodes) {
-      for (const model::ValueId input : other->inputs) readers -= input == node->outputs[0] ? 1 : 0;
+      for (const model::ValueId input : other->inputs) others -= input == node->outputs[0] ? 1 : 0;
     }
-    for (const model::ValueId input : replacement.inputs) readers += input == node->outputs[0] ? 1 : 0;
-    if (readers != 0) return false;
+    for (const model::ValueId input : replacement.inputs) others += input == node->outputs[0] ? 1 : 0;
+    if (others != 0) return false;
   }
 
   Arena& arena = environment_.arena;
-  for (const model::Node* node : nodes) fates_[node - graph_.nodes.data()].is_taken = true;
+  for (const model::Node* node : nodes) {
+    fates_[node - graph_.nodes.data()].is_taken = true;
+    if (!replacement.may_fall_back) remove(*node);
+  }
+  for (const model::ValueId input : replacement.inputs) ++readers(input);
   Fate& fate = fates_[&last - graph_.nodes.data()];
-  if (replacement.kernel == nullptr || replacement.may_decline) fate.moved = arena.copy(nodes);
-  if (replacement.kernel == nullptr) return true;
+  if (replacement.may_fall_back) fate.originals = arena.copy(nodes);
   model::Node& node =
       arena.make(replacement.like != nullptr ? *replacement.like
                                              : model::Node{.name = last.name, .domain = last.domain});
@@ -153,8 +153,7 @@ bool Rewriter::replace(std::span<const model::Node*> nodes, const Replacement& r
                 .inputs = node.inputs,
                 .outputs = node.outputs,
                 .detail = replacement.detail,
-                .gated = static_cast<int>(fate.moved.size()),
-                .absorbed_at = -1});
+                .skip_count = static_cast<int>(fate.originals.size())});
   return true;
 }
 

@@ -28,23 +28,21 @@ class Rewriter {
   struct Replacement {
     const char* name;  // Stands for the operator in profiles and messages.
     std::span<const model::ValueId> inputs;
-    void (*kernel)(
-        Context&);            // Makes the last node's output. Without one, the nodes are only moved together.
-    const void* detail;       // From keep(), for Neighbours::detail.
-    bool may_decline;         // If the kernel then returns without an output, the nodes run instead.
-    const model::Node* like;  // Whose attributes and opset the kernel sees, if any.
+    void (*kernel)(Context&);  // Makes the last node's output.
+    void* detail;              // From keep(), for OwnNode::detail.
+    bool may_fall_back;        // If the kernel then returns without an output, the nodes run instead.
+    const model::Node* like;   // Whose attributes and opset the kernel sees, if any.
     Effect (*effect)(Context&, int fed_input);  // On floats.
   };
 
   // Does nothing, and returns false, if another node reads what these pass between them.
   bool replace(std::span<const model::Node*> nodes, const Replacement& replacement);
 
-  // One reader of a value now reads the inputs of the node that makes it instead. That goes with its last
-  // reader.
-  void bypass(model::ValueId value);
+  // Drops the node that makes a value, if replacements have left that without a reader.
+  void remove_if_unread(model::ValueId value);
 
   template <class T>
-  const void* keep(const T& detail) {
+  void* keep(const T& detail) {
     return &environment_.arena.make(detail);
   }
 
@@ -54,6 +52,8 @@ class Rewriter {
   Rewriter(Environment& environment, const model::Graph& graph);
   const model::Node* node_at(int index) const;
   Link& link(model::ValueId value) const;
+  int& readers(model::ValueId value) const;
+  void remove(const model::Node& node);
 
   Environment& environment_;
   const model::Graph& graph_;

@@ -1,16 +1,33 @@
 #include "runtime/steps.h"
 
-#include "runtime/node_trace.h"
+#include <utility>
+
+#include "runtime/recorder.h"
 
 namespace opkiln {
 
-int Steps::threads() const { return trace_.environment().pool.threads(); }
+int Steps::threads() const { return recorder_.environment().pool.threads(); }
 
-const void* Steps::keep(const void* data, size_t bytes) { return trace_.keep(data, bytes); }
+const void* Steps::keep(const void* data, size_t bytes) { return recorder_.keep(data, bytes); }
 
 void Steps::record(Constancy from, void (*function)(const void*, Step), const void* state) {
-  if constexpr (kChecked) trace_.has_steps = true;
-  trace_.record(from, function, state);
+  if constexpr (kChecked) Audit::check_step(recorder_);
+  recorder_.record(from, function, state);
+}
+
+void Steps::record(Description& description) { recorder_.describe(description); }
+
+void Steps::describe_copies(std::span<Copy> parts) { recorder_.describe_copies(parts); }
+
+void Steps::describe_copy(const View& to, const View& from) {
+  describe_copies({&recorder_.arena().make(Copy{to, from}), 1});
+}
+
+// Only the model's own graph ever changes its inputs.
+void Steps::on_failure(void (*function)(const void*, Step), const void* state) {
+  if (!recorder_.program.gives_results() || recorder_.constancy != Constancy::kVariable) return;
+  run([undo = &recorder_.arena().make(Instruction{function, state}),
+       chain = &recorder_.environment().undo](Step) { undo->next = std::exchange(*chain, undo); });
 }
 
 void Steps::record_parallel(int64_t count, int64_t cost, Step::Body body) {
@@ -30,6 +47,6 @@ void Steps::sweep(const Sweep& sweep, int cost) {
 
 void Steps::copy(const View& to, const View& from) { sweep(Sweep::copy(to, from)); }
 
-void Steps::clear(const View& to) { fill(to, trace_.arena().allocate(1, to.element_size)); }
+void Steps::clear(const View& to) { fill(to, recorder_.arena().allocate(1, to.element_size)); }
 
 }  // namespace opkiln

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "base/failure.h"
-#include "base/untraced.h"
 #include "simd/copy.h"
 
 namespace opkiln {
@@ -26,7 +25,7 @@ Sweep::Sweep(const Shape& shape, std::span<const View> operands, PlaneFunction f
   plane_.parameters = parameters;
   for (size_t i = 0; i < operands.size(); ++i) {
     require(shape.rank() > 0 || operands[i].shape.rank() == 0, "only a scalar broadcasts to a scalar");
-    plane_.operands[i].data = Untraced::open(operands[i].data);
+    data_[i] = operands[i].data;
   }
   // The loops follow the memory order of the result, or in a reduction that of the input.
   const int leader = operands[0].shape == shape ? 0 : 1;
@@ -89,11 +88,11 @@ void Sweep::merge() {
   outermost_ = last;
 }
 
-void Sweep::run(Step /*step*/, int64_t first, int64_t last) const {
+void Sweep::run(Step step, int64_t first, int64_t last) const {
   if (elements_ == 0) return;
-  if (outermost_ < 2 && last - first == extent()) return function_(plane_);
   Plane plane = plane_;
-  for (int i = 0; i < kMaxOperands; ++i) plane.operands[i].data += first * axes_[outermost_].steps[i];
+  for (int i = 0; i < kMaxOperands; ++i)
+    plane.operands[i].data = step.open(data_[i] + first * axes_[outermost_].steps[i]);
   if (outermost_ == 0) plane.columns = last - first;
   if (outermost_ == 1) plane.rows = last - first;
   descend(outermost_, plane, last - first);

@@ -35,7 +35,8 @@ class Sweep {
   void merge();
   void descend(int axis, Plane plane, int64_t size) const;
 
-  Plane plane_{};
+  Plane plane_{};  // Without its addresses.
+  Handle<char> data_[kMaxOperands];
   PlaneFunction function_;
   int64_t elements_;
   int outermost_ = -1;

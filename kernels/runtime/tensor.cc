@@ -1,7 +1,7 @@
 #include "runtime/tensor.h"
 
 #include "base/failure.h"
-#include "base/untraced.h"
+#include "base/privileged.h"
 #include "runtime/sweep.h"
 
 namespace opkiln {
@@ -34,7 +34,7 @@ View View::permuted(const Shape& order) const {
   return result;
 }
 
-[[gnu::noinline]] bool View::lies(Layout layout) const {
+bool View::lies(Layout layout) const {
   const View dense = view_of(data, element_size, shape, layout);
   for (int axis = 0; axis < shape.rank(); ++axis) {
     if (shape[axis] > 1 && strides[axis] != dense.strides[axis]) return false;
@@ -57,7 +57,7 @@ View View::broadcast_to(const Shape& target) const {
 }
 
 View view_of(Source<void> data, int element_size, const Shape& shape, Layout layout) {
-  View view = {static_cast<char*>(const_cast<void*>(Untraced::open(data))), element_size, shape, shape};
+  View view = {Privileged::writable(data), element_size, shape, shape};
   const bool channels_last = layout == Layout::kChannelsLast && shape.rank() > 2;
   int64_t stride = channels_last ? element_size * shape[1] : element_size;
   for (int axis = shape.rank() - 1; axis >= 0; --axis) {
@@ -73,7 +73,7 @@ View view_of(Source<void> data, int element_size, const Shape& shape, Layout lay
 
 // The items are shapes and handles, not contents.
 std::span<Tensor> Tensor::items() const {
-  return {Untraced::open(as<Tensor>()), static_cast<size_t>(shape[0])};
+  return {Privileged::open(as<Tensor>()), static_cast<size_t>(shape[0])};
 }
 
 size_t Tensor::bytes() const {
@@ -83,15 +83,10 @@ size_t Tensor::bytes() const {
   return bytes;
 }
 
-View Tensor::view() const {
-  if (!is_spaced()) return view_of(data, stored_size(type), shape, layout);
-  Shape whole = shape;
-  whole[1] += room;
-  return view_of(data, stored_size(type), whole, layout).slice(1, 0, shape[1]);
-}
+View Tensor::view() const { return view_of(data, stored_size(type), shape, layout); }
 
 bool Tensor::lies(Layout order) const {
-  return !is_spaced() && (layout == order || rank() < 3 || shape[1] == 1 || shape.count(2, rank()) == 1);
+  return layout == order || rank() < 3 || shape[1] == 1 || shape.count(2, rank()) == 1;
 }
 
 int64_t Contents::integer(int64_t index) const {

@@ -17,15 +17,15 @@ enum class Layout : uint8_t {
 // For how long a value stays the same, from shortest to longest.
 enum class Constancy : uint8_t {
   kVariable,
-  kPerTrace,  // While the shapes of the model's inputs do.
-  kWeight,    // For ever.
+  kPerPlan,  // While the shapes of the model's inputs do.
+  kWeight,   // For ever.
 };
 
 constexpr Constancy shorter(Constancy a, Constancy b) { return a < b ? a : b; }
 constexpr Constancy longer(Constancy a, Constancy b) { return a < b ? b : a; }
 
 // For what is computed from a value with the help of shapes.
-constexpr Constancy within_trace(Constancy constancy) { return shorter(constancy, Constancy::kPerTrace); }
+constexpr Constancy within_plan(Constancy constancy) { return shorter(constancy, Constancy::kPerPlan); }
 
 // Elements seen through strides, which are in bytes and may be zero or negative.
 struct View {
@@ -39,6 +39,8 @@ struct View {
   void narrow(int axis, int64_t start, int64_t count, int64_t step = 1);
   View permuted(const Shape& order) const;
 
+  bool operator==(const View&) const = default;
+
   // Whether the elements are dense, in that order.
   bool lies(Layout layout) const;
 
@@ -49,8 +51,6 @@ struct View {
 
 View view_of(Source<void> data, int element_size, const Shape& shape, Layout layout = Layout::kPlain);
 
-struct Block;
-
 // A value of the graph. It does not own its elements, and shows them only to a Step. An optional that holds
 // something is that thing. A map has two items of shape [n]: its keys and its values.
 struct Tensor {
@@ -60,11 +60,8 @@ struct Tensor {
   ElementType type = kUndefined;
   Layout layout = Layout::kPlain;
   Constancy constancy = Constancy::kVariable;
-  // Places after a sequence's items, of which one that is unset may be taken, to append. Or those after the
-  // channels of each pixel.
-  int32_t room = 0;
+  int32_t spare = 0;       // Places after a sequence's items, of which an unset one may be taken, to append.
   Handle<void> data = {};  // Stored<type> elements, or the items, which are plain Tensors.
-  Block* block = nullptr;  // Where `data` is, if later nodes will reuse that memory.
   Shape shape;             // Of a sequence or a map: the number of items.
 
   template <class T>
@@ -75,9 +72,6 @@ struct Tensor {
     return built_with(Extra::kContainers) && (kind == Kind::kSequence || kind == Kind::kMap);
   }
   bool has_strings() const { return built_with(Extra::kStrings) && type == kString; }
-
-  // Whether it is some of the channels of a channels-last image, in place. Only kernels that say so get one.
-  bool is_spaced() const { return built_with(Extra::kFastPaths) && kind == Kind::kTensor && room != 0; }
 
   // Whether `data` is all that there is to it.
   bool is_flat() const {

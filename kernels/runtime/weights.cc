@@ -5,7 +5,7 @@
 #include "base/extras.h"
 #include "base/failure.h"
 #include "base/poison.h"
-#include "base/untraced.h"
+#include "base/privileged.h"
 #include "runtime/registry.h"
 #include "types/raw.h"
 
@@ -33,6 +33,7 @@ void Weights::finish_loading() { stays_ ? files_.evict() : files_.close(); }
 void Weights::adopt(const model::Model& model) {
   model_ = &model;
   values_ = arena.array<Weight*>(model.values.size());
+  finished_ = arena.array<uint32_t>(model.values.size());
   types = arena.array<ElementType>(model.values.size());
 }
 
@@ -42,9 +43,10 @@ bool Weights::decode_attributes(const model::Graph& graph) {
   for (const model::Node& node : graph.nodes) {
     for (const model::Attribute& attribute : node.attributes) {
       if (attribute.tensor != nullptr)
-        derived(reinterpret_cast<uintptr_t>(&attribute), {}, 0).data =
+        packed(reinterpret_cast<uintptr_t>(&attribute), {}, 0).data =
             &decode(*attribute.tensor, false).tensor;
-      if (!built_with(Extra::kSubgraphs) || attribute.graph == nullptr) continue;
+      if (attribute.graph == nullptr) continue;
+      require_extra<Extra::kSubgraphs>();
       decode_attributes(*attribute.graph);
       nests = true;
     }
@@ -53,7 +55,7 @@ bool Weights::decode_attributes(const model::Graph& graph) {
 }
 
 const Tensor& Weights::attribute(const model::Attribute& attribute) {
-  return *static_cast<const Tensor*>(derived(reinterpret_cast<uintptr_t>(&attribute), {}, 0).data);
+  return *static_cast<const Tensor*>(packed(reinterpret_cast<uintptr_t>(&attribute), {}, 0).data);
 }
 
 Weight& Weights::decode(const model::Tensor& stored, bool may_wait) {
@@ -87,10 +89,10 @@ void Weights::decode(const model::Tensor& stored, bool may_wait, Weight& weight,
   weight.is_large = may_wait && tensor.bytes() >= Weight::kLeastLargeBytes;
   if (!weight.is_large) {
     tensor.data = arena.allocate_uninitialized(tensor.bytes(), 1);
-    return widen(stored.type, raw.data(), count, Untraced::open(tensor.data));
+    return widen(stored.type, raw.data(), count, Privileged::open(tensor.data));
   }
-  if (built_with(Extra::kFastPaths) && (weight.source = equal_to(stored, raw)) != nullptr) return;
-  weight.has_halves = built_with(Extra::kNarrowTypes) && stored.type == kFloat16;
+  if ((weight.source = equal_to(stored, raw)) != nullptr) return;
+  weight.has_halves = stored.type == kFloat16;
   weight.raw = raw;
   if (!stays_ || !files_.holds(raw)) {
     weight.raw_memory = &arena.child();
@@ -98,7 +100,7 @@ void Weights::decode(const model::Tensor& stored, bool may_wait, Weight& weight,
     convert(raw, kUint8, raw.size(), copy);
     weight.raw = {copy, raw.size()};
   }
-  if (built_with(Extra::kFastPaths) && has_branches_) comparable_.push(arena, &weight);
+  if (has_branches_) comparable_.push(arena, &weight);
 }
 
 // Exporters write a weight once for each branch of an If.
@@ -127,7 +129,7 @@ void Weights::convert(model::Bytes raw, ElementType type, size_t count, void* to
 
 const void* Weights::elements(Weight& weight, bool unaligned) {
   Tensor& tensor = weight.tensor;
-  if (tensor.data != nullptr || weight.raw.empty()) return Untraced::open(tensor.data);
+  if (tensor.data != nullptr || weight.raw.empty()) return Privileged::open(tensor.data);
   unaligned |= reinterpret_cast<uintptr_t>(weight.raw.data()) % stored_size(tensor.type) == 0;
   if (unaligned && is_stored_raw(tensor.type)) return weight.raw.data();
   if (weight.memory == nullptr) weight.memory = &arena.child();
@@ -137,22 +139,17 @@ const void* Weights::elements(Weight& weight, bool unaligned) {
   return data;
 }
 
-bool Weights::has_finished(const Weight& weight, Weight::Reader reader) {
-  bool found = false;
-  for (const Weight::Reader other : weight.finished)
-    found |= other.output == reader.output && other.input == reader.input;
-  return found;
-}
-
 void Weights::finish(Weight& weight, Weight::Reader reader) {
-  if (!has_finished(weight, reader)) weight.finished.push(arena, reader);
+  uint32_t& inputs = finished_[reader.output];
+  if ((inputs >> reader.input & 1) == 0) ++weight.finished;
+  inputs |= 1U << reader.input;
   files_.evict(weight.raw);
   let_go(weight);
 }
 
 // Where a run may override an initializer, any node may have to pack its weights anew.
 void Weights::let_go(Weight& weight) {
-  const bool is_spent = std::ssize(weight.finished.span()) == weight.readers && !may_be_overridden();
+  const bool is_spent = weight.finished == weight.readers && !may_be_overridden();
   if (weight.is_kept || weight.viewers > 0 || (!is_spent && weight.raw.empty())) return;
   if (weight.memory != nullptr) weight.memory->release();
   weight.tensor.data = nullptr;
@@ -167,22 +164,23 @@ void Weights::let_go(Weight& weight) {
   }
 }
 
-Weights::Derived& Weights::derived(uint64_t signature, const KeptName& name, size_t bytes) {
-  Derived*& first = buckets_[signature * 0x9e3779b97f4a7c15 >> 58];
-  static_assert(kBuckets == 64);
-  for (Derived* each = first; each != nullptr; each = each->next) {
-    if (each->signature != signature || each->bytes != bytes || each->name != name) continue;
-    if (!each->is_ready && bytes != 0) std::memset(each->data, 0, bytes);
-    return *each;
+Weights::Packed& Weights::packed(uint64_t signature, const KeptName& name, size_t bytes) {
+  const auto text_of = [](const Packed::Key& key) {
+    return std::string_view(reinterpret_cast<const char*>(&key), 2 * sizeof(uint64_t) + sizeof(KeptName));
+  };
+  const Packed::Key key = {signature, bytes, name};
+  if (const uint32_t position = positions_.find(0, text_of(key))) {
+    Packed& found = *packed_[position - 1];
+    if (!found.is_ready && bytes != 0) std::memset(found.data, 0, bytes);
+    return found;
   }
-  Derived& added = arena.make(Derived{signature, name, bytes, nullptr, false, first});
-  added.data = allocate_derived(bytes);
-  return *(first = &added);
+  Packed& added = *packed_.push(arena, &arena.make(Packed{key, allocate_packed(bytes)}));
+  positions_.at(0, text_of(added.key)) = static_cast<uint32_t>(packed_.size());
+  return added;
 }
 
-void* Weights::allocate_derived(size_t bytes) {
-  if (!built_with(Extra::kFastPaths) || !kHasRoom || bytes < Weight::kLeastLargeBytes)
-    return arena.allocate(bytes, 1);
+void* Weights::allocate_packed(size_t bytes) {
+  if (!kHasRoom || bytes < Weight::kLeastLargeBytes) return arena.allocate(bytes, 1);
   if (shelf_ == nullptr || bytes > shelf_->size() - shelved_) {
     constexpr size_t kShelfBytes = 256 << 20;
     if (shelf_ == nullptr || shelved_ != 0) shelf_ = &arena.reservation();

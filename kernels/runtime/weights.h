@@ -5,6 +5,7 @@
 #pragma once
 
 #include "model/model.h"
+#include "model/name_table.h"
 #include "os/os.h"
 #include "runtime/memory.h"
 #include "runtime/model_files.h"
@@ -23,6 +24,8 @@ struct Weight {
     int input;
   };
 
+  bool is_gone() const { return raw.empty() && tensor.data == nullptr; }
+
   Tensor tensor;     // A large one has data only while it is decoded.
   model::Bytes raw;  // Of a large initializer, at any alignment, until it is let go.
   Arena *raw_memory, *memory;
@@ -30,8 +33,8 @@ struct Weight {
   bool is_large, has_halves;
   bool is_kept;  // Steps read it.
   int viewers;
-  int readers;  // In the whole model.
-  List<Reader> finished;
+  int readers;   // In the whole model.
+  int finished;  // Of those.
 };
 
 // Once it is loaded, all but the const functions need the mutex.
@@ -44,14 +47,14 @@ class Weights {
     const char* folder = nullptr;  // Of the external weights of a model in memory.
   };
 
-  // What `derive` makes, or a decoded attribute.
-  struct Derived {
-    uint64_t signature;
-    KeptName name;
-    size_t bytes;
+  // A form that Memory::pack has made, or a decoded attribute.
+  struct Packed {
+    struct Key {
+      uint64_t signature, bytes;
+      KeptName name;
+    } key;
     void* data;
     bool is_ready;
-    Derived* next;
   };
 
   Weights() = default;
@@ -74,12 +77,11 @@ class Weights {
   // The stored elements, which lie at any alignment if `unaligned` allows. Null once it has been let go.
   const void* elements(Weight& weight, bool unaligned);
 
-  // Whether a reader needs a weight no more, and how it says so.
-  static bool has_finished(const Weight& weight, Weight::Reader reader);
+  // A reader needs a weight no more.
   void finish(Weight& weight, Weight::Reader reader);
 
   // Adds one if there is none. Until it is ready its data are zeros.
-  Derived& derived(uint64_t signature, const KeptName& name, size_t bytes);
+  Packed& packed(uint64_t signature, const KeptName& name, size_t bytes);
 
   void evict() const { files_.evict(); }
 
@@ -90,24 +92,24 @@ class Weights {
   std::span<ElementType> types;  // By value, as the first session has foreseen them.
 
  private:
-  static constexpr size_t kBuckets = 64;
-
   Weight& decode(const model::Tensor& stored, bool may_wait);
   void decode(const model::Tensor& stored, bool may_wait, Weight& weight, Arena& scratch);
   bool decode_attributes(const model::Graph& graph);
   Weight* equal_to(const model::Tensor& stored, model::Bytes raw) const;
   void convert(model::Bytes raw, ElementType type, size_t count, void* to) const;
   void let_go(Weight& weight);
-  void* allocate_derived(size_t bytes);
+  void* allocate_packed(size_t bytes);
 
   ModelFiles files_{arena};
   const model::Model* model_ = nullptr;
   std::span<Weight*> values_;
   List<Weight*> comparable_;
   bool stays_ = false, has_branches_ = false;
-  Derived* buckets_[kBuckets] = {};
+  std::span<uint32_t> finished_;  // By a reader's output, a bit for each of its inputs.
+  List<Packed*> packed_;
+  model::NameTable positions_{arena};  // In that list, from 1.
 
-  // Large derived things lie one after the other, in the order in which a run reads them.
+  // Large packed forms lie one after the other, in the order in which a run reads them.
   Reservation* shelf_ = nullptr;
   size_t shelved_ = 0;
 };

@@ -124,8 +124,9 @@ struct Declaration {
   Verdict::Classifier classify = nullptr;
   // Those that the kernel will require for a node. Only the server asks.
   ExtraSet (*extras)(const Verdict&) = nullptr;
-  bool takes_spaced = false;  // It reads its inputs through their views, or laid out; see Tensor::is_spaced.
-  bool random = false;        // Equal inputs give different outputs, so it is never folded.
+  // The passes that would pay for it. Likewise.
+  FeatureSet (*hints)(const Verdict&) = nullptr;
+  bool random = false;  // Equal inputs give different outputs, so it is never folded.
 
   // Writes the text that a Verdict takes, unless `text` is null, and returns its length.
   constexpr int write_text(char* text) const {

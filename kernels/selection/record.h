@@ -27,7 +27,7 @@ struct KernelRecord {
   uint8_t op_length, domain;  // The second is a position in kDomains.
   uint8_t first_version, last_version;
   std::array<Argument, kMaxTypeArguments> arguments;
-  bool takes_spaced, random;
+  bool random;
 
   std::span<const Combination> combinations() const {
     return {reinterpret_cast<const Combination*>(this + 1), combination_count};
@@ -78,7 +78,6 @@ constexpr auto make_record(const Declaration& kernel, Rules rules) {
   head.features = enabled_features(kernel, rules);
   head.first_version = kernel.since;
   head.last_version = last_version(kernel);
-  head.takes_spaced = kernel.takes_spaced;
   head.random = kernel.random;
   head.domain = &domain_of(kernel.id) - kDomains;
   head.op_length = op_of(kernel).size();

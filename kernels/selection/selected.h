@@ -15,6 +15,7 @@ constexpr Rule kRules[] = {
     {},
 #define OPKILN_READ(format)
 #define OPKILN_REWRITE(pattern)
+#define OPKILN_APPLY(pass)
 #define OPKILN_KEEP(kernel) {.kind = Rule::Kind::kKeep, .id = #kernel},
 #define OPKILN_ALLOW_TYPES(kernel, position, set) \
   {.kind = Rule::Kind::kAllowTypes, .id = #kernel, .argument = (position), .types = TypeSet(set)},

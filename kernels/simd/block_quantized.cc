@@ -13,7 +13,7 @@ constexpr int kWidth = kVectors * kLanes;
 constexpr int kWordsAhead = 1024;
 
 HWY_INLINE const float* first_block(const BlockQuantized& b, int64_t panel) {
-  return reinterpret_cast<const float*>(opened(b.panels)) + panel * b.blocks * b.block_rows() * kWidth;
+  return reinterpret_cast<const float*>(b.panels) + panel * b.blocks * b.block_rows() * kWidth;
 }
 
 HWY_INLINE FloatVector zero_points(const BlockQuantized& b, const float* block, int vector) {
@@ -169,8 +169,8 @@ void multiply_rounded_rows(const char* rounded, int64_t row, int count, const Bl
   int64_t column = panel * kWidth;
   for (int v = 0; v < kVectors && column < columns; ++v, column += kLanes) {
     if (v % kUsed == 0) tile(rounded + row * rounded_row_bytes(b), count, b, panel, v, sums[0]);
-    finish_strip(epilogue, sums[v % kUsed], false, row, count, column,
-                 static_cast<int>(HWY_MIN(columns - column, kLanes)));
+    finish_column(epilogue, sums[v % kUsed], false, row, count, column,
+                  static_cast<int>(HWY_MIN(columns - column, kLanes)));
   }
 }
 

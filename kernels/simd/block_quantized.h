@@ -15,7 +15,7 @@ namespace opkiln::simd {
 int block_panel_width();
 
 struct BlockQuantized {
-  Source<uint32_t> panels;
+  const uint32_t* panels;
   int64_t blocks;      // In a panel.
   int64_t block_size;  // A multiple of the weights in a word.
   int bits;

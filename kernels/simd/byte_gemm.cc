@@ -80,7 +80,7 @@ struct ByteSums : IntegerSums {
 
   static HWY_INLINE Vector start(const Product& product, const char* trailer) {
     if (product.a_zero_point == nullptr) return Zero(Ints());
-    return Mul(Set(Ints(), *opened(product.a_zero_point)), load_words(trailer + 4 * kPanelWidth));
+    return Mul(Set(Ints(), *product.a_zero_point), load_words(trailer + 4 * kPanelWidth));
   }
 
   HWY_NOINLINE static void finish(const Product& product, const IntegerTile& tile) {
@@ -254,9 +254,8 @@ struct Vnni : Quads {
 
 struct BesideOutliers : Quads {
   static void finish(const Product& product, const IntegerTile& tile) {
-    const int32_t* firsts = opened(product.outliers) + tile.column / kLanes;
-    const auto* all =
-        reinterpret_cast<const Outlier*>(opened(product.outliers) + vector_count(product.columns) + 1);
+    const int32_t* firsts = product.outliers + tile.column / kLanes;
+    const auto* all = reinterpret_cast<const Outlier*>(product.outliers + vector_count(product.columns) + 1);
     for (int v = 0; v < tile.vectors && tile.column + v * kLanes < product.columns; ++v) {
       for (const Outlier outlier : std::span(all + firsts[v], all + firsts[v + 1])) {
         int32_t* sums = reinterpret_cast<int32_t*>(tile.sums + v * tile.height) + outlier.lane;

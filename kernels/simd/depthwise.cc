@@ -11,7 +11,7 @@ namespace {
 constexpr int kTilePixels = 4;
 
 // It divides the widths that image classifiers have, from 112 down to 7.
-constexpr int kStripPixels = 7;
+constexpr int kRunPixels = 7;
 
 // The taps that are inside the input for some neighbouring pixels.
 struct Patch {
@@ -25,8 +25,8 @@ template <bool kIsHot = true, int kPixels>
 HWY_INLINE void finish_pixels(const Depthwise& job, const FloatVector (&sums)[kPixels], int64_t pixel,
                               int64_t channel) {
   const int channels = static_cast<int>(HWY_MIN(job.channels, kLanes));
-  if constexpr (kIsHot) return finish_any_strip(job.epilogue, sums, pixel, kPixels, channel, channels);
-  finish_strip(job.epilogue, sums, false, pixel, kPixels, channel, channels);
+  if constexpr (kIsHot) return finish_any_column(job.epilogue, sums, pixel, kPixels, channel, channels);
+  finish_column(job.epilogue, sums, false, pixel, kPixels, channel, channels);
 }
 
 // The last vector of channels overlaps the one before it rather than run over.
@@ -70,16 +70,16 @@ HWY_NOINLINE void convolve_pixels(const Depthwise& job, const Patch& patch) {
 // A kernel three wide reads each input for up to three neighbours, which here share one load. Only the
 // strip's first and last input columns may be padding; `patch.input` is at its second.
 template <int kStride>
-HWY_NOINLINE void convolve_strip(const Depthwise& job, const Patch& patch, bool has_first, bool has_last) {
-  constexpr int kInputs = (kStripPixels - 1) * kStride + 3;
+HWY_NOINLINE void convolve_run(const Depthwise& job, const Patch& patch, bool has_first, bool has_last) {
+  constexpr int kInputs = (kRunPixels - 1) * kStride + 3;
   const Floats d;
   const int64_t stride = job.pixel_stride;
   const int64_t row_step = job.height.dilation * job.width.input * stride;
   for (int64_t first = 0; first < job.channels; first += kLanes) {
     const int64_t channel = HWY_MIN(first, stride - kLanes);
-    FloatVector sums[kStripPixels];
+    FloatVector sums[kRunPixels];
     OPKILN_UNROLL
-    for (int p = 0; p < kStripPixels; ++p) sums[p] = Zero(d);
+    for (int p = 0; p < kRunPixels; ++p) sums[p] = Zero(d);
     for (int64_t row = 0; row < patch.rows; ++row) {
       const float* weights = patch.weights + 3 * row * stride + channel;
       const FloatVector taps[] = {LoadU(d, weights), LoadU(d, weights + stride),
@@ -93,18 +93,17 @@ HWY_NOINLINE void convolve_strip(const Depthwise& job, const Patch& patch, bool 
         OPKILN_UNROLL
         for (int tap = 0; tap < 3; ++tap) {
           const int p = (i - tap) / kStride;
-          if (i >= tap && (i - tap) % kStride == 0 && p < kStripPixels)
-            sums[p] = MulAdd(x, taps[tap], sums[p]);
+          if (i >= tap && (i - tap) % kStride == 0 && p < kRunPixels) sums[p] = MulAdd(x, taps[tap], sums[p]);
         }
       }
-      if (has_last) sums[kStripPixels - 1] = MulAdd(LoadU(d, input), taps[2], sums[kStripPixels - 1]);
+      if (has_last) sums[kRunPixels - 1] = MulAdd(LoadU(d, input), taps[2], sums[kRunPixels - 1]);
     }
     finish_pixels(job, sums, patch.pixel, channel);
   }
 }
 
-bool fits_strips(const WindowAxis& width) {
-  return width.kernel == 3 && width.dilation == 1 && width.stride <= 2 && width.output >= kStripPixels &&
+bool fits_runs(const WindowAxis& width) {
+  return width.kernel == 3 && width.dilation == 1 && width.stride <= 2 && width.output >= kRunPixels &&
          width.pad_before <= 1 && width.origin(width.output - 1) + 2 <= width.input;
 }
 
@@ -114,22 +113,21 @@ void convolve_row(const Depthwise& job, int64_t output_row) {
   const WindowAxis::Taps rows = job.height.taps_inside(y);
   const int64_t input_row = output_row / job.height.output * job.height.input + job.height.origin(y) +
                             rows.first * job.height.dilation;
-  if (built_with(Extra::kFastPaths) && !kSlides && rows.first < rows.last && fits_strips(width)) {
-    for (int64_t next = 0; next < width.output; next += kStripPixels) {
-      const int64_t x = HWY_MIN(next, width.output - kStripPixels);
-      const Patch patch = {
-          opened(job.input) + (input_row * width.input + width.origin(x) + 1) * job.pixel_stride,
-          opened(job.weights) + 3 * rows.first * job.pixel_stride, rows.last - rows.first, 3,
-          output_row * width.output + x};
-      const auto strip = width.stride == 1 ? convolve_strip<1> : convolve_strip<2>;
-      strip(job, patch, width.origin(x) >= 0, width.origin(x + kStripPixels - 1) + 2 < width.input);
+  if (built_with(Extra::kFastPaths) && !kSlides && rows.first < rows.last && fits_runs(width)) {
+    for (int64_t next = 0; next < width.output; next += kRunPixels) {
+      const int64_t x = HWY_MIN(next, width.output - kRunPixels);
+      const Patch patch = {job.input + (input_row * width.input + width.origin(x) + 1) * job.pixel_stride,
+                           job.weights + 3 * rows.first * job.pixel_stride, rows.last - rows.first, 3,
+                           output_row * width.output + x};
+      const auto strip = width.stride == 1 ? convolve_run<1> : convolve_run<2>;
+      strip(job, patch, width.origin(x) >= 0, width.origin(x + kRunPixels - 1) + 2 < width.input);
     }
     return;
   }
   for (int64_t x = 0; x < width.output;) {
     const WindowAxis::Taps columns = width.taps_inside(x);
-    Patch patch = {opened(job.input), opened(job.weights), rows.last - rows.first,
-                   columns.last - columns.first, output_row * width.output + x};
+    Patch patch = {job.input, job.weights, rows.last - rows.first, columns.last - columns.first,
+                   output_row * width.output + x};
     if (patch.rows > 0 && patch.columns > 0) {
       patch.input +=
           (input_row * width.input + width.origin(x) + columns.first * width.dilation) * job.pixel_stride;

@@ -7,8 +7,8 @@ namespace opkiln::simd {
 
 // A two-dimensional convolution of each channel with its own kernel, channels-last.
 struct Depthwise {
-  Source<float> input;
-  Source<float> weights;  // By tap, then by channel.
+  const float* input;
+  const float* weights;  // By tap, then by channel.
   int64_t batch;
   int64_t channels;
   int64_t pixel_stride;  // Of the input and the weights: the channels, but at least lanes().

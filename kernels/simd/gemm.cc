@@ -55,11 +55,11 @@ void multiply_by_dots(const Product& product, int64_t row) {
     const char* starts[kDotRows];
     for (int r = 0; r < kDotRows; ++r) starts[r] = row_start(product, row + first + r);
     for (int64_t column = 0; column < product.columns; ++column) {
-      dot(product, starts, opened(product.b) + column * product.runs * product.run_length,
+      dot(product, starts, product.b + column * product.runs * product.run_length,
           sums + first * kLanes + column);
     }
   }
-  finish_strip(product.epilogue, sums, false, row, rows, 0, static_cast<int>(product.columns));
+  finish_column(product.epilogue, sums, false, row, rows, 0, static_cast<int>(product.columns));
 }
 
 }  // namespace

@@ -22,9 +22,14 @@ void pack(const float* b, int64_t row_stride, int64_t column_stride, int64_t fir
 
 struct IntegerTile;
 
+template <template <class> class Ref>
+struct BasicProduct;
+using Product = BasicProduct<Pointer>;
+
 // result = epilogue(A × B)
-struct Product {
-  Source<void> a = nullptr;
+template <template <class> class Ref>
+struct BasicProduct {
+  Ref<const void> a = nullptr;
   int64_t rows = 0;
   int64_t row_step = 0;                  // In bytes, unless...
   const int64_t* row_offsets = nullptr;  // ...this gives each row's start in bytes.
@@ -34,15 +39,15 @@ struct Product {
   int64_t runs = 1;
   const int64_t* run_offsets = nullptr;  // May be null for one run.
 
-  Source<float> b = nullptr;  // Packed, `runs * run_length` deep.
+  Ref<const float> b = nullptr;  // Packed, `runs * run_length` deep.
   int64_t columns = 0;
 
   // How a product of bytes corrects for zero points; see byte_gemm.h.
   void (*add_row_ends)(const Product&, const IntegerTile&) = nullptr;
-  Source<int32_t> a_zero_point = nullptr;
-  Source<int32_t> outliers = nullptr;
+  Ref<const int32_t> a_zero_point = nullptr;
+  Ref<const int32_t> outliers = nullptr;
 
-  Epilogue epilogue;
+  BasicEpilogue<Ref> epilogue;
 };
 
 void multiply(Step step, const Product& product);

@@ -15,7 +15,7 @@ int64_t divided_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 // row_start() for a whole block, in loops that become a few vector instructions.
 HWY_INLINE void find_starts(const Product& product, int64_t row, const char* (&starts)[kBlockRows]) {
   if (const int64_t* offsets = product.row_offsets) {
-    const char* a = opened(product.a.as<const char>());
+    const char* a = static_cast<const char*>(product.a);
     OPKILN_UNROLL
     for (int r = 0; r < kBlockRows; ++r) starts[r] = a + offsets[row + r];
   } else {
@@ -27,7 +27,6 @@ HWY_INLINE void find_starts(const Product& product, int64_t row, const char* (&s
 }  // namespace
 
 void IntegerSums::finish(const Product& product, const IntegerTile& tile) {
-  require_extra<Extra::kIntegerProducts>();
   const Floats d;
   const Epilogue epilogue =
       product.epilogue;  // A store of bytes could change the original, for all the compiler knows.
@@ -40,29 +39,27 @@ void IntegerSums::finish(const Product& product, const IntegerTile& tile) {
   const IntVector* sums = tile.sums;
   for (int64_t column = tile.column; column < end; column += kLanes, sums += tile.height) {
     if (!is_usual || column + kLanes > end) {
-      finish_strip(product.epilogue, sums, true, tile.row, rows, column,
-                   static_cast<int>(HWY_MIN(end - column, kLanes)));
+      finish_column(product.epilogue, sums, true, tile.row, rows, column,
+                    static_cast<int>(HWY_MIN(end - column, kLanes)));
       continue;
     }
     const IntVector bias =
-        epilogue.integer_bias != nullptr ? load_words(opened(epilogue.integer_bias) + column) : Zero(Ints());
-    const FloatVector scale =
-        epilogue.scale != nullptr ? load_floats(opened(epilogue.scale) + column) : Set(d, 1);
-    const FloatVector shift =
-        epilogue.shift != nullptr ? load_floats(opened(epilogue.shift) + column) : Zero(d);
+        epilogue.integer_bias != nullptr ? load_words(epilogue.integer_bias + column) : Zero(Ints());
+    const FloatVector scale = epilogue.scale != nullptr ? load_floats(epilogue.scale + column) : Set(d, 1);
+    const FloatVector shift = epilogue.shift != nullptr ? load_floats(epilogue.shift + column) : Zero(d);
     const auto real = [&](int r) HWY_ATTR { return MulAdd(ConvertTo(d, Add(sums[r], bias)), scale, shift); };
     int64_t at = tile.row * stride + column;
     if (to_floats) {
       for (int r = 0; r < rows; ++r, at += stride) {
         FloatVector y = real(r);
-        if (epilogue.residual != nullptr) y = Add(y, load_floats(opened(epilogue.residual) + at));
-        if (epilogue.slope != nullptr) y = leak(y, load_floats(opened(epilogue.slope) + column));
-        StoreU(clamp(y, low, high), d, opened(epilogue.result.as<float>()) + at);
+        if (epilogue.residual != nullptr) y = Add(y, load_floats(epilogue.residual + at));
+        if (epilogue.slope != nullptr) y = leak(y, load_floats(epilogue.slope + column));
+        StoreU(clamp(y, low, high), d, static_cast<float*>(epilogue.result) + at);
       }
     } else {
       for (int r = 0; r < rows; ++r, at += stride)
         StoreU(to_bytes(epilogue, clamp(real(r), low, high)), Bytes(),
-               opened(epilogue.result.as<uint8_t>()) + at);
+               static_cast<uint8_t*>(epilogue.result) + at);
     }
   }
 }
@@ -75,7 +72,7 @@ void multiply_blocks(Step step, const Product& product, Block block) {
   const bool shared = step.threads() > 1;
   const auto run_block = [&](int64_t row, int64_t first, int64_t last) __attribute__((noinline)) {
     block(row, first, last);
-    if (!built_with(Extra::kFastPaths) || product.epilogue.curve == nullptr) return;
+    if (product.epilogue.curve.map == nullptr) return;
     apply_curve(product.epilogue, row, HWY_MIN(product.rows - row, kBlockRows), first * kPanelWidth,
                 HWY_MIN(last * kPanelWidth, product.columns) - first * kPanelWidth);
   };
@@ -130,7 +127,7 @@ void multiply_tiles(Step step, const Product& product, const Tiles& tiles) {
     const bool ends_in_half = kIsFast && product.columns - (last - 1) * kPanelWidth <= kLanes;
     const bool ends_in_three = kRegisters == 32 && ends_in_half && last - first > 1;
     if (ends_in_half && !ends_in_three && rows > kTileRows) tiles.tall(product, starts, row, --last, {});
-    const uintptr_t next = reinterpret_cast<uintptr_t>(opened(product.b)) + (last - first) * size;
+    const uintptr_t next = reinterpret_cast<uintptr_t>(product.b) + (last - first) * size;
     for (int r = 0; r < rows; r += kTileRows) {
       const uintptr_t share = next + (row + r) / kTileRows * pace * depth;
       const bool is_low = kIsFast && rows - r <= kTileRows / 2;

@@ -26,7 +26,7 @@ HWY_INLINE int64_t panel_count(int64_t columns) { return (columns + kPanelWidth 
 // Rows past the end repeat the last one, and their sums are thrown away.
 HWY_INLINE const char* row_start(const Product& product, int64_t row) {
   row = HWY_MIN(row, product.rows - 1);
-  return static_cast<const char*>(opened(product.a)) +
+  return static_cast<const char*>(product.a) +
          (product.row_offsets != nullptr ? product.row_offsets[row] : row * product.row_step);
 }
 
@@ -98,8 +98,8 @@ HWY_INLINE void finish_tile(const Product& product, const FloatVector (&sums)[kV
     if (rows == kRows && in_last >= (kHasMasks ? 0 : kLanes) && is_common(product.epilogue)) {
       OPKILN_UNROLL
       for (int v = 0; v < kVectors; ++v) {
-        finish_whole_strip(product.epilogue, sums[v], row, column + v * kLanes,
-                           Columns(v + 1 < kVectors ? kLanes : in_last));
+        finish_whole_column(product.epilogue, sums[v], row, column + v * kLanes,
+                            Columns(v + 1 < kVectors ? kLanes : in_last));
       }
       return;
     }
@@ -111,8 +111,8 @@ HWY_INLINE void finish_tile(const Product& product, const FloatVector (&sums)[kV
     for (int r = 0; r < kRows; ++r) Store(sums[v][r], Floats(), spilled[v] + r * kLanes);
   }
   for (int64_t v = 0, at = column; v < kVectors && at < product.columns; ++v, at += kLanes) {
-    finish_strip(product.epilogue, spilled[v], false, row, rows, at,
-                 static_cast<int>(HWY_MIN(product.columns - at, kLanes)));
+    finish_column(product.epilogue, spilled[v], false, row, rows, at,
+                  static_cast<int>(HWY_MIN(product.columns - at, kLanes)));
   }
 }
 
@@ -165,7 +165,7 @@ HWY_NOINLINE void multiply_tile(const Product& product, const char* const* start
   const char* trailers[kVectors];
   OPKILN_UNROLL
   for (int p = 0; p < kPanels; ++p) {
-    b[p] = opened(product.b.as<const char>()) +
+    b[p] = reinterpret_cast<const char*>(product.b) +
            (p == 0 ? panel : HWY_MIN(panel + p, panel_count(product.columns) - 1)) *
                panel_bytes<Arithmetic>(depth);
   }
@@ -235,7 +235,7 @@ HWY_NOINLINE void multiply_tile(const Product& product, const char* const* start
         const Bounds bounds = bounds_of(epilogue);
         OPKILN_UNROLL
         for (int v = 0; v < kVectors; ++v)
-          requantize_strip(epilogue, bounds, sums[v], row, column + v * kLanes);
+          requantize_column(epilogue, bounds, sums[v], row, column + v * kLanes);
         return;
       }
     }

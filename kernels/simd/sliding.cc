@@ -26,8 +26,8 @@ struct Sink {
         line_step((kind == kBuffer ? kMostStretch : job.width.output) * pixel_step) {}
 
   // A parameter for these channels, if this kind applies it.
-  HWY_INLINE FloatVector parameter(Kind user, Source<float> list, int64_t channel, float otherwise) const {
-    return kind == user && list != nullptr ? load_floats(opened(list) + channel) : Set(Floats(), otherwise);
+  HWY_INLINE FloatVector parameter(Kind user, const float* list, int64_t channel, float otherwise) const {
+    return kind == user && list != nullptr ? load_floats(list + channel) : Set(Floats(), otherwise);
   }
 
   const Epilogue& epilogue;
@@ -54,9 +54,9 @@ HWY_NOINLINE void slide(const Depthwise& job, const Stretch& stretch) {
     const int64_t y = job.height.origin(stretch.y) + i * job.height.dilation;
     const bool is_inside = y >= 0 && y < job.height.input;
     steps[i] = is_inside ? stride : 0;
-    lines[i] = is_inside ? opened(job.input) +
-                               ((stretch.image * job.height.input + y) * width + HWY_MAX(origin, 0)) * stride
-                         : kPadding;
+    lines[i] =
+        is_inside ? job.input + ((stretch.image * job.height.input + y) * width + HWY_MAX(origin, 0)) * stride
+                  : kPadding;
   }
 
   for (int64_t first = 0; first < job.channels; first += kLanes) {
@@ -66,11 +66,11 @@ HWY_NOINLINE void slide(const Depthwise& job, const Stretch& stretch) {
     const FloatVector start = sink.parameter(Sink::kFloats, epilogue.shift, channel, 0);
     const FloatVector bias = ConvertTo(
         d,
-        BitCast(Ints(), sink.parameter(Sink::kBytes, epilogue.integer_bias.as<const float>(), channel, 0)));
+        BitCast(Ints(), sink.parameter(Sink::kBytes, reinterpret_cast<const float*>(epilogue.integer_bias), channel, 0)));
     const FloatVector scale = sink.parameter(Sink::kBytes, epilogue.scale, channel, 1);
     const FloatVector shift = sink.parameter(Sink::kBytes, epilogue.shift, channel, 0);
     FloatVector taps[kSide][kSide];
-    const float* weights = opened(job.weights) + channel;
+    const float* weights = job.weights + channel;
     OPKILN_UNROLL
     for (int i = 0; i < kSide; ++i) {
       OPKILN_UNROLL
@@ -82,7 +82,7 @@ HWY_NOINLINE void slide(const Depthwise& job, const Stretch& stretch) {
     for (int i = 0; i < kInputs; ++i) from[i] = lines[i] + (steps[i] != 0 ? channel : 0);
     uint8_t* to = sink.kind == Sink::kBuffer
                       ? reinterpret_cast<uint8_t*>(buffer)
-                      : opened(epilogue.result.as<uint8_t>()) + sink.first_pixel * sink.pixel_step +
+                      : static_cast<uint8_t*>(epilogue.result) + sink.first_pixel * sink.pixel_step +
                             channel * (sink.kind == Sink::kBytes ? 1 : 4);
 
     // The sums of neighbouring pixels, youngest first.
@@ -125,9 +125,9 @@ HWY_NOINLINE void slide(const Depthwise& job, const Stretch& stretch) {
       }
     }
     for (int line = 0; sink.kind == Sink::kBuffer && line < kLines; ++line) {
-      finish_strip(epilogue, buffer + line * kMostStretch * kLanes, false,
-                   sink.first_pixel + line * job.width.output, static_cast<int>(pixels), channel,
-                   static_cast<int>(HWY_MIN(job.channels, kLanes)));
+      finish_column(epilogue, buffer + line * kMostStretch * kLanes, false,
+                    sink.first_pixel + line * job.width.output, static_cast<int>(pixels), channel,
+                    static_cast<int>(HWY_MIN(job.channels, kLanes)));
     }
   }
 }

@@ -9,8 +9,8 @@ HWY_BEFORE_NAMESPACE();
 namespace opkiln::simd {
 
 // Finishes one vector's width of columns, or fewer, for any epilogue. `sums` has a vector for each row.
-void finish_strip(const Epilogue& epilogue, const void* sums, bool integer_sums, int64_t row, int rows,
-                  int64_t column, int columns);
+void finish_column(const Epilogue& epilogue, const void* sums, bool integer_sums, int64_t row, int rows,
+                   int64_t column, int columns);
 
 // Touches only the lanes of `first`, a mask from FirstN; the others are zero.
 HWY_INLINE FloatVector load_first(const float* from, hn::Mask<Floats> first) {
@@ -74,26 +74,24 @@ struct Columns {
 
 // The common case without leaving the registers: all rows of a strip, from float sums to float.
 template <int kRows>
-HWY_INLINE void finish_whole_strip(const Epilogue& epilogue, const FloatVector (&sums)[kRows], int64_t row,
-                                   int64_t column, Columns columns) {
+HWY_INLINE void finish_whole_column(const Epilogue& epilogue, const FloatVector (&sums)[kRows], int64_t row,
+                                    int64_t column, Columns columns) {
   const Floats d;
-  const FloatVector scale =
-      epilogue.scale != nullptr ? columns.load(opened(epilogue.scale) + column) : Set(d, 1);
-  const FloatVector shift =
-      epilogue.shift != nullptr ? columns.load(opened(epilogue.shift) + column) : Zero(d);
+  const FloatVector scale = epilogue.scale != nullptr ? columns.load(epilogue.scale + column) : Set(d, 1);
+  const FloatVector shift = epilogue.shift != nullptr ? columns.load(epilogue.shift + column) : Zero(d);
   const int64_t stride = epilogue.row_stride;
   const int64_t corner = row * stride + column;
   FloatVector y[kRows];
   OPKILN_UNROLL
   for (int r = 0; r < kRows; ++r) y[r] = MulAdd(sums[r], scale, shift);
-  if (const float* residual = opened(epilogue.residual)) {
+  if (const float* residual = epilogue.residual) {
     residual += corner;
     OPKILN_UNROLL
     for (int r = 0; r < kRows; ++r, advance(residual, stride)) y[r] = Add(y[r], columns.load(residual));
   }
   const FloatVector low = Set(d, epilogue.low);
   const FloatVector high = Set(d, epilogue.high);
-  float* result = static_cast<float*>(opened(epilogue.result)) + corner;
+  float* result = static_cast<float*>(epilogue.result) + corner;
   OPKILN_UNROLL
   for (int r = 0; r < kRows; ++r, advance(result, stride)) columns.store(clamp(y[r], low, high), result);
 }
@@ -128,17 +126,16 @@ HWY_INLINE bool is_requantization(const Epilogue& epilogue) {
          epilogue.residual == nullptr && epilogue.slope == nullptr;
 }
 
-// As finish_whole_strip, from integer sums to bytes. All lanes hold columns.
+// As finish_whole_column, from integer sums to bytes. All lanes hold columns.
 template <int kRows>
-HWY_INLINE void requantize_strip(const Epilogue& epilogue, const Bounds& bounds,
-                                 const IntVector (&sums)[kRows], int64_t row, int64_t column) {
+HWY_INLINE void requantize_column(const Epilogue& epilogue, const Bounds& bounds,
+                                  const IntVector (&sums)[kRows], int64_t row, int64_t column) {
   const Floats d;
   const IntVector bias =
-      epilogue.integer_bias != nullptr ? load_words(opened(epilogue.integer_bias) + column) : Zero(Ints());
-  const FloatVector scale = load_floats(opened(epilogue.scale) + column);
-  const FloatVector shift =
-      epilogue.shift != nullptr ? load_floats(opened(epilogue.shift) + column) : Zero(d);
-  uint8_t* result = opened(epilogue.result.as<uint8_t>()) + row * epilogue.row_stride + column;
+      epilogue.integer_bias != nullptr ? load_words(epilogue.integer_bias + column) : Zero(Ints());
+  const FloatVector scale = load_floats(epilogue.scale + column);
+  const FloatVector shift = epilogue.shift != nullptr ? load_floats(epilogue.shift + column) : Zero(d);
+  uint8_t* result = static_cast<uint8_t*>(epilogue.result) + row * epilogue.row_stride + column;
   OPKILN_UNROLL
   for (int r = 0; r < kRows; ++r, advance(result, epilogue.row_stride)) {
     const FloatVector real = MulAdd(ConvertTo(d, Add(sums[r], bias)), scale, shift);
@@ -150,17 +147,17 @@ HWY_INLINE bool is_common(const Epilogue& epilogue) {
   return epilogue.type == kFloat && epilogue.slope == nullptr;
 }
 
-// finish_strip for float sums in registers, which they do not leave in the common case.
+// finish_column for float sums in registers, which they do not leave in the common case.
 template <int kRows>
-HWY_INLINE void finish_any_strip(const Epilogue& epilogue, const FloatVector (&sums)[kRows], int64_t row,
-                                 int rows, int64_t column, int columns) {
+HWY_INLINE void finish_any_column(const Epilogue& epilogue, const FloatVector (&sums)[kRows], int64_t row,
+                                  int rows, int64_t column, int columns) {
   if (built_with(Extra::kFastPaths) && is_common(epilogue) && rows == kRows &&
       (kHasMasks || columns == kLanes))
-    return finish_whole_strip(epilogue, sums, row, column, Columns(columns));
+    return finish_whole_column(epilogue, sums, row, column, Columns(columns));
   HWY_ALIGN float spilled[kRows * kLanes];
   OPKILN_UNROLL
   for (int r = 0; r < kRows; ++r) Store(sums[r], Floats(), spilled + r * kLanes);
-  finish_strip(epilogue, spilled, false, row, rows, column, columns);
+  finish_column(epilogue, spilled, false, row, rows, column, columns);
 }
 
 // The epilogue's last stage, for a part of the result that has been stored and is still in the cache.

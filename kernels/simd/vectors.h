@@ -11,8 +11,6 @@
 #endif
 #include <hwy/highway.h>
 
-#include "base/untraced.h"
-
 #if defined(__AVX512BW__)
 static_assert(HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX3_DL);
 #elif defined(__AVX2__)
@@ -49,12 +47,6 @@ HWY_INLINE FloatVector MulAdd(FloatVector a, FloatVector b, FloatVector sum) {  
   return {__builtin_wasm_relaxed_madd_f32x4(a.raw, b.raw, sum.raw)};
 }
 #endif
-
-// Each entry to a microkernel that holds handles takes a Step, so within it they are all open.
-template <class T>
-HWY_INLINE T* opened(Handle<T> handle) {
-  return Untraced::open(handle);
-}
 
 // In an unrolled loop GCC would work out every address beforehand, and run out of registers.
 template <class T>

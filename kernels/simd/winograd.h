@@ -44,8 +44,8 @@ struct Winograd {
   Method method;
   int64_t batch, channels, filters;  // Both at least lanes().
   WindowAxis height, width;
-  Source<float> input;  // Channels-last.
-  Source<float> weights;
+  const float* input;  // Channels-last.
+  const float* weights;
   Epilogue epilogue;  // Its rows are pixels. The residual must not be the result.
 };
 

@@ -64,7 +64,7 @@ bool transform_input(const Winograd& job, Winograd::Corner corner, const float* 
   for (int i = 0; i < kPositions; ++i) {
     const int64_t offset = job.offset_of(corner.image, job.height.origin(corner.row) + i * direction.down,
                                          job.width.origin(corner.column) + i * direction.across);
-    pixels[i] = offset >= 0 ? opened(job.input) + offset : zeros;
+    pixels[i] = offset >= 0 ? job.input + offset : zeros;
   }
   Evenness evenness;
   for (int64_t first = 0, channels = job.channels; first < channels; first += kLanes) {
@@ -98,7 +98,7 @@ void transform_output(const Winograd& job, Winograd::Corner corner, const float*
       for (int k = 0; k < kFinite; ++k) line[k] = load_floats(from + k * stride + filter);
       FloatVector result[] = {blend(kMatrices.output[i], line)};
       if (i + 1 == outputs) result[0] = Add(result[0], load_floats(from + kFinite * stride + filter));
-      finish_any_strip(epilogue, result, pixel, 1, filter, kLanes);
+      finish_any_column(epilogue, result, pixel, 1, filter, kLanes);
     }
     apply_curve(epilogue, pixel, 1, 0, job.filters);
   }

@@ -20,7 +20,7 @@ struct Tile {
       const int64_t row = corner.row + i / side * job.height.dilation;
       const int64_t column = corner.column + i % side * job.width.dilation;
       const int64_t offset = job.offset_of(corner.image, job.height.origin(row), job.width.origin(column));
-      pixels[i] = offset >= 0 ? opened(job.input) + offset : zeros;
+      pixels[i] = offset >= 0 ? job.input + offset : zeros;
       if (i / side < job.method.tile_height && i % side < job.method.tile_width && row < job.height.output &&
           column < job.width.output) {
         outputs[count++] = {i, (corner.image * job.height.output + row) * job.width.output + column};
@@ -103,13 +103,13 @@ void convolve_directly(const Winograd& job, Winograd::Corner corner, const float
   for (int first = 0; first < tile.count; first += kOutputsAtOnce) {
     for (int64_t filter = 0; filter < job.filters; filter += kLanes) {
       const int64_t in_panel = filter % (2 * kLanes), filters = HWY_MIN(job.filters - filter, kLanes);
-      const float* bank = opened(job.weights) + (filter - in_panel) * job.channels + in_panel;
+      const float* bank = job.weights + (filter - in_panel) * job.channels + in_panel;
       FloatVector sums[kOutputsAtOnce];
       for (FloatVector& sum : sums) sum = Zero(Floats());
       for (int tap = 0; tap < tile.taps; ++tap) add_tap(job, tile, first, tap, bank, sums);
       for (int i = 0; i < HWY_MIN(kOutputsAtOnce, tile.count - first); ++i) {
         const int64_t row = tile.outputs[first + i].row_of_result;
-        finish_strip(job.epilogue, &sums[i], false, row, 1, filter, static_cast<int>(filters));
+        finish_column(job.epilogue, &sums[i], false, row, 1, filter, static_cast<int>(filters));
         apply_curve(job.epilogue, row, 1, filter, filters);
       }
     }

@@ -79,7 +79,7 @@ bool transform_input(const Winograd& job, Corner corner, const float* zeros, flo
     for (int x = 0; x < kSide; ++x) {
       const int64_t offset =
           job.offset_of(corner.image, job.height.origin(corner.row) + y, job.width.origin(corner.column) + x);
-      pixels[y][x] = offset >= 0 ? opened(job.input) + offset : zeros;
+      pixels[y][x] = offset >= 0 ? job.input + offset : zeros;
     }
   }
   Evenness evenness;
@@ -131,7 +131,7 @@ void transform_output(const Winograd& job, Corner corner, const float* from, int
       OPKILN_UNROLL
       for (int x = 0; x < kSide; ++x) line[x] = halfway[x][y];
       Transforms<kTile>::output(line, result);
-      finish_any_strip(epilogue, result, first_pixel + y * width, columns, filter, kLanes);
+      finish_any_column(epilogue, result, first_pixel + y * width, columns, filter, kLanes);
     }
   }
   for (int y = 0; y < rows; ++y) apply_curve(epilogue, first_pixel + y * width, columns, 0, job.filters);

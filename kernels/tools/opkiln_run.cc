@@ -20,6 +20,7 @@ namespace {
 
 constexpr char kUsage[] =
     R"(Usage: opkiln-run MODEL INPUT_DIR OUTPUT_DIR [--threads N] [--repeat N] [--profile] [--measure]
+                  [--explain]
        opkiln-run --load|--try MODEL
 
 Reads input_0.pb, input_1.pb, ... and writes output_0.pb, ...: each an ONNX TensorProto, SequenceProto,
@@ -29,6 +30,7 @@ MapProto or OptionalProto, by the type that the model declares.
   --repeat N   compute the whole model N times (default 1)
   --profile    print the time per node and per operator, after one more run that plans
   --measure    print the time to the outputs, the median of further runs, and the peak of memory
+  --explain    print the plan: its tasks, what is fused into each, layouts and memory
   --load       only load the model
   --try        load it, and run it on made-up inputs if it declares their shapes
 )";
@@ -38,6 +40,7 @@ struct Options {
   int repeat = 1;
   bool profile = false;
   bool measures = false;
+  bool explains = false;
   bool load_only = false;
   bool tries = false;
   std::span<char*> paths;
@@ -52,11 +55,15 @@ int positive_number(const char* option, const char* text) {
 }
 
 Options parse(int argc, char** argv) {
-  constexpr option kOptions[] = {
-      {"threads", required_argument, nullptr, 't'}, {"repeat", required_argument, nullptr, 'r'},
-      {"profile", no_argument, nullptr, 'p'},       {"measure", no_argument, nullptr, 'm'},
-      {"load", no_argument, nullptr, 'l'},          {"try", no_argument, nullptr, 'y'},
-      {"help", no_argument, nullptr, 'h'},          {}};
+  constexpr option kOptions[] = {{"threads", required_argument, nullptr, 't'},
+                                 {"repeat", required_argument, nullptr, 'r'},
+                                 {"profile", no_argument, nullptr, 'p'},
+                                 {"measure", no_argument, nullptr, 'm'},
+                                 {"load", no_argument, nullptr, 'l'},
+                                 {"try", no_argument, nullptr, 'y'},
+                                 {"explain", no_argument, nullptr, 'e'},
+                                 {"help", no_argument, nullptr, 'h'},
+                                 {}};
   Options options;
   for (int found = 0; (found = getopt_long(argc, argv, "h", kOptions, nullptr)) != -1;) {
     switch (found) {
@@ -64,6 +71,7 @@ Options parse(int argc, char** argv) {
       case 'r': options.repeat = positive_number("--repeat", optarg); break;
       case 'p': options.profile = true; break;
       case 'm': options.measures = true; break;
+      case 'e': options.explains = true; break;
       case 'y': options.tries = true; [[fallthrough]];
       case 'l': options.load_only = true; break;
       case 'h': std::fputs(kUsage, stdout); std::exit(0);
@@ -134,6 +142,11 @@ void run(opkiln_session* session, const Options& options, int64_t start, Arena& 
   os::make_folder(options.paths[2]);
   for (size_t i = 0; i < count; ++i)
     write_value_file(numbered(options.paths[2], "output", i, arena), outputs[i]);
+  if (options.explains) {
+    const char* plan = opkiln_explain(session);
+    require(plan != nullptr, "this library cannot explain its plans");
+    std::fputs(plan, stdout);
+  }
   if (options.profile) print_profile(session, options.repeat, arena);
   if (options.measures)
     print_measures(

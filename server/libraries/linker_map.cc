@@ -52,10 +52,12 @@ const char* runtime_part_of(std::string_view source) {
                                                                   {"api/", "the C API"},
                                                                   {"selection/", "checking nodes"},
                                                                   {"runtime/admission", "checking nodes"},
+                                                                  {"runtime/rewriter", "finding patterns"},
                                                                   {"runtime/weights", "weights"},
-                                                                  {"runtime/node_weights", "weights"},
+                                                                  {"runtime/recorder_weights", "weights"},
                                                                   {"runtime/model_files", "weights"},
-                                                                  {"runtime/", "tracing and memory planning"},
+                                                                  {"runtime/", "planning"},
+                                                                  {"passes/", "planning"},
                                                                   {"simd/", "copying tensors"},
                                                                   {"types/", "element types"}};
   for (const auto& [start, title] : kTitles) {
@@ -92,10 +94,9 @@ Owners attribute_bytes(const Selection& selection, const std::vector<Piece>& pie
       if (!runtime.contains(source)) kernels_of[source].push_back(id);
     }
   }
-  for (const DeclaredPattern* pattern : patterns_of(selection)) {
-    for (const std::string& source : sources_for({pattern->source})) {
-      if (!runtime.contains(source) || source == "runtime/rewriter.cc")
-        fast_paths_of[source].push_back(pattern->title);
+  for (const DeclaredOptimization* optimization : optimizations_of(selection)) {
+    for (const std::string& source : sources_for({optimization->source})) {
+      if (!runtime.contains(source)) fast_paths_of[source].push_back(optimization->title);
     }
   }
 

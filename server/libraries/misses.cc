@@ -88,6 +88,7 @@ void add_misses(const Selection& library, const MemberUsage& member, std::vector
                      reason_for(demand), is_final});
   }
   for (const UsageRow& row : member.usage.rows) {
+    if (is_idle_cast(row) && library.revision >= kIdleCastRevision) continue;
     std::vector<Miss> lacking = runs_here(row) ? misses_of(library, member, row) : std::vector<Miss>();
     if (lacking.empty()) continue;
     std::vector<Miss> final = misses_of(everything, member, row);

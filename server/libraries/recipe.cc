@@ -55,7 +55,8 @@ Files slices_of(const Selection& selection) {
   std::map<std::string, Selection> slices;
   for (const auto& [id, choice] : selection.kernels)
     slices[declared_kernels().at(id).source].kernels[id] = choice;
-  Files headers = {{"runtime/registry.cc", selection_header(selection)}};
+  Files headers = {{"runtime/registry.cc", selection_header(selection)},
+                   {"passes/pipeline.cc", optimization_lines(selection)}};
   for (const auto& [source, slice] : slices) headers[source] = kernel_lines(slice.kernels);
   return headers;
 }

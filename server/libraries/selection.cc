@@ -4,7 +4,6 @@
 
 #include "declarations/declarations.h"
 #include "server/libraries/kernel_rows.h"
-#include "server/libraries/sources.h"
 #include "support/text.h"
 #include "types/stored.h"
 
@@ -58,7 +57,8 @@ void add(Selection& selection, const Declaration& kernel, const UsageRow& row, T
   if (!selection.kernels.contains(id))
     selection.kernels[id] = least_of(kernel, !selection.omitted.contains(Extra::kIndexTypes));
   KernelChoice& choice = selection.kernels[id];
-  choice.features |= kernel.features & (row.features.empty() ? kAllFeatures : row.features);
+  choice.features |=
+      kernel.features & (row.features.empty() && row.origin != Origin::kNode ? kAllFeatures : row.features);
   Types wanted;
   for (int i = 0; i < kernel.argument_count(); ++i) {
     const ValueType& held = held_type(row, choice.arguments[i]);
@@ -97,18 +97,12 @@ ExtraSet extras_needed_by(std::span<const MemberUsage> members) {
   return needed;
 }
 
-// Drops the hints, and adds the extras that come with the kernels and their types.
+// Drops the hints, and adds the extras that come with the kernels' types.
 Selection for_size(Selection selection) {
-  ExtraSet needed;
   for (auto& [id, choice] : selection.kernels) {
     choice.features = choice.features - kHints;
-    for (const TypeSet types : choice.types) needed |= extras_for(types);
+    for (const TypeSet types : choice.types) selection.omitted = selection.omitted - extras_for(types);
   }
-  const SourceSet sources = BuildSources(selection).core;
-  if (sources.contains("simd/byte_gemm.cc") || sources.contains("simd/integer_gemm.cc"))
-    needed |= Extra::kIntegerProducts | Extra::kFolding;
-  if (selection.kernels.contains("BatchNormalization")) needed |= Extra::kFolding;
-  selection.omitted = selection.omitted - needed;
   return selection;
 }
 
@@ -128,7 +122,7 @@ bool holds(const Selection& selection, const std::string& wanted) {
 Selection select(std::span<const MemberUsage> members, std::optional<TypeSet> global_types,
                  Optimize optimize) {
   Selection selection;
-  if (optimize == Optimize::kSize) selection.omitted = kAllExtras - extras_needed_by(members);
+  if (optimize == Optimize::kSize) selection.omitted = kOptionalExtras - extras_needed_by(members);
   for (const MemberUsage& member : members) {
     const Usage& usage = member.usage;
     selection.reads_onnx |= usage.format == MemberFormat::kOnnx || usage.format == MemberFormat::kConfig;
@@ -136,7 +130,7 @@ Selection select(std::span<const MemberUsage> members, std::optional<TypeSet> gl
     const TypeSet allowed = usage.global_types.value_or(kAllTypes) & global_types.value_or(kAllTypes);
     if (usage.all_operators) add_everything(selection, allowed);
     for (const UsageRow& row : usage.rows) {
-      if (!runs_here(row)) continue;
+      if (!runs_here(row) || is_idle_cast(row)) continue;
       const auto kernel = declared_kernels().find(kernel_id(row.domain, row.op));
       if (kernel != declared_kernels().end()) add(selection, kernel->second.declaration, row, allowed);
     }
@@ -149,17 +143,19 @@ Selection select_all(Optimize optimize) {
   return select({&everything, 1}, {}, optimize);
 }
 
-std::vector<const DeclaredPattern*> patterns_of(const Selection& selection) {
-  std::vector<const DeclaredPattern*> patterns;
-  if (selection.is_small()) return patterns;
-  const auto is_met = [&](const std::string& need) {
-    return std::ranges::any_of(split(need, '|'),
-                               [&](const std::string& one) { return holds(selection, one); });
+std::vector<const DeclaredOptimization*> optimizations_of(const Selection& selection) {
+  std::vector<const DeclaredOptimization*> chosen;
+  const auto is_there = [&](const std::string& wanted) {
+    if (wanted == "speed") return !selection.is_small();
+    return holds(selection, wanted) || std::ranges::count(chosen, wanted, &DeclaredOptimization::name) != 0;
   };
-  for (const DeclaredPattern& pattern : declared_patterns()) {
-    if (std::ranges::all_of(split(pattern.needs, ' '), is_met)) patterns.push_back(&pattern);
+  const auto is_met = [&](const std::string& need) {
+    return need.empty() || std::ranges::any_of(split(need, '|'), is_there);
+  };
+  for (const DeclaredOptimization& optimization : declared_optimizations()) {
+    if (std::ranges::all_of(split(optimization.needs, ' '), is_met)) chosen.push_back(&optimization);
   }
-  return patterns;
+  return chosen;
 }
 
 }  // namespace opkiln

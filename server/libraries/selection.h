@@ -59,9 +59,9 @@ Selection select(std::span<const MemberUsage> members, std::optional<TypeSet> gl
                  Optimize optimize = Optimize::kSpeed);
 Selection select_all(Optimize optimize = Optimize::kSpeed);
 
-// The fast paths that go with a selection, in their order.
-struct DeclaredPattern;
-std::vector<const DeclaredPattern*> patterns_of(const Selection& selection);
+// The patterns and passes that go with a selection.
+struct DeclaredOptimization;
+std::vector<const DeclaredOptimization*> optimizations_of(const Selection& selection);
 
 std::vector<Miss> misses(const Selection& library, std::span<const MemberUsage> members);
 
@@ -70,7 +70,8 @@ std::vector<std::string> doubts(const Usage& usage);
 
 // Our type header. Equal selections give equal text, made only of names from our own tables.
 std::string selection_header(const Selection& selection);
-// The part of it that the source of these kernels sees.
+// The parts of it that name the patterns and passes, and that the source of these kernels sees.
+std::string optimization_lines(const Selection& selection);
 std::string kernel_lines(const std::map<std::string, KernelChoice>& kernels);
 
 // What a built library says of itself, from the bytes of its file. It equals the selection that built it.

@@ -59,9 +59,14 @@ std::string selection_header(const Selection& selection) {
   for (const Extra extra : selection.omitted) text += fmt::format("// Without {}.\n", name_of(extra));
   if (selection.reads_onnx) text += "OPKILN_READ(onnx)\n";
   if (selection.reads_ort) text += "OPKILN_READ(ort)\n";
-  for (const DeclaredPattern* pattern : patterns_of(selection))
-    text += fmt::format("OPKILN_REWRITE({})\n", pattern->name);
-  return text + kernel_lines(selection.kernels);
+  return text + optimization_lines(selection) + kernel_lines(selection.kernels);
+}
+
+std::string optimization_lines(const Selection& selection) {
+  std::string text;
+  for (const DeclaredOptimization* optimization : optimizations_of(selection))
+    text += fmt::format("{}({})\n", optimization->macro, optimization->name);
+  return text;
 }
 
 std::string kernel_lines(const std::map<std::string, KernelChoice>& kernels) {

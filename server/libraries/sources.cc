@@ -88,7 +88,7 @@ BuildSources::BuildSources(const Selection& selection)
       runner(sources_of({"runner", "onnx_reader"})) {
   SourceSet roots = runtime;
   for (const auto& [id, choice] : selection.kernels) roots.insert(declared_kernels().at(id).source);
-  for (const DeclaredPattern* pattern : patterns_of(selection)) roots.insert(pattern->source);
+  for (const DeclaredOptimization* each : optimizations_of(selection)) roots.insert(each->source);
   core = sources_for(roots);
   for (const std::string& source : core) {
     c_api.erase(source);

@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "base/failure.h"
+#include "model/channel_blocks.h"
 #include "model/reader.h"
 #include "server/base/error.h"
 #include "server/usage/demands.h"
@@ -271,7 +272,8 @@ Usage model_usage(std::string_view content, IsUnusual is_unusual, Allowance allo
   Arena arena(&meter);
   const model::Model* model = nullptr;
   Failure failure;
-  if (Arena scratch(&meter); !attempt(failure, [&] { model = &read(file, arena, scratch); })) {
+  if (Arena scratch(&meter);
+      !attempt(failure, [&] { model::mark_channel_blocks(*(model = &read(file, arena, scratch)), arena); })) {
     allowance.check();
     const bool too_large = std::string_view(failure.message).starts_with(model::kOverLimit);
     throw Error(too_large ? Error::Kind::kOverLimit : Error::Kind::kInvalid, shown(failure.message));

@@ -107,6 +107,7 @@ FeatureSet Demands::judge(const TypedNode& typed) {
   const bool is_served = attempt(failure_, [&] {
     verdict.reach(op.kernel->declaration.classify);
     usage_.extras |= extras_of(op.kernel->declaration, verdict);
+    if (const auto hints = op.kernel->declaration.hints) verdict.features |= hints(verdict);
   });
   scratch_.rewind(start);
   if (!is_served) {

@@ -12,13 +12,16 @@ EXTREMES = np.float32(
     [0, 1e-30, -1e-30, 50, -50, 1e4, -1e4, 1e12, -1e12, 1e30, -1e30, np.inf, -np.inf, np.nan]
 )
 
-# Winograd's three methods.
+# Winograd's three methods, and merged pixels.
 FILTERS = {
     "4x4 tiles": ((24, 17, 3, 3), (2, 17, 13, 10), {}),
     "2x2 tiles": ((256, 256, 3, 3), (1, 256, 7, 6), {}),
     "a row of 5": ((65, 64, 1, 5), (1, 64, 3, 21), {}),
     "a dilated column of 7": ((64, 70, 7, 1), (1, 70, 40, 2), {"dilations": [2, 1]}),
     "a signal": ((64, 64, 6), (2, 64, 31), {}),
+    "one filter": ((1, 1, 3, 3), (1, 1, 9, 64), {}),
+    "few filters": ((3, 5, 2, 5), (2, 5, 4, 49), {"strides": [1, 2]}),
+    "few filters on a signal": ((2, 3, 7), (1, 3, 96), {}),
 }
 
 

@@ -6,7 +6,7 @@
 #include "base/vectorize.h"
 #include "ops/shared/curves.h"
 #include "ops/shared/float_rows.h"
-#include "ops/shared/workspace.h"
+#include "ops/shared/thread_memory.h"
 #include "simd/gemm.h"
 #include "simd/thin_products.h"
 
@@ -27,7 +27,7 @@ constexpr int64_t kQueryBlock = 24;
 int64_t in_whole_vectors(int64_t count) { return (count + simd::lanes() - 1) & -simd::lanes(); }
 int64_t row_size(int64_t keys) { return in_whole_vectors(keys) + simd::lanes(); }
 
-[[gnu::noinline]] float* token(Step step, const View& view, int64_t item, int64_t head, int64_t index) {
+float* token(Step step, const View& view, int64_t item, int64_t head, int64_t index) {
   return reinterpret_cast<float*>(step.open(view.data) + item * view.strides[0] + head * view.strides[1] +
                                   index * view.strides[2]);
 }
@@ -43,7 +43,7 @@ int64_t row_size(int64_t keys) { return in_whole_vectors(keys) + simd::lanes(); 
   });
 }
 
-struct Plan {
+struct Job {
   Attention attention;
   View result, scores;
   int64_t group;  // Of query heads.
@@ -53,7 +53,7 @@ struct Plan {
 };
 
 // The work of one thread.
-struct Heads : Plan {
+struct Heads : Job {
   Step step;
   const View &query = attention.query, &key = attention.key, &value = attention.value;
 
@@ -86,8 +86,8 @@ struct Heads : Plan {
     for (const View& bias : attention.biases) {
       if (bias.data == nullptr) continue;
       const float* terms = token(step, bias, item, head, index);
-      attention.first_bias_replaces&&& bias == attention.biases ? replace_marked(row, terms, end)
-                                                                : add_multiple(row, 1, terms, end);
+      const bool replaces = attention.first_bias_replaces && (&bias == attention.biases);
+      replaces ? replace_marked(row, terms, end) : add_multiple(row, 1, terms, end);
     }
     for (int64_t i = 0; scores.data != nullptr && i < count; ++i) {
       if (i < start || i >= end) row[i] = kHidden;
@@ -184,7 +184,7 @@ void attend(Context& context, const Attention& attention, const View& result, co
   const Shape& q = attention.query.shape;
   const Shape& k = attention.key.shape;
   const Shape& v = attention.value.shape;
-  Plan heads = {attention, result, scores, q[1] / k[1], 1, k[2], 0, 0};
+  Job heads = {attention, result, scores, q[1] / k[1], 1, k[2], 0, 0};
   for (View& bias : heads.attention.biases) {
     if (bias.data == nullptr) continue;
     require(bias.shape.back() <= k[2], "a mask is longer than the keys");
@@ -199,7 +199,7 @@ void attend(Context& context, const Attention& attention, const View& result, co
     heads.packed_values_size = simd::packed_size(v[2], v[3]);
     heads.parts = at_most<int64_t>(context.steps.threads(), q[2] / kQueryBlock + 1);
   }
-  run_with_workspace<float>(
+  run_with_thread_memory<float>(
       context, q[0] * q[1] * heads.parts, q[2] / heads.parts * k[2] * (k[3] + v[3] + 32) / 8,
       heads.packed_keys_size + heads.packed_values_size + at_most(q[2], kQueryBlock) * row_size(k[2]),
       [heads](Step step, int64_t first, int64_t last, float* memory) {

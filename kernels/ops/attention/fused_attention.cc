@@ -1,8 +1,12 @@
 // The attention operators that ONNX Runtime's optimisers make of encoders: Attention and QAttention, which
 // project their own input, and MultiHeadAttention.
+#include <algorithm>
+
 #include "base/vectorize.h"
 #include "ops/attention/attend.h"
+#include "ops/attention/cache.h"
 #include "ops/kernel.h"
+#include "ops/matrices/planned_product.h"
 #include "ops/quantized/packed_bytes.h"
 #include "ops/shared/float_rows.h"
 #include "ops/shared/shaped_input.h"
@@ -44,7 +48,7 @@ constexpr Declaration kMsMultiHeadAttention{
     .id = "MsMultiHeadAttention",
     .signature =
         "query key?:0 value?:0 bias?:0 key_padding_mask?:int32 attention_bias?:0 past_key?:0 past_value?:0 "
-        "past_sequence_length?:none cache_indirection?:none -> output present_key present_value qk",
+        "past_sequence_length?:int32@2 cache_indirection?:none -> output present_key present_value qk",
     .attributes = {kHeadAttributes},
     .arguments = {input(0, kSingles)},
     .classify = refuse_packed_inputs};
@@ -92,8 +96,8 @@ void finish(Context& context, Attention& attention, ElementType type, int mask_i
 
 // Memory for the product of input and weights: each token's query, key and value, side by side.
 View projections(Context& context) {
-  const Shape& x = context.inputs.plain(0).shape;
-  const Shape& weights = context.inputs.plain(1).shape;
+  const Shape& x = context.inputs.info(0).shape;
+  const Shape& weights = context.inputs.info(1).shape;
   require(x.rank() == 3 && weights.rank() == 2 && weights[0] == x[2], "the weights do not fit the input");
   const Shape shape = {x[0], x[1], weights[1]};
   return view_of(context.memory.temporary<float>(shape.count()), sizeof(float), shape);
@@ -137,7 +141,7 @@ Attention split_projections(Context& context, const View& all, ElementType type,
   return attention;
 }
 
-simd::Epilogue biased_into(Context& context, const View& all) {
+PlannedEpilogue biased_into(Context& context, const View& all) {
   return {
       .shift = optional_floats(context, 2, {all.shape[2]}), .result = all.data, .row_stride = all.shape[2]};
 }
@@ -148,18 +152,18 @@ void self_attention(Context& context) {
   const Tensor& weights = context.inputs.to_pack(1, kFloat);
   const int64_t depth = x.shape[2];
   const int64_t columns = all.shape[2];
-  const simd::Product product = {.a = x.data,
-                                 .rows = x.shape.count(0, 2),
-                                 .row_step = 4 * depth,
-                                 .run_length = depth,
-                                 .b = context.memory.derive<float>(
-                                     weights.constancy, simd::packed_size(depth, columns),
-                                     [=, from = weights.as<float>()](Step step, float* to) {
-                                       simd::pack(step.open(from), columns, 1, 0, depth, depth, columns, to);
-                                     }),
-                                 .columns = columns,
-                                 .epilogue = biased_into(context, all)};
-  context.steps.run([product](Step step) { simd::multiply(step, product); });
+  const PlannedProduct product = {
+      .a = x.data,
+      .rows = x.shape.count(0, 2),
+      .row_step = 4 * depth,
+      .run_length = depth,
+      .b = context.memory.pack<float>(weights.constancy, simd::packed_size(depth, columns),
+                                      [=, from = weights.as<float>()](Step step, float* to) {
+                                        simd::pack(step.open(from), columns, 1, 0, depth, depth, columns, to);
+                                      }),
+      .columns = columns,
+      .epilogue = biased_into(context, all)};
+  context.steps.run([product](Step step) { simd::multiply(step, open(step, product)); });
   Attention attention = split_projections(context, all, x.type, 4);
   finish(context, attention, x.type, 3, 5);
 }
@@ -178,7 +182,7 @@ void quantized_self_attention(Context& context) {
   const int64_t rows = x.shape.count(0, 2);
   const auto wide = context.memory.temporary<int16_t>(rows * weights.row_size());
   const auto scales = context.memory.scratch<float>(weights.columns);
-  simd::Epilogue epilogue = biased_into(context, all);
+  PlannedEpilogue epilogue = biased_into(context, all);
   epilogue.scale = scales;
   context.steps.run([
     =, bytes = x.as<uint8_t>(), flip = x.type == kInt8 ? 128 : 0, factor = scale.as<float>(),
@@ -193,7 +197,7 @@ void quantized_self_attention(Context& context) {
     }
     for (int64_t i = 0; i < weights.columns; ++i)
       step.open(scales)[i] = *step.open(factor) * weights.scales[i];
-    weights.multiply(step, step.open(wide), rows, epilogue);
+    weights.multiply(step, step.open(wide), rows, open(step, epilogue));
   });
   Attention attention = split_projections(context, all, scale.type, 8);
   finish(context, attention, scale.type, 5, -1);
@@ -218,17 +222,36 @@ View biased_heads(Context& context, int index, int64_t heads, int64_t offset) {
   return heads_of(view_of(sums, sizeof(float), x.shape), heads);
 }
 
+// A cache of a fixed size, of which `length` tokens are in use. Returns those and the fresh ones.
+View fill_cache(Context& context, int part, ElementType type, const View& fresh, int64_t length) {
+  const View past = past_of(context, 6 + part, kFloat);
+  Shape shape = fresh.shape;
+  shape[2] = past.shape[2];
+  require(past.shape == shape, "the past does not fit the keys and values");
+  require(length >= 0 && length <= shape[2] - fresh.shape[2], "past_sequence_length is out of range");
+  const View present = context.outputs.make(1 + part, type, shape).view();
+  auto* starts = context.memory.table<int64_t>(shape[0]);
+  std::fill_n(starts, shape[0], length);
+  write_tokens(context, present, past, fresh, starts, /*clears=*/false);
+  return present.slice(2, 0, length + fresh.shape[2]);
+}
+
 void multi_head_attention(Context& context) {
+  const bool has_length = context.inputs.has(6) && context.inputs.has(8);
+  const int64_t length = has_length ? context.parameters.integer(8) : 0;
   const Tensor& q = context.inputs.plain(0);
   require(q.rank() == 3, "the queries need three axes");
   const auto heads = context.attributes.required<int64_t>("num_heads");
+  const auto with_past = [&](int part, const View& fresh) {
+    return has_length ? fill_cache(context, part, q.type, fresh, length)
+                      : extend_cache(context, 6 + part, 1 + part, q.type, fresh);
+  };
   const View keys = biased_heads(context, 1, heads, q.shape[2]);
-  Attention attention = {
-      .query = biased_heads(context, 0, heads, 0),
-      .key = extend_cache(context, 6, 1, q.type, keys),
-      .value = extend_cache(context, 7, 2, q.type, biased_heads(context, 2, heads, 2 * q.shape[2])),
-      .scores_output = 3,
-      .stage = Attention::Stage::kMasked};
+  Attention attention = {.query = biased_heads(context, 0, heads, 0),
+                         .key = with_past(0, keys),
+                         .value = with_past(1, biased_heads(context, 2, heads, 2 * q.shape[2])),
+                         .scores_output = 3,
+                         .stage = Attention::Stage::kMasked};
   attention.past = attention.key.shape[2] - keys.shape[2];
   finish(context, attention, q.type, 4, 5);
 }

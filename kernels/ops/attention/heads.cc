@@ -2,7 +2,6 @@
 
 #include "base/failure.h"
 #include "base/vectorize.h"
-#include "ops/movement/views.h"
 
 namespace opkiln {
 
@@ -25,17 +24,25 @@ void append_tokens(Context& context, const View& present, const View& past, cons
     if (past.shape != earlier.shape) {
       fail("the past has shape %s, not %s", past.shape.text().chars, earlier.shape.text().chars);
     }
-    lengthen(context, present, past, 2);
+    context.steps.describe_copy(earlier, past);
   }
   context.steps.copy(present.slice(2, before, fresh.shape[2]), fresh);
 }
 
+View past_of(Context& context, int index, ElementType type) {
+  if (!context.inputs.has(index)) return {};
+  const Tensor& past = context.inputs.to_copy(index);
+  if (stored_as(past.type) != stored_as(type))
+    fail("input %d is %s, not %s", index, name_of(past.type), name_of(type));
+  return past.view();
+}
+
 View extend_cache(Context& context, int past_input, int present_output, ElementType type, const View& fresh) {
   if (!context.inputs.has(past_input) && !context.outputs.has(present_output)) return fresh;
-  const View past = context.inputs.has(past_input) ? context.inputs.plain(past_input, kFloat).view() : View{};
+  const View past = past_of(context, past_input, kFloat);
   Shape shape = fresh.shape;
   if (past.shape.rank() == 4) shape[2] += past.shape[2];
-  const View present = context.outputs.make_over(present_output, past_input, type, shape).view();
+  const View present = context.outputs.make(present_output, type, shape).view();
   append_tokens(context, present, past, fresh);
   return present;
 }

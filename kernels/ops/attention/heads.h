@@ -8,7 +8,11 @@ namespace opkiln {
 // A tensor [batch, head, token, feature] as it is, or [batch, token, head × feature] seen that way.
 View heads_of(const View& tensor, int64_t heads);
 
-// Records the copies of the tokens of `past`, if it has data, and then those of `fresh`, to `present`.
+// An optional input that is only copied. It has no data if it is absent.
+View past_of(Context& context, int index, ElementType type);
+
+// Records the copies of the tokens of `past`, if that input has data, and then those of `fresh`, to
+// `present`.
 void append_tokens(Context& context, const View& present, const View& past, const View& fresh);
 
 // As append_tokens, from an optional input to an optional output. Returns where all the tokens are.

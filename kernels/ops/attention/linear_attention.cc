@@ -5,7 +5,7 @@
 #include "ops/kernel.h"
 #include "ops/shared/float_rows.h"
 #include "ops/shared/shaped_input.h"
-#include "ops/shared/workspace.h"
+#include "ops/shared/thread_memory.h"
 
 namespace opkiln {
 namespace {
@@ -117,7 +117,7 @@ void linear_attention(Context& context) {
       heads_of(context.outputs.make(0, type, {q[0], q[2], Shape{readers, size}.count()}).view(), readers);
   if (context.outputs.has(2))
     scan.history = context.outputs.make(2, state.type, {k[0], k[2], heads, k[3], size}).as<float>();
-  if (size != 0) run_with_workspace<float>(context, k[0] * heads, k[2] * k[3] * size, size, scan);
+  if (size != 0) run_with_thread_memory<float>(context, k[0] * heads, k[2] * k[3] * size, size, scan);
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include "ops/kernel.h"
 #include "ops/shared/curves.h"
 #include "ops/shared/float_rows.h"
-#include "ops/shared/workspace.h"
+#include "ops/shared/thread_memory.h"
 
 namespace opkiln {
 namespace {
@@ -186,8 +186,8 @@ void classify_by_votes(Context& context, const Rows<float>& rows, const Labels& 
       transform_scores(transform, scores, columns);
     }
   };
-  run_with_workspace<float>(context, rows.count, similarity.cost(),
-                            similarity.count + 3 * classes * (classes + 1), classify);
+  run_with_thread_memory<float>(context, rows.count, similarity.cost(),
+                                similarity.count + 3 * classes * (classes + 1), classify);
 }
 
 float first_rho(const Context& context) {
@@ -233,7 +233,7 @@ void svm_regressor(Context& context) {
       step.open(output)[row] = !gives_sign ? y : y > 0 ? 1.0F : -1.0F;
     }
   };
-  run_with_workspace<float>(context, rows.count, similarity.cost(), similarity.count, predict);
+  run_with_thread_memory<float>(context, rows.count, similarity.cost(), similarity.count, predict);
 }
 
 }  // namespace

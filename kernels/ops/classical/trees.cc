@@ -2,7 +2,7 @@
 #include "ops/classical/forest.h"
 #include "ops/kernel.h"
 #include "ops/shared/curves.h"
-#include "ops/shared/workspace.h"
+#include "ops/shared/thread_memory.h"
 
 namespace opkiln {
 namespace {
@@ -104,8 +104,8 @@ struct Ensemble {
         for (int64_t row = 0; row < count; ++row) finish(step, first + row, scores + row * targets);
       }
     };
-    run_with_workspace<Real>(context, rows.count, forest->cost(),
-                             std::min(rows.count, kRowsAtOnce) * forest->targets, score);
+    run_with_thread_memory<Real>(context, rows.count, forest->cost(),
+                                 std::min(rows.count, kRowsAtOnce) * forest->targets, score);
   }
 
   Rows<Real> rows;

@@ -15,9 +15,9 @@ constexpr Declaration kIf{.id = "If",
                           .attributes = {"else_branch!:graph then_branch!:graph"},
                           .classify = refuse_unequal_branches};
 
-// The chosen branch has run by now, inline (runtime/program_layout.cc). This hands its outputs on.
+// The chosen branch has been planned by now, inline (runtime/program_layout.cc). This hands its outputs on.
 void join_branches(Context& context) {
-  const int first = context.parameters.integer(0) != 0 ? 1 : 1 + context.outputs.count();
+  const int first = context.node.detail<bool>() ? 1 : 1 + context.outputs.count();
   for (int i = 0; i < context.outputs.count(); ++i)
     context.outputs.forward(i, context.inputs.value(first + i));
 }

@@ -5,7 +5,7 @@
 
 #include "base/failure.h"
 #include "ops/movement/views.h"
-#include "runtime/rehearsal.h"
+#include "runtime/dry_run.h"
 
 namespace opkiln {
 namespace {
@@ -13,10 +13,10 @@ namespace {
 using Kind = Tensor::Kind;
 
 // As many spare places as items, so that moving a growing sequence costs a constant for each item.
-Tensor copy_with_room(Step step, const Tensor& sequence, Arena& arena) {
+Tensor copy_with_spares(Step step, const Tensor& sequence, Arena& arena) {
   Tensor copy = {.kind = Kind::kSequence, .type = sequence.type, .shape = sequence.shape};
-  copy.room = static_cast<int32_t>(std::min<int64_t>(sequence.shape[0] + 4, INT32_MAX));
-  copy.data = arena.array<Tensor>(sequence.shape[0] + copy.room).data();
+  copy.spare = static_cast<int32_t>(std::min<int64_t>(sequence.shape[0] + 4, INT32_MAX));
+  copy.data = arena.array<Tensor>(sequence.shape[0] + copy.spare).data();
   for (int64_t i = 0; i < sequence.shape[0]; ++i)
     copy.items()[i] = deep_copy(step, sequence.items()[i], arena);
   return copy;
@@ -41,7 +41,7 @@ Tensor allocate_stack(const Tensor& row, int64_t& axis, int64_t length, Arena& a
 Iteration::Iteration(Context& context, int first_carried, int carried)
     : context_(context),
       step_(context.parameters.read_all()),
-      body_(context.neighbours.subgraph("body")),
+      body_(context.node.subgraph("body")),
       first_carried_(first_carried) {
   require(carried >= 0 && std::cmp_less_equal(first_carried + carried, body_.input_count()) &&
               std::cmp_less_equal(carried, body_.output_count()),
@@ -60,13 +60,13 @@ Iteration::Iteration(Context& context, int first_carried, int carried)
 
 void Iteration::carry(int index, const Tensor& value) {
   store(carried_[index], value);
-  hand_over(index);
+  bind(index);
 }
 
 void Iteration::store(Carried& carried, const Tensor& value) {
   const Tensor& old = carried.value;
   if (value.kind == Kind::kSequence && old.kind == Kind::kSequence && value.data == old.data) {
-    // It grew into its room, and only the new items still lie in the body's memory.
+    // It grew into its spare places, and only the new items still lie in the body's memory.
     for (Tensor& item : value.items().subspan(old.shape[0]))
       item = deep_copy(step_, item, *carried.arenas[0]);
     carried.value = value;
@@ -76,20 +76,20 @@ void Iteration::store(Carried& carried, const Tensor& value) {
   Arena& arena = *carried.arenas[0];
   arena.rewind({});
   carried.value =
-      value.kind == Kind::kSequence ? copy_with_room(step_, value, arena) : deep_copy(step_, value, arena);
+      value.kind == Kind::kSequence ? copy_with_spares(step_, value, arena) : deep_copy(step_, value, arena);
 }
 
-void Iteration::hand_over(int index) {
+void Iteration::bind(int index) {
   const Tensor& value = carried(index);
-  if (value.kind != Kind::kSequence) return body_.set_input(step_, first_carried_ + index, value);
+  body_.bind(first_carried_ + index, value);
+  if (value.kind != Kind::kSequence) return;
   // Frees the places that were taken by sequences which the trip did not pass on.
   Tensor* spare = value.items().data() + value.shape[0];
-  for (int i = 0; i < value.room && spare[i].kind != Kind::kUnset; ++i) spare[i] = {};
-  body_.borrow_input(first_carried_ + index, value);
+  for (int i = 0; i < value.spare && spare[i].kind != Kind::kUnset; ++i) spare[i] = {};
 }
 
 void Iteration::run() {
-  rehearsed_ = false;
+  has_dry_shapes_ = false;
   body_.run();
   for (size_t i = 0; i < collected_.size(); ++i) {
     const Tensor& row = body_.output(carried_.size() + i);
@@ -97,22 +97,22 @@ void Iteration::run() {
     collected_[i].push(context_.memory.arena(), deep_copy(step_, row, context_.memory.arena()));
   }
   for (size_t i = 0; i < carried_.size(); ++i) store(carried_[i], body_.output(i));
-  for (int i = 0; i < std::ssize(carried_); ++i) hand_over(i);
+  for (int i = 0; i < std::ssize(carried_); ++i) bind(i);
 }
 
-void Iteration::rehearse() {
+void Iteration::run_dry() {
   bool declared = true;
   for (size_t i = carried_.size(); i < body_.output_count(); ++i)
     declared &= has_fixed_shape(body_.output_type(i));
   if (declared) return;
-  rehearsed_ = opkiln::rehearse(body_);
+  has_dry_shapes_ = dry_run(body_);
   body_.forget();  // The outputs keep their shapes.
 }
 
-// What a trip would have given. If the rehearsal failed too, only the declaration can say, with 0 for an open
+// What a trip would have given. If the dry run failed too, only the declaration can say, with 0 for an open
 // size.
 Tensor Iteration::absent_row(size_t output) const {
-  if (rehearsed_ && body_.output(output).kind == Kind::kTensor) return body_.output(output);
+  if (has_dry_shapes_ && body_.output(output).kind == Kind::kTensor) return body_.output(output);
   const model::Type* type = body_.output_type(output);
   require(type != nullptr && kStorable.contains(type->element),
           "the body never ran, and its outputs have no type");

@@ -1,6 +1,6 @@
 // Running a node's body again and again, as Loop and Scan do.
 //
-// The body's first outputs are carried over to its inputs, and the rest are collected. Its trace lasts from
+// The body's first outputs are carried over to its inputs, and the rest are collected. Its plan lasts from
 // trip to trip for as long as the shapes do. Time and memory are linear in the trips, also where each trip
 // appends to a sequence.
 #pragma once
@@ -28,7 +28,7 @@ class Iteration {
 
   // Learns the shapes of the collected outputs when there is no trip, if the body does not declare them all.
   // The caller has set the body's other inputs as for a first trip.
-  void rehearse();
+  void run_dry();
 
   // Takes what the trips so far gave for one of the collected outputs, as stack() joins it.
   Tensor take_collected(int index, int64_t axis = 0, bool reversed = false, int64_t length = 0);
@@ -45,13 +45,13 @@ class Iteration {
   };
 
   void store(Carried& carried, const Tensor& value);
-  void hand_over(int index);
+  void bind(int index);
   Tensor absent_row(size_t output) const;
 
   Context& context_;
   Step step_;
   Program& body_;
-  bool rehearsed_ = false;
+  bool has_dry_shapes_ = false;
   int first_carried_;
   std::span<Carried> carried_;
   std::span<List<Tensor>> collected_;

@@ -2,7 +2,7 @@
 #include "ops/control/iteration.h"
 #include "ops/kernel.h"
 #include "ops/movement/views.h"
-#include "runtime/rehearsal.h"
+#include "runtime/dry_run.h"
 
 namespace opkiln {
 namespace {
@@ -45,13 +45,13 @@ void loop(Context& context) {
 
   int64_t trip = 0;
   for (; trip < trips && holds(step, iteration.carried(0)); ++trip) {
-    require(body.environment().rehearsal == nullptr || trip < kMostRehearsedTrips, "too many trips");
-    body.set_input(step, 0, single(body, 0, kInt64, &trip));
+    require(body.environment().dry_run == nullptr || trip < kMostDryTrips, "too many trips");
+    body.bind(0, single(body, 0, kInt64, &trip));
     iteration.run();
   }
   if (trip == 0) {
-    body.set_input(step, 0, single(body, 0, kInt64, &trip));
-    iteration.rehearse();
+    body.bind(0, single(body, 0, kInt64, &trip));
+    iteration.run_dry();
   }
   for (int i = 0; i < values; ++i) iteration.output_carried(i, 1 + i);
   for (int i = values; i < context.outputs.count(); ++i)
@@ -61,7 +61,7 @@ void loop(Context& context) {
 // Inputs that are tensors go to every trip as they are.
 void sequence_map(Context& context) {
   const Step step = context.parameters.read_all();
-  Program& body = context.neighbours.subgraph("body");
+  Program& body = context.node.subgraph("body");
   require(static_cast<int>(body.input_count()) == context.inputs.count() &&
               static_cast<int>(body.output_count()) == context.outputs.count(),
           "the body's inputs and outputs do not match the node's");
@@ -80,7 +80,9 @@ void sequence_map(Context& context) {
       const Tensor& value = context.inputs.value(i);
       const bool is_sequence = value.kind == Tensor::Kind::kSequence;
       require(!is_sequence || value.shape == length, "the sequences differ in length");
-      if (is_sequence || trip == 0) body.set_input(step, i, is_sequence ? value.items()[trip] : value);
+      if (is_sequence) body.bind(i, value.items()[trip]);
+      if (!is_sequence && trip == 0)
+        body.bind(i, value.kind == Tensor::Kind::kTensor ? context.inputs.plain(i) : value);
     }
     body.run();
     for (size_t i = 0; i < results.size(); ++i) {

@@ -15,7 +15,7 @@ constexpr Declaration kScan{
 
 // An input whose slices along an axis go to the body, one in each trip.
 struct Scanned {
-  ElementType type;
+  Tensor slice;  // What the body reads.
   View view;
   int axis;
   bool reversed;
@@ -29,25 +29,23 @@ int64_t entry(const Context& context, const char* attribute, int index, int coun
   return entries.empty() ? 0 : entries[index];
 }
 
-void rehearse_on_zeros(Iteration& iteration, std::span<const Scanned> inputs, size_t index) {
-  for (const Scanned& input : inputs) {
-    Shape shape = input.view.shape;
-    shape.erase(input.axis);
-    const Tensor& slice = iteration.body().prepare_input(index++, input.type, shape);
-    std::memset(iteration.step().open(slice.data), 0, slice.bytes());
-  }
-  iteration.rehearse();
-}
-
-void run_trips(Iteration& iteration, std::span<const Scanned> inputs, int64_t trips) {
+// Without trips, the body has a dry run on zeros.
+void run_trips(Context& context, Iteration& iteration, std::span<Scanned> inputs, int64_t trips) {
   Program& body = iteration.body();
-  const size_t first = body.input_count() - inputs.size();
-  if (trips == 0) return rehearse_on_zeros(iteration, inputs, first);
+  size_t index = body.input_count() - inputs.size();
+  for (Scanned& input : inputs) {
+    Tensor& slice = input.slice;
+    slice.kind = Tensor::Kind::kTensor;
+    slice.shape = input.view.shape;
+    slice.shape.erase(input.axis);
+    slice.data = context.memory.arena().allocate(slice.bytes(), 1);
+    body.bind(index++, slice);
+  }
+  if (trips == 0) return iteration.run_dry();
   for (int64_t trip = 0; trip < trips; ++trip) {
-    size_t index = first;
     for (const Scanned& input : inputs) {
-      const View slice = drop_axis(input.view, input.axis, input.reversed ? trips - 1 - trip : trip);
-      Sweep::copy(body.prepare_input(index++, input.type, slice.shape).view(), slice).run(iteration.step());
+      const View part = drop_axis(input.view, input.axis, input.reversed ? trips - 1 - trip : trip);
+      Sweep::copy(input.slice.view(), part).run(iteration.step());
     }
     iteration.run();
   }
@@ -65,10 +63,12 @@ void scan_once(Context& context, Iteration& iteration, std::span<Scanned> inputs
   for (int i = 0; i < states; ++i) iteration.carry(i, context.inputs.tensor(i));
   for (int i = 0; i < count; ++i) {
     const Tensor& x = context.inputs.tensor(states + i);
-    inputs[i] = {x.type, x.view(), x.shape.axis(entry(context, "scan_input_axes", i, count)),
+    inputs[i] = {{.type = x.type},
+                 x.view(),
+                 x.shape.axis(entry(context, "scan_input_axes", i, count)),
                  entry(context, "scan_input_directions", i, count) != 0};
   }
-  run_trips(iteration, inputs, common_length(inputs));
+  run_trips(context, iteration, inputs, common_length(inputs));
 
   for (int i = 0; i < states; ++i) iteration.output_carried(i, i);
   const int collected = iteration.collected_count();
@@ -102,13 +102,13 @@ void scan_batch(Context& context, Iteration& iteration, std::span<Scanned> input
     for (int i = 0; i < states; ++i) iteration.carry(i, sample_of(context, 1 + i, sample, batch));
     for (int i = 0; i < count; ++i) {
       const Tensor x = sample_of(context, 1 + states + i, sample, batch);
-      inputs[i] = {x.type, x.view(), x.shape.axis(0), entry(context, "directions", i, count) != 0};
+      inputs[i] = {{.type = x.type}, x.view(), x.shape.axis(0), entry(context, "directions", i, count) != 0};
     }
     const int64_t longest = common_length(inputs);
     const int64_t trips =
         context.inputs.has(0) ? Contents(iteration.step(), context.inputs.plain(0)).integer(sample) : longest;
     require(trips >= 0 && trips <= longest, "a sequence's length is out of range");
-    run_trips(iteration, inputs, trips);
+    run_trips(context, iteration, inputs, trips);
     for (int i = 0; i < outputs; ++i) {
       Tensor& result = samples[i * batch + sample];
       result = i < states ? deep_copy(iteration.step(), iteration.carried(i), context.memory.arena())

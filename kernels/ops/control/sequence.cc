@@ -75,10 +75,10 @@ void sequence_insert(Context& context) {
   if (position != length) position = resolve_index(position, length, "position");
   const Tensor item = item_from_input(context, 1, sequence.type);
 
-  if (position == length && sequence.room > 0 && sequence.items().data()[length].kind == Kind::kUnset) {
+  if (position == length && sequence.spare > 0 && sequence.items().data()[length].kind == Kind::kUnset) {
     sequence.items().data()[length] = item;
     ++sequence.shape[0];
-    --sequence.room;
+    --sequence.spare;
     return context.outputs.forward(0, sequence);
   }
   const std::span<Tensor> items = context.outputs.make_sequence(0, sequence.type, length + 1);

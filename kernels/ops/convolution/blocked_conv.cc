@@ -91,7 +91,7 @@ Tensor unblocked_weights(Context& context, int64_t block) {
   const View from =
       view_of(weights.data, sizeof(float), {weights.shape[0] / block, channels / inner, taps, inner, block})
           .permuted({0, 4, 1, 3, 2});
-  const Source<float> plain = context.memory.derive<float>(
+  const Source<float> plain = context.memory.pack<float>(
       weights.constancy, weights.count(),
       [=](Step step, float* to) { Sweep::copy(view_of(to, sizeof(float), from.shape), from).run(step); });
   weights.data = view_of(plain, sizeof(float), {}).data;
@@ -109,19 +109,19 @@ void blocked_conv(Context& context) {
                      weights);
   const Shape shape = convolution.output_shape();
   const View result = temporary_images(context, shape);
-  simd::Epilogue epilogue = {
-      .shift = optional_floats(context, 2, {shape[1]}), .result = result.data, .row_stride = shape[1]};
+  const Tensor sums = {.type = kFloat, .layout = Layout::kChannelsLast, .data = result.data, .shape = shape};
+  OutputStage stage(sums, shape[1]);
+  stage.epilogue.shift = optional_floats(context, 2, {shape[1]});
   if (context.inputs.has(3))
-    epilogue.residual = unblocked(context, shaped_input(context, 3, kFloat, shape), block).data.as<float>();
-  const bool is_curved = !clamp_of_activation(context, epilogue.low, epilogue.high);
+    stage.epilogue.residual =
+        unblocked(context, shaped_input(context, 3, kFloat, shape), block).data.as<float>();
+  activate<enabled(kNchwcConv, Feature::kCurvedActivation)>(context, stage);
   if (enabled(kNchwcConv, Feature::kGrouped) && convolution.is_depthwise()) {
-    convolve_depthwise(context, convolution, epilogue);
+    convolve_depthwise(context, convolution, stage.epilogue);
   } else {
-    convolve(context, convolution, epilogue);
+    convolve(context, convolution, stage.epilogue);
   }
-  const Tensor& y = context.outputs.make(0, kFloat, shape);
-  copy_channels(context, result, blocked_view(y, block), true);
-  if (enabled(kNchwcConv, Feature::kCurvedActivation) && is_curved) apply_curved_activation(context, y);
+  copy_channels(context, result, blocked_view(context.outputs.make(0, kFloat, shape), block), true);
 }
 
 }  // namespace

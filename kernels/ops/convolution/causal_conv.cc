@@ -4,7 +4,7 @@
 #include "ops/shared/curves.h"
 #include "ops/shared/lanes.h"
 #include "ops/shared/shaped_input.h"
-#include "ops/shared/workspace.h"
+#include "ops/shared/thread_memory.h"
 
 namespace opkiln {
 namespace {
@@ -74,8 +74,8 @@ void causal_conv(Context& context) {
       .taps = taps,
       .dilation = dilation,
       .swishes = context.attributes.choice("activation") != 0};
-  run_with_workspace<float>(context, x.shape.count(0, 2), taps * (length / 4 + 8), length + state[2],
-                            convolution);
+  run_with_thread_memory<float>(context, x.shape.count(0, 2), taps * (length / 4 + 8), length + state[2],
+                                convolution);
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 #include "ops/convolution/depthwise.h"
 #include "ops/elementwise/elementwise.h"
 #include "ops/kernel.h"
-#include "ops/matrices/fusion.h"
+#include "ops/matrices/output_stage.h"
 
 namespace opkiln {
 namespace {
@@ -52,29 +52,30 @@ Window transposed_window(const Context& context, const Shape& input, const Shape
   return window;
 }
 
-// Narrows one axis of a convolution to a phase. Returns false if no tap reaches that phase.
-bool narrow_to_phase(Convolution& convolution, int index, int64_t phase) {
+// How far apart the taps of one phase are. Each of the first so many belongs to a phase of its own.
+int64_t tap_step(const WindowAxis& axis) { return axis.stride / std::gcd(axis.stride, axis.dilation); }
+
+// Narrows one axis of a convolution to the phase of a first tap, and returns where that starts in the output.
+int64_t narrow_to_phase(Convolution& convolution, int index, int64_t first_tap) {
   WindowAxis& axis = convolution.window.axes[index];
-  const int64_t common = std::gcd(axis.stride, axis.dilation);
-  const int64_t tap_step = axis.stride / common;
-  const auto lead = [&](int64_t tap) { return phase + axis.pad_before - tap * axis.dilation; };
-  int64_t last_tap = axis.kernel - 1;
-  while (last_tap >= 0 && lead(last_tap) % axis.stride != 0) --last_tap;
-  if (last_tap < 0) return false;
-  const int64_t taps = last_tap / tap_step + 1;
-  convolution.weights = convolution.weights.slice(2 + index, last_tap, taps, -tap_step);
+  const int64_t step = tap_step(axis), taps = (axis.kernel - 1 - first_tap) / step + 1;
+  const int64_t last_tap = first_tap + (taps - 1) * step;
+  const int64_t reach = last_tap * axis.dilation - axis.pad_before;
+  const int64_t start = (reach % axis.stride + axis.stride) % axis.stride;
+  convolution.weights = convolution.weights.slice(2 + index, last_tap, taps, -step);
+  convolution.part.phase[index] = static_cast<int32_t>(first_tap);
   axis = {.input = axis.input,
-          .output = (axis.output - phase - 1) / axis.stride + 1,
+          .output = (axis.output - start + axis.stride - 1) / axis.stride,
           .kernel = taps,
-          .dilation = axis.dilation / common,
-          .pad_before = -lead(last_tap) / axis.stride};
-  return true;
+          .dilation = axis.dilation * step / axis.stride,
+          .pad_before = (reach - start) / axis.stride};
+  return start;
 }
 
 // The weights are [channels, filters of a group, ...], so each group is a convolution of its own, unless all
 // are one depthwise convolution.
-void convolve_phase(Context& context, const Convolution& phase, const simd::Epilogue& epilogue) {
-  if (phase.weights.shape[1] == 1 && phase.is_depthwise())
+void convolve_phase(Context& context, const Convolution& phase, const PlannedEpilogue& epilogue) {
+  if (phase.window.rank < kMaxSpatialAxes && phase.weights.shape[1] == 1 && phase.is_depthwise())
     return convolve_depthwise(context, phase, epilogue);
   const int64_t channels = phase.channels() / phase.groups;
   for (int64_t group = 0; group < phase.groups; ++group) {
@@ -84,6 +85,45 @@ void convolve_phase(Context& context, const Convolution& phase, const simd::Epil
     one.input = phase.input.slice(1, group * channels, channels);
     one.weights = phase.weights.slice(0, group * channels, channels).permuted({1, 0, 2, 3, 4});
     convolve(context, one, epilogue.from(0, group * one.filters()));
+  }
+}
+
+// A phase that lies beyond a small output has its weights packed all the same, for the next plan.
+void convolve_phases(Context& context, const Convolution& whole, const Shape& shape,
+                     PlannedEpilogue epilogue) {
+  const View y =
+      with_three_spatial_axes(view_of(epilogue.result, sizeof(float), shape, Layout::kChannelsLast));
+  if (y.shape.count() == 0) return;
+  const int64_t filters = shape[1];
+  Shape strides, phases, largest = y.shape;
+  for (const WindowAxis& axis : whole.window.axes) {
+    largest[2 + strides.rank()] = (axis.output - 1) / axis.stride + 1;
+    strides.push(axis.stride);
+    phases.push(std::min(axis.kernel, tap_step(axis)));
+  }
+  // Some positions are reached by no tap.
+  if (phases != strides && epilogue.shift == nullptr) context.steps.clear(y);
+  if (phases != strides && epilogue.shift != nullptr)
+    context.steps.copy(y, view_of(epilogue.shift, sizeof(float), {filters, 1, 1, 1}));
+
+  // The positions of a phase of one signal are evenly spaced, so a product can write them where they belong.
+  const bool is_direct = strides.count() == 1 || (y.shape.count(0, 4) == filters &&
+                                                  strides[2] == strides.count() && whole.groups == 1);
+  if (!is_direct) epilogue.result = context.memory.temporary<float>(largest.count());
+  if (is_direct) epilogue.row_stride *= strides[2];
+  for (int64_t number = 0; number < phases.count(); ++number) {
+    Convolution phase = whole;
+    View target = y;
+    for (int i = 0; i < kMaxSpatialAxes; ++i) {
+      const int64_t start =
+          narrow_to_phase(phase, i, number / phases.count(i + 1, kMaxSpatialAxes) % phases[i]);
+      target.narrow(2 + i, start, phase.window.axes[i].output, strides[i]);
+    }
+    if (is_direct) epilogue.result = target.data;
+    convolve_phase(context, phase, epilogue);
+    if (!is_direct)
+      context.steps.copy(target,
+                         view_of(epilogue.result, sizeof(float), target.shape, Layout::kChannelsLast));
   }
 }
 
@@ -98,53 +138,16 @@ void conv_transpose(Context& context) {
                              with_three_spatial_axes(x.view()), with_three_spatial_axes(w.view()), groups,
                              w.constancy};
   const int64_t filters = w.shape[1] * groups;
-  const WindowAxis* axes = whole.window.axes;
-  const Shape strides = {axes[0].stride, axes[1].stride, axes[2].stride};
-
-  Fusion fusion(context, common_type(context), whole.window.output_shape(x.shape[0], filters),
-                Layout::kChannelsLast, filters);
-  if (context.inputs.has(2)) fusion.add(context.inputs.plain(2));
-  if (strides.count() == 1) fusion.absorb_followers();
-  simd::Epilogue epilogue = fusion.finish();
-  const View y = with_three_spatial_axes(fusion.result().view());
-  if (y.shape.count() == 0) return;
-
-  Shape phases = strides;
-  Shape largest = y.shape;
-  for (int i = 0; i < kMaxSpatialAxes; ++i) {
-    phases[i] = std::min(strides[i], axes[i].output);
-    largest[2 + i] = (axes[i].output - 1) / strides[i] + 1;
-  }
-  if (phases != strides) context.inputs.tensor(1);  // A larger input will have further phases to pack.
-
-  // The positions of a phase of one signal are evenly spaced, so a product can write them where they belong.
-  const bool is_direct = strides.count() == 1 ||
-                         (y.shape.count(0, 4) == filters && strides[2] == strides.count() && groups == 1);
-  if (!is_direct) epilogue.result = context.memory.temporary<float>(largest.count());
-  if (is_direct) epilogue.row_stride *= strides[2];
-  for (int64_t number = 0; number < phases.count(); ++number) {
-    Convolution phase = whole;
-    View target = y;
-    bool reached = true;
-    for (int i = 0; i < kMaxSpatialAxes; ++i) {
-      const int64_t offset = number / phases.count(i + 1, kMaxSpatialAxes) % phases[i];
-      target = target.slice(2 + i, offset, (axes[i].output - offset - 1) / strides[i] + 1, strides[i]);
-      reached &= narrow_to_phase(phase, i, offset);
-      // The packed weights depend on which taps reach the phase, which padding can shift between traces.
-      phase.part.phase[i] = static_cast<int32_t>((offset + axes[i].pad_before) % strides[i]);
-    }
-    if (reached) {
-      if (is_direct) epilogue.result = target.data;
-      convolve_phase(context, phase, epilogue);
-      if (!is_direct)
-        context.steps.copy(target,
-                           view_of(epilogue.result, sizeof(float), target.shape, Layout::kChannelsLast));
-    } else if (epilogue.shift != nullptr) {
-      context.steps.copy(target, view_of(epilogue.shift, sizeof(float), {filters, 1, 1, 1}));
-    } else {
-      context.steps.clear(target);
-    }
-  }
+  const Shape shape = whole.window.output_shape(x.shape[0], filters);
+  OutputStage stage(context.outputs.make(0, common_type(context), shape, Layout::kChannelsLast), filters);
+  if (context.inputs.has(2)) stage.add(context, context.inputs.plain(2));
+  const auto lower = [=](Context& later, const PlannedEpilogue& epilogue) {
+    convolve_phases(later, whole, shape, epilogue);
+  };
+  // Only a single phase stores all of the result, as fusion needs.
+  const auto& [depth, height, width] = whole.window.axes;
+  if (depth.stride + height.stride + width.stride > kMaxSpatialAxes) return lower(context, stage.epilogue);
+  describe_product(context, "convolution", stage, lower);
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/extras.h"
 #include "base/failure.h"
 
 namespace opkiln {
@@ -43,10 +42,9 @@ View padded_image(Context& context, const Convolution& convolution, const Stagin
     part.narrow(2 + i, first, count);
     padded |= count != shape[2 + i];
   }
-  const bool runs_are_dense =
-      (part.shape[1] == 1 || part.strides[1] == element_size) &&
-      (part.shape[4] == 1 || (built_with(Extra::kFastPaths) && convolution.taps_per_run() == 1) ||
-       part.strides[4] == part.shape[1] * element_size);
+  const bool runs_are_dense = (part.shape[1] == 1 || part.strides[1] == element_size) &&
+                              (part.shape[4] == 1 || convolution.taps_per_run() == 1 ||
+                               part.strides[4] == part.shape[1] * element_size);
   if (!padded && !staging.is_needed && runs_are_dense && part.element_size == element_size) return part;
 
   // A run of integers reads on to the end of its last word.
@@ -99,8 +97,8 @@ Margins margins_of(const Convolution& convolution) {
 
 bool Convolution::is_depthwise() const {
   const WindowAxis& depth = window.axes[0];
-  return groups > 1 && groups == channels() && groups == filters() &&
-         depth.input * depth.output * depth.kernel == 1 && depth.pad_before == 0;
+  return groups > 1 && groups == channels() && groups == filters() && depth.kernel * depth.stride == 1 &&
+         depth.pad_before + depth.pad_after == 0;
 }
 
 int64_t Convolution::weight_offset(int64_t tap) const {
@@ -110,7 +108,7 @@ int64_t Convolution::weight_offset(int64_t tap) const {
   return offset;
 }
 
-[[gnu::noinline]] View with_three_spatial_axes(const View& given) {
+View with_three_spatial_axes(const View& given) {
   View view = given;
   while (view.shape.rank() < 2 + kMaxSpatialAxes) {
     view.shape.insert(2, 1);
@@ -119,8 +117,7 @@ int64_t Convolution::weight_offset(int64_t tap) const {
   return view;
 }
 
-[[gnu::noinline]] Convolution convolution_of(const Context& context, const View& input,
-                                             const Tensor& weights) {
+Convolution convolution_of(const Context& context, const View& input, const Tensor& weights) {
   require(weights.rank() > 2, "the weights have no spatial axes");
   const Shape kernel = weights.shape.slice(2, weights.rank());
   require(!context.attributes.has("kernel_shape") ||
@@ -137,12 +134,11 @@ int64_t Convolution::weight_offset(int64_t tap) const {
   return convolution;
 }
 
-[[gnu::noinline]] simd::Product patches_of(Context& context, const Convolution& convolution,
-                                           const Staging& staging) {
+PlannedProduct patches_of(Context& context, const Convolution& convolution, const Staging& staging) {
   return patches_in(context, convolution, padded_image(context, convolution, staging));
 }
 
-simd::Product patches_in(Context& context, const Convolution& convolution, const View& image) {
+PlannedProduct patches_in(Context& context, const Convolution& convolution, const View& image) {
   Stride pixels[1 + kMaxSpatialAxes], runs[kMaxSpatialAxes];
   pixels[0] = {convolution.batch(), image.strides[0]};
   for (int i = 0; i < kMaxSpatialAxes; ++i) {
@@ -153,12 +149,12 @@ simd::Product patches_in(Context& context, const Convolution& convolution, const
   const int64_t taps = convolution.taps_per_run();
   runs[2].count /= taps;
 
-  simd::Product product = {.a = image.data,
-                           .rows = 1,
-                           .row_step = pixels[kMaxSpatialAxes].step,
-                           .run_length = taps * convolution.weights.shape[1],
-                           .runs = runs[0].count * runs[1].count * runs[2].count,
-                           .columns = convolution.filters() / convolution.groups};
+  PlannedProduct product = {.a = image.data,
+                            .rows = 1,
+                            .row_step = pixels[kMaxSpatialAxes].step,
+                            .run_length = taps * convolution.weights.shape[1],
+                            .runs = runs[0].count * runs[1].count * runs[2].count,
+                            .columns = convolution.filters() / convolution.groups};
   bool are_evenly_spaced = true;
   for (int axis = kMaxSpatialAxes; axis >= 0; product.rows *= pixels[axis--].count)
     are_evenly_spaced &= pixels[axis].count == 1 || pixels[axis].step == product.rows * product.row_step;
@@ -168,26 +164,34 @@ simd::Product patches_in(Context& context, const Convolution& convolution, const
   return product;
 }
 
-[[gnu::noinline]] void multiply_groups(Context& context, const Convolution& convolution,
-                                       const simd::Product& product, int64_t packed_words, int64_t group_step,
-                                       void (*multiply)(Step, const simd::Product&)) {
+void multiply_groups(Context& context, const Convolution& convolution, const PlannedProduct& product,
+                     int64_t packed_words, int64_t group_step, Multiply multiply) {
   context.steps.run([=, groups = convolution.groups](Step step) {
-    multiply(step, product);
+    simd::Product part = open(step, product);
+    multiply(step, part);
     for (int64_t group = 1; group < groups; ++group) {
-      simd::Product part = product;
-      part.a = product.a.as<const char>() + group * group_step;
-      part.b += group * packed_words;
-      part.epilogue = product.epilogue.from(0, group * product.columns);
+      part.a = static_cast<const char*>(part.a) + group_step;
+      part.b += packed_words;
+      part.epilogue = part.epilogue.from(0, part.columns);
       multiply(step, part);
     }
   });
+}
+
+Multiply multiply_for(Context& context, const Convolution& convolution, const View& image,
+                      const PlannedEpilogue& epilogue) {
+  static constexpr auto kPlainly = [](Step step, const simd::Product& product) {
+    simd::multiply(step, product);
+  };
+  const auto choose = convolution.choose_multiply;
+  return choose != nullptr ? choose(context, convolution, image, epilogue) : kPlainly;
 }
 
 Source<float> packed_filters(Context& context, const Convolution& convolution) {
   const int64_t depth = convolution.window.taps() * convolution.weights.shape[1];
   const int64_t columns = convolution.filters() / convolution.groups;
   const int64_t words = simd::packed_size(depth, columns);
-  return context.memory.derive<float>(
+  return context.memory.pack<float>(
       convolution.weight_constancy, convolution.groups * words,
       [=](Step step, float* packed) {
         const View& weights = convolution.weights;
@@ -204,19 +208,9 @@ Source<float> packed_filters(Context& context, const Convolution& convolution) {
       convolution.part);
 }
 
-void convolve(Context& context, const Convolution& convolution, const simd::Epilogue& epilogue) {
-  if (convolution.output_shape().count() == 0) return;
+void convolve(Context& context, const Convolution& convolution, const PlannedEpilogue& epilogue) {
   const Source<float> packed_weights = packed_filters(context, convolution);
-  const auto multiply = [&](const Convolution& part, const simd::Epilogue& its_epilogue) {
-    const auto copy = [&](const View& to, const View& from) { context.steps.copy(to, from); };
-    simd::Product product = patches_of(context, part, {sizeof(float), copy});
-    product.b = packed_weights;
-    product.epilogue = its_epilogue;
-    multiply_groups(context, convolution, product,
-                    simd::packed_size(product.runs * product.run_length, product.columns),
-                    4 * convolution.weights.shape[1], simd::multiply);
-  };
-  if (!built_with(Extra::kFastPaths)) return multiply(convolution, epilogue);
+  if (convolution.output_shape().count() == 0) return;
   const Margins margins = margins_of(convolution);
   int64_t first = 0;
   for (const int64_t last : {margins.first, margins.last, convolution.window.axes[2].output}) {
@@ -225,9 +219,32 @@ void convolve(Context& context, const Convolution& convolution, const simd::Epil
     WindowAxis& axis = part.window.axes[2];
     axis.pad_before -= first * axis.stride;
     axis.output = last - first;
-    multiply(part, epilogue.from(first, 0));
+    const auto copy = [&](const View& to, const View& from) { context.steps.copy(to, from); };
+    const View image = padded_image(context, part, {sizeof(float), copy});
+    PlannedProduct product = patches_in(context, part, image);
+    product.b = packed_weights;
+    product.epilogue = epilogue.from(first, 0);
+    multiply_groups(context, part, product,
+                    simd::packed_size(product.runs * product.run_length, product.columns),
+                    4 * part.weights.shape[1], multiply_for(context, part, image, epilogue));
     first = last;
   }
+}
+
+OutputStage output_stage_of(Context& context, const Convolution& convolution, ElementType type) {
+  OutputStage stage(context.outputs.make(0, type, convolution.output_shape(), Layout::kChannelsLast),
+                    convolution.filters());
+  stage.takes_curve = stage.takes_stride = true;
+  return stage;
+}
+
+void describe_convolution(Context& context, const Convolution& convolution, const OutputStage& stage) {
+  const auto lower = [](Context& later, const Description& self) {
+    const auto& work = static_cast<const ConvolutionWork&>(self);
+    convolve(later, work.convolution, work.stage.epilogue);
+  };
+  context.steps.describe(
+      ConvolutionWork{{{Description::Kind::kConvolution, "convolution", lower}, stage}, convolution});
 }
 
 }  // namespace opkiln

@@ -5,8 +5,7 @@
 #pragma once
 
 #include "ops/convolution/window.h"
-#include "runtime/context.h"
-#include "simd/gemm.h"
+#include "ops/matrices/output_stage.h"
 #include "types/feature.h"
 
 namespace opkiln {
@@ -19,6 +18,8 @@ inline void classify_convolution(Verdict& verdict) {
   limit_window(verdict);
 }
 
+using Multiply = FunctionRef<void(Step, const simd::Product&)>;
+
 struct Convolution {
   Window window;
   View input;    // [batch, channels, depth, height, width]
@@ -30,10 +31,16 @@ struct Convolution {
     int32_t phase[kMaxSpatialAxes], group;
   } part = {};
 
+  // A pass may set this, to give a quicker way to compute the product of patches_in(image).
+  Multiply (*choose_multiply)(Context&, const Convolution&, const View& image,
+                              const PlannedEpilogue&) = nullptr;
+
   int64_t batch() const { return input.shape[0]; }
   int64_t channels() const { return input.shape[1]; }
   int64_t filters() const { return weights.shape[0]; }
   Shape output_shape() const { return window.output_shape(batch(), filters()); }
+
+  // It follows from the attributes and the weights, and so is the same in all plans.
   bool is_depthwise() const;
 
   // Neighbouring taps are one run where they are contiguous, which they are not across groups or gaps.
@@ -64,20 +71,36 @@ struct Staging {
 
 // The A side of the product for group 0, with `run_length` in elements. The input is read where it lies if
 // it can be; otherwise it is staged in a padded image.
-simd::Product patches_of(Context& context, const Convolution& convolution, const Staging& staging);
+PlannedProduct patches_of(Context& context, const Convolution& convolution, const Staging& staging);
 
 // The same in a channels-last image that needs no padding.
-simd::Product patches_in(Context& context, const Convolution& convolution, const View& image);
+PlannedProduct patches_in(Context& context, const Convolution& convolution, const View& image);
 
 // The B side, of floats, for one group after the other.
 Source<float> packed_filters(Context& context, const Convolution& convolution);
 
 // Records the product of each group. `product` is that of group 0, whose B has `packed_words` words. The A of
 // the next is `group_step` bytes on.
-void multiply_groups(Context& context, const Convolution& convolution, const simd::Product& product,
-                     int64_t packed_words, int64_t group_step, void (*multiply)(Step, const simd::Product&));
+void multiply_groups(Context& context, const Convolution& convolution, const PlannedProduct& product,
+                     int64_t packed_words, int64_t group_step, Multiply multiply);
+
+// What computes the product of floats in such an image.
+Multiply multiply_for(Context& context, const Convolution& convolution, const View& image,
+                      const PlannedEpilogue& epilogue);
 
 // Records any float convolution.
-void convolve(Context& context, const Convolution& convolution, const simd::Epilogue& epilogue);
+void convolve(Context& context, const Convolution& convolution, const PlannedEpilogue& epilogue);
+
+struct ConvolutionWork : ProductWork {
+  static constexpr Kinds kKinds = Kind::kConvolution | Kind::kDepthwise;
+
+  Convolution convolution;
+};
+
+// Makes output 0.
+OutputStage output_stage_of(Context& context, const Convolution& convolution, ElementType type);
+
+// As convolve(), for a node whose inputs 0 and 1 are the image and the weights.
+void describe_convolution(Context& context, const Convolution& convolution, const OutputStage& stage);
 
 }  // namespace opkiln

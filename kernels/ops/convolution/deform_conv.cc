@@ -54,7 +54,7 @@ struct Deformation {
   const int64_t taps = job.window.taps(), channels = job.channels / job.groups,
                 filters = job.filters / job.groups;
   const int64_t size = simd::packed_size(taps * channels, filters);
-  const Source<float> packed = context.memory.derive<float>(
+  const Source<float> packed = context.memory.pack<float>(
       weights.constancy, job.groups * size, [=, from = weights.as<float>()](Step step, float* to) {
         for (int64_t group = 0; group < job.groups; ++group) {
           for (int64_t tap = 0; tap < taps; ++tap) {
@@ -66,15 +66,16 @@ struct Deformation {
   auto* run_offsets = context.memory.table<int64_t>(taps);
   for (int64_t tap = 0; tap < taps; ++tap) run_offsets[tap] = tap * job.channels * int64_t{sizeof(float)};
   context.steps.run([=](Step step) {
-    const simd::Epilogue epilogue = {.shift = bias, .result = y, .row_stride = job.filters};
+    const simd::Epilogue epilogue = {
+        .shift = step.open(bias), .result = step.open(y), .row_stride = job.filters};
     for (int64_t group = 0; group < job.groups; ++group) {
-      simd::multiply(step, {.a = rows + group * channels,
+      simd::multiply(step, {.a = step.open(rows) + group * channels,
                             .rows = count,
                             .row_step = job.row_size() * int64_t{sizeof(float)},
                             .run_length = channels,
                             .runs = taps,
                             .run_offsets = run_offsets,
-                            .b = packed + group * size,
+                            .b = step.open(packed) + group * size,
                             .columns = filters,
                             .epilogue = epilogue.from(0, group * filters)});
     }

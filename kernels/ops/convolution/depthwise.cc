@@ -2,16 +2,15 @@
 
 #include <algorithm>
 
-#include "simd/depthwise.h"
-
 namespace opkiln {
 
 int64_t depthwise_pixel_stride(const Convolution& convolution) {
   return std::max<int64_t>(convolution.groups, simd::lanes());
 }
 
-void convolve_depthwise(Context& context, const Convolution& convolution, const simd::Epilogue& epilogue,
+void convolve_depthwise(Context& context, const Convolution& convolution, const PlannedEpilogue& epilogue,
                         Stager stage, Source<float> weights) {
+  if (convolution.output_shape().count() == 0) return;
   const View& input = convolution.input;
   const int64_t stride = depthwise_pixel_stride(convolution);
   Shape shape = input.shape;
@@ -25,10 +24,12 @@ void convolve_depthwise(Context& context, const Convolution& convolution, const 
     image.data = memory.as<char>();
     stage(image.slice(1, 0, convolution.groups), input);
   }
-  const simd::Depthwise depthwise = {image.data.as<float>(),     weights, convolution.batch(),
-                                     convolution.groups,         stride,  convolution.window.axes[1],
-                                     convolution.window.axes[2], epilogue};
-  context.steps.run([=](Step step) { simd::convolve(step, depthwise); });
+  context.steps.run([=, pixels = image.data.as<float>(), images = shape[0] * shape[2],
+                     channels = convolution.groups, height = convolution.window.axes[1],
+                     width = convolution.window.axes[2]](Step step) {
+    simd::convolve(step, {step.open(pixels), step.open(weights), images, channels, stride, height, width,
+                          open(step, epilogue)});
+  });
 }
 
 Source<float> depthwise_weights(Context& context, const Convolution& convolution) {
@@ -39,10 +40,21 @@ Source<float> depthwise_weights(Context& context, const Convolution& convolution
   });
 }
 
-void convolve_depthwise(Context& context, const Convolution& convolution, const simd::Epilogue& epilogue) {
+void convolve_depthwise(Context& context, const Convolution& convolution, const PlannedEpilogue& epilogue) {
   convolve_depthwise(
       context, convolution, epilogue, [&](const View& to, const View& from) { context.steps.copy(to, from); },
       depthwise_weights(context, convolution));
+}
+
+void describe_depthwise(Context& context, const Convolution& convolution, const OutputStage& stage) {
+  const auto lower = [](Context& later, const Description& self) {
+    const auto& work = static_cast<const DepthwiseWork&>(self);
+    convolve_depthwise(later, work.convolution, work.stage.epilogue);
+  };
+  context.steps.describe(
+      DepthwiseWork{{{{Description::Kind::kDepthwise, "depthwise", lower}, stage}, convolution},
+                    depthwise_weights,
+                    simd::convolve});
 }
 
 }  // namespace opkiln

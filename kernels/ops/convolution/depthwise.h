@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ops/convolution/convolution.h"
+#include "simd/depthwise.h"
 
 namespace opkiln {
 
@@ -20,16 +21,26 @@ Source<float> depthwise_weights(Context& context, const Convolution& convolution
       }
     }
   };
-  return context.memory.derive<float>(convolution.weight_constancy, taps * stride, pack, convolution.part);
+  return context.memory.pack<float>(convolution.weight_constancy, taps * stride, pack, convolution.part);
 }
 
 // Records a convolution for which is_depthwise() holds. It computes in float: `stage` converts an input that
 // is not already a channels-last image of floats.
-void convolve_depthwise(Context& context, const Convolution& convolution, const simd::Epilogue& epilogue,
+void convolve_depthwise(Context& context, const Convolution& convolution, const PlannedEpilogue& epilogue,
                         Stager stage, Source<float> weights);
 
 // The same two for floats throughout.
 Source<float> depthwise_weights(Context& context, const Convolution& convolution);
-void convolve_depthwise(Context& context, const Convolution& convolution, const simd::Epilogue& epilogue);
+void convolve_depthwise(Context& context, const Convolution& convolution, const PlannedEpilogue& epilogue);
+
+// It names its code, so that a pass can call that without linking it.
+struct DepthwiseWork : ConvolutionWork {
+  static constexpr Kinds kKinds = Kind::kDepthwise;
+
+  Source<float> (*pack)(Context&, const Convolution&);
+  void (*convolve)(Step, const simd::Depthwise&);
+};
+
+void describe_depthwise(Context& context, const Convolution& convolution, const OutputStage& stage);
 
 }  // namespace opkiln

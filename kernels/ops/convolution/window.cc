@@ -27,7 +27,7 @@ int64_t entry(const model::Attributes& attributes, const char* name, size_t coun
 
 }  // namespace
 
-[[gnu::noinline]] Shape Window::output_shape(int64_t batch, int64_t channels) const {
+Shape Window::output_shape(int64_t batch, int64_t channels) const {
   Shape shape = {batch, channels};
   for (int axis = kMaxSpatialAxes - rank; axis < kMaxSpatialAxes; ++axis) shape.push(axes[axis].output);
   return shape;
@@ -46,7 +46,7 @@ Window window_attributes(const model::Attributes& attributes, const Shape& input
     axis.kernel = checked("the kernel's size", kernel[i], 1);
     axis.stride = entry(attributes, "strides", rank, i, 1);
     axis.dilation = entry(attributes, "dilations", rank, i, 1);
-    if (built_with(Extra::kAutoPad) && has_auto_pad(attributes)) continue;
+    if (auto_pad_of(attributes) != AutoPad::kExplicit) continue;
     axis.pad_before = entry(attributes, "pads", 2 * rank, i, 0);
     axis.pad_after = entry(attributes, "pads", 2 * rank, rank + i, 0);
   }

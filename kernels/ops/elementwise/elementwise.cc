@@ -47,23 +47,6 @@ const Tensor& map_by(Context& context, ElementType result_type, ElementMap map, 
   return result;
 }
 
-[[gnu::noinline]] void combine_rows(const Plane& plane, RowFunction combine) {
-  constexpr int64_t kPiece = 256;
-  float copies[2][kPiece];
-  for (int64_t row = 0; row < plane.rows; ++row) {
-    for (int64_t first = 0, count = 0; first < plane.columns; first += count) {
-      count = plane.is_dense<float>(0) ? std::min(plane.columns - first, kPiece) : 1;
-      const float* operands[2];
-      for (int i = 0; i < 2; ++i) {
-        operands[i] = plane.is_dense<float>(1 + i) ? &plane.at<float>(1 + i, row, first) : copies[i];
-        if (plane.is_dense<float>(1 + i) || (plane.is_repeated(1 + i) && first > 0)) continue;
-        for (int64_t j = 0; j < count; ++j) copies[i][j] = plane.at<float>(1 + i, row, first + j);
-      }
-      combine(&plane.at<float>(0, row, first), operands[0], operands[1], count);
-    }
-  }
-}
-
 void sweep_inputs(Context& context, int count, ElementType result_type, PlaneFunction function, int cost) {
   if (context.inputs.count() != count) fail("it needs %d inputs", count);
   const auto [shape, layout] = result_of(context);
@@ -94,11 +77,11 @@ void refuse_zero_divisor(Context& context) {
 }
 
 ElementType common_type(const Context& context, int first) {
-  const ElementType type = context.inputs.outline(first).type;
+  const ElementType type = context.inputs.info(first).type;
   for (int i = first + 1; i < context.inputs.count(); ++i) {
-    if (context.inputs.has(i) && stored_as(context.inputs.outline(i).type) != stored_as(type)) {
+    if (context.inputs.has(i) && stored_as(context.inputs.info(i).type) != stored_as(type)) {
       fail("input %d is %s, but input %d is %s", first, name_of(type), i,
-           name_of(context.inputs.outline(i).type));
+           name_of(context.inputs.info(i).type));
     }
   }
   return type;

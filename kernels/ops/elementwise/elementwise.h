@@ -1,12 +1,11 @@
 // Operators that compute each element from the inputs' elements in the same place, in either layout.
 #pragma once
 
-#include <tuple>
 #include <type_traits>
 
-#include "base/extras.h"
 #include "base/vectorize.h"
 #include "runtime/context.h"
+#include "runtime/effect.h"
 #include "types/convert.h"
 #include "types/dispatch.h"
 
@@ -15,8 +14,6 @@ namespace opkiln {
 // The costs of a function from curves.h, and of one from libm.
 inline constexpr int kCurveCost = 6;
 inline constexpr int kLibraryCallCost = 40;
-
-using ElementMap = void (*)(const void* function, const void* from, void* to, int64_t count);
 
 // All of map_elements that does not depend on its types.
 const Tensor& map_by(Context& context, ElementType result_type, ElementMap map, const void* function,
@@ -43,25 +40,26 @@ const Tensor& map_elements(Context& context, ElementType result_type, const Func
   return map_by(context, result_type, map_with<T, Function>, &context.memory.keep(function), cost);
 }
 
+template <class T, class Function>
+struct KeepingType {
+  [[gnu::flatten]] T operator()(T x) const { return converted<T>(function(x)); }
+
+  Function function;
+};
+
 // map_elements for a generic function whose result has its argument's type.
 template <TypeSet kEnabled, class Function>
 void map_input(Context& context, const Function& function, int cost = 1) {
   const ElementType type = context.inputs.value(0).type;
-  dispatch<kEnabled>(type, [&]<class T>() {
-    map_elements<T>(
-        context, type, [function](T x) __attribute__((flatten)) { return converted<T>(function(x)); }, cost);
-  });
+  dispatch<kEnabled>(
+      type, [&]<class T>() { map_elements<T>(context, type, KeepingType<T, Function>{function}, cost); });
 }
 
 // The effect of an operator that is one `Function` of a float, without parameters.
 template <class Function>
 Effect curve_effect(Context& /*context*/, int /*fed_input*/) {
-  if constexpr (!built_with(Extra::kFastPaths)) return {};
-  const auto curve = [](float* elements, int64_t count) __attribute__((flatten)) {
-    vectorized(
-        count, [=](int64_t i) __attribute__((flatten)) { elements[i] = Function()(elements[i]); });
-  };
-  return {.kind = Effect::Kind::kCurve, .curve = curve};
+  static constexpr KeepingType<float, Function> kFunction = {};
+  return {.kind = Effect::Kind::kCurve, .curve = {map_with<float, KeepingType<float, Function>>, &kFunction}};
 }
 
 // GCC does not vectorise loads of bool, so loops read it as a byte.
@@ -70,26 +68,13 @@ using Loaded = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
 
 // Only the types that large tensors have get vector loops, which take twice the code.
 template <class T>
-inline constexpr bool kIsBulkType = std::is_same_v<T, float> ||
-                                    (std::is_same_v<T, int32_t> && built_with(Extra::kFastPaths)) ||
-                                    sizeof(T) == 1;
-
-// Takes a plane of floats through a loop over dense rows, in a third of the code for each further operator.
-using RowFunction = void (*)(float* y, const float* a, const float* b, int64_t count);
-void combine_rows(const Plane& plane, RowFunction combine);
+inline constexpr bool kIsBulkType = std::is_same_v<T, float> || std::is_same_v<T, int32_t> || sizeof(T) == 1;
 
 // Sets operand 0 to `Function(a, b)` of operands 1 and 2. The plane's parameters are the Function, if it has
 // any.
 template <class A, class B, class Function, bool kVectorized = (kIsBulkType<A> && kIsBulkType<B>)>
 [[gnu::flatten]] void combine_plane(const Plane& shared) {
   using Result = std::invoke_result_t<Function, A, B>;
-  if constexpr (!built_with(Extra::kFastPaths) && kVectorized && std::is_empty_v<Function> &&
-                std::is_same_v<std::tuple<A, B, Result>, std::tuple<float, float, float>>) {
-    return combine_rows(
-        shared, [](float* y, const float* a, const float* b, int64_t count) __attribute__((flatten)) {
-          vectorized(count, [=](int64_t i) { y[i] = Function()(a[i], b[i]); });
-        });
-  }
   const Plane plane = shared;
   Function function{};
   if constexpr (!std::is_empty_v<Function>) function = *static_cast<const Function*>(plane.parameters);

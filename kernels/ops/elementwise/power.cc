@@ -61,7 +61,7 @@ bool raise_to_common_constant(Context& context) {
   const double power = context.parameters.number(1);
   if (power == 2) {
     map_elements<float>(context, base.type, [](float x) { return x * x; });
-  } else if (built_with(Extra::kFastPaths) && power == 3) {
+  } else if (power == 3) {
     map_elements<float>(context, base.type, [](float x) { return x * x * x; });
   } else if (power == 0.5) {
     constexpr float kInfinity = std::numeric_limits<float>::infinity();

@@ -53,7 +53,7 @@ class Generator {
     const bool has_seed = context.attributes.has("seed");
     const auto seed = context.attributes.get<float>("seed", 0);
     require(std::fabs(seed) < 0x1p63F, "the seed is out of range");
-    context.steps.run_on_change(Constancy::kPerTrace, [=](Step step) {
+    context.steps.run_on_change(Constancy::kPerPlan, [=](Step step) {
       Generator& own = *step.open(generator);
       if (own.state_ != 0) return;
       const uint64_t start = has_seed ? static_cast<uint32_t>(static_cast<int64_t>(seed)) : own.entropy();

@@ -58,11 +58,10 @@ void gather_halves(Context& context, Source<Runs> runs, const Shape& shape) {
 
 void gather(Context& context) {
   const Tensor& indexes = index_input(context, 1);
-  const Tensor& x = context.inputs.outline(0);
+  const Tensor& x = context.inputs.info(0);
   const int axis = x.shape.axis(context.attributes.get<int64_t>("axis", 0));
   const int64_t size = x.shape[axis];
-  if (built_with(Extra::kFastPaths) && indexes.constancy != Constancy::kVariable && indexes.rank() <= 1 &&
-      indexes.count() == 1) {
+  if (indexes.constancy != Constancy::kVariable && indexes.rank() <= 1 && indexes.count() == 1) {
     const int64_t position = resolve_index(context.parameters.integer(1), size);
     const View all = context.inputs.tensor(0).view();
     const View part = indexes.rank() == 0 ? drop_axis(all, axis, position) : all.slice(axis, position, 1);
@@ -110,7 +109,7 @@ void compress(Context& context) {
 
   Shape shape = x.shape;
   shape[axis] = std::count(chosen.begin(), chosen.end(), true);
-  const Source<Runs> runs = Runs::of(context, Constancy::kPerTrace, shape[axis],
+  const Source<Runs> runs = Runs::of(context, Constancy::kPerPlan, shape[axis],
                                      [=, bytes = plain_stride(x, axis)](Step, Runs& found) {
                                        for (int64_t i = 0; i < std::ssize(chosen); ++i) {
                                          if (chosen[i]) found.add(i * bytes, bytes);

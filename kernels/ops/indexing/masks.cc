@@ -55,7 +55,7 @@ void triangle(Context& context) {
   const int64_t given = context.inputs.has(1) ? context.parameters.integer(1) : 0;
   const Tensor& x = context.inputs.plain(0);
   require(x.rank() >= 2, "the input must have two axes or more");
-  const Tensor& y = context.outputs.make_from(0, 0);
+  const Tensor& y = context.outputs.copy_on_write(0, 0);
   if (x.count() == 0) return;
 
   const int64_t rows = x.shape[x.rank() - 2];

@@ -57,7 +57,7 @@ T reduce(Reduction reduction, T a, T b) {
 }
 
 void replace_runs(Context& context, Source<Runs> runs, const Tensor& updates) {
-  context.steps.run([runs, to = context.outputs.make_from(0, 0).as<char>(), from = updates.as<char>()](
+  context.steps.run([runs, to = context.outputs.copy_on_write(0, 0).as<char>(), from = updates.as<char>()](
                         Step step) { step.open(runs)->scatter(step.open(to), step.open(from)); });
 }
 
@@ -69,7 +69,7 @@ void average_runs(Context& context, Source<Runs> runs, Source<T> updates) {
   struct Total {
     Sum sum, terms;
   };
-  const Tensor& y = context.outputs.make_from(0, 0);
+  const Tensor& y = context.outputs.copy_on_write(0, 0);
   context.steps.run([=, to = y.as<T>(), count = y.count(),
                      memory = context.memory.temporary<Total>(y.count())](Step step) {
     Total* totals = step.open(memory);
@@ -99,7 +99,7 @@ void update_runs(Context& context, Source<Runs> runs, const Shape& selected) {
   if (reduction == Reduction::kNone) return replace_runs(context, runs, updates);
   dispatch<kEnabled - kString>(type, [&]<class T>() {
     if (reduction == Reduction::kMean) return average_runs<T>(context, runs, updates.as<T>());
-    context.steps.run([runs, reduction, to = context.outputs.make_from(0, 0).as<char>(),
+    context.steps.run([runs, reduction, to = context.outputs.copy_on_write(0, 0).as<char>(),
                        from = updates.as<T>()](Step step) {
       const T* next = step.open(from);
       for (const Runs::Run& run : step.open(runs)->all()) {
@@ -120,8 +120,8 @@ void scatter_elements(Context& context) {
 }
 
 void scatter_nd(Context& context) {
-  const Shape& tuples = context.inputs.outline(1).shape;
-  require(tuples.rank() - 1 + context.inputs.outline(0).rank() - tuples.back() <= kMaxRank,
+  const Shape& tuples = context.inputs.info(1).shape;
+  require(tuples.rank() - 1 + context.inputs.info(0).rank() - tuples.back() <= kMaxRank,
           "the updates do not fit the indexes");
   Shape selected;
   const Source<Runs> runs =

@@ -3,7 +3,7 @@
 
 #include "base/vectorize.h"
 #include "ops/kernel.h"
-#include "ops/shared/workspace.h"
+#include "ops/shared/thread_memory.h"
 
 namespace opkiln {
 namespace {
@@ -36,7 +36,7 @@ void det(Context& context) {
   const int64_t area = x.shape.count(x.rank() - 2, x.rank());
   const Tensor& y = context.outputs.make(0, x.type, x.shape.slice(0, x.rank() - 2));
   dispatch<enabled(kDet)>(x.type, [&]<class T>() {
-    run_with_workspace<double>(
+    run_with_thread_memory<double>(
         context, y.count(), area * (size / 8 + 2), area,
         [=, from = x.as<T>(), to = y.as<T>()](Step step, int64_t first, int64_t last, double* matrix) {
           for (int64_t item = first; item < last; ++item) {

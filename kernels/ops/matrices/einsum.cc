@@ -162,9 +162,9 @@ struct Contraction {
     for (size_t i = 1; i < terms.size(); ++i) {
       LabelSet kept = output.labels;
       for (const Term& later : terms.subspan(i + 1)) kept |= later.labels;
-      // How weights are packed depends on the other operands' shapes, so that lasts for a trace at most.
+      // How weights are packed depends on the other operands' shapes, so that lasts for a plan at most.
       const bool constant = context.inputs.value(static_cast<int>(i)).constancy != Constancy::kVariable;
-      result = product(result, terms[i], constant ? Constancy::kPerTrace : Constancy::kVariable, kept,
+      result = product(result, terms[i], constant ? Constancy::kPerPlan : Constancy::kVariable, kept,
                        i + 1 == terms.size());
     }
     result = summed(result, output.labels);

@@ -1,7 +1,7 @@
 #include "ops/matrices/fused_activation.h"
 
 #include "base/failure.h"
-#include "base/vectorize.h"
+#include "ops/elementwise/elementwise.h"
 #include "ops/shared/curves.h"
 
 namespace opkiln {
@@ -18,21 +18,13 @@ float parameter(const Context& context, size_t index, float otherwise) {
 }
 
 template <class Function>
-void apply(Context& context, const Tensor& result, const Function& function) {
-  context.steps.run_parallel(
-      result.count(), 2,
-      [ =, y = result.as<float>() ](Step step, int64_t first, int64_t last) __attribute__((flatten)) {
-        vectorized(last - first,
-                   [function, part = step.open(y) + first](int64_t i) { part[i] = function(part[i]); });
-      });
+simd::Curve curve_of(Context& context, const Function& function) {
+  return {map_with<float, Function>, &context.memory.keep(function)};
 }
 
-// The activations that only FusedGemm has are rare, and share one scalar loop.
-void apply_rare(Context& context, const Tensor& result, float (*function)(float, float, float), float alpha,
-                float beta) {
-  context.steps.run([=, y = result.as<float>(), count = result.count()](Step step) {
-    for (float& element : std::span(step.open(y), count)) element = function(element, alpha, beta);
-  });
+// The activations that only FusedGemm has are rare, and share one loop.
+simd::Curve rare_curve(Context& context, float (*function)(float, float, float), float alpha, float beta) {
+  return curve_of(context, [=](float x) { return function(x, alpha, beta); });
 }
 
 float exponential_unit(float x, float alpha, float gamma) {
@@ -45,43 +37,34 @@ float threshold(float x, float alpha, float /*beta*/) { return x > alpha ? x : 0
 
 }  // namespace
 
-bool clamp_of_activation(const Context& context, float& low, float& high) {
+bool clamp_by_activation(const Context& context, OutputStage& stage) {
   const auto name = context.attributes.get<std::string_view>("activation", "");
-  if (name == "Relu") low = 0;
-  if (name == "Clip") {
-    low = parameter(context, 0, low);
-    high = parameter(context, 1, high);
-  }
+  const PlannedEpilogue& bounds = stage.epilogue;
+  if (name == "Relu") stage.clamp(0, bounds.high);
+  if (name == "Clip") stage.clamp(parameter(context, 0, bounds.low), parameter(context, 1, bounds.high));
   return activation_of(context.attributes) == Feature::kClampActivation;
 }
 
-bool fuse_activation(const Context& context, Fusion& fusion) {
-  simd::Epilogue bounds;
-  if (!clamp_of_activation(context, bounds.low, bounds.high)) return false;
-  if (context.attributes.has("activation")) fusion.clamp(bounds.low, bounds.high);
-  return true;
-}
-
-void apply_curved_activation(Context& context, const Tensor& result) {
+simd::Curve curve_of_activation(Context& context) {
   const auto alpha = [&](float otherwise) { return parameter(context, 0, otherwise); };
   const auto beta = [&](float otherwise) { return parameter(context, 1, otherwise); };
   switch (context.attributes.choice("activation")) {
-    case 0: return apply(context, result, [](float x) { return curves::sigmoid(x); });
-    case 1: return apply(context, result, [](float x) { return curves::tanh(x); });
-    case 2: return apply(context, result, [slope = alpha(0.01F)](float x) { return x < 0 ? slope * x : x; });
+    case 0: return curve_of(context, [](float x) { return curves::sigmoid(x); });
+    case 1: return curve_of(context, [](float x) { return curves::tanh(x); });
+    case 2: return curve_of(context, [slope = alpha(0.01F)](float x) { return x < 0 ? slope * x : x; });
     case 3:
-      return apply(context, result, [slope = alpha(0.2F), middle = beta(0.5F)](float x) {
+      return curve_of(context, [slope = alpha(0.2F), middle = beta(0.5F)](float x) {
         return at_most(at_least(slope * x + middle, 0.0F), 1.0F);
       });
-    case 4: return apply_rare(context, result, exponential_unit, alpha(1), 1);
+    case 4: return rare_curve(context, exponential_unit, alpha(1), 1);
     case 5:
-      return apply_rare(context, result, exponential_unit, alpha(1.67326319F),
+      return rare_curve(context, exponential_unit, alpha(1.67326319F),
                         context.attributes.get<float>("activation_gamma", 1.05070102F));
     case 6:
-    case 7: return apply_rare(context, result, scaled_softplus, alpha(1), beta(1));
-    case 8: return apply_rare(context, result, scaled_tanh, alpha(1), beta(1));
-    case 9: return apply_rare(context, result, softsign, 0, 0);
-    default: return apply_rare(context, result, threshold, alpha(1), 0);
+    case 7: return rare_curve(context, scaled_softplus, alpha(1), beta(1));
+    case 8: return rare_curve(context, scaled_tanh, alpha(1), beta(1));
+    case 9: return rare_curve(context, softsign, 0, 0);
+    default: return rare_curve(context, threshold, alpha(1), 0);
   }
 }
 

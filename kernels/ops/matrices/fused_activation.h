@@ -1,7 +1,7 @@
 // The "activation" attribute of ONNX Runtime's FusedConv and FusedGemm.
 #pragma once
 
-#include "ops/matrices/fusion.h"
+#include "ops/matrices/output_stage.h"
 #include "types/feature.h"
 
 namespace opkiln {
@@ -15,18 +15,20 @@ inline FeatureSet activation_of(const model::Attributes& attributes) {
 
 inline void classify_activation(Verdict& verdict) { verdict.features |= activation_of(verdict.attributes); }
 
-// apply_curved_activation knows them by their positions.
+// curve_of_activation knows them by their positions.
 inline constexpr const char* kActivationAttribute =
     "activation:Sigmoid|Tanh|LeakyRelu|HardSigmoid|Elu|Selu|Softplus|ParametricSoftplus|ScaledTanh|Softsign|"
     "ThresholdedRelu|Relu|Clip";
 
-// Sets the bounds of Relu or Clip. Returns false for any other, which apply_curved_activation must do.
-bool clamp_of_activation(const Context& context, float& low, float& high);
+// Returns false, and does nothing, unless it is Relu, Clip or absent.
+bool clamp_by_activation(const Context& context, OutputStage& stage);
 
-// The same, into the epilogue.
-bool fuse_activation(const Context& context, Fusion& fusion);
+// Any other. It is Feature::kCurvedActivation.
+simd::Curve curve_of_activation(Context& context);
 
-// A further pass over the result. It is Feature::kCurvedActivation.
-void apply_curved_activation(Context& context, const Tensor& result);
+template <bool kHasCurves>
+void activate(Context& context, OutputStage& stage) {
+  if (!clamp_by_activation(context, stage) && kHasCurves) stage.apply(curve_of_activation(context));
+}
 
 }  // namespace opkiln

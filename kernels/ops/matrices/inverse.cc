@@ -3,7 +3,7 @@
 
 #include "base/vectorize.h"
 #include "ops/kernel.h"
-#include "ops/shared/workspace.h"
+#include "ops/shared/thread_memory.h"
 
 namespace opkiln {
 namespace {
@@ -47,7 +47,7 @@ void inverse(Context& context) {
           step.open(to)[item * area + i] = static_cast<T>(matrix[i + i / size * size + size]);
       }
     };
-    run_with_workspace<double>(context, y.count() / area, area * (size / 2 + 8), 2 * area, invert);
+    run_with_thread_memory<double>(context, y.count() / area, area * (size / 2 + 8), 2 * area, invert);
   });
 }
 

@@ -10,12 +10,10 @@ namespace {
 
 constexpr TypeArgument kFactor = input(0, kFloats).since(9, kIndexes | kUint32 | kUint64);
 
-bool is_scaled(const model::Attributes& attributes) {
-  return attributes.get<float>("alpha", 1) != 1 || attributes.get<float>("beta", 1) != 1;
-}
-
 ExtraSet scaling(const Verdict& verdict) {
-  return is_scaled(verdict.attributes) ? Extra::kScaledGemm : ExtraSet();
+  const bool is_scaled =
+      verdict.attributes.get<float>("alpha", 1) != 1 || verdict.attributes.get<float>("beta", 1) != 1;
+  return is_scaled ? Extra::kScaledGemm : ExtraSet();
 }
 
 constexpr Declaration kMatMul{.id = "MatMul", .signature = "A B:0 -> C", .arguments = {kFactor}};
@@ -54,7 +52,7 @@ constexpr bool kIsGemm = kKernel.id.ends_with("Gemm");
 // transBatch makes the first axis the rows of the matrices.
 template <const Declaration& kKernel>
 View operand(Context& context, int index, const char* transpose, const char* transpose_batch) {
-  const bool is_packed = index == 1 && stored_as(context.inputs.outline(index).type) == kFloat;
+  const bool is_packed = index == 1 && stored_as(context.inputs.info(index).type) == kFloat;
   View view = (is_packed ? context.inputs.to_pack(index) : context.inputs.tensor(index)).view();
   if (!kIsGemm<kKernel> && context.attributes.flag(transpose_batch)) {
     const int rank = view.shape.rank();
@@ -99,14 +97,12 @@ void multiply_plainly(Context& context, const Matrices& matrices, ElementType ty
       });
 }
 
-void add_c(Context& context, Fusion& fusion, const Shape& shape) {
-  const float beta = built_with(Extra::kScaledGemm) ? context.attributes.get<float>("beta", 1) : 1;
+void add_c(Context& context, OutputStage& stage) {
+  const auto beta = context.attributes.get<float>("beta", 1);
   if (!context.inputs.has(2) || beta == 0) return;
+  const Shape& shape = stage.result->shape;
   Tensor c = context.inputs.plain(2);
-  if (beta == 1 && fusion.is_per_column(c)) {
-    if (built_with(Extra::kScaledGemm)) return fusion.add(c);
-    if (c.count() == fusion.columns()) return fusion.add_bias(c);
-  }
+  if (beta == 1 && stage.is_per_column(c)) return stage.add(context, c);
   if (beta != 1 || c.shape != shape) {
     const Handle<float> scaled = context.memory.temporary<float>(shape.count());
     context.steps.copy(view_of(scaled, sizeof(float), shape), c.view());
@@ -118,33 +114,26 @@ void add_c(Context& context, Fusion& fusion, const Shape& shape) {
     c.data = scaled;
     c.shape = shape;
   }
-  fusion.add_residual(c);
+  stage.add_residual(c);
 }
 
 template <const Declaration& kKernel>
-void multiply_fused(Context& context, const Matrices& matrices, ElementType type) {
-  Fusion fusion(context, type, matrices.result, Layout::kPlain, matrices.columns);
-  if (kKernel.extras != nullptr && is_scaled(context.attributes)) {
-    require_extra<Extra::kScaledGemm>();
-    fusion.multiply(context.attributes.get<float>("alpha", 1));
-  }
-  if constexpr (kIsGemm<kKernel>) add_c(context, fusion, matrices.result);
-  const bool curved = !kKernel.features.empty() && !fuse_activation(context, fusion);
-  if (!curved) fusion.absorb_followers();
-  constexpr auto kMultiply =
-      kIsGemm<kKernel> && !built_with(Extra::kFastPaths) ? multiply_by_one : multiply_floats;
-  kMultiply(context, matrices, context.inputs.outline(1).constancy, fusion.finish());
-  constexpr bool kHasCurves = enabled(kKernel, Feature::kCurvedActivation);
-  if (kHasCurves && curved) apply_curved_activation(context, fusion.result());
+void multiply_as_floats(Context& context, const Matrices& matrices, ElementType type) {
+  OutputStage stage(context.outputs.make(0, type, matrices.result), matrices.columns);
+  if constexpr (kKernel.id != "MatMul") stage.multiply(context, context.attributes.get<float>("alpha", 1));
+  if constexpr (kIsGemm<kKernel>) add_c(context, stage);
+  if constexpr (!kKernel.features.empty())
+    activate<enabled(kKernel, Feature::kCurvedActivation)>(context, stage);
+  describe_float_product(context, matrices, context.inputs.info(1).constancy, stage);
 }
 
 template <const Declaration& kKernel>
 void matmul(Context& context) {
   const ElementType type = common_type(context);
   if constexpr (kIsGemm<kKernel>) {
-    require((context.inputs.value(0).rank() == 2 || context.version >= 29) &&
-                context.inputs.outline(1).rank() == 2,
-            "A and B must be matrices");
+    require(
+        (context.inputs.value(0).rank() == 2 || context.version >= 29) && context.inputs.info(1).rank() == 2,
+        "A and B must be matrices");
   } else {
     require(context.inputs.count() == 2, "it needs 2 inputs");
   }
@@ -152,7 +141,7 @@ void matmul(Context& context) {
                                         operand<kKernel>(context, 1, "transB", "transBatchB"));
   dispatch<enabled(kKernel)>(type, [&]<class T>() {
     if constexpr (std::is_same_v<T, float>) {
-      multiply_fused<kKernel>(context, matrices, type);
+      multiply_as_floats<kKernel>(context, matrices, type);
     } else {
       multiply_plainly<T>(context, matrices, type);
     }

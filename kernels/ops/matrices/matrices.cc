@@ -8,7 +8,7 @@
 namespace opkiln {
 namespace {
 
-void multiply_unpacked(Context& context, const Matrices& matrices, const simd::Product& product) {
+void multiply_unpacked(Context& context, const Matrices& matrices, const PlannedProduct& product) {
   const Handle<float> sums = context.memory.temporary<float>(matrices.result.count());
   const auto multiply_some = [=](Step step, int64_t first, int64_t last) {
     for (int64_t row = first; row < last; ++row) {
@@ -19,7 +19,8 @@ void multiply_unpacked(Context& context, const Matrices& matrices, const simd::P
                             step.open(b.data.as<float>()), b.strides[0] / 4, b.strides[1] / 4, matrices.depth,
                             matrices.columns, step.open(sums) + row * matrices.columns);
     }
-    simd::finish_rows(step, product.epilogue.from(first, 0), sums + first * matrices.columns, last - first);
+    simd::finish_rows(open(step, product.epilogue).from(first, 0), step.open(sums) + first * matrices.columns,
+                      last - first);
   };
   context.steps.run_parallel(matrices.batch.count() * matrices.rows,
                              matrices.depth * matrices.columns / 4 + 1, multiply_some);
@@ -77,23 +78,23 @@ View transposed(View view) {
   return view;
 }
 
-void multiply_stacks(Context& context, const Matrices& matrices, const simd::Product& first,
+void multiply_stacks(Context& context, const Matrices& matrices, const PlannedProduct& first,
                      int64_t packed_words, void (*multiply)(Step, const simd::Product&)) {
   const int64_t count = matrices.batch.count();
   if (Matrices::count(matrices.b) == 1) {
-    simd::Product all = first;
+    PlannedProduct all = first;
     all.rows *= count;
-    return context.steps.run([=](Step step) { multiply(step, all); });
+    return context.steps.run([=](Step step) { multiply(step, open(step, all)); });
   }
   // Threads take whole products if there are enough to go round.
   const bool whole = count >= 2 * context.steps.threads();
   const auto multiply_some = [=](Step step, int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; ++i) {
-      simd::Product product = first;
-      product.a =
-          first.a.as<const char>() + matrices.place(matrices.a, i).number * first.rows * first.row_step;
+      simd::Product product = open(step, first);
+      product.a = static_cast<const char*>(product.a) +
+                  matrices.place(matrices.a, i).number * first.rows * first.row_step;
       product.b += matrices.place(matrices.b, i).number * packed_words;
-      product.epilogue = first.epilogue.from(i * first.rows, 0);
+      product.epilogue = product.epilogue.from(i * first.rows, 0);
       multiply(step, product);
     }
   };
@@ -101,7 +102,7 @@ void multiply_stacks(Context& context, const Matrices& matrices, const simd::Pro
   context.steps.run([=](Step step) { multiply_some(step, 0, count); });
 }
 
-simd::Product float_product(Context& context, const Matrices& matrices, const simd::Epilogue& epilogue) {
+PlannedProduct float_product(Context& context, const Matrices& matrices, const PlannedEpilogue& epilogue) {
   View a = matrices.a;
   if (!a.lies(Layout::kPlain)) {
     a = view_of(context.memory.temporary<float>(a.shape.count()), sizeof(float), a.shape);
@@ -115,24 +116,10 @@ simd::Product float_product(Context& context, const Matrices& matrices, const si
           .epilogue = epilogue};
 }
 
-void multiply_by_one(Context& context, const Matrices& matrices, Constancy of_b,
-                     const simd::Epilogue& epilogue) {
-  if (matrices.result.count() == 0) return;
-  simd::Product product = float_product(context, matrices, epilogue);
-  product.rows *= matrices.batch.count();
-  const int64_t depth = matrices.depth, columns = matrices.columns;
-  product.b = context.memory.derive<float>(of_b, simd::packed_size(depth, columns),
-                                           [=, b = matrices.b](Step step, float* to) {
-                                             simd::pack(step.open(b.data.as<float>()), b.strides[0] / 4,
-                                                        b.strides[1] / 4, 0, depth, depth, columns, to);
-                                           });
-  context.steps.run([=](Step step) { simd::multiply(step, product); });
-}
-
 void multiply_floats(Context& context, const Matrices& matrices, Constancy of_b,
-                     const simd::Epilogue& epilogue) {
+                     const PlannedEpilogue& epilogue) {
   if (matrices.result.count() == 0) return;
-  simd::Product first = float_product(context, matrices, epilogue);
+  PlannedProduct first = float_product(context, matrices, epilogue);
   const int last = matrices.b.shape.rank() - 1;
   if (of_b == Constancy::kVariable &&
       matrices.batch.count() * matrices.rows <= simd::kMostThinRows * Matrices::count(matrices.b) &&
@@ -141,7 +128,7 @@ void multiply_floats(Context& context, const Matrices& matrices, Constancy of_b,
   }
   const int64_t words = simd::packed_size(matrices.depth, matrices.columns);
   const int64_t count = Matrices::count(matrices.b);
-  first.b = context.memory.derive<float>(of_b, count * words, [=](Step step, float* to) {
+  first.b = context.memory.pack<float>(of_b, count * words, [=](Step step, float* to) {
     step.parallel_for(count, words, [&](Step, int64_t first, int64_t last) {
       for (int64_t i = first; i < last; ++i) {
         const View b = matrices.matrix_of_b(i);
@@ -151,6 +138,13 @@ void multiply_floats(Context& context, const Matrices& matrices, Constancy of_b,
     });
   });
   multiply_stacks(context, matrices, first, words, simd::multiply);
+}
+
+void describe_float_product(Context& context, const Matrices& matrices, Constancy of_b,
+                            const OutputStage& stage) {
+  describe_product(context, "product", stage, [=](Context& later, const PlannedEpilogue& epilogue) {
+    multiply_floats(later, matrices, of_b, epilogue);
+  });
 }
 
 }  // namespace opkiln

@@ -1,8 +1,7 @@
 // MatMul's shapes: stacks of matrices that broadcast against each other.
 #pragma once
 
-#include "runtime/context.h"
-#include "simd/gemm.h"
+#include "ops/matrices/output_stage.h"
 
 namespace opkiln {
 
@@ -31,18 +30,18 @@ View transposed(View view);
 
 // Records the product of each pair. A is dense, with rows `first.row_step` apart, and each B has
 // `packed_words`.
-void multiply_stacks(Context& context, const Matrices& matrices, const simd::Product& first,
+void multiply_stacks(Context& context, const Matrices& matrices, const PlannedProduct& first,
                      int64_t packed_words, void (*multiply)(Step, const simd::Product&));
 
 // The A side of a product of floats, which is copied first if it is not dense.
-simd::Product float_product(Context& context, const Matrices& matrices, const simd::Epilogue& epilogue);
+PlannedProduct float_product(Context& context, const Matrices& matrices, const PlannedEpilogue& epilogue);
 
 // Records the products of float matrices, however they lie. A constant B may be from Inputs::to_pack.
 void multiply_floats(Context& context, const Matrices& matrices, Constancy of_b,
-                     const simd::Epilogue& epilogue);
+                     const PlannedEpilogue& epilogue);
 
-// The same in a third of the code, for a B of two axes.
-void multiply_by_one(Context& context, const Matrices& matrices, Constancy of_b,
-                     const simd::Epilogue& epilogue);
+// The same as a description.
+void describe_float_product(Context& context, const Matrices& matrices, Constancy of_b,
+                            const OutputStage& stage);
 
 }  // namespace opkiln

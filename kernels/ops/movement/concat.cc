@@ -13,8 +13,7 @@ constexpr Declaration kConcat{.id = "Concat",
                               .since = 4,
                               .signature = "first others*:0 -> result",
                               .attributes = {"axis!:int"},
-                              .arguments = {kData},
-                              .takes_spaced = true};
+                              .arguments = {kData}};
 
 void count_parts(Verdict& verdict) {
   const int64_t count = std::ssize(verdict.node.outputs);
@@ -32,7 +31,7 @@ constexpr Declaration kSplit{.id = "Split",
 void concat(Context& context) {
   const std::span<Tensor> parts = context.memory.arena().array<Tensor>(context.inputs.count());
   for (int i = 0; i < context.inputs.count(); ++i) parts[i] = context.inputs.tensor(i);
-  concatenate(context, parts, context.attributes.required<int64_t>("axis"), /*first_is_input=*/true);
+  concatenate(context, parts, context.attributes.required<int64_t>("axis"));
 }
 
 // From opset 18 on the last parts may be smaller.

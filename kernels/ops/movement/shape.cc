@@ -1,4 +1,4 @@
-// Shape and Size. Their outputs are constants of the trace, so arithmetic on them costs nothing in a replay.
+// Shape and Size. Their outputs are constants of the plan, so arithmetic on them costs nothing in a replay.
 #include <algorithm>
 
 #include "ops/kernel.h"

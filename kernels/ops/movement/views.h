@@ -13,10 +13,7 @@ void output_view(Context& context, int index, const Tensor& source, const View& 
 void output_constant(Context& context, ElementType type, const Shape& shape, const void* elements);
 
 // Sets output 0 to `parts`, joined along `axis`.
-void concatenate(Context& context, std::span<const Tensor> parts, int64_t axis, bool first_is_input = false);
-
-// Records the copy of a plain tensor to the start of `axis` of a longer one, which may begin at its address.
-void lengthen(Context& context, const View& longer, const View& shorter, int axis);
+void concatenate(Context& context, std::span<const Tensor> parts, int64_t axis);
 
 // The elements at one position of `axis`, without that axis.
 View drop_axis(const View& view, int axis, int64_t position);

@@ -59,7 +59,7 @@ template <class T>
     if (dense && plane.is_dense<T>(2)) {
       lanes::each<T>(0, plane.columns,
                      [=](auto at) { at.store(y, at.load(x) * at.load(factors) + at.load(shifts)); });
-    } else if (built_with(Extra::kFastPaths) && dense && plane.is_repeated(2)) {
+    } else if (dense && plane.is_repeated(2)) {
       lanes::each<T>(0, plane.columns, [=, factor = *factors, shift = *shifts](auto at) {
         at.store(y, at.load(x) * factor + shift);
       });
@@ -195,7 +195,7 @@ Source<T> batch_pairs(Context& context, int64_t channels) {
   if (context.attributes.flag("training_mode")) return train<T>(context, learnt, channels);
   Constancy constancy = Constancy::kWeight;
   for (int i = 1; i <= 4; ++i) constancy = shorter(constancy, context.inputs.value(i).constancy);
-  return context.memory.derive<T>(constancy, 2 * channels, [=](Step step, T* pairs) {
+  return context.memory.pack<T>(constancy, 2 * channels, [=](Step step, T* pairs) {
     const Contents means(step, mean), variances(step, variance);
     for (int64_t i = 0; i < channels; ++i) {
       learnt.combine(step, i, means.number(i), variances.number(i), pairs[i], pairs[channels + i]);
@@ -214,7 +214,7 @@ Effect batch_normalization_effect(Context& context, int /*fed_input*/) {
   if (!context.inputs.are_constant(1) || context.attributes.flag("training_mode")) return {};
   const Shape shape = statistics_shape(context);
   const Handle<char> pairs = view_of(batch_pairs<float>(context, shape.count()), sizeof(float), {}).data;
-  const Tensor factors = {.type = kFloat, .constancy = Constancy::kPerTrace, .data = pairs, .shape = shape};
+  const Tensor factors = {.type = kFloat, .constancy = Constancy::kPerPlan, .data = pairs, .shape = shape};
   Tensor terms = factors;
   terms.data = pairs + static_cast<int64_t>(factors.bytes());
   return {.kind = Effect::Kind::kAffine,

@@ -64,7 +64,7 @@ void norm(Context& context, const Tensor& x, Handle<T> y, int64_t count, const A
 void lp_pool(Context& context) {
   const Tensor x = images_input(context, false);
   const Pooling pooling(context, x.shape);
-  const Handle<void> output = images_output(context, x.type, pooling.output_shape(), false);
+  const Handle<void> output = images_output(context, x.type, pooling.output_shape(), false).data;
   dispatch<enabled(kLpPool)>(x.type, [&]<class T>() {
     const Handle<T> y = output.as<T>();
     norm(context, x, y, pooling.output_shape().count(), [&](Source<T> powers) {

@@ -1,5 +1,4 @@
 // MaxPool, AveragePool and MaxUnpool. Maxima pass over NaN.
-#include "base/extras.h"
 #include "ops/kernel.h"
 #include "ops/pooling/pooling.h"
 
@@ -74,34 +73,23 @@ void locate_maxima(Context& context, const Pooling& pooling, Source<T> input, So
                              locate);
 }
 
-constexpr bool kMaxPoolTakesStrips = built_with(Extra::kFastPaths) && !(enabled(kMaxPool) & kSingles).empty();
-
-Effect strips_effect(Context& /*context*/, int /*fed_input*/) {
-  return {kMaxPoolTakesStrips ? Effect::Kind::kStrips : Effect::Kind::kOther};
-}
-
-constexpr auto kAsItIs = [](auto greatest, int64_t, int64_t, int64_t) { return greatest; };
-
 template <const Declaration& kKernel, bool kNhwc>
 void max_pool(Context& context) {
   const Tensor x = images_input(context, kNhwc);
   const Pooling pooling(context, x.shape);
-  if (!kNhwc && kMaxPoolTakesStrips && context.neighbours.handed() != nullptr) {
-    Strips& strips = Strips::from(context, x.view());
-    pooling.add_to(strips, context, lanes::kLowest<float>, lanes::kGreater, kAsItIs);
-    return strips.finish(context, x.type, pooling.output_shape());
-  }
-  const Handle<void> y = images_output(context, x.type, pooling.output_shape(), kNhwc);
+  const Tensor& y = images_output(context, x.type, pooling.output_shape(), kNhwc);
   dispatch<enabled(kKernel)>(x.type, [&]<class T>() {
-    pooling.record(context, x.as<T>(), y.as<T>(), lanes::kLowest<T>, lanes::kGreater, kAsItIs);
-    if (!kNhwc && context.outputs.has(1)) locate_maxima<T>(context, pooling, x.as<T>(), y.as<T>());
+    const MaxPoolWork work = MaxPoolWork::of<T>(pooling, x.data, y);
+    if (kNhwc || !context.outputs.has(1)) return context.steps.describe(work);
+    MaxPoolWork::record(context, work);
+    locate_maxima<T>(context, pooling, x.as<T>(), y.as<T>());
   });
 }
 
 void average(Context& context) {
   const Tensor x = images_input(context, false);
   const Pooling pooling(context, x.shape);
-  const Handle<void> y = images_output(context, x.type, pooling.output_shape(), false);
+  const Tensor& y = images_output(context, x.type, pooling.output_shape(), false);
   dispatch<enabled(kAveragePool)>(x.type,
                                   [&]<class T>() { average_pool(context, pooling, x.as<T>(), y.as<T>()); });
 }
@@ -136,7 +124,7 @@ void max_unpool(Context& context) {
 
 }  // namespace
 
-OPKILN_FUSABLE_KERNEL(MaxPool, strips_effect, max_pool<kMaxPool, false>);
+OPKILN_KERNEL(MaxPool, max_pool<kMaxPool, false>);
 OPKILN_KERNEL(MsNhwcMaxPool, max_pool<kMsNhwcMaxPool, true>);
 OPKILN_KERNEL(AveragePool, average);
 OPKILN_KERNEL(MaxUnpool, max_unpool);

@@ -14,16 +14,20 @@ Tensor images_input(Context& context, bool nhwc) {
   return x;
 }
 
-Handle<void> images_output(Context& context, ElementType type, Shape shape, bool nhwc) {
-  if (!nhwc) return context.outputs.make(0, type, shape, Layout::kChannelsLast).data;
+const Tensor& images_output(Context& context, ElementType type, Shape shape, bool nhwc) {
+  if (!nhwc) return context.outputs.make(0, type, shape, Layout::kChannelsLast);
   shape.move(1, shape.rank() - 1);
-  return context.outputs.make(0, type, shape).data;
+  return context.outputs.make(0, type, shape);
 }
 
 Pooling::Pooling(const Context& context, const Shape& input)
     : window(sliding_window(context.attributes, input, context.attributes.list<int64_t>("kernel_shape"))),
       batch(input[0]),
       channels(input[1]) {}
+
+int64_t Pooling::line_cost(int lanes) const {
+  return window.axes[2].output * (lanes::kLesser(window.taps(), int64_t{1024}) * (channels / lanes + 1) + 8);
+}
 
 Pooling::Divisors Pooling::divisors(Context& context) const {
   Divisors divisors{};
@@ -62,7 +66,7 @@ void Pooling::describe(int64_t index, int64_t spill, Line& line) const {
   line.first_inner = line.last_inner = (width.pad_before + width.stride - 1) / width.stride;
   line.taps = 0;
   const int64_t room = width.input + width.pad_before - width.span() - spill;
-  if (!built_with(Extra::kFastPaths) || room < 0 || window.taps() > kMaxListedTaps) return;
+  if (room < 0 || window.taps() > kMaxListedTaps) return;
   const int64_t end = lanes::kLesser(room / width.stride + 1, width.output - spill);
   if (end > line.first_inner) line.last_inner += (end - line.first_inner) / 4 * 4;
   for (int64_t plane = 0; plane < line.planes; ++plane) {
@@ -73,6 +77,16 @@ void Pooling::describe(int64_t index, int64_t spill, Line& line) const {
       }
     }
   }
+}
+
+void MaxPoolWork::record(Context& context, const Description& self) {
+  const auto& work = static_cast<const MaxPoolWork&>(self);
+  context.steps.run_parallel(work.pooling.line_count(),
+                             work.pooling.line_cost(lanes::kVectorBytes / stored_size(work.result->type)),
+                             [pooling = work.pooling, x = work.input, y = work.result->data,
+                              pool = work.pool_lines](Step step, int64_t first, int64_t last) {
+                               pool(pooling, step.open(x), step.open(y), first, last);
+                             });
 }
 
 }  // namespace opkiln

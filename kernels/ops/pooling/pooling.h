@@ -3,7 +3,6 @@
 
 #include "ops/convolution/window.h"
 #include "ops/shared/lanes.h"
-#include "ops/shared/strips.h"
 #include "runtime/context.h"
 
 namespace opkiln {
@@ -12,7 +11,7 @@ namespace opkiln {
 Tensor images_input(Context& context, bool nhwc);
 
 // Makes output 0, channels-last, from a shape with the channels on axis 1.
-Handle<void> images_output(Context& context, ElementType type, Shape shape, bool nhwc);
+const Tensor& images_output(Context& context, ElementType type, Shape shape, bool nhwc);
 
 struct Pooling {
   Window window;
@@ -28,38 +27,31 @@ struct Pooling {
   };
   Divisors divisors(Context& context) const;
 
-  // Sets each element of `y` to `finish(total, depth, row, column)`, where `total` comes from `combine(total,
-  // element)` over its window.
+  // Of the output, through the batch, and the cost of one if a vector has so many elements.
+  int64_t line_count() const {
+    return channels == 0 ? 0 : batch * window.axes[0].output * window.axes[1].output;
+  }
+  int64_t line_cost(int lanes) const;
+
+  // Sets each element in some lines of `y` to `finish(total, depth, row, column)`, where `total` comes from
+  // `combine(total, element)` over its window.
   template <class T, class Combine, class Finish>
-  void record(Context& context, Source<T> x, Handle<T> y, T identity, Combine combine, Finish finish) const {
-    const int64_t pixel_cost =
-        lanes::kLesser(window.taps(), int64_t{1024}) * (channels / lanes::kCount<T> + 1);
-    context.steps.run_parallel(channels == 0 ? 0 : batch * window.axes[0].output * window.axes[1].output,
-                               window.axes[2].output * (pixel_cost + 8),
-                               [=, *this](Step step, int64_t first, int64_t last) {
-                                 for (int64_t line = first; line < last; ++line)
-                                   pool_line(step.open(x), step.open(y), line, identity, combine, finish);
-                               });
+  void pool_lines(const T* x, T* y, int64_t first, int64_t last, T identity, Combine combine,
+                  Finish finish) const {
+    for (int64_t line = first; line < last; ++line) pool_line(x, y, line, identity, combine, finish);
   }
 
-  // The same for a link of a chain, in two dimensions. `finish` gets the rows of a strip, not of the image.
-  template <class Combine, class Finish>
-  void add_to(Strips& strips, Context& context, float identity, Combine combine, Finish finish) const {
-    strips.add(context, window.axes[1], 4 * window.axes[2].output * channels,
-               [=, *this](Step step, const Strip& strip) {
-                 Pooling part = *this;
-                 part.window.axes[1] = strip.height;
-                 for (int64_t line = 0; line < strip.height.output; ++line)
-                   part.pool_line(step.open(strip.from.as<const float>()), step.open(strip.to.as<float>()),
-                                  line, identity, combine, finish);
-               });
+  // Records that for all lines.
+  template <class T, class Combine, class Finish>
+  void record(Context& context, Source<T> x, Handle<T> y, T identity, Combine combine, Finish finish) const {
+    context.steps.run_parallel(
+        line_count(), line_cost(lanes::kCount<T>), [=, *this](Step step, int64_t first, int64_t last) {
+          pool_lines(step.open(x), step.open(y), first, last, identity, combine, finish);
+        });
   }
 
  private:
   static constexpr int kMaxListedTaps = 256;
-
-  template <class T>
-  static constexpr bool kHasInner = built_with(Extra::kFastPaths) && lanes::kHasVectors<T>;
 
   // What one line of the output reads. Offsets and steps are in elements.
   struct Line {
@@ -82,9 +74,9 @@ struct Pooling {
     const int64_t columns = window.axes[2].output;
     const int64_t padded = (channels + lanes::kCount<T> - 1) / lanes::kCount<T> * lanes::kCount<T>;
     Line line;
-    describe(index, kHasInner<T> ? (padded - 1) / channels : columns, line);
+    describe(index, lanes::kHasVectors<T> ? (padded - 1) / channels : columns, line);
     y += index * columns * channels;
-    if constexpr (kHasInner<T>) pool_inner(x, y, line, padded, identity, combine, finish);
+    if constexpr (lanes::kHasVectors<T>) pool_inner(x, y, line, padded, identity, combine, finish);
     for (int64_t column = 0; column < columns; ++column) {
       if (column == line.first_inner) column = line.last_inner;
       if (column < columns) pool_pixel(x, y + column * channels, line, column, identity, combine, finish);
@@ -140,6 +132,26 @@ struct Pooling {
         [&](auto at, auto total, const T* pixel) { return combine(total, at.load(pixel)); },
         [&](auto at, auto total) { at.store(y, finish(total, line.depth, line.row, column)); });
   }
+};
+
+// It names its code, so that a pass can call that without a copy of its own.
+struct MaxPoolWork : Description {
+  static constexpr Kinds kKinds = Kind::kMaxPool;
+
+  Pooling pooling;
+  Source<void> input;
+  const Tensor* result;
+  void (*pool_lines)(const Pooling&, const void* x, void* y, int64_t first, int64_t last);
+
+  template <class T>
+  static MaxPoolWork of(const Pooling& pooling, Source<void> input, const Tensor& result) {
+    const auto pool = [](const Pooling& part, const void* x, void* y, int64_t first, int64_t last) {
+      part.pool_lines(static_cast<const T*>(x), static_cast<T*>(y), first, last, lanes::kLowest<T>,
+                      lanes::kGreater, [](auto greatest, int64_t, int64_t, int64_t) { return greatest; });
+    };
+    return {{Kind::kMaxPool, "maximum", record}, pooling, input, &result, pool};
+  }
+  static void record(Context& context, const Description& self);
 };
 
 template <class T>

@@ -2,7 +2,6 @@
 
 #include "base/extras.h"
 #include "ops/convolution/depthwise.h"
-#include "ops/convolution/strip_links.h"
 #include "ops/shared/lanes.h"
 #include "simd/byte_gemm.h"
 #include "simd/byte_levels.h"
@@ -33,7 +32,7 @@ Source<float> pack_filters(Context& context, const Convolution& convolution, con
           depth, columns, packed + group * words);
     }
   };
-  return context.memory.derive<float>(weights.constancy, convolution.groups * words, pack);
+  return context.memory.pack<float>(weights.constancy, convolution.groups * words, pack);
 }
 
 // Subtracts the zero point, which is operand 2, and widens. The parameter says whether the bytes are signed.
@@ -80,13 +79,13 @@ void center(Context& context, PlaneFunction function, const View& to, const View
 }
 
 // Without zero points in the weights, the rows of A are read from the image.
-simd::Product patches_in_place(Context& context, const Convolution& convolution, const Tensor& zero_point,
-                               const simd::ByteProducts& products) {
+PlannedProduct patches_in_place(Context& context, const Convolution& convolution, const Tensor& zero_point,
+                                const simd::ByteProducts& products) {
   if (products.per_word == 2) {
-    const auto widen = [&](const View& to, const View& from) {
+    const auto upcast = [&](const View& to, const View& from) {
       center(context, center_plane<int16_t>, to, from, zero_point);
     };
-    return patches_of(context, convolution, {sizeof(int16_t), widen});
+    return patches_of(context, convolution, {sizeof(int16_t), upcast});
   }
   const bool flips = (zero_point.type == kInt8) != products.takes_signed;
   const auto stage = [&](const View& to, const View& from) {
@@ -97,18 +96,18 @@ simd::Product patches_in_place(Context& context, const Convolution& convolution,
     if (flips) context.steps.sweep(Sweep(to.shape, operands, flip_plane));
   };
   const Source<int32_t> zero = shifted(context, zero_point, !flips ? 0 : products.takes_signed ? -128 : 128);
-  simd::Product product =
+  PlannedProduct product =
       patches_of(context, convolution, {1, stage, flips || convolution.weights.shape[1] % 4 != 0, zero});
   product.a_zero_point = zero;
   return product;
 }
 
 // With them, each row needs its sum, and so is copied out. The groups come one after the other.
-simd::Product copied_patches(Context& context, const Convolution& convolution, const Tensor& zero_point,
-                             const simd::ByteProducts& products) {
+PlannedProduct copied_patches(Context& context, const Convolution& convolution, const Tensor& zero_point,
+                              const simd::ByteProducts& products) {
   const Source<int32_t> zero = shifted(context, zero_point, 0);
   const auto copy = [&](const View& to, const View& from) { context.steps.copy(to, from); };
-  const simd::Product patches = patches_of(context, convolution, {1, copy, false, zero});
+  const PlannedProduct patches = patches_of(context, convolution, {1, copy, false, zero});
   const int64_t depth = patches.runs * patches.run_length, size = products.row_bytes(depth);
   const int64_t groups = convolution.groups, channels = convolution.weights.shape[1];
   const Handle<char> rows = context.memory.temporary<char>(Shape{groups, patches.rows, size}.count());
@@ -136,9 +135,9 @@ simd::Product copied_patches(Context& context, const Convolution& convolution, c
 }  // namespace
 
 bool has_symmetric_weights(Context& context, int weights_index, int zero_point_index) {
-  const int middle = context.inputs.outline(weights_index).type == kInt8 ? 0 : 128;
+  const int middle = context.inputs.info(weights_index).type == kInt8 ? 0 : 128;
   if (!context.inputs.has(zero_point_index)) return middle == 0;
-  const Tensor& outline = context.inputs.outline(zero_point_index);
+  const Tensor& outline = context.inputs.info(zero_point_index);
   if (outline.constancy != Constancy::kWeight || !kBytes.contains(outline.type)) return false;
   const Contents zero_points = context.parameters.read(zero_point_index);
   for (int64_t i = 0; i < outline.count(); ++i) {
@@ -147,52 +146,41 @@ bool has_symmetric_weights(Context& context, int weights_index, int zero_point_i
   return true;
 }
 
-void convolve_bytes(Context& context, const Convolution& convolution, const Tensor& zero_point,
-                    const ByteWeights& weights, bool is_symmetric, const simd::Epilogue& epilogue) {
+void convolve_bytes(Context& context, const Description& self) {
+  const auto& work = static_cast<const ByteConvolutionWork&>(self);
+  const Convolution& convolution = work.convolution;
+  const bool is_symmetric = work.is_symmetric;
+  if (convolution.output_shape().count() == 0) return;
   if (!is_symmetric) require_extra<Extra::kAsymmetricWeights>();
-  const simd::ByteProducts products = simd::ByteProducts::best();
-  simd::Product product =
-      (is_symmetric ? patches_in_place : copied_patches)(context, convolution, zero_point, products);
+  const simd::ByteProducts& products = simd::ByteProducts::best();
+  PlannedProduct product =
+      (is_symmetric ? patches_in_place : copied_patches)(context, convolution, work.zero_point, products);
   const int64_t channels = convolution.weights.shape[1];
   product.run_length = products.words(product.run_length);
   const int64_t run_size =
       is_symmetric ? product.run_length * products.per_word : convolution.taps_per_run() * channels;
-  product.b = pack_filters(context, convolution, weights, products, run_size);
-  product.epilogue = epilogue;
+  product.b = pack_filters(context, convolution, work.weights, products, run_size);
+  product.epilogue = work.stage.epilogue;
   multiply_groups(
       context, convolution, product,
       products.packed_size(product.runs * product.run_length * products.per_word, product.columns),
       is_symmetric ? channels * 4 / products.per_word : product.rows * product.row_step, products.multiply);
 }
 
-void convolve_bytes_depthwise(Context& context, const Convolution& convolution, const Tensor& zero_point,
-                              const ByteWeights& weights, const simd::Epilogue& epilogue) {
-  const Source<float> taps =
-      depthwise_weights(context, convolution, [weights](Step step, const char* weight, int64_t channel) {
-        return static_cast<float>(weights.at(step, weight, channel));
-      });
-  const View& input = convolution.input;
-  Shape images = input.shape;
-  images.erase(2);
-  const bool in_strips = built_with(Extra::kFastPaths) && Strips::pay_for(images) &&
-                         convolution.groups >= simd::lanes() && input.lies(Layout::kChannelsLast);
-  if (!in_strips) {
-    const auto widen = [&](const View& to, const View& from) {
-      center(context, center_plane<float>, to, from, zero_point);
-    };
-    return convolve_depthwise(context, convolution, epilogue, widen, taps);
-  }
-  // As floats the image would be four times as large, so only a few lines ever are.
-  Strips& strips = Strips::from(context, input);
-  const int64_t size = input.strides[3];
-  strips.add(context, {.input = images[2], .output = images[2]}, 4 * size,
-             [size, zero = shifted(context, zero_point, 0), is_signed = zero_point.type == kInt8](
-                 Step step, const Strip& strip) {
-               simd::widen_bytes(step.open(strip.from.as<const uint8_t>()), strip.height.output * size,
-                                 {1, *step.open(zero), is_signed}, step.open(strip.to.as<float>()));
-             });
-  add_depthwise(context, strips, convolution, taps, epilogue);
-  strips.record(context, epilogue.result);
+Source<float> depthwise_weights(Context& context, const ByteConvolutionWork& work) {
+  return depthwise_weights(context, work.convolution,
+                           [weights = work.weights](Step step, const char* weight, int64_t channel) {
+                             return static_cast<float>(weights.at(step, weight, channel));
+                           });
+}
+
+void convolve_bytes_depthwise(Context& context, const Description& self) {
+  const auto& work = static_cast<const ByteConvolutionWork&>(self);
+  const auto upcast = [&](const View& to, const View& from) {
+    center(context, center_plane<float>, to, from, work.zero_point);
+  };
+  convolve_depthwise(context, work.convolution, work.stage.epilogue, upcast,
+                     depthwise_weights(context, work));
 }
 
 }  // namespace opkiln

@@ -1,6 +1,5 @@
 #include "ops/quantized/byte_product.h"
 
-#include "base/extras.h"
 #include "simd/byte_gemm.h"
 
 namespace opkiln {
@@ -42,23 +41,21 @@ simd::ByteMatrix matrix_of(Step step, const View& b, const ByteWeights& weights)
 }
 
 Traits traits_of(Context& context, const Matrices& matrices, const ByteWeights& weights) {
-  if (!built_with(Extra::kFastPaths) || weights.constancy != Constancy::kWeight ||
-      Matrices::count(matrices.b) != 1)
-    return {};
+  if (weights.constancy != Constancy::kWeight || Matrices::count(matrices.b) != 1) return {};
   const auto inspect = [=](Step step, Traits* traits) {
     const simd::ByteMatrix b = matrix_of(step, matrices.matrix_of_b(0), weights);
     *traits = {true, simd::Outliers::of(b, matrices.depth, matrices.columns)};
     for (int64_t n = 0; n < matrices.columns; ++n) traits->are_symmetric &= b.signed_zero_point(n) == 0;
   };
-  // Derived, as later sessions no longer have the weights to look at.
-  const Source<Traits> traits = context.memory.derive<Traits>(Constancy::kWeight, 1, inspect);
+  // Packed, as later sessions no longer have the weights to look at.
+  const Source<Traits> traits = context.memory.pack<Traits>(Constancy::kWeight, 1, inspect);
   return context.memory.once([=](Step step, Arena&) { return *step.open(traits); });
 }
 
 }  // namespace
 
 void multiply_bytes(Context& context, const Matrices& matrices, const Tensor& zero_point,
-                    const ByteWeights& weights, const simd::Epilogue& epilogue) {
+                    const ByteWeights& weights, const PlannedEpilogue& epilogue) {
   if (matrices.result.count() == 0) return;
   const Traits traits = traits_of(context, matrices, weights);
   const simd::Outliers outliers = traits.outliers;
@@ -73,14 +70,14 @@ void multiply_bytes(Context& context, const Matrices& matrices, const Tensor& ze
     outliers.take(to, matrices.depth, matrices.columns, reinterpret_cast<int32_t*>(to + words));
   };
   const bool has_row_ends = !traits.are_symmetric || zero_point.count() != 1;
-  simd::Product first = {.a = matrices.a.data,
-                         .rows = matrices.rows,
-                         .row_step = matrices.depth,
-                         .run_length = products.words(matrices.depth),
-                         .b = context.memory.derive<float>(weights.constancy, count * words + further, pack),
-                         .columns = matrices.columns,
-                         .add_row_ends = has_row_ends ? simd::add_row_ends : nullptr,
-                         .epilogue = epilogue};
+  PlannedProduct first = {.a = matrices.a.data,
+                          .rows = matrices.rows,
+                          .row_step = matrices.depth,
+                          .run_length = products.words(matrices.depth),
+                          .b = context.memory.pack<float>(weights.constancy, count * words + further, pack),
+                          .columns = matrices.columns,
+                          .add_row_ends = has_row_ends ? simd::add_row_ends : nullptr,
+                          .epilogue = epilogue};
   if (further != 0) first.outliers = (first.b + words).as<const int32_t>();
   const bool is_signed = zero_point.type == kInt8;
   if (!has_row_ends)
@@ -92,6 +89,13 @@ void multiply_bytes(Context& context, const Matrices& matrices, const Tensor& ze
     first.row_step = products.row_bytes(matrices.depth);
   }
   multiply_stacks(context, matrices, first, words, products.multiply);
+}
+
+void describe_byte_product(Context& context, const Matrices& matrices, const Tensor& zero_point,
+                           const ByteWeights& weights, const OutputStage& stage) {
+  describe_product(context, "8-bit product", stage, [=](Context& later, const PlannedEpilogue& epilogue) {
+    multiply_bytes(later, matrices, zero_point, weights, epilogue);
+  });
 }
 
 }  // namespace opkiln

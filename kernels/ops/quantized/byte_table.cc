@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "base/extras.h"
 #include "base/failure.h"
 #include "simd/byte_levels.h"
 
@@ -17,7 +16,7 @@ void look_up_plane(const Plane& shared) {
     auto* to = plane.row<uint8_t>(0, row);
     const auto* from = plane.row<uint8_t>(1, row);
     int64_t i = 0;
-    for (; built_with(Extra::kFastPaths) && dense && i + 8 <= plane.columns; i += 8) {
+    for (; dense && i + 8 <= plane.columns; i += 8) {
 #pragma GCC unroll 8
       for (int j = 0; j < 8; ++j) to[i + j] = table[from[i + j]];
     }
@@ -80,19 +79,15 @@ void requantize(Context& context, ElementType type, const View& to, ByteScale to
                 ByteScale from_scale) {
   const uint8_t* table = requantizing_table(context, type, to_scale, from_scale);
   if (table == nullptr) return context.steps.copy(to, from);
-  if (built_with(Extra::kFastPaths)) {
-    // One multiplication is quicker than the table, but may round the other way.
-    const Rescaling& rescaling = context.memory.keep(
-        Rescaling{{from_scale.scale / to_scale.scale, from_scale.zero_point, type == kInt8},
-                  to_scale.zero_point,
-                  table});
-    uint8_t all[256], results[256];
-    for (int i = 0; i < 256; ++i) all[i] = i;
-    simd::rescale_bytes(all, 256, rescaling.from, rescaling.zero_point, results);
-    const View operands[] = {to, from};
-    if (std::memcmp(results, table, 256) == 0)
-      return context.steps.sweep(Sweep(to.shape, operands, rescale_plane, &rescaling));
-  }
+  // One multiplication is quicker than the table, but may round the other way.
+  const Rescaling& rescaling = context.memory.keep(Rescaling{
+      {from_scale.scale / to_scale.scale, from_scale.zero_point, type == kInt8}, to_scale.zero_point, table});
+  uint8_t all[256], results[256];
+  for (int i = 0; i < 256; ++i) all[i] = i;
+  simd::rescale_bytes(all, 256, rescaling.from, rescaling.zero_point, results);
+  const View operands[] = {to, from};
+  if (std::memcmp(results, table, 256) == 0)
+    return context.steps.sweep(Sweep(to.shape, operands, rescale_plane, &rescaling));
   look_up(context, to, from, table);
 }
 

@@ -49,12 +49,12 @@ constexpr Declaration kMsQLinearConv{
 
 void conv_integer(Context& context) {
   const bool is_symmetric = has_symmetric_weights(context, 1, 3);
-  Convolution convolution =
+  const Convolution convolution =
       convolution_of(context, context.inputs.tensor(0).view(), context.inputs.to_pack(1));
-  const simd::Epilogue epilogue =
-      finish_integers(context, convolution.output_shape(), Layout::kChannelsLast, convolution.filters());
-  convolve_quantized<enabled(kConvInteger, Feature::kGrouped)>(context, convolution, 2, 1, 3, is_symmetric,
-                                                               epilogue);
+  const OutputStage stage(context.outputs.make(0, kInt32, convolution.output_shape(), Layout::kChannelsLast),
+                          convolution.filters());
+  describe_byte_convolution<enabled(kConvInteger, Feature::kGrouped)>(context, convolution, {2, 1, 3},
+                                                                      is_symmetric, stage);
 }
 
 // With channels_last the model's own shapes are [batch, spatial..., channels].
@@ -69,18 +69,19 @@ void qlinear_conv(Context& context) {
     x.shape.move(last, 1);
     x.strides.move(last, 1);
   }
-  Convolution convolution = convolution_of(context, x, context.inputs.to_pack(3));
+  const Convolution convolution = convolution_of(context, x, context.inputs.to_pack(3));
   const int64_t filters = convolution.filters();
   Shape shape = convolution.output_shape();
   if (channels_last) shape.move(1, last);
-  Fusion fusion(context, context.inputs.value(7).type, shape,
-                channels_last ? Layout::kPlain : Layout::kChannelsLast, filters);
-  fusion.multiply(context.inputs.plain(1));
-  fusion.multiply(context.inputs.plain(4));
-  simd::Epilogue epilogue = to_bytes.finish(fusion);
-  epilogue.integer_bias = integer_bias(context, 8, filters);
-  convolve_quantized<enabled(kKernel, Feature::kGrouped)>(context, convolution, 2, 3, 5, is_symmetric,
-                                                          epilogue);
+  OutputStage stage(context.outputs.make(0, context.inputs.value(7).type, shape,
+                                         channels_last ? Layout::kPlain : Layout::kChannelsLast),
+                    filters);
+  stage.epilogue.integer_bias = integer_bias(context, 8, filters);
+  stage.multiply(context, context.inputs.plain(1));
+  stage.multiply(context, context.inputs.plain(4));
+  to_bytes.apply(context, stage);
+  describe_byte_convolution<enabled(kKernel, Feature::kGrouped)>(context, convolution, {2, 3, 5},
+                                                                 is_symmetric, stage);
 }
 
 }  // namespace

@@ -53,22 +53,20 @@ constexpr Declaration kMsDynamicQuantizeMatMul{
     .arguments = {input(0, kFloat)},
     .classify = classify<-1, 2, 3>};
 
-// Where an operator has its inputs. A is always the first.
-struct Inputs {
-  int b, a_zero_point, b_zero_point;
+struct Operands {
+  Matrices matrices;
+  Tensor zero_point;  // Of A.
+  ByteWeights weights;
 };
 
-void multiply_inputs(Context& context, const Matrices& matrices, Inputs inputs,
-                     const simd::Epilogue& epilogue) {
-  multiply_bytes(context, matrices, zero_point_of(context, inputs.a_zero_point, context.inputs.value(0).type),
-                 byte_weights(context, inputs.b, inputs.b_zero_point, matrices.columns), epilogue);
-}
-
-Matrices operands(Context& context, int b_index) {
-  const View a = context.inputs.tensor(0).view();
+// A is always the first input. The others are where an operator has them.
+Operands operands_of(Context& context, int b_index, int a_zero_point, int b_zero_point) {
+  const Tensor& a = context.inputs.tensor(0);
   const View b = context.inputs.to_pack(b_index).view();
-  return matrices_of(context.attributes.flag("transA") ? transposed(a) : a,
-                     context.attributes.flag("transB") ? transposed(b) : b);
+  const Matrices matrices = matrices_of(context.attributes.flag("transA") ? transposed(a.view()) : a.view(),
+                                        context.attributes.flag("transB") ? transposed(b) : b);
+  return {matrices, zero_point_of(context, a_zero_point, a.type),
+          byte_weights(context, b_index, b_zero_point, matrices.columns)};
 }
 
 // Multiplies operand 1 by the scales in operands 2 and 3.
@@ -83,41 +81,41 @@ void scale_plane(const Plane& plane) {
 
 // A product whose sums are multiplied by two scales, which broadcast to the result.
 struct Scaled {
-  using Multiply = FunctionRef<void(const simd::Epilogue&)>;
-  using Finish = FunctionRef<simd::Epilogue(Fusion&)>;
-
-  const Matrices& matrices;
-  ElementType type;
+  Operands operands;
   Tensor a_scale, b_scale;
   Source<int32_t> integer_bias = nullptr;
 
-  // `finish` adds what comes after the scales, and `multiply` records the product itself.
-  void record(Context& context, Finish finish, Multiply multiply) const {
-    Fusion fusion(context, type, matrices.result, Layout::kPlain, matrices.columns);
-    if (!fusion.is_per_column(a_scale) || !fusion.is_per_column(b_scale))
-      return record_in_passes(context, fusion, finish, multiply);
-    fusion.multiply(a_scale);
-    fusion.multiply(b_scale);
-    simd::Epilogue epilogue = finish(fusion);
-    epilogue.integer_bias = integer_bias;
-    multiply(epilogue);
+  // Makes output 0. `finish` adds what comes after the scales.
+  void describe(Context& context, ElementType type, FunctionRef<void(OutputStage&)> finish) const {
+    const auto& [matrices, zero_point, weights] = operands;
+    OutputStage stage(context.outputs.make(0, type, matrices.result), matrices.columns);
+    if (!stage.is_per_column(a_scale) || !stage.is_per_column(b_scale)) {
+      require(stored_as(a_scale.type) == kFloat && stored_as(b_scale.type) == kFloat,
+              "the scales must be floats");
+      finish(stage);
+      return describe_product(context, "8-bit product", stage, *this);
+    }
+    stage.epilogue.integer_bias = integer_bias;
+    stage.multiply(context, a_scale);
+    stage.multiply(context, b_scale);
+    finish(stage);
+    describe_byte_product(context, matrices, zero_point, weights, stage);
   }
 
- private:
   // An epilogue has no scales for rows, so the sums are stored as floats, scaled, and then finished.
-  void record_in_passes(Context& context, Fusion& fusion, Finish finish, Multiply multiply) const {
+  void operator()(Context& context, const PlannedEpilogue& epilogue) const {
+    const Matrices& matrices = operands.matrices;
     const int64_t count = matrices.result.count();
     const Handle<float> sums = context.memory.temporary<float>(count);
     const View all = view_of(sums, sizeof(float), matrices.result);
-    const View operands[] = {all, all, a_scale.view(), b_scale.view()};
-    require(stored_as(a_scale.type) == kFloat && stored_as(b_scale.type) == kFloat,
-            "the scales must be floats");
-    const simd::Epilogue epilogue = finish(fusion);
-    multiply({.integer_bias = integer_bias, .result = sums, .row_stride = matrices.columns});
-    context.steps.sweep(Sweep(matrices.result, operands, scale_plane));
+    const View views[] = {all, all, a_scale.view(), b_scale.view()};
+    multiply_bytes(context, matrices, operands.zero_point, operands.weights,
+                   {.integer_bias = integer_bias, .result = sums, .row_stride = matrices.columns});
+    context.steps.sweep(Sweep(matrices.result, views, scale_plane));
     if (count == 0) return;
-    context.steps.run(
-        [=, rows = count / matrices.columns](Step step) { simd::finish_rows(step, epilogue, sums, rows); });
+    context.steps.run([=, rows = count / matrices.columns](Step step) {
+      simd::finish_rows(open(step, epilogue), step.open(sums), rows);
+    });
   }
 };
 
@@ -127,56 +125,41 @@ Tensor along_rows(Tensor scale) {
   return scale;
 }
 
-simd::Epilogue finish_floats(Context& context, Fusion& fusion, int bias_index) {
-  if (context.inputs.has(bias_index)) fusion.add(context.inputs.plain(bias_index));
-  fusion.absorb_followers();
-  return fusion.finish();
+void add_input(Context& context, OutputStage& stage, int index) {
+  if (context.inputs.has(index)) stage.add(context, context.inputs.plain(index));
 }
 
 void matmul_integer(Context& context) {
-  const Matrices matrices = operands(context, 1);
-  multiply_inputs(context, matrices, {1, 2, 3},
-                  finish_integers(context, matrices.result, Layout::kPlain, matrices.columns));
+  const auto [matrices, zero_point, weights] = operands_of(context, 1, 2, 3);
+  describe_byte_product(context, matrices, zero_point, weights,
+                        {context.outputs.make(0, kInt32, matrices.result), matrices.columns});
 }
 
 void qlinear_matmul(Context& context) {
   const Requantization to_bytes = Requantization::read(context, 6);
-  const Matrices matrices = operands(context, 3);
-  const Scaled product = {matrices, context.inputs.value(7).type, along_rows(context.inputs.plain(1)),
+  const Scaled product = {operands_of(context, 3, 2, 5), along_rows(context.inputs.plain(1)),
                           context.inputs.plain(4)};
-  product.record(
-      context, [&](Fusion& fusion) { return to_bytes.finish(fusion); },
-      [&](const simd::Epilogue& epilogue) {
-        multiply_inputs(context, matrices, {3, 2, 5}, epilogue);
-      });
+  product.describe(context, context.inputs.value(7).type,
+                   [&](OutputStage& stage) { to_bytes.apply(context, stage); });
 }
 
 void qgemm(Context& context) {
   const bool to_bytes = context.inputs.has(8);
   const Requantization requantization = to_bytes ? Requantization::read(context, 7) : Requantization{};
-  const Matrices matrices = operands(context, 3);
-  const Scaled product = {matrices, to_bytes ? context.inputs.value(8).type : kFloat,
-                          along_rows(context.inputs.plain(1)), context.inputs.plain(4),
-                          integer_bias(context, 6, matrices.columns)};
-  const auto finish = [&](Fusion& fusion) {
-    fusion.multiply(context.attributes.get<float>("alpha", 1));
-    return to_bytes ? requantization.finish(fusion) : fusion.finish();
-  };
-  product.record(context, finish, [&](const simd::Epilogue& epilogue) {
-    multiply_inputs(context, matrices, {3, 2, 5}, epilogue);
+  Scaled product = {operands_of(context, 3, 2, 5), along_rows(context.inputs.plain(1)),
+                    context.inputs.plain(4)};
+  product.integer_bias = integer_bias(context, 6, product.operands.matrices.columns);
+  product.describe(context, to_bytes ? context.inputs.value(8).type : kFloat, [&](OutputStage& stage) {
+    stage.multiply(context, context.attributes.get<float>("alpha", 1));
+    if (to_bytes) requantization.apply(context, stage);
   });
 }
 
 // ONNX Runtime's fusion takes the two scales in whichever order a Mul had them.
 void matmul_integer_to_float(Context& context) {
-  const Matrices matrices = operands(context, 1);
-  const Tensor& a_scale = context.inputs.plain(2, kFloat);
-  const Scaled product = {matrices, a_scale.type, a_scale, context.inputs.plain(3)};
-  product.record(
-      context, [&](Fusion& fusion) { return finish_floats(context, fusion, 6); },
-      [&](const simd::Epilogue& epilogue) {
-        multiply_inputs(context, matrices, {1, 4, 5}, epilogue);
-      });
+  const Scaled product = {operands_of(context, 1, 4, 5), context.inputs.plain(2, kFloat),
+                          context.inputs.plain(3)};
+  product.describe(context, product.a_scale.type, [&](OutputStage& stage) { add_input(context, stage, 6); });
 }
 
 void dynamic_quantize_matmul(Context& context) {
@@ -186,12 +169,9 @@ void dynamic_quantize_matmul(Context& context) {
   const auto bytes = context.memory.temporary<uint8_t>(a.count());
   quantize_dynamically(context, a, bytes, scale.as<float>(), zero_point.as<uint8_t>());
   const Matrices matrices = matrices_of(view_of(bytes, 1, a.shape), context.inputs.to_pack(1).view());
-  const auto multiply = [&](const simd::Epilogue& epilogue) {
-    multiply_bytes(context, matrices, zero_point, byte_weights(context, 1, 3, matrices.columns), epilogue);
-  };
-  const Scaled product = {matrices, kFloat, scale, context.inputs.plain(2)};
-  product.record(
-      context, [&](Fusion& fusion) { return finish_floats(context, fusion, 4); }, multiply);
+  const Scaled product = {
+      {matrices, zero_point, byte_weights(context, 1, 3, matrices.columns)}, scale, context.inputs.plain(2)};
+  product.describe(context, kFloat, [&](OutputStage& stage) { add_input(context, stage, 4); });
 }
 
 }  // namespace

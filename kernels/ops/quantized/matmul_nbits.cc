@@ -4,10 +4,10 @@
 #include <bit>
 
 #include "ops/kernel.h"
-#include "ops/matrices/fusion.h"
+#include "ops/matrices/output_stage.h"
 #include "ops/shared/float_rows.h"
 #include "ops/shared/shaped_input.h"
-#include "ops/shared/workspace.h"
+#include "ops/shared/thread_memory.h"
 #include "simd/block_quantized.h"
 #include "simd/gemm.h"
 
@@ -94,7 +94,7 @@ Columns columns_of(Context& context, int64_t depth, int64_t columns) {
                     .levels = elements(1, kUint8, {columns, b.blocks, block_size / 8, bits}).as<uint8_t>(),
                     .scales = elements(2, kFloat, {columns, b.blocks})};
   if (b.has_zero_points) {
-    source.packs_zero_points = context.inputs.outline(3).type == kUint8;
+    source.packs_zero_points = context.inputs.info(3).type == kUint8;
     source.zero_points = source.packs_zero_points ? elements(3, kUint8, {columns, source.zero_point_bytes()})
                                                   : elements(3, kFloat, {columns, b.blocks});
   }
@@ -102,16 +102,26 @@ Columns columns_of(Context& context, int64_t depth, int64_t columns) {
   return source;
 }
 
-simd::BlockQuantized pack_weights(Context& context, const Columns& source, int64_t panels) {
-  simd::BlockQuantized b = source.layout;
-  b.panels = context.memory.derive<uint32_t>(
-      source.constancy, panels * b.blocks * b.block_rows() * simd::block_panel_width(), source);
-  return b;
+struct PackedColumns {
+  simd::BlockQuantized opened(Step step) const {
+    simd::BlockQuantized b = layout;
+    b.panels = step.open(packed);
+    return b;
+  }
+
+  simd::BlockQuantized layout;
+  Source<uint32_t> packed;
+};
+
+PackedColumns pack_weights(Context& context, const Columns& source, int64_t panels) {
+  const simd::BlockQuantized& b = source.layout;
+  return {b, context.memory.pack<uint32_t>(
+                 source.constancy, panels * b.blocks * b.block_rows() * simd::block_panel_width(), source)};
 }
 
 // With g_idx each row names the block whose scale it has, so the panels' blocks do not serve. Such weights
 // are expanded to floats.
-void multiply_regrouped(Context& context, const Columns& source, int64_t depth, simd::Product product) {
+void multiply_regrouped(Context& context, const Columns& source, int64_t depth, PlannedProduct product) {
   const Tensor& groups = context.inputs.plain(kGroups, kInt32);
   require(groups.count() >= depth, "g_idx needs an entry for each row");
   const Handle<float> row_memory = context.memory.scratch<float>(source.count);
@@ -125,24 +135,24 @@ void multiply_regrouped(Context& context, const Columns& source, int64_t depth, 
       simd::pack(row, 0, 1, k, 1, depth, source.count, packed);
     }
   };
-  product.b = context.memory.derive<float>(shorter(source.constancy, groups.constancy),
-                                           simd::packed_size(depth, source.count), expand);
-  context.steps.run([product](Step step) { simd::multiply(step, product); });
+  product.b = context.memory.pack<float>(shorter(source.constancy, groups.constancy),
+                                         simd::packed_size(depth, source.count), expand);
+  context.steps.run([product](Step step) { simd::multiply(step, open(step, product)); });
 }
 
 struct Product {
-  simd::BlockQuantized b;
+  PackedColumns b;
   Source<float> a;  // Its rows are padded to whole blocks.
   Source<float> block_sums, bias;
   Handle<float> y;
   int64_t rows, columns;
 
-  int64_t depth() const { return b.blocks * b.block_size; }
+  int64_t depth() const { return b.layout.blocks * b.layout.block_size; }
 
   void multiply_lone_rows(Step step, int64_t panel, int64_t first, int64_t count, float* sums) const {
     for (int64_t row = 0; row < rows; ++row) {
-      simd::multiply_row(step, step.open(a) + row * depth(), step.open(block_sums) + row * b.blocks, b, panel,
-                         sums);
+      simd::multiply_row(step, step.open(a) + row * depth(), step.open(block_sums) + row * b.layout.blocks,
+                         b.opened(step), panel, sums);
       store(step, sums, row, first, count);
     }
   }
@@ -151,11 +161,17 @@ struct Product {
   void multiply_expanded(Step step, int64_t panel, int64_t first, int64_t count, float* packed) const {
     const int64_t width = simd::block_panel_width();
     float* spare = packed + depth() * width;
-    simd::expand_panel(step, b, panel, packed);
-    simd::Product product = {
-        .a = a, .rows = rows, .row_step = 4 * depth(), .run_length = depth(), .b = packed, .columns = width};
+    simd::expand_panel(step, b.opened(step), panel, packed);
+    simd::Product product = {.a = step.open(a),
+                             .rows = rows,
+                             .row_step = 4 * depth(),
+                             .run_length = depth(),
+                             .b = packed,
+                             .columns = width};
     if (count == width) {
-      product.epilogue = simd::Epilogue{.shift = bias, .result = y, .row_stride = columns}.from(0, first);
+      product.epilogue =
+          simd::Epilogue{.shift = step.open(bias), .result = step.open(y), .row_stride = columns}.from(0,
+                                                                                                       first);
       return simd::multiply(step, product);
     }
     product.epilogue = {.result = spare, .row_stride = width};
@@ -183,8 +199,9 @@ struct Product {
 };
 
 // `a` has rows of whole blocks.
-void multiply_in_integers(Context& context, Source<float> a, int64_t rows, const simd::BlockQuantized& b,
-                          int64_t panels, const simd::Epilogue& epilogue) {
+void multiply_in_integers(Context& context, Source<float> a, int64_t rows, const PackedColumns& packed,
+                          int64_t panels, const PlannedEpilogue& planned) {
+  const simd::BlockQuantized b = packed.layout;
   const int64_t depth = b.blocks * b.block_size, size = simd::rounded_row_bytes(b);
   const Handle<char> rounded = context.memory.temporary<char>(Shape{rows, size}.count());
   context.steps.run_parallel(rows, depth, [=](Step step, int64_t first, int64_t last) {
@@ -192,8 +209,10 @@ void multiply_in_integers(Context& context, Source<float> a, int64_t rows, const
       simd::round_row(step.open(a) + row * depth, b, step.open(rounded) + row * size);
   });
   context.steps.run_parallel(panels, (rows + 2) * depth * 4, [=](Step step, int64_t first, int64_t last) {
+    const simd::BlockQuantized weights = packed.opened(step);
+    const simd::Epilogue epilogue = open(step, planned);
     for (int64_t panel = first; panel < last; ++panel)
-      simd::multiply_rounded(step, step.open(rounded), rows, b, panel, epilogue.row_stride, epilogue);
+      simd::multiply_rounded(step, step.open(rounded), rows, weights, panel, epilogue.row_stride, epilogue);
   });
 }
 
@@ -224,12 +243,14 @@ void matmul_nbits(Context& context) {
   const int64_t padded = source.layout.blocks * source.layout.block_size;
   if (source.layout.bits == 4 && context.attributes.get<int64_t>("accuracy_level", 0) == 4 &&
       !context.inputs.has(kGroups)) {
-    Fusion fusion(context, a.type, shape, Layout::kPlain, columns);
-    if (bias != nullptr) fusion.add(context.inputs.plain(5));
-    fusion.absorb_followers();
-    const simd::Epilogue epilogue = fusion.finish();
-    return multiply_in_integers(context, padded_rows(context, a, rows, padded), rows,
-                                pack_weights(context, source, panels), panels, epilogue);
+    OutputStage stage(context.outputs.make(0, a.type, shape), columns);
+    if (bias != nullptr) stage.add(context, context.inputs.plain(5));
+    const Source<float> whole_blocks = padded_rows(context, a, rows, padded);
+    return describe_product(context, "4-bit product", stage,
+                            [=](Context& later, const PlannedEpilogue& epilogue) {
+                              multiply_in_integers(later, whole_blocks, rows,
+                                                   pack_weights(later, source, panels), panels, epilogue);
+                            });
   }
   const Handle<float> y = context.outputs.make(0, a.type, shape).as<float>();
   if (context.inputs.has(kGroups)) {
@@ -248,16 +269,16 @@ void matmul_nbits(Context& context) {
                      .rows = rows,
                      .columns = columns};
   if (rows <= kMostLoneRows) {
-    const auto sums = context.memory.scratch<float>(rows * product.b.blocks);
+    const auto sums = context.memory.scratch<float>(rows * source.layout.blocks);
     product.block_sums = sums;
-    context.steps.run(
-        [=, from = product.a, size = product.b.block_size, count = rows * product.b.blocks](Step step) {
-          for (int64_t block = 0; block < count; ++block)
-            step.open(sums)[block] = sum_of_row(step.open(from) + block * size, size);
-        });
+    context.steps.run([=, from = product.a, size = source.layout.block_size,
+                       count = rows * source.layout.blocks](Step step) {
+      for (int64_t block = 0; block < count; ++block)
+        step.open(sums)[block] = sum_of_row(step.open(from) + block * size, size);
+    });
   }
-  run_with_workspace<float>(context, panels, (rows + 2) * depth * 4,
-                            rows <= kMostLoneRows ? width : (product.depth() + rows) * width, product);
+  run_with_thread_memory<float>(context, panels, (rows + 2) * depth * 4,
+                                rows <= kMostLoneRows ? width : (product.depth() + rows) * width, product);
 }
 
 }  // namespace

@@ -9,7 +9,7 @@ void PackedBytes::multiply(Step step, const int16_t* a, int64_t rows, const simd
                                  .rows = rows,
                                  .row_step = 2 * row_size(),
                                  .run_length = simd::words_for(depth),
-                                 .b = packed,
+                                 .b = step.open(packed),
                                  .columns = columns,
                                  .epilogue = epilogue});
 }
@@ -54,8 +54,8 @@ PackedBytes pack_bytes(Context& context, const ByteColumns& all, int index) {
                          all.zero_points + index * columns},
                         0, depth, words, columns, to);
   };
-  return {context.memory.derive<float>(all.constancy, simd::packed_integer_size(words, columns), pack,
-                                       MatrixOfInput{all.weights_input, index}),
+  return {context.memory.pack<float>(all.constancy, simd::packed_integer_size(words, columns), pack,
+                                     MatrixOfInput{all.weights_input, index}),
           all.scales + index * columns, depth, columns};
 }
 

@@ -194,8 +194,8 @@ void quantize(Context& context) {
 }
 
 Effect quantize_effect(Context& context, int fed_input) {
-  if (!built_with(Extra::kFastPaths) || fed_input != 0 || !context.inputs.has(2) ||
-      !context.inputs.are_constant(1) || context.inputs.value(1).count() != 1)
+  if (fed_input != 0 || !context.inputs.has(2) || !context.inputs.are_constant(1) ||
+      context.inputs.value(1).count() != 1)
     return {};
   const Tensor& zero_point = context.inputs.value(2);
   const auto factor = static_cast<float>(1 / context.parameters.number(1));
@@ -203,7 +203,6 @@ Effect quantize_effect(Context& context, int fed_input) {
     return {};
   return {.kind = Effect::Kind::kQuantize,
           .slope = factor,
-          .type = zero_point.type,
           .zero_point = static_cast<int>(context.parameters.integer(2))};
 }
 

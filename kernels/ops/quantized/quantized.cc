@@ -18,7 +18,7 @@ Source<int32_t> shifted(Context& context, const Tensor& zero_point, int shift) {
 }
 
 ByteWeights byte_weights(Context& context, int index, int zero_point_index, int64_t columns) {
-  const Tensor& weights = context.inputs.outline(index);
+  const Tensor& weights = context.inputs.info(index);
   require(kBytes.contains(weights.type), "the weights must be of 8 bits");
   const Tensor zero_point = zero_point_of(context, zero_point_index, weights.type);
   const int64_t stride = zero_point.count() != 1;
@@ -30,8 +30,7 @@ ByteWeights byte_weights(Context& context, int index, int zero_point_index, int6
     if (stride == 0) return static_cast<void>(std::fill_n(all, columns, (*from ^ flip) - flip));
     vectorized(columns, [=](int64_t i) { all[i] = (from[i] ^ flip) - flip; });
   };
-  return {weights.type == kInt8,
-          context.memory.derive<int32_t>(within_trace(zero_point.constancy), columns, spread),
+  return {weights.type == kInt8, context.memory.derive<int32_t>(zero_point.constancy, columns, spread),
           std::min(weights.constancy, zero_point.constancy)};
 }
 
@@ -48,30 +47,21 @@ Requantization Requantization::read(Context& context, int index) {
           static_cast<int32_t>(context.inputs.has(index + 1) ? context.parameters.integer(index + 1) : 0)};
 }
 
-simd::Epilogue Requantization::finish(Fusion& fusion) const {
-  fusion.multiply(factor);
-  fusion.clamp(-256, 256);
-  simd::Epilogue epilogue = fusion.finish();
-  epilogue.zero_point = zero_point;
-  require(kBytes.contains(epilogue.type), "the result must be of 8 bits");
-  return epilogue;
+void Requantization::apply(Context& context, OutputStage& stage) const {
+  require(kBytes.contains(stage.epilogue.type), "the result must be of 8 bits");
+  stage.multiply(context, factor);
+  stage.clamp(-256, 256);
+  stage.epilogue.zero_point = zero_point;
 }
 
-simd::Epilogue finish_dequantized(Context& context, Fusion& fusion) {
-  fusion.absorb_followers();
-  const Effect next = fusion.next_effect();
-  if (next.kind == Effect::Kind::kQuantize && fusion.quantize(next)) context.neighbours.absorb_follower();
-  return fusion.finish();
-}
-
-simd::Epilogue finish_integers(Context& context, const Shape& shape, Layout layout, int64_t columns) {
-  const bool to_float = context.neighbours.follower(kInt32, shape).kind == Effect::Kind::kToFloat;
-  Fusion fusion(context, to_float ? kFloat : kInt32, shape, layout, columns);
-  if (to_float) {
-    context.neighbours.absorb_follower();
-    fusion.absorb_followers();
-  }
-  return fusion.finish();
+OutputStage dequantizing_stage(Context& context, const Shape& shape, Layout layout, int64_t columns,
+                               std::array<int, 3> inputs) {
+  OutputStage stage(context.outputs.make(0, kFloat, shape, layout), columns);
+  stage.takes_bytes = true;
+  stage.multiply(context, context.inputs.plain(inputs[0]));
+  stage.multiply(context, context.inputs.plain(inputs[1]));
+  if (context.inputs.has(inputs[2])) stage.add(context, context.inputs.plain(inputs[2]));
+  return stage;
 }
 
 }  // namespace opkiln

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "ops/elementwise/elementwise.h"
-#include "ops/matrices/fusion.h"
-#include "simd/gemm.h"
+#include "ops/matrices/output_stage.h"
 
 namespace opkiln {
 
@@ -34,16 +33,15 @@ struct Requantization {
   // Reads the scale in input `index`, and the zero point in the next.
   static Requantization read(Context& context, int index);
 
-  simd::Epilogue finish(Fusion& fusion) const;
+  void apply(Context& context, OutputStage& stage) const;
 
   float factor;
   int32_t zero_point;
 };
 
-// Takes over the nodes after a product of integers, a QuantizeLinear too, and finishes it.
-simd::Epilogue finish_dequantized(Context& context, Fusion& fusion);
-
-// Finishes an int32 result, or the float one if a Cast follows, and with it the nodes after that.
-simd::Epilogue finish_integers(Context& context, const Shape& shape, Layout layout, int64_t columns);
+// For a product of bytes that stand for floats, by the scales in two inputs, with an optional bias in a
+// third. Makes output 0.
+OutputStage dequantizing_stage(Context& context, const Shape& shape, Layout layout, int64_t columns,
+                               std::array<int, 3> inputs);
 
 }  // namespace opkiln

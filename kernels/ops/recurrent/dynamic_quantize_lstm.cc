@@ -53,10 +53,10 @@ struct Quantized {
   }
   vectorized(projection.columns, [=](int64_t i) { scales[i] = scale * quantized.weights.scales[i]; });
   quantized.weights.multiply(step, rows, count,
-                             {.scale = quantized.scales,
-                              .shift = projection.bias,
-                              .residual = adds ? to.data : nullptr,
-                              .result = to.data,
+                             {.scale = step.open(quantized.scales),
+                              .shift = step.open(projection.bias),
+                              .residual = adds ? step.open(to.data) : nullptr,
+                              .result = step.open(to.data),
                               .row_stride = to.stride});
 }
 

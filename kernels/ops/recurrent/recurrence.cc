@@ -7,17 +7,17 @@
 namespace opkiln {
 namespace {
 
-[[gnu::noinline]] void project(Step step, const Projection& projection, Rows to, Rows from, int64_t count,
-                               bool adds) {
-  simd::multiply(step, {.a = from.data,
+void project(Step step, const Projection& projection, Rows to, Rows from, int64_t count, bool adds) {
+  float* result = step.open(to.data);
+  simd::multiply(step, {.a = step.open(from.data),
                         .rows = count,
                         .row_step = from.stride * int64_t{sizeof(float)},
                         .run_length = projection.depth,
-                        .b = projection.weights.as<const float>(),
+                        .b = step.open(projection.weights.as<const float>()),
                         .columns = projection.columns,
-                        .epilogue = {.shift = projection.bias,
-                                     .residual = adds ? to.data : nullptr,
-                                     .result = to.data,
+                        .epilogue = {.shift = step.open(projection.bias),
+                                     .residual = adds ? result : nullptr,
+                                     .result = result,
                                      .row_stride = to.stride}});
 }
 
@@ -70,7 +70,7 @@ Recurrence::Recurrence(Context& context, int gates, std::span<const Gate::Curve>
                                          context.inputs.has(kLengths) || context.inputs.has(kPeepholes)))
     require_extra<Extra::kRareCells>();
   const int direction = context.attributes.choice("direction");
-  const Shape& r = context.inputs.outline(kR).shape;
+  const Shape& r = context.inputs.info(kR).shape;
   require(x_.rank() == 3 && r.rank() == 3, "X and R need three axes");
   directions_ = direction == 2 ? 2 : 1;
   reversed_ = direction == 1;
@@ -115,7 +115,7 @@ Projection Recurrence::projection(int input, int direction, int first, int count
   require_shape(weights, input, {directions_, gate_count_ * size_, depth});
   const Source<float> part = weights.as<float>() + (direction * gate_count_ + first) * size_ * depth;
   result.function = project;
-  result.weights = context_.memory.derive<float>(
+  result.weights = context_.memory.pack<float>(
       weights.constancy, simd::packed_size(depth, columns),
       [=](Step step, float* packed) {
         simd::pack(step.open(part), 1, depth, 0, depth, depth, columns, packed);

@@ -18,8 +18,7 @@ void sweep_reduction(Context& context, const View& result, const View& x, Source
     if (result.shape[i] > 1 && (axis < 0 || x.strides[i] > x.strides[axis])) axis = i;
   }
   const int threads = context.steps.threads();
-  if (!built_with(Extra::kFastPaths) || whole.is_divisible() || axis < 0 || threads == 1 ||
-      whole.elements() < 8 * Step::kLeastSharedCost) {
+  if (whole.is_divisible() || axis < 0 || threads == 1 || whole.elements() < 8 * Step::kLeastSharedCost) {
     return context.steps.sweep(whole);
   }
   const int64_t size = x.shape[axis];

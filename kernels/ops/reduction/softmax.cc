@@ -70,11 +70,7 @@ struct Softmax {
       const auto norm = norm_of(sum);
       for (int64_t i = 0; i < size; ++i) settle(at, y + i * stride, norm);
     };
-    if constexpr (built_with(Extra::kFastPaths)) {
-      lanes::each<T>(0, count, column);
-    } else {
-      for (int64_t i = 0; i < count; ++i) column(lanes::At<T>{i});
-    }
+    lanes::each<T>(0, count, column);
   }
 
   static void record(Context& context, Source<T> x, Handle<T> y, AlongAxis along) {

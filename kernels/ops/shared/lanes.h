@@ -8,8 +8,6 @@
 #include <limits>
 #include <type_traits>
 
-#include "base/extras.h"
-
 namespace opkiln::lanes {
 
 #if defined(__AVX512BW__)
@@ -21,7 +19,7 @@ inline constexpr int kVectorBytes = 16;
 #endif
 
 // Independent sums that hide the latency of an addition.
-inline constexpr int kChains = built_with(Extra::kFastPaths) ? 4 : 1;
+inline constexpr int kChains = 4;
 
 template <class T, int kBytes>
 struct Packed {

@@ -1,6 +1,6 @@
 // DFT and STFT.
 #include "ops/kernel.h"
-#include "ops/shared/workspace.h"
+#include "ops/shared/thread_memory.h"
 #include "ops/signal/fourier.h"
 
 namespace opkiln {
@@ -68,7 +68,7 @@ struct Transforms {
     const int64_t count = to.shape.count(0, 2);
     if (count == 0) return;
     const Fourier fourier(length, context.memory.arena());
-    run_with_workspace<Sample>(
+    run_with_thread_memory<Sample>(
         context, (count + kSignals - 1) / kSignals, 40 * fourier.memory_size(), fourier.memory_size(),
         [=, *this](Step step, int64_t first, int64_t last, Sample* memory) {
           for (int64_t start = first * kSignals; start < last * kSignals; start += kSignals) {

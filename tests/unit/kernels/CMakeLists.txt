@@ -3,7 +3,7 @@ target_link_libraries(kernels_test PRIVATE opkiln_device GTest::gmock GTest::gte
 target_compile_options(kernels_test PRIVATE -O0)
 gtest_discover_tests(kernels_test)
 
-add_executable(contract_test contract_test.cc)
+add_executable(contract_test contract_test.cc passes_test.cc)
 target_link_libraries(contract_test PRIVATE opkiln_checked_device GTest::gmock GTest::gtest_main)
 target_compile_options(contract_test PRIVATE -O0)
 gtest_discover_tests(contract_test)

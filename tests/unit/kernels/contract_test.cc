@@ -25,7 +25,7 @@ concept CanBeRecorded = requires(Steps& steps, Work work) {
 
 template <class Key>
 concept CanBeAKey = requires(Memory& memory, void (*compute)(Step, float*), Key key) {
-  memory.derive<float>(Constancy::kWeight, 1, compute, key);
+  memory.pack<float>(Constancy::kWeight, 1, compute, key);
 };
 
 struct Side {
@@ -77,9 +77,9 @@ constexpr auto kFill = [](Step, float*) {};
 TEST_F(Planted, ASoundKernelPasses) {
   EXPECT_EQ(complaint([](Context& context) {
               context.parameters.integer(1);
-              context.memory.derive<float>(Constancy::kWeight, 2, kFill, Side{0});
-              context.memory.derive<float>(Constancy::kWeight, 3, kFill, Side{1});
-              context.outputs.make_from(0, 0);
+              context.memory.pack<float>(Constancy::kWeight, 2, kFill, Side{0});
+              context.memory.pack<float>(Constancy::kWeight, 3, kFill, Side{1});
+              context.outputs.copy_on_write(0, 0);
             }),
             "");
 }
@@ -94,7 +94,7 @@ TEST_F(Planted, AParameterAfterAStep) {
 
 TEST_F(Planted, AParameterAfterWhatWouldBeAStepForOtherInputs) {
   EXPECT_THAT(complaint([](Context& context) {
-                context.memory.derive<float>(Constancy::kWeight, 1, kFill);
+                context.memory.pack<float>(Constancy::kWeight, 1, kFill);
                 context.parameters.integer(1);
               }),
               HasSubstr("parameter after"));
@@ -102,27 +102,34 @@ TEST_F(Planted, AParameterAfterWhatWouldBeAStepForOtherInputs) {
 
 TEST_F(Planted, OneKeyForTwoThings) {
   EXPECT_THAT(complaint([](Context& context) {
-                for (int i = 0; i < 2; ++i) context.memory.derive<float>(Constancy::kWeight, 1, kFill);
+                for (int i = 0; i < 2; ++i) context.memory.pack<float>(Constancy::kWeight, 1, kFill);
               }),
               HasSubstr("two things by one key"));
 }
 
 TEST_F(Planted, AWeightWhoseSizeFollowsTheInput) {
   EXPECT_THAT(complaint([](Context& context) {
-                context.memory.derive<float>(Constancy::kWeight, context.inputs.tensor(0).count(), kFill);
+                context.memory.pack<float>(Constancy::kWeight, context.inputs.tensor(0).count(), kFill);
                 pass_on(context);
               }),
-              HasSubstr("changes its size"));
+              HasSubstr("depends on the shapes"));
 }
 
-TEST_F(Planted, WritingInPlaceOverWhatIsStillRead) {
+TEST_F(Planted, AStepAfterADescription) {
   EXPECT_THAT(complaint([](Context& context) {
-                // As if the planner had overlooked that both inputs are views of one block.
-                const_cast<Tensor&>(context.inputs.tensor(1)).data = context.inputs.tensor(0).data;
-                context.inputs.tensor(1);
-                context.outputs.make_from(0, 0);
+                context.steps.describe(Description{});
+                context.steps.run([](Step) {});
               }),
-              HasSubstr("overlaps input 1"));
+              HasSubstr("after a description"));
+}
+
+TEST_F(Planted, WritingOneOfTheProgramsInputs) {
+  EXPECT_THAT(
+      complaint([](Context& context) {
+        context.steps.run([x = context.inputs.tensor(1).as<int64_t>()](Step step) { ++*step.open(x); });
+        pass_on(context);
+      }),
+      HasSubstr("writes an input"));
 }
 
 TEST_F(Planted, FreshMemoryIsPoisonedInEveryRun) {
@@ -139,6 +146,7 @@ TEST_F(Planted, FreshMemoryIsPoisonedInEveryRun) {
 TEST_F(PlantedDeathTest, ReadingAnotherNodesValue) {
   EXPECT_DEATH(complaint([](Context& context) {
                  context.steps.run([x = others->as<float>()](Step step) { fail("%f", *step.open(x)); });
+                 pass_on(context);
                }),
                "");
 }
@@ -147,6 +155,7 @@ TEST_F(PlantedDeathTest, WritingAnInput) {
   EXPECT_DEATH(
       complaint([](Context& context) {
         context.steps.run([x = context.inputs.tensor(0).as<float>()](Step step) { *step.open(x) = 0; });
+        pass_on(context);
       }),
       "");
 }
@@ -156,7 +165,7 @@ TEST_F(PlantedDeathTest, DerivingAConstantFromWhatIsVariable) {
                  const auto copy = [x = context.inputs.tensor(0).as<float>()](Step step, float* y) {
                    *y = *step.open(x);
                  };
-                 context.memory.derive<float>(Constancy::kWeight, 1, copy);
+                 context.memory.pack<float>(Constancy::kWeight, 1, copy);
                }),
                "");
 }

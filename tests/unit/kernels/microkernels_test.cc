@@ -7,8 +7,8 @@
 #include <thread>
 #include <vector>
 
+#include "base/privileged.h"
 #include "base/thread_pool.h"
-#include "base/untraced.h"
 #include "simd/byte_gemm.h"
 #include "simd/copy.h"
 #include "simd/depthwise.h"
@@ -48,18 +48,17 @@ class Microkernels : public testing::TestWithParam<int> {
   }
 
   float finished(const Epilogue& epilogue, float sum, int64_t row, int64_t column) const {
-    if (epilogue.scale != nullptr) sum *= step_.open(epilogue.scale)[column];
-    if (epilogue.shift != nullptr) sum += step_.open(epilogue.shift)[column];
-    if (epilogue.residual != nullptr)
-      sum += step_.open(epilogue.residual)[row * epilogue.row_stride + column];
-    if (epilogue.slope != nullptr && sum < 0) sum *= step_.open(epilogue.slope)[column];
+    if (epilogue.scale != nullptr) sum *= epilogue.scale[column];
+    if (epilogue.shift != nullptr) sum += epilogue.shift[column];
+    if (epilogue.residual != nullptr) sum += epilogue.residual[row * epilogue.row_stride + column];
+    if (epilogue.slope != nullptr && sum < 0) sum *= epilogue.slope[column];
     return std::clamp(sum, epilogue.low, epilogue.high);
   }
 
   std::mt19937 random_{static_cast<unsigned>(GetParam())};
   Arena arena_;
   ThreadPool pool_;
-  Step step_ = Untraced::step(pool_.crew());
+  Step step_ = Privileged::step(pool_.crew());
   std::vector<std::vector<float>> kept_;
   std::vector<float> result_;
 };

@@ -23,10 +23,10 @@ TEST_F(ProgramTest, ARunWithUnchangedShapesAllocatesNothing) {
   ASSERT_GT(before, 0);
   ASSERT_TRUE(run(100000, {100, -1}));
   EXPECT_EQ(allocations, before);
-  EXPECT_EQ(Untraced::open(program.output(0).as<float>())[99999], 4);
+  EXPECT_EQ(Privileged::open(program.output(0).as<float>())[99999], 4);
 }
 
-TEST_F(ProgramTest, TracingAgainReusesTheMemoryOfTheLastTrace) {
+TEST_F(ProgramTest, PlanningAgainReusesTheMemoryOfTheLastPlan) {
   const Program& program = finish(add("Transpose", {add("Reshape", {add("Mul", {1, 1}), 2})}));
   ASSERT_TRUE(run(120000, {2, -1}));
   const int before = allocations;
@@ -52,7 +52,7 @@ TEST_F(ProgramTest, GoesOnAfterAFailure) {
   EXPECT_FALSE(run(6, {4, -1}));
   ASSERT_TRUE(run(6, {2, -1}));
   EXPECT_EQ(program.output(0).shape, (Shape{2, 3}));
-  EXPECT_EQ(Untraced::open(program.output(0).as<float>())[5], 4);
+  EXPECT_EQ(Privileged::open(program.output(0).as<float>())[5], 4);
 }
 
 }  // namespace

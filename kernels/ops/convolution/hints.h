@@ -1,0 +1,35 @@
+// Which pass pays for a convolution. The server asks so as to link that pass, and the pass asks again.
+#pragma once
+
+#include <algorithm>
+
+#include "ops/convolution/convolution.h"
+
+namespace opkiln {
+
+// For constant weights of these dimensions.
+inline FeatureSet hint_for(const model::Attributes& attributes, std::span<const int64_t> weights) {
+  // From so many channels and filters on, Winograd's transforms cost less than they save.
+  constexpr int64_t kLeastForSquares = 16, kLeastForLines = 64;
+  if (attributes.get<int64_t>("group", 1) != 1 || weights.size() < 3) return {};
+  if (weights.front() <= 8 && weights.back() >= 3) return Feature::kFewFilters;
+  const auto are_ones = [&](const char* name) {
+    return std::ranges::all_of(attributes.list<int64_t>(name), [](int64_t step) { return step == 1; });
+  };
+  if (weights.size() > 4 || !are_ones("strides")) return {};
+  const int64_t narrower = std::min(weights[0], weights[1]);
+  const int64_t height = weights.size() == 4 ? weights[2] : 1, width = weights.back();
+  if (narrower >= kLeastForSquares && height == 3 && width == 3 && are_ones("dilations"))
+    return Feature::kDense3X3;
+  const int64_t taps = height == 1 ? width : width == 1 ? height : 0;
+  return narrower >= kLeastForLines && taps >= 5 && taps <= 7 ? Feature::kDenseLine : FeatureSet();
+}
+
+inline FeatureSet hints_for_convolution(const Verdict& verdict) {
+  const model::Tensor* weights = verdict.input(1).constant;
+  const bool is_over_images = weights != nullptr ? weights->dims.size() == 4 : verdict.input(0).rank == 4;
+  return (weights != nullptr ? hint_for(verdict.attributes, weights->dims) : FeatureSet()) |
+         (is_over_images ? Feature::kStrips : FeatureSet());
+}
+
+}  // namespace opkiln

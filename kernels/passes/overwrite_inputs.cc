@@ -1,0 +1,41 @@
+// An elementwise task writes over an input that nothing needs afterwards.
+#include "passes/pass.h"
+
+namespace opkiln {
+namespace {
+
+// The task must read all of the donor as it writes the result: each element just before the one in its place.
+bool may_overwrite(const Plan& plan, const Access& write, const Buffer& donor) {
+  if (donor.home != Buffer::Home::kWorkspace || !plan.ends_here(donor) || donor.last->task != write.task)
+    return false;
+  const Tensor& result = *write.tensor;
+  for (const Access* read = write.task->accesses; read != nullptr; read = read->next_in_task) {
+    if (read->buffer != &donor) continue;
+    const Tensor* input = read->tensor;
+    if (read->use != Access::kRead || input == nullptr || input->bytes() != donor.bytes ||
+        stored_as(input->type) != stored_as(result.type) || input->shape != result.shape ||
+        !input->lies(result.layout) || (write.input != Access::kAnyInput && write.input != read->input)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+void overwrite(const Plan& plan, const Task& task) {
+  const Access* write = task.accesses;
+  while (write != nullptr && write->use != Access::kWriteInPlace) write = write->next_in_task;
+  if (write == nullptr || write->buffer->home != Buffer::Home::kWorkspace) return;
+  for (const Access* read = task.accesses; read != nullptr; read = read->next_in_task) {
+    if (may_overwrite(plan, *write, *read->buffer)) write->buffer->donor = read->buffer;
+  }
+}
+
+void overwrite_all(Plan& plan) {
+  for (const Task* task : plan.stretch()) overwrite(plan, *task);
+}
+
+}  // namespace
+
+OPKILN_PASS(overwrite_inputs, "work in place", "", overwrite_all)
+
+}  // namespace opkiln

@@ -5,7 +5,7 @@ file(READ ${rules_file} rules)
 configure_file(outline/rules_text.cc.in rules_text.cc @ONLY)
 
 add_library(opkiln_client STATIC client.cc external_files.cc local_files.cc outline/onnx.cc outline/ort.cc
-  outline/rules.cc payload.cc proxy.cc transport.cc ${CMAKE_CURRENT_BINARY_DIR}/rules_text.cc)
+  outline/rules.cc payload.cc proxy.cc token_source.cc transport.cc ${CMAKE_CURRENT_BINARY_DIR}/rules_text.cc)
 target_link_libraries(opkiln_client PUBLIC opkiln_messages opkiln_support PRIVATE opkiln_stubs)
 target_compile_features(opkiln_client PUBLIC cxx_std_20)
 

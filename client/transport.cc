@@ -62,28 +62,19 @@ const char* proxy_fault(const std::string& message) {
   return nullptr;
 }
 
-// Secrets often come with a newline, and gRPC aborts on a header that has one.
-std::string trimmed_token(std::string token) {
-  constexpr const char* kSpace = " \t\r\n";
-  token.erase(token.find_last_not_of(kSpace) + 1).erase(0, token.find_first_not_of(kSpace));
-  if (std::any_of(token.begin(), token.end(), [](char c) { return c <= ' ' || c > '~'; })) {
-    throw std::runtime_error("the token has characters that no token has");
-  }
-  return token;
-}
-
 }  // namespace
 
 Client::Transport::Transport(Connection connection)
     : connection_(std::move(connection)),
-      token_(trimmed_token(connection_.token)),
+      tokens_(connection_),
       channel_(open_channel(connection_)),
       stub_(channel_) {}
 
-std::unique_ptr<grpc::ClientContext> Client::Transport::new_context() const {
+std::unique_ptr<grpc::ClientContext> Client::Transport::new_context() {
   auto context = std::make_unique<grpc::ClientContext>();
   context->set_deadline(std::chrono::system_clock::now() + connection_.timeout);
-  if (!token_.empty()) context->AddMetadata("authorization", "Bearer " + token_);
+  if (const std::string token = tokens_.current(); !token.empty())
+    context->AddMetadata("authorization", "Bearer " + token);
   return context;
 }
 

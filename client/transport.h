@@ -6,6 +6,7 @@
 #include <grpcpp/client_context.h>
 
 #include "client/client.h"
+#include "client/token_source.h"
 #include "opkiln/v1/service.grpc.pb.h"
 
 namespace opkiln::client {
@@ -84,12 +85,12 @@ class Client::Transport {
   }
 
  private:
-  std::unique_ptr<grpc::ClientContext> new_context() const;
+  std::unique_ptr<grpc::ClientContext> new_context();
   void require_ok(const grpc::Status& status, const grpc::ClientContext& context) const;
   bool pause_for_retry(const CallError& error, unsigned retries_so_far) const;
 
   const Connection connection_;
-  const std::string token_;
+  TokenSource tokens_;
   const std::shared_ptr<grpc::Channel> channel_;
   Stub stub_;
 };

@@ -3,6 +3,7 @@ find_package(tomlplusplus REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
 pkg_check_modules(PROMETHEUS REQUIRED IMPORTED_TARGET prometheus-cpp-core)
+pkg_check_modules(OPENID REQUIRED IMPORTED_TARGET jose libcurl)
 find_library(GRPC_REFLECTION grpc++_reflection REQUIRED)
 
 add_subdirectory(usage)
@@ -12,8 +13,9 @@ include(libraries/selection.cmake)
 add_library(opkiln_server_base STATIC base/memory_budget.cc base/messages.cc base/refusal.cc)
 target_link_libraries(opkiln_server_base PUBLIC opkiln_messages opkiln_support)
 
-add_library(opkiln_access STATIC access/access.cc access/caller.cc)
-target_link_libraries(opkiln_access PUBLIC opkiln_server_base opkiln_storage spdlog::spdlog)
+add_library(opkiln_access STATIC access/access.cc access/caller.cc access/issuer.cc access/key_source.cc
+            access/trust.cc)
+target_link_libraries(opkiln_access PUBLIC opkiln_server_base opkiln_storage spdlog::spdlog PRIVATE PkgConfig::OPENID)
 
 add_library(opkiln_telemetry STATIC telemetry/log.cc telemetry/metrics.cc)
 target_link_libraries(opkiln_telemetry PUBLIC opkiln_support spdlog::spdlog PRIVATE PkgConfig::PROMETHEUS)

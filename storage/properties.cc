@@ -33,4 +33,8 @@ bool has_lost_tokens(Database& db) { return !property(db, "lost tokens").empty()
 
 void note_lost_tokens(Database& db) { set_property(db, "lost tokens", "yes"); }
 
+bool has_trusted_issuer(Database& db) { return !property(db, "trusted issuer").empty(); }
+
+void note_trusted_issuer(Database& db) { set_property(db, "trusted issuer", "yes"); }
+
 }  // namespace opkiln::storage

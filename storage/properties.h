@@ -17,4 +17,8 @@ void renew_usage_generation(Database& db);
 bool has_lost_tokens(Database& db);
 void note_lost_tokens(Database& db);
 
+// Whether its server has ever trusted an OpenID issuer.
+bool has_trusted_issuer(Database& db);
+void note_trusted_issuer(Database& db);
+
 }  // namespace opkiln::storage

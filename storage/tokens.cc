@@ -35,26 +35,33 @@ Lines revoke_all(Database& db, const Digests& digests) {
 }  // namespace
 
 bool has_tokens(Database& db) {
-  return db.row<bool>("SELECT 1 FROM tokens LIMIT 1").has_value() || has_lost_tokens(db);
+  return db.row<bool>("SELECT 1 FROM tokens LIMIT 1").has_value() || has_lost_tokens(db) ||
+         has_trusted_issuer(db);
 }
 
 std::optional<TokenRecord> find_token(Database& db, const std::string& digest) {
   return db.row<TokenRecord>(
-      "SELECT name, rights, products, created_at, revoked_at, is_suspended FROM tokens WHERE digest = ?",
+      "SELECT name, rights, products, created_at, revoked_at, is_suspended, expires_at FROM tokens WHERE "
+      "digest = ?",
       digest);
 }
 
 std::vector<TokenRecord> list_tokens(Database& db) {
   return db.rows<TokenRecord>(
-      "SELECT name, rights, products, created_at, revoked_at, is_suspended FROM tokens ORDER BY rowid");
+      "SELECT name, rights, products, created_at, revoked_at, is_suspended, expires_at FROM tokens ORDER BY "
+      "rowid");
 }
 
 bool add_token(Database& db, const std::string& digest, const std::string& name, int rights,
-               const Lines& products) {
+               const Lines& products, int64_t expires_at) {
+  db.run(R"(UPDATE tokens SET revoked_at = expires_at
+            WHERE name = ? AND revoked_at = 0 AND expires_at BETWEEN 1 AND unixepoch())",
+         name);
   return db
       .row<bool>(
-          "INSERT OR IGNORE INTO tokens (digest, name, rights, products) VALUES (?, ?, ?, ?) RETURNING 1",
-          digest, name, rights, products)
+          R"(INSERT OR IGNORE INTO tokens (digest, name, rights, products, expires_at)
+                    VALUES (?, ?, ?, ?, ?) RETURNING 1)",
+          digest, name, rights, products, expires_at)
       .has_value();
 }
 

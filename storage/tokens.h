@@ -11,16 +11,17 @@ struct TokenRecord {
   Lines products;
   int64_t created_at = 0, revoked_at = 0;  // 0 while it is valid.
   bool is_suspended = false;               // It comes from a backup, and may have been revoked since.
+  int64_t expires_at = 0;                  // 0 means never.
 };
 
-// Now or ever.
+// Now or ever, also those of an OpenID issuer.
 bool has_tokens(Database& db);
 std::optional<TokenRecord> find_token(Database& db, const std::string& digest);
 std::vector<TokenRecord> list_tokens(Database& db);  // The oldest first.
 
-// False if a valid token has the name.
+// False if a valid token has the name. An expired one that has it is revoked.
 bool add_token(Database& db, const std::string& digest, const std::string& name, int rights,
-               const Lines& products);
+               const Lines& products, int64_t expires_at = 0);
 // False unless a valid token has the name.
 bool revoke_token(Database& db, const std::string& name);
 

@@ -108,6 +108,7 @@ ALTER TABLE product_targets ADD delivered_drop_in_bytes INTEGER NOT NULL DEFAULT
 ALTER TABLE release_bundles ADD drop_in_bytes INTEGER NOT NULL DEFAULT 0;
 -- It comes from a backup, and may have been revoked since.
 ALTER TABLE tokens ADD is_suspended INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE tokens ADD expires_at INTEGER NOT NULL DEFAULT 0;  -- 0 means never.
 
 DROP INDEX product_signatures_by_signature;
 CREATE INDEX product_signatures_by_signature ON product_signatures (signature, context, product, first_member);

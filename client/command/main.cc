@@ -21,6 +21,7 @@ int run(int argc, char** argv) {
 
   client::Connection connection = invocation.arguments.connection;
   if (const char* token = std::getenv("OPKILN_TOKEN")) connection.token = token;
+  if (const char* command = std::getenv("OPKILN_TOKEN_COMMAND")) connection.token_command = command;
   Client client(connection);
   const int status = invocation.subcommand(client, invocation.arguments);
   if (std::fflush(stdout) != 0) throw_errno("standard output");

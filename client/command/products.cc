@@ -183,11 +183,11 @@ int history(Client& client, const Arguments& arguments) {
   request.set_limit(arguments.limit);
   const v1::HistoryResponse response = client.history(request);
   if (printed_json(arguments, response)) return 0;
-  Table table({">REVISION", "TIME", "AUTHOR", "CHANGE", "LABELS"});
+  Table table({">REVISION", "TIME", "AUTHOR", "CHANGE", "LABELS", "SIGNED IN AS"});
   for (const v1::Change& change : response.changes()) {
-    std::vector<std::string> cells{with_commas(change.revision()), utc_time(change.time()),
-                                   change.attribution().author(), "",
-                                   join(change.attribution().labels(), " ")};
+    std::vector<std::string> cells{
+        with_commas(change.revision()),           utc_time(change.time()), change.attribution().author(), "",
+        join(change.attribution().labels(), " "), change.identity()};
     for (const v1::Change::Item& item : change.items()) {
       cells[3] = describe(item);
       table.add(std::exchange(cells, std::vector<std::string>(cells.size())));

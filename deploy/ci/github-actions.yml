@@ -1,5 +1,6 @@
 # An example for .github/workflows/, with the models in models/. It expects the repository variables OPKILN_SERVER
-# (HOST:PORT, for gRPC over TLS) and OPKILN_URL (the page's), and a token with write rights in the secret OPKILN_TOKEN.
+# (HOST:PORT, for gRPC over TLS) and OPKILN_URL (the page's). It holds no secret: each job signs in as itself, with
+# OPKILN_URL as the audience. trust.toml, beside this file, has the server's side.
 name: models
 
 on:
@@ -11,12 +12,16 @@ on:
 
 permissions:
   contents: read
+  id-token: write
 
 env:
   OPKILN_SERVER: ${{ vars.OPKILN_SERVER }}
   OPKILN_URL: ${{ vars.OPKILN_URL }}
   OPKILN_TLS: "1"
-  OPKILN_TOKEN: ${{ secrets.OPKILN_TOKEN }}
+  # GitHub's ID tokens last only minutes, so the client asks for a new one when it needs one.
+  OPKILN_TOKEN_COMMAND: >-
+    curl -fsS --get --data-urlencode "audience=$OPKILN_URL" -H "Authorization: Bearer $ACTIONS_ID_TOKEN_REQUEST_TOKEN"
+    "$ACTIONS_ID_TOKEN_REQUEST_URL" | jq -r .value
   OPKILN_AUTHOR: ${{ github.actor }}
   PRODUCT: camera
 
@@ -30,7 +35,8 @@ jobs:
 
       - name: Install the client that matches the server
         run: |
-          curl -fsS -H "Authorization: Bearer $OPKILN_TOKEN" -o "$RUNNER_TEMP/opkiln" "$OPKILN_URL/client/opkiln"
+          token=$(sh -c "$OPKILN_TOKEN_COMMAND")
+          curl -fsS -H "Authorization: Bearer $token" -o "$RUNNER_TEMP/opkiln" "$OPKILN_URL/client/opkiln"
           chmod +x "$RUNNER_TEMP/opkiln"
           echo "$RUNNER_TEMP" >>"$GITHUB_PATH"
 

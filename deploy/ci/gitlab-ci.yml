@@ -1,5 +1,6 @@
 # An example for .gitlab-ci.yml, with the models in models/. It expects the CI variables OPKILN_SERVER (HOST:PORT,
-# for gRPC over TLS), OPKILN_URL (the page's) and OPKILN_TOKEN, with write rights.
+# for gRPC over TLS) and OPKILN_URL (the page's). It holds no secret: each job signs in as itself, with OPKILN_URL as
+# the audience. trust.toml, beside this file, has the server's side.
 variables:
   OPKILN_AUTHOR: $GITLAB_USER_LOGIN
   OPKILN_TLS: "1"
@@ -7,6 +8,9 @@ variables:
 
 default:
   image: buildpack-deps:bookworm-scm
+  id_tokens:
+    OPKILN_TOKEN:
+      aud: $OPKILN_URL
   before_script:
     - 'curl -fsS -H "Authorization: Bearer $OPKILN_TOKEN" --create-dirs -o .opkiln/opkiln "$OPKILN_URL/client/opkiln"'
     - chmod +x .opkiln/opkiln

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import random
+import subprocess
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -17,6 +18,7 @@ from opkiln.v1 import service_pb2_grpc
 _Answer = TypeVar("_Answer")
 
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.2, 5.0
+_TOKEN_RENEWAL_SECONDS = 60  # ID tokens last five minutes or more.
 
 
 def open_channel(address: str, tls: bool, authority: str, key: str, certificate: str) -> grpc.Channel:
@@ -51,19 +53,36 @@ def _refusals() -> Iterator[None]:
         raise ServerError(error.details(), "UNAVAILABLE" if is_dropped else error.code().name) from None
 
 
+class TokenSource:
+    """A token, or else what a shell command printed lately."""
+
+    def __init__(self, token: str, command: str) -> None:
+        self._token = token.strip()
+        self._command = "" if token else command
+        self._renew_at = time.monotonic()
+
+    def current(self) -> str:
+        if self._command and (now := time.monotonic()) >= self._renew_at:
+            done = subprocess.run(self._command, shell=True, stdout=subprocess.PIPE, text=True, check=False)
+            if done.returncode or not done.stdout.strip():
+                raise Error("the token's command failed, or printed nothing")
+            self._token, self._renew_at = done.stdout.strip(), now + _TOKEN_RENEWAL_SECONDS
+        return self._token
+
+
 class Transport:
-    def __init__(self, channel: grpc.Channel, token: str, timeout: float, retries: int) -> None:
+    def __init__(self, channel: grpc.Channel, tokens: TokenSource, timeout: float, retries: int) -> None:
         self.channel = channel
         self._stub = service_pb2_grpc.OpkilnStub(channel)
-        self._options = {
-            "timeout": timeout,
-            "metadata": [("authorization", f"Bearer {token}")] if token else [],
-        }
+        self._tokens = tokens
+        self._timeout = timeout
         self._retries = retries
 
     def call(self, method: str, request: Any) -> Any:
+        token = self._tokens.current()
+        metadata = [("authorization", f"Bearer {token}")] if token else []
         with _refusals():
-            return getattr(self._stub, method)(request, **self._options)
+            return getattr(self._stub, method)(request, timeout=self._timeout, metadata=metadata)
 
     def read(self, method: str, request: Any) -> list[Any]:
         """All the messages of a call that answers with a stream."""

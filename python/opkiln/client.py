@@ -13,7 +13,7 @@ from opkiln import _settings
 from opkiln._bundles import unpack
 from opkiln._files import AnyPath
 from opkiln._payloads import Payloads
-from opkiln._transport import Transport, open_channel
+from opkiln._transport import TokenSource, Transport, open_channel
 from opkiln.errors import Error, ServerError, ServerWarning
 from opkiln.v1 import builds_pb2, members_pb2, usage_pb2
 
@@ -92,7 +92,10 @@ class Client:
             _settings.text(tls_key, "OPKILN_TLS_KEY"),
             _settings.text(tls_cert, "OPKILN_TLS_CERT"),
         )
-        self._transport = Transport(channel, _settings.text(token, "OPKILN_TOKEN").strip(), timeout, retries)
+        tokens = TokenSource(
+            _settings.text(token, "OPKILN_TOKEN"), _settings.text(None, "OPKILN_TOKEN_COMMAND")
+        )
+        self._transport = Transport(channel, tokens, timeout, retries)
 
     def close(self) -> None:
         self._transport.channel.close()

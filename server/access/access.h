@@ -3,10 +3,12 @@
 // show only the caller's products in lists and fleet-wide answers.
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 
 #include "server/access/caller.h"
+#include "server/access/issuer.h"
 
 namespace opkiln {
 
@@ -25,10 +27,9 @@ struct TlsFiles {
 // For any number of threads. It reads the catalog each time, so a token works, or stops working, at once.
 class Access {
  public:
-  Access(storage::Catalog& catalog, TlsFiles tls, bool allow_anonymous)
-      : catalog_(catalog), tls_(std::move(tls)), allow_anonymous_(allow_anonymous) {}
+  Access(storage::Catalog& catalog, TlsFiles tls, bool allow_anonymous, std::vector<TrustRule> trust = {});
 
-  // From the first token on, and for good: revoking the last one does not open the server.
+  // From the first token or trusted issuer on, and for good: ending the last one does not open the server.
   bool requires_tokens() const;
 
   // `authorization` is "Bearer TOKEN", or empty. Throws Error (kUnauthenticated), which never quotes it.
@@ -43,9 +44,14 @@ class Access {
   bool allows_anonymous() const { return allow_anonymous_; }
 
  private:
+  Grant grant_for_secret(std::string_view secret) const;
+  Grant grant_for_id_token(std::string_view text) const;
+
   storage::Catalog& catalog_;
   const TlsFiles tls_;
   const bool allow_anonymous_;
+  const std::vector<TrustRule> trust_;
+  mutable std::map<std::string, Issuer> issuers_;  // By URL. Only their keys change.
 };
 
 // For "localhost" and loopback addresses, with or without ":PORT". IPv6 comes in brackets.

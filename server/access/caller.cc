@@ -7,6 +7,13 @@
 
 namespace opkiln {
 
+Rights rights_named(std::string_view name) {
+  const auto* found = std::ranges::find(kRightsNames, name);
+  if (found == std::end(kRightsNames))
+    refuse(Error::Kind::kInvalid, "the rights '{}' are not read, write or admin", excerpt(name));
+  return static_cast<Rights>(found - kRightsNames);
+}
+
 bool Caller::sees(std::string_view product) const {
   return sees_fleet() || std::find(products().begin(), products().end(), product) != products().end();
 }

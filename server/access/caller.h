@@ -15,12 +15,15 @@ namespace opkiln {
 enum class Rights : uint8_t { kRead = 0, kWrite = 1, kAdmin = 2 };
 
 inline constexpr const char* kRightsNames[] = {"read", "write", "admin"};
+// Throws Error (kInvalid).
+Rights rights_named(std::string_view name);
 
 // What a token stands for.
 struct Grant {
   std::string name;  // Empty on a server without tokens.
   Rights rights = Rights::kRead;
   std::vector<std::string> products;  // None means the fleet.
+  std::string identity;               // Who was verified to hold it, for the history.
 };
 
 // Proof that the caller has these rights to one product, which need not exist.
@@ -28,15 +31,18 @@ template <Rights kRights>
 class ProductPermit {
  public:
   template <Rights kMore>
-  requires(kMore > kRights) ProductPermit(const ProductPermit<kMore>& more) : product_(more.product()) {}
+  requires(kMore > kRights) ProductPermit(const ProductPermit<kMore>& more)
+      : product_(more.product()), identity_(more.identity()) {}
 
   const std::string& product() const { return product_; }
+  const std::string& identity() const { return identity_; }
 
  private:
   friend class Caller;
-  explicit ProductPermit(std::string product) : product_(std::move(product)) {}
+  ProductPermit(std::string product, std::string identity)
+      : product_(std::move(product)), identity_(std::move(identity)) {}
 
-  std::string product_;
+  std::string product_, identity_;
 };
 
 using ReadPermit = ProductPermit<Rights::kRead>;
@@ -65,7 +71,7 @@ class Caller {
   ProductPermit<kRights> may(const std::string& product, std::string_view action) const {
     require(kRights, action);
     require_product(product);
-    return ProductPermit<kRights>(product);
+    return ProductPermit<kRights>(product, grant_.identity);
   }
 
   template <Rights kRights>

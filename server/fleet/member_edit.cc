@@ -148,6 +148,7 @@ MemberEdit::Plan MemberEdit::make_plan(Database& db) const {
   }
   if (difference.change.items().empty()) return plan;
   *difference.change.mutable_attribution() = wish_.attribution;
+  difference.change.set_identity(permit_.identity());
   stamp(difference.change, product);
   plan.history = to_json(difference.change);
   *plan.response.mutable_change() = std::move(difference.change);

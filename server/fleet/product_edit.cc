@@ -30,6 +30,7 @@ ProductEdit::ProductEdit(Database& db, const WritePermit& permit, const v1::Attr
     : db_(db), product_(find_product(db, permit.product()).value()) {
   check_attribution(attribution);
   *change_.mutable_attribution() = attribution;
+  change_.set_identity(permit.identity());
 }
 
 void ProductEdit::note(const std::string& action, const std::string& subject, const std::string& detail) {

@@ -53,8 +53,14 @@ int serve(const Settings& settings) {
   pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
 
   storage::Store store(settings.data);
+  if (!settings.trust.empty()) {
+    store.catalog().write([&](storage::Database& db) {
+      storage::note_trusted_issuer(db);
+      storage::reconcile_tokens(db, settings.data);
+    });
+  }
   warn_of_losses(store);
-  const Access access(store.catalog(), settings.tls, settings.allow_anonymous);
+  const Access access(store.catalog(), settings.tls, settings.allow_anonymous, settings.trust);
   Planner planner(all_targets(settings.targets, settings.android_ndk), store.scratch());
   const Path cache =
       settings.compiler_cache.empty() ? Path(settings.data) / "ccache" : Path(settings.compiler_cache);

@@ -58,6 +58,16 @@ CLI::Option* add_size(CLI::App& app, const char* name, Bytes& bytes, const char*
   return app.add_option(name, bytes, help)->transform(size_from(least))->type_name("SIZE");
 }
 
+template <class Seconds>
+CLI::Option* add_time(CLI::App& app, const char* name, Seconds& seconds, const char* help,
+                      int64_t most_days) {
+  const std::map<std::string, int64_t> seconds_in{{"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86'400}};
+  const CLI::AsNumberWithUnit units(seconds_in, CLI::AsNumberWithUnit::UNIT_REQUIRED);
+  return app.add_option(name, seconds, help)
+      ->transform(number(1, most_days * seconds_in.at("d"), units))
+      ->type_name("TIME");
+}
+
 void define_listeners(CLI::App& app, Settings& settings) {
   app.option_defaults()->group("Listening");
   app.add_option("--listen", settings.listen, "For gRPC; port 0 takes a free one")->type_name("HOST:PORT");
@@ -122,12 +132,8 @@ void define_storage(CLI::App& app, Settings& settings) {
       ->type_name("PRODUCT=SIZE")
       ->allow_extra_args(false);
 
-  const std::map<std::string, int64_t> seconds_in{{"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86'400}};
   app.add_option("--backup-dir", settings.backups.folder, "Write backups there")->type_name("DIR");
-  app.add_option("--backup-every", settings.backups.every_seconds, "Such as 30m, 6h or 7d")
-      ->transform(
-          number(1, 366 * 86'400, CLI::AsNumberWithUnit(seconds_in, CLI::AsNumberWithUnit::UNIT_REQUIRED)))
-      ->type_name("TIME")
+  add_time(app, "--backup-every", settings.backups.every_seconds, "Such as 30m, 6h or 7d", 366)
       ->default_str(fmt::format("{}h", settings.backups.every_seconds / 3600));
   add_count(app, "--backup-keep", settings.backups.keep, "How many of them stay", 1, 10'000);
 }
@@ -156,8 +162,7 @@ void define_tasks(CLI::App& app, Settings& settings) {
   CLI::App* create = add(token, "create", Task::kCreateToken, "Print a new token, this once");
   create->add_option("NAME", settings.token.name, "For logs, and for revoking it")->required();
   const auto set_rights = [&settings](const std::string& name) {
-    const auto* found = std::find(std::begin(kRightsNames), std::end(kRightsNames), name);
-    settings.token.rights = static_cast<Rights>(found - kRightsNames);
+    settings.token.rights = rights_named(name);
   };
   create->add_option_function<std::string>("--rights", set_rights)
       ->required()
@@ -165,6 +170,7 @@ void define_tasks(CLI::App& app, Settings& settings) {
   create->add_option("-p,--product", settings.token.products, "One or more; none means all")
       ->delimiter(',')
       ->allow_extra_args(false);
+  add_time(*create, "--expires", settings.token_seconds, "After this time, such as 12h or 90d", 36'500);
   add(token, "list", Task::kListTokens, "List the tokens");
   add(token, "revoke", Task::kRevokeToken, "End a token at once")
       ->add_option("NAME", settings.token.name)
@@ -215,11 +221,13 @@ std::string anchored(const std::string& value, const CLI::Option& option, const 
 }
 
 // Sets what neither a flag nor the environment has.
-void apply_file(CLI::App& app, const std::string& file) {
+void apply_file(CLI::App& app, const std::string& file, Settings& settings) {
   std::vector<std::string> keys;
   for (const CLI::Option* option : options_that_are_settings(app)) keys.push_back(option->get_single_name());
   std::erase(keys, "settings");
-  for (const FileSetting& setting : read_settings_file(file)) {
+  const SettingsFile content = read_settings_file(file);
+  settings.trust = content.trust;
+  for (const FileSetting& setting : content.settings) {
     try {
       if (std::find(keys.begin(), keys.end(), setting.key) == keys.end())
         refuse_unknown("setting", setting.key, keys);
@@ -280,7 +288,7 @@ std::variant<Settings, int> parse_settings(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }
-  if (!file.empty()) apply_file(app, file);
+  if (!file.empty()) apply_file(app, file, settings);
   check_together(settings);
   return settings;
 }

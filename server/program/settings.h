@@ -35,6 +35,7 @@ struct Settings {
   std::string monitor;  // Empty means none.
   TlsFiles tls;
   bool allow_anonymous = false;
+  std::vector<TrustRule> trust;
   std::string compiler_cache;  // Empty means "ccache" in the data folder.
   unsigned builds = 2;         // More than one, so that a mere link need not wait for a long compile.
   unsigned jobs = 1;
@@ -48,6 +49,7 @@ struct Settings {
 
   // What tasks work on.
   Grant token;
+  int64_t token_seconds = 0;  // 0 means for ever.
   std::string backup, revocations;
   std::vector<std::string> names;  // Of tokens, or of blobs.
   bool all = false;

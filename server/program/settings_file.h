@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "server/access/trust.h"
+
 namespace opkiln {
 
 // A key of the settings file, as the words that would follow its flag.
@@ -12,7 +14,12 @@ struct FileSetting {
   std::vector<std::string> values;
 };
 
+struct SettingsFile {
+  std::vector<FileSetting> settings;
+  std::vector<TrustRule> trust;  // No flag stands for these.
+};
+
 // An array gives a value for each item, and a table "NAME=VALUE" for each entry. Throws Error (kInvalid).
-std::vector<FileSetting> read_settings_file(const std::string& path);
+SettingsFile read_settings_file(const std::string& path);
 
 }  // namespace opkiln

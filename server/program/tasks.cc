@@ -43,7 +43,8 @@ int create_token(const Settings& settings) {
   const std::string secret = std::string(kTokenPrefix) + random_hex(kTokenBytes);
   storage::Catalog(storage::existing_or_new_catalog(settings.data)).write([&](Database& db) {
     if (!add_token(db, sha256(secret), holder.name, static_cast<int>(holder.rights),
-                   {products.begin(), products.end()})) {
+                   {products.begin(), products.end()},
+                   settings.token_seconds ? std::time(nullptr) + settings.token_seconds : 0)) {
       refuse(Error::Kind::kAlreadyExists, "there is a token '{}'; revoke it, or choose another name",
              holder.name);
     }
@@ -57,10 +58,11 @@ int list_tokens(const Settings& settings) {
   const auto tokens = storage::Catalog(storage::existing_catalog(settings.data)).read(storage::list_tokens);
   size_t width = 4;
   for (const storage::TokenRecord& token : tokens) width = std::max(width, token.name.size());
-  constexpr std::string_view kRow = "{:{}}  {:6}  {:10}  {:10}  {}\n";
-  fmt::print(kRow, "NAME", width, "RIGHTS", "CREATED", "REVOKED", "PRODUCTS");
+  constexpr std::string_view kRow = "{:{}}  {:6}  {:10}  {:10}  {:10}  {}\n";
+  fmt::print(kRow, "NAME", width, "RIGHTS", "CREATED", "EXPIRES", "REVOKED", "PRODUCTS");
   for (const storage::TokenRecord& token : tokens) {
     fmt::print(kRow, token.name, width, kRightsNames[token.rights], day(token.created_at),
+               token.expires_at ? day(token.expires_at) : "-",
                token.revoked_at     ? day(token.revoked_at)
                : token.is_suspended ? "unknown"
                                     : "-",

@@ -32,7 +32,7 @@ def test_tokens_are_needed_from_the_first_on_and_leave_no_trace(own_server):
         assert cause in server.refusal("products")
     server.use_new_token("ci", "read", "camera")
     server.call("products")
-    assert [row.split()[3] == "-" for row in server.task("token", "list").splitlines()[1:]] == [False, True]
+    assert [row.split()[4] == "-" for row in server.task("token", "list").splitlines()[1:]] == [False, True]
     for file in server.folder.rglob("*"):
         assert not file.is_file() or token[:-1].encode() not in file.read_bytes()
 

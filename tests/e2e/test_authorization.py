@@ -13,6 +13,7 @@ import pytest
 from google.protobuf import json_format, message_factory
 
 from harness import TARGET, Server
+from openid_provider import Provider
 from tiny_models import custom
 from web_fleet import HTTP, fetch
 
@@ -101,15 +102,23 @@ ROUTES = {
 }
 
 
-@pytest.fixture(scope="module")
-def guarded(tmp_path_factory):
+@pytest.fixture(scope="module", params=["secrets", "ID tokens"])
+def guarded(request, tmp_path_factory):
     """A server with the products `secret` and `ours`, a token for each right, and one for `ours`."""
-    with Server(tmp_path_factory.mktemp("guarded"), *HTTP) as server:
+    with Provider() as provider, Server(tmp_path_factory.mktemp("guarded"), *HTTP) as server:
         server.upload("secret", custom(server.folder / "secret.onnx", "SecretOp"))
         server.call("release", "create", "secret@1", "--no-library")
         server.call("pin", "-p", "ours", "Abs")
-        server.tokens = {rights: server.use_new_token(rights, rights) for rights in RIGHTS}
-        server.tokens["other"] = server.use_new_token("other", "admin", "ours")
+        grants = {rights: [rights] for rights in RIGHTS} | {"other": ["admin", "ours"]}
+        if request.param == "secrets":
+            server.tokens = {name: server.use_new_token(name, *grant) for name, grant in grants.items()}
+            server.unknown = "opkiln_0"
+        else:
+            rules = [provider.rule(name, {"sub": name}, *grant) for name, grant in grants.items()]
+            (settings := server.folder / "settings.toml").write_text("".join(rules))
+            server.restart("--settings", settings)
+            server.tokens = {name: provider.token(sub=name) for name in grants}
+            server.unknown = provider.token(sub="stranger")
         yield server
 
 
@@ -136,7 +145,7 @@ def test_every_call_asks_who_is_calling(guarded, api, methods):
     stub = api.connect(guarded.address)
     for method in methods:
         for request in CALLS[method.name]:
-            tokens = {"none": "", "unknown": "opkiln_0", **guarded.tokens}
+            tokens = {"none": "", "unknown": guarded.unknown, **guarded.tokens}
             said = {who: outcome(stub, method, request.fields, token) for who, token in tokens.items()}
             refusals = {who: code for who, (code, _) in said.items() if code.startswith(("UNAUTH", "PERM"))}
             denied = RIGHTS[: RIGHTS.index(request.rights)] + ([] if type(request) is Filtered else ["other"])
@@ -154,7 +163,7 @@ def test_every_route_asks_who_is_calling(guarded):
         for route, status in routes.items():
             path = folder + route.replace("*", TARGET)
             fetch(guarded, path, status=401)
-            fetch(guarded, path, {"Authorization": "Bearer opkiln_0"}, status=401)
+            fetch(guarded, path, {"Authorization": f"Bearer {guarded.unknown}"}, status=401)
             answer = fetch(guarded, path, other, status=status)
             assert status == 403 or "secret" not in answer.text.lower()
             fetch(guarded, path, reader, method="PUT", status=405)

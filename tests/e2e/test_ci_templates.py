@@ -1,5 +1,6 @@
 """Runs the commands of deploy/ci/ as the two services would."""
 
+import re
 import shutil
 import subprocess
 import tarfile
@@ -8,24 +9,49 @@ import pytest
 import yaml
 
 from harness import BIN, ROOT, TARGET, Server
+from openid_provider import AUDIENCE, Provider
 from tiny_models import binary, save
 from toolchains import FOLDER
 from web_fleet import HTTP
 
-
-def github_job(name):
-    steps = yaml.safe_load((ROOT / "deploy/ci/github-actions.yml").read_text())["jobs"]["opkiln"]["steps"]
-    install, *jobs = [step["run"] for step in steps if "run" in step]
-    return [install, 'PATH=$(cat "$GITHUB_PATH"):$PATH', jobs[["gate", "sync", "release"].index(name)]]
+JOBS = ["gate", "sync", "release"]
 
 
-def gitlab_job(name):
+def github_job(name, provider):
+    """Its commands, and the variables with which it signs in."""
+    workflow = yaml.safe_load((ROOT / "deploy/ci/github-actions.yml").read_text())
+    install, *jobs = [step["run"] for step in workflow["jobs"]["opkiln"]["steps"] if "run" in step]
+    ref = {"gate": "refs/pull/1/merge", "sync": "refs/heads/main", "release": "refs/tags/v1"}[name]
+    event = "pull_request" if name == "gate" else "push"
+    provider.job = {"repository": "acme/camera", "ref": ref, "event_name": event}
+    return [install, 'PATH=$(cat "$GITHUB_PATH"):$PATH', jobs[JOBS.index(name)]], {
+        "OPKILN_TOKEN_COMMAND": workflow["env"]["OPKILN_TOKEN_COMMAND"],
+        "ACTIONS_ID_TOKEN_REQUEST_URL": provider.url + "/token?api-version=2.0",
+        "ACTIONS_ID_TOKEN_REQUEST_TOKEN": "the job's",
+    }
+
+
+def gitlab_job(name, provider):
     jobs = yaml.safe_load((ROOT / "deploy/ci/gitlab-ci.yml").read_text())
-    return jobs["default"]["before_script"] + jobs[name]["script"]
+    assert jobs["default"]["id_tokens"] == {"OPKILN_TOKEN": {"aud": "$OPKILN_URL"}}
+    token = provider.token(
+        aud=provider.audience,
+        project_path="acme/camera",
+        ref={"gate": "topic", "sync": "main", "release": "v1"}[name],
+        ref_protected=str(name != "gate").lower(),
+        pipeline_source="merge_request_event" if name == "gate" else "push",
+    )
+    return jobs["default"]["before_script"] + jobs[name]["script"], {"OPKILN_TOKEN": token}
 
 
 @pytest.fixture
-def server(tmp_path):
+def provider():
+    with Provider() as running:
+        yield running
+
+
+@pytest.fixture
+def server(tmp_path, provider):
     """It offers the usual command as the static one, which takes minutes to link."""
     server = Server(tmp_path / "server", *HTTP)
     server.programs = tmp_path / "bin"
@@ -34,7 +60,14 @@ def server(tmp_path):
     for name in ("opkiln", "opkiln-static"):
         (server.programs / name).symlink_to(BIN / "opkiln")
     with server:
-        server.use_new_token("ci", "write")
+        provider.audience = server.url.rstrip("/")
+        rules = (ROOT / "deploy/ci/trust.toml").read_text().replace(AUDIENCE, provider.audience)
+        (settings := tmp_path / "trust.toml").write_text(
+            re.sub(r'issuer = ".*"', f'issuer = "{provider.url}"', rules)
+        )
+        server.flags[-1] = provider.audience.removeprefix("http://")
+        server.restart("--settings", settings)
+        server.use_new_token("person", "write")
         yield server
 
 
@@ -56,7 +89,7 @@ class Repository:
 
 
 @pytest.mark.parametrize("job", [github_job, gitlab_job])
-def test_the_jobs_in_any_order(server, job, tmp_path):
+def test_the_jobs_in_any_order(server, provider, job, tmp_path):
     repository = Repository(tmp_path / "repository")
     older, newer = repository.commit("Add"), repository.commit("Mul")
 
@@ -64,7 +97,10 @@ def test_the_jobs_in_any_order(server, job, tmp_path):
         checkout = tmp_path / f"{name}-{commit}-{app_changes}"
         repository.git("clone", ".", checkout)
         repository.git("-C", checkout, "checkout", commit)
+        commands, identity = job(name, provider)
         variables = server.environment | {
+            "OPKILN_TOKEN": "",
+            **identity,
             "PATH": "/usr/bin:/bin",
             "OPKILN_URL": server.url.rstrip("/"),
             "PRODUCT": "camera",
@@ -80,7 +116,7 @@ def test_the_jobs_in_any_order(server, job, tmp_path):
             "APP_CHANGES": str(app_changes).lower(),
             "CI_MERGE_REQUEST_LABELS": "models,app-changes" if app_changes else "no-app-changes",
         }
-        script = "\n".join(job(name)).replace("x86-64-v3", TARGET)
+        script = "\n".join(commands).replace("x86-64-v3", TARGET)
         done = subprocess.run(
             ["bash", "-ec", script], cwd=checkout, env=variables, capture_output=True, text=True
         )
@@ -88,6 +124,7 @@ def test_the_jobs_in_any_order(server, job, tmp_path):
         return checkout
 
     run("sync", newer)
+    assert provider.url in server.text("history", "-p", "camera")
     run("sync", older)
     with tarfile.open(run("release", older) / "libopkiln.tar") as artifact:
         assert artifact.getmember("libopkiln/bin/opkiln-run").mode & 0o100

@@ -15,12 +15,12 @@ function describe(product, { action: name, subject, detail, external_files: file
   return [subject, " ", detail && h("span.faint", shortDigest(detail), weights)];
 }
 
-function entry(product, { revision, time: stamp, attribution, items }) {
+function entry(product, { revision, time: stamp, attribution, identity, items }) {
   const list = h("ul.changes");
   const line = (item) => h("li", action(item.action), h("span.name", describe(product, item)));
   return h("li",
     h("div", h("b", `Revision ${revision}`), attribution?.author && h("span.name", ` by ${attribution.author}`),
-      h("div.faint", time(stamp)),
+      h("div.faint", time(stamp)), identity && h("div.faint.name", `Signed in as ${identity}`),
       attribution?.labels.map((label) => badge(label))),
     h("div", list, inSteps(list, items, line, 8)));
 }

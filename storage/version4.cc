@@ -1,7 +1,11 @@
 #include "storage/version4.h"
 
+#include <absl/strings/escaping.h>
 #include <fmt/core.h>
 
+#include <sstream>
+
+#include "storage/selection.pb.h"
 #include "support/text.h"
 
 namespace opkiln::storage {
@@ -177,24 +181,44 @@ UPDATE product_targets SET delivered_drop_in_bytes = coalesce(json_extract(deliv
 UPDATE release_bundles SET drop_in_bytes = coalesce(json_extract(manifest, '$.library.drop_in_bytes'), 0);
 )";
 
-// The first form of a kernel table has no revision, omits nothing, and serves only the selected types.
-std::string in_second_form(const std::string& table) {
-  constexpr size_t kWordsBeforeArguments = 4, kArguments = 3, kWordsOfAnArgument = 3;
-  std::string text;
-  for (const std::string& line : split(table, '\n')) {
-    Lines words = split(line, ' ');
-    if (text.empty()) {
-      words.at(0) = "opkiln-kernels-2";
-      words.emplace_back("0 0");
-    } else {
-      for (size_t argument = 1; argument <= kArguments; ++argument) {
-        std::string& types = words.at(kWordsBeforeArguments + argument * kWordsOfAnArgument - 1);
-        types += ' ' + types;
-      }
+// A kernel table was text. After the heading came a line for each kernel: id, versions, features, three times
+// (index, is output, types, served types), and the combinations with their count first. Its first form had no
+// revision, omitted nothing, and served only the selected types.
+std::string as_stored_selection(const std::string& table) {
+  constexpr int kArguments = 3;
+  std::istringstream in(table);
+  const auto number = [&in] {
+    int64_t value = 0;
+    if (!(in >> value)) throw std::runtime_error("a stored kernel table is damaged");
+    return value;
+  };
+  std::string word;
+  in >> word;
+  const bool is_first_form = word == "opkiln-kernels-1";
+  StoredSelection selection;
+  selection.set_reads_onnx(number() != 0);
+  selection.set_reads_ort(number() != 0);
+  selection.set_revision(is_first_form ? 0 : number());
+  selection.set_omitted_extras(is_first_form ? 0 : number());
+  while (in >> word) {
+    StoredSelection::Kernel& kernel = *selection.add_kernels();
+    kernel.set_id(word);
+    kernel.set_first_version(number());
+    kernel.set_last_version(number());
+    kernel.set_features(number());
+    for (int i = 0; i < kArguments; ++i) {
+      StoredSelection::Argument& argument = *kernel.add_arguments();
+      argument.set_index(number());
+      argument.set_is_output(number() != 0);
+      argument.set_types(number());
+      argument.set_served_types(is_first_form ? argument.types() : number());
     }
-    text += join(words, " ") + '\n';
+    for (int64_t count = number(); count > 0; --count) {
+      StoredSelection::Combination& combination = *kernel.add_combinations();
+      for (int i = 0; i < kArguments; ++i) combination.add_types(number());
+    }
   }
-  return text;
+  return absl::Base64Escape(selection.SerializeAsString());
 }
 
 // `path` leads to the table within a column of JSON.
@@ -208,9 +232,9 @@ void convert_kernel_tables(Database& db, std::string_view table, std::string_vie
       path.empty() ? std::string(column) : fmt::format("json_extract(nullif({}, ''), '{}')", column, path);
   const std::string new_value = path.empty() ? "?" : fmt::format("json_set({}, '{}', ?)", column, path);
   for (const auto& [id, text] : db.rows<Row>(
-           fmt::format("SELECT rowid, {0} FROM {1} WHERE {0} GLOB 'opkiln-kernels-1 *'", old_text, table)))
+           fmt::format("SELECT rowid, {0} FROM {1} WHERE {0} GLOB 'opkiln-kernels-[12] *'", old_text, table)))
     db.run(fmt::format("UPDATE {} SET {} = {} WHERE rowid = ?", table, column, new_value),
-           in_second_form(text), id);
+           as_stored_selection(text), id);
 }
 
 // Version 2 took names that cannot be typed. Each becomes what was shown for it, with a number if that is

@@ -1,6 +1,7 @@
-# Reads the manifest for the toolchain that CMake has found. Afterwards each PART_sources has whole paths and no
+# Reads build.json for the toolchain that CMake has found. Afterwards each PART_sources has whole paths and no
 # patterns, and `compile_options` has the flags.
 include(CheckSymbolExists)
+include(${CMAKE_CURRENT_LIST_DIR}/rules.cmake)
 
 cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH root)
 string(COMPARE EQUAL "${CMAKE_CXX_COMPILER_ID}" GNU gcc)
@@ -23,13 +24,14 @@ elseif(WIN32)
 else()
   set(format elf)
 endif()
-# A project that adds this one may have variables of these names.
+# Not every format has these.
 foreach(optional link_flags strip_flags libraries library_exports drop_in_exports stand_in_source)
   set(${optional} "")
 endforeach()
 set(drop_in_symbols ${root}/cmake/exports.map)
-include(${root}/cmake/manifest.cmake)
-include(${root}/cmake/formats/${format}.cmake)
+set(described_lists "")
+opkiln_apply_rules(${root}/cmake/build.json)
+opkiln_apply_rules(${root}/cmake/formats/${format}.json)
 
 # As one option, or CMake would drop a word that comes twice.
 list(JOIN flags " " compile_options)

@@ -1,41 +1,52 @@
 #include "server/libraries/description.h"
 
-#include <fmt/format.h>
 #include <algorithm>
+#include <array>
 #include <iterator>
-#include <sstream>
+#include <nlohmann/json.hpp>
 
-#include "server/base/error.h"
 #include "server/libraries/sources.h"
 
 namespace opkiln {
 namespace {
 
-constexpr const char* kFormatFiles[] = {"elf", "mach_o", "pe", "wasm"};
+struct Addition {
+  Words when, unless;
+  Description::Lists add;
+};
 
-std::string without_comments(const std::string& text) {
-  std::istringstream in(text);
-  std::string kept;
-  for (std::string line; std::getline(in, line);) kept += line.substr(0, line.find('#')) + ' ';
-  return kept;
+std::vector<Addition> read_rules(const std::string& format) {
+  std::vector<Addition> rules;
+  for (const std::string& file : Words{"cmake/build.json", "cmake/formats/" + format + ".json"}) {
+    const auto description = nlohmann::json::parse(kernel_sources().at(file));
+    for (const nlohmann::json& rule : description.at("rules"))
+      rules.push_back({rule.value("when", Words()), rule.value("unless", Words()), rule.at("add")});
+  }
+  return rules;
 }
 
-Words words_of(const std::string& text) {
-  std::istringstream in(text);
-  return {std::istream_iterator<std::string>(in), {}};
+const std::vector<Addition>& rules_for(ObjectFormat format) {
+  static const std::array rules{read_rules("elf"), read_rules("mach_o"), read_rules("pe"),
+                                read_rules("wasm")};
+  return rules.at(static_cast<size_t>(format));
 }
 
 }  // namespace
 
-Description::Description(ObjectFormat format, const std::set<std::string>& traits, Variables given)
-    : variables_(std::move(given)) {
-  read("cmake/manifest.cmake", traits);
-  read(std::string("cmake/formats/") + kFormatFiles[static_cast<int>(format)] + ".cmake", traits);
+Description::Description(ObjectFormat format, const std::set<std::string>& traits, Lists given)
+    : lists_(std::move(given)) {
+  const auto holds = [&](const std::string& condition) { return traits.contains(condition); };
+  for (const Addition& rule : rules_for(format)) {
+    if (!std::ranges::all_of(rule.when, holds) || std::ranges::any_of(rule.unless, holds)) continue;
+    for (const auto& [name, texts] : rule.add) {
+      for (const std::string& text : texts) std::ranges::move(expand(text), std::back_inserter(lists_[name]));
+    }
+  }
 }
 
 Words Description::words(const std::string& name) const {
-  const auto found = variables_.find(name);
-  return found != variables_.end() ? found->second : Words();
+  const auto found = lists_.find(name);
+  return found != lists_.end() ? found->second : Words();
 }
 
 std::string Description::word(const std::string& name) const {
@@ -43,40 +54,15 @@ std::string Description::word(const std::string& name) const {
   return value.empty() ? "" : value.front();
 }
 
-void Description::read(const std::string& path, const std::set<std::string>& traits) {
-  std::istringstream in(without_comments(kernel_sources().at(path)));
-  const auto holds = [&](const std::string& word) { return word == "AND" || traits.contains(word); };
-  bool active = true;
-  for (std::string command, text; std::getline(in >> std::ws, command, '(') && std::getline(in, text, ')');) {
-    const Words arguments = words_of(text);
-    if (command == "if") {
-      active = std::all_of(arguments.begin(), arguments.end(), holds);
-    } else if (command == "else" || command == "endif") {
-      active = command == "endif" || !active;
-    } else if (command != "set") {
-      throw Error(Error::Kind::kInternal,
-                  fmt::format("{} has a command that the server cannot read: {}", path, command));
-    } else if (active) {
-      set(arguments);
-    }
-  }
-}
-
 // A reference that is a whole word stands for a list, and one within a word for a single value.
-void Description::set(const Words& arguments) {
-  Words value;
-  for (std::string text : Words(arguments.begin() + 1, arguments.end())) {
-    if (text.starts_with("${") && text.find('}') == text.size() - 1) {
-      std::ranges::copy(words(text.substr(2, text.size() - 3)), std::back_inserter(value));
-      continue;
-    }
-    for (size_t start = 0; (start = text.find("${")) != std::string::npos;) {
-      const size_t size = text.find('}', start) + 1 - start;
-      text.replace(start, size, word(text.substr(start + 2, size - 3)));
-    }
-    value.push_back(std::move(text));
+Words Description::expand(std::string text) const {
+  if (text.starts_with("${") && text.find('}') == text.size() - 1)
+    return words(text.substr(2, text.size() - 3));
+  for (size_t start = 0; (start = text.find("${")) != std::string::npos;) {
+    const size_t size = text.find('}', start) + 1 - start;
+    text.replace(start, size, word(text.substr(start + 2, size - 3)));
   }
-  variables_[arguments.front()] = std::move(value);
+  return {text};
 }
 
 }  // namespace opkiln

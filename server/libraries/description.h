@@ -1,4 +1,4 @@
-// Reads kernels/cmake/manifest.cmake and the file of an object format, as CMake would.
+// The lists of words that kernels/cmake/build.json and the file of an object format give.
 #pragma once
 
 #include <map>
@@ -14,20 +14,19 @@ enum class ObjectFormat { kElf, kMachO, kPe, kWasm };
 
 class Description {
  public:
-  using Variables = std::map<std::string, Words>;
+  using Lists = std::map<std::string, Words>;
 
   // `traits` are the conditions that hold, and `given` what the files expect to be set, such as `root`.
-  Description(ObjectFormat format, const std::set<std::string>& traits, Variables given = {});
+  Description(ObjectFormat format, const std::set<std::string>& traits, Lists given = {});
 
   // Empty if it is not set.
   Words words(const std::string& name) const;
   std::string word(const std::string& name) const;
 
  private:
-  void read(const std::string& path, const std::set<std::string>& traits);
-  void set(const Words& arguments);
+  Words expand(std::string text) const;
 
-  Variables variables_;
+  Lists lists_;
 };
 
 }  // namespace opkiln

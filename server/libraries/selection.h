@@ -77,7 +77,7 @@ std::string kernel_lines(const std::map<std::string, KernelChoice>& kernels);
 // What a built library says of itself, from the bytes of its file. It equals the selection that built it.
 Selection read_selection(std::string_view library);
 
-// A selection as text that later versions still read, and back.
+// A selection as storage/selection.proto has it, and back. Equal selections give equal text.
 std::string serialize(const Selection& selection);
 Selection parse_selection(std::string_view text);
 

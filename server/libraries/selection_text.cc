@@ -1,9 +1,8 @@
-// A selection in its outward forms: the type header, a library's own records, stored text, and a table.
+// A selection in its outward forms: the type header, a library's own records, and a table.
 #include <fmt/format.h>
 
 #include <cctype>
 #include <cstring>
-#include <sstream>
 
 #include "declarations/declarations.h"
 #include "server/base/error.h"
@@ -11,8 +10,6 @@
 
 namespace opkiln {
 namespace {
-
-constexpr std::string_view kStoredForm = "opkiln-kernels-2";
 
 // "float8e5m2" gives kFloat8E5M2, and "clamp-activation" kClampActivation.
 std::string enumerator(std::string_view name) {
@@ -109,58 +106,6 @@ Selection read_selection(std::string_view library) {
     }
     const Domain& domain = std::span(kDomains)[std::min<size_t>(record.domain, std::size(kDomains) - 1)];
     selection.kernels[domain.prefix + std::string(library.substr(at, record.op_length))] = std::move(choice);
-  }
-  return selection;
-}
-
-// After the heading, a line for each kernel: id, versions, features, three times (index, is output, types,
-// served types), and the combinations with their count first. Sets are bit masks of ONNX's type numbers and
-// of Feature.
-std::string serialize(const Selection& selection) {
-  std::string text = fmt::format("{} {:d} {:d} {} {}\n", kStoredForm, selection.reads_onnx,
-                                 selection.reads_ort, selection.revision, selection.omitted.bits);
-  for (const auto& [id, choice] : selection.kernels) {
-    text += fmt::format("{} {} {} {}", id, choice.first_version, choice.last_version, choice.features.bits);
-    for (int i = 0; i < kMaxTypeArguments; ++i) {
-      text += fmt::format(" {:d} {:d} {} {}", choice.arguments[i].index, choice.arguments[i].is_output,
-                          choice.types[i].bits, choice.served[i].bits);
-    }
-    text += fmt::format(" {}", choice.combinations.size());
-    for (const Combination& combination : choice.combinations) {
-      for (ElementType type : combination) text += fmt::format(" {}", static_cast<int>(type));
-    }
-    text += '\n';
-  }
-  return text;
-}
-
-Selection parse_selection(std::string_view text) {
-  std::istringstream in{std::string(text)};
-  const auto number = [&in] {
-    int64_t value = 0;
-    if (!(in >> value)) throw Error(Error::Kind::kInternal, "a stored kernel table is damaged");
-    return value;
-  };
-  std::string word;
-  if (!(in >> word) || word != kStoredForm)
-    throw Error(Error::Kind::kInternal, "a stored kernel table is of an unknown version");
-  Selection selection = {.reads_onnx = number() != 0,
-                         .reads_ort = number() != 0,
-                         .revision = static_cast<int>(number()),
-                         .omitted = ExtraSet::from_bits(number())};
-  while (in >> word) {
-    KernelChoice& choice = selection.kernels[word];
-    choice.first_version = static_cast<int>(number());
-    choice.last_version = static_cast<int>(number());
-    choice.features = FeatureSet::from_bits(number());
-    for (int i = 0; i < kMaxTypeArguments; ++i) {
-      choice.arguments[i] = {static_cast<int8_t>(number()), number() != 0};
-      choice.types[i] = TypeSet::from_bits(number());
-      choice.served[i] = TypeSet::from_bits(number());
-    }
-    for (int64_t count = number(); count > 0; --count) {
-      choice.combinations.insert({element_type(number()), element_type(number()), element_type(number())});
-    }
   }
   return selection;
 }

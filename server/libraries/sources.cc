@@ -29,10 +29,10 @@ void visit(const std::string& path, std::set<std::string>& seen, Follow follow) 
 }
 
 std::map<std::string, std::string> parts_by_source() {
-  const Description manifest(ObjectFormat::kElf, {});  // The parts are the same for all.
+  const Description about(ObjectFormat::kElf, {});  // The parts are the same for all.
   std::map<std::string, std::string> parts;
-  for (const std::string& part : manifest.words("parts")) {
-    for (const std::string& pattern : manifest.words(part + "_sources")) {
+  for (const std::string& part : about.words("parts")) {
+    for (const std::string& pattern : about.words(part + "_sources")) {
       for (const auto& [path, content] : kernel_sources()) {
         if (fnmatch(pattern.c_str(), path.c_str(), FNM_PATHNAME) == 0) parts.emplace(path, part);
       }

@@ -23,7 +23,7 @@ SourceSet sources_for(const SourceSet& roots);
 // Directly or not.
 bool includes(const std::string& source, const std::string& header);
 
-// The manifest's part that a source belongs to, or nothing for one that a format names.
+// The description's part that a source belongs to, or nothing for one that a format names.
 std::string part_of(const std::string& source);
 
 // What each thing that is linked is made of, besides its format's `os_sources`.

@@ -29,7 +29,7 @@ struct Target {
   Words link_flags;              // For linking, after the objects.
   std::string packages;          // What to install for its tools.
   std::string toolchain_file;    // CMake's. If there is one, tools and flags come from it.
-  std::set<std::string> traits;  // The manifest's conditions that hold. `probe` finds them.
+  std::set<std::string> traits;  // The description's conditions that hold. `probe` finds them.
   Android android;
   // A target with these is an Android archive of them all. The first stands for it where sizes are told.
   std::vector<Target> abis;

@@ -137,8 +137,8 @@ Compiled Workshop::compile(const Plan& plan, const Progress& progress, const std
   Files files = read_folder(build.path() / "out");
   for (const std::string& file : library_files(plan.target)) {
     if (const Selection held = read_selection(loaded_image(files.at(file))); held != plan.selection) {
-      return {.log = fmt::format("{} holds\n{}\nbut was to hold\n{}\n", file, serialize(held),
-                                 serialize(plan.selection))};
+      return {.log = fmt::format("{} holds\n{}\nbut was to hold\n{}\n", file, selection_header(held),
+                                 selection_header(plan.selection))};
     }
   }
   v1::Library library = describe_library(plan, files, pieces_of(plan, build.path()));

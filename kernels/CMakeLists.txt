@@ -49,7 +49,15 @@ opkiln_device_code(opkiln_kernels)
 opkiln_device_code(opkiln_device)
 
 add_library(opkiln_shared SHARED ${c_api_sources})
-add_library(opkiln_onnxruntime SHARED ${drop_in_sources})
+set(custom_api_sources custom/c_api.cc)
+set(custom_sources custom/call.cc custom/kernel.cc custom/nodes.cc)
+file(GLOB custom_drop_in_sources CONFIGURE_DEPENDS onnxruntime_api/custom/*.cc)
+set_source_files_properties(${custom_drop_in_sources} PROPERTIES COMPILE_OPTIONS "-fexceptions;-frtti")
+# With custom operators. Of the runtime only two sources differ, and these take the place of the archive's.
+set(with_custom_operators ${custom_sources} api/session.cc runtime/program_layout.cc)
+add_library(opkiln_onnxruntime SHARED ${drop_in_sources} ${custom_drop_in_sources} ${with_custom_operators})
+target_compile_definitions(opkiln_onnxruntime PRIVATE OPKILN_CUSTOM_OPERATORS)
+target_link_options(opkiln_onnxruntime PRIVATE -Wl,-z,nodelete)
 target_include_directories(opkiln_onnxruntime SYSTEM PRIVATE ${generated})
 set_target_properties(opkiln_onnxruntime PROPERTIES OUTPUT_NAME onnxruntime SOVERSION 1
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
@@ -75,6 +83,13 @@ if(NOT PROJECT_IS_TOP_LEVEL)
   target_compile_definitions(opkiln_checked_device PRIVATE OPKILN_CHECKED)
   target_link_libraries(opkiln_checked PRIVATE opkiln_checked_device m)
   set_target_properties(opkiln_checked PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
+
+  # The same with custom operators.
+  add_library(opkiln_custom SHARED ${c_api_sources} ${custom_api_sources} ${with_custom_operators})
+  opkiln_device_code(opkiln_custom)
+  target_compile_definitions(opkiln_custom PRIVATE OPKILN_CHECKED OPKILN_CUSTOM_OPERATORS)
+  target_link_libraries(opkiln_custom PRIVATE opkiln_checked_device m)
+  set_target_properties(opkiln_custom PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
 
   # The kernels' declarations without their code, for the server. A source with a header is shared code.
   file(GLOB shared_code CONFIGURE_DEPENDS ops/*/*.h)

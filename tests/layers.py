@@ -21,6 +21,7 @@ KERNELS = [
     "ops checked",
     "patterns passes",
     "api declarations",
+    "custom",
     "onnxruntime_api java tools",
 ]
 SERVER = ["base", "telemetry", "usage access", "ort libraries", "fleet", "rpc web", "program"]

@@ -1,23 +1,13 @@
 #include "api/cpu.h"
+#include "api/report.h"
 #include "api/session.h"
 #include "base/extras.h"
 #include "base/failure.h"
 #include "include/opkiln.h"
 #include "os/os.h"
 
-struct opkiln_session : opkiln::Session {};
-
 namespace opkiln {
 namespace {
-
-bool report(opkiln_error* error, FunctionRef<void()> work) {
-  Failure failure;
-  const bool done = attempt(failure, work);
-  static_assert(sizeof error->message == sizeof failure.message);
-  if (!done && error != nullptr) std::memcpy(error->message, failure.message, sizeof failure.message);
-  leave_vector_code();
-  return done;
-}
 
 // Of a file, of memory, or of another session's model.
 opkiln_session* open_session(const char* path, const void* model, size_t bytes, bool stays,
@@ -110,6 +100,12 @@ OPKILN_ANY_CPU const opkiln_tensor* opkiln_run(opkiln_session* session, const op
                                                size_t count, opkiln_error* error) {
   if (session == nullptr && !opkiln::check_cpu(error)) return nullptr;
   return opkiln::run_session(session, inputs, count, error);
+}
+
+void opkiln_cancel(opkiln_session* session) { session->cancel(); }
+
+void opkiln_offer_buffers(opkiln_session* session, const opkiln_buffer* buffers) {
+  session->offer_buffers(buffers);
 }
 
 opkiln_memory opkiln_memory_use(const opkiln_session* session) { return session->memory_use(); }

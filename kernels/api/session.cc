@@ -5,6 +5,7 @@
 #include "base/failure.h"
 #include "base/privileged.h"
 #include "os/os.h"
+#include "runtime/custom.h"
 #include "runtime/explain.h"
 #include "runtime/weights.h"
 
@@ -27,6 +28,7 @@ Session::~Session() {
   const bool is_last = --environment_.lock_weights().sessions == 0;
   environment_.unlock_weights();
   if (!is_last) return;
+  if constexpr (kHasCustomOperators) destroy_states(weights->custom_nodes);
   weights->~Weights();
   os::deallocate(weights);
 }
@@ -79,7 +81,7 @@ void Session::lay_out(int threads) {
     for (size_t i = values.size(); i > 0; --i)
       positions_.at(role, values[i - 1].name) = static_cast<uint32_t>(i);
   }
-  environment_.pool.start(threads, arena);
+  environment_.own_pool.start(threads, arena);
 }
 
 void Session::describe(std::span<const model::ValueId> ids, opkiln_tensor* described) {
@@ -117,6 +119,7 @@ void Session::within_limit(FunctionRef<void()> work) {
 }
 
 void Session::bind(std::span<const opkiln_tensor> given, std::span<const int> lent) {
+  __atomic_store_n(&environment_.is_cancelled, false, __ATOMIC_RELAXED);
   choose_results(given);
   within_limit([&] { take_inputs(given, lent); });
 }
@@ -153,6 +156,7 @@ const opkiln_tensor* Session::compute() {
   Arena& arena = *environment_.results;
   std::span<opkiln_tensor> results;
   within_limit([&] {
+    environment_.crew.pool->wake();
     program_->run();
     results = arena.array<opkiln_tensor>(outputs_.size());
     for (size_t i = 0; i < results.size(); ++i) {

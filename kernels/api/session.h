@@ -22,22 +22,31 @@ class Session {
   void bind(std::span<const opkiln_tensor> given, std::span<const int> lent = {});
   const opkiln_tensor* compute();
 
+  // From any thread. The second is for a flag of the caller's, or none, in the place of the session's own.
+  void cancel() { __atomic_store_n(&environment_.is_cancelled, true, __ATOMIC_RELAXED); }
+  void cancel_by(const bool* flag) { environment_.crew.cancelled = flag; }
+
+  // In the place of its own threads, and the same from the first run on. Other sessions may use it too.
+  void run_on(ThreadPool& pool) { environment_.crew.pool = &pool; }
+
+  void offer_buffers(const opkiln_buffer* buffers) { environment_.offered = buffers; }
+
   opkiln_memory memory_use() const;
   void limit_memory(size_t bytes) { environment_.meter.limit = bytes; }
   void trim();
 
   std::span<const opkiln_tensor> inputs() const { return feedable_.first(model().graph.inputs.size()); }
   std::span<const opkiln_tensor> overridable() const { return feedable_.last(overrides_.size()); }
-  std::span<const opkiln_tensor> feedable() const { return feedable_; }  // Both of those.
   std::span<const opkiln_tensor> outputs() const { return outputs_; }
 
   // Calls `fail` if there is none of that name.
   size_t position_of_output(const char* name) const { return position_of(kOutput, name); }
 
   const model::Model& model() const { return *environment_.model; }
+  Weights& weights() const { return *environment_.weights; }
 
   void start_profile() { environment_.profiling = true; }
-  std::span<const Operation> operations() const { return program_->operations(); }
+  std::span<Operation> operations() const { return program_->operations(); }
   const char* explain();
 
  private:
@@ -73,3 +82,5 @@ class Session {
 };
 
 }  // namespace opkiln
+
+struct opkiln_session : opkiln::Session {};

@@ -62,6 +62,7 @@ class ThreadPool;
 struct Crew {
   ThreadPool* pool;
   int thread;
+  const bool* cancelled;  // Any thread may set it.
 };
 
 // All that running code may do. Only the runtime makes one, and only when the contents are in place.
@@ -82,8 +83,12 @@ class Step {
   // Calls `body` on ranges that together cover [0, count), and returns when all are done. `cost` is the rough
   // number of vector instructions that one item takes; a cheap loop stays on the calling thread. The body's
   // own Step has one thread. If a body calls `fail`, so does this, once the other threads have stopped.
+  // Between ranges it stops if the run is cancelled.
   void parallel_for(int64_t count, int64_t cost, Body body) const;
   int threads() const;
+
+  // Calls `fail` if the run is cancelled. For long loops that are not parallel ones.
+  void stop_if_cancelled() const;
 
   // In such a body, which thread this is: a number below the threads() of the Step that began the loop.
   int thread() const { return crew_ != nullptr ? crew_->thread : 0; }

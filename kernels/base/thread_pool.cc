@@ -10,6 +10,9 @@ namespace {
 constexpr int64_t kTaskCost = Step::kLeastSharedCost / 2;
 constexpr int64_t kMaxTasksPerShare = 8;
 
+// A millisecond or two of work, after which a thread looks whether its run is cancelled.
+constexpr int64_t kRangeCost = 1 << 21;
+
 // About a millisecond: longer than the serial stretches within a model, so that workers sleep between runs
 // only.
 constexpr int kSpins = 1 << 15;
@@ -28,10 +31,23 @@ void relax(int spin) {
 
 int Step::threads() const { return crew_ != nullptr && crew_->pool != nullptr ? crew_->pool->threads() : 1; }
 
+void Step::stop_if_cancelled() const {
+  const bool* flag = crew_ != nullptr ? crew_->cancelled : nullptr;
+  require(flag == nullptr || !__atomic_load_n(flag, __ATOMIC_RELAXED), "the run was cancelled");
+}
+
 void Step::parallel_for(int64_t count, int64_t cost, Body body) const {
-  if (count <= 0) return;
-  if (threads() == 1) return body(Step(nullptr), 0, count);
-  crew_->pool->parallel_for(count, cost, body);
+  const ThreadPool::Loop loop = {body, count, cost, crew_ != nullptr ? crew_->cancelled : nullptr};
+  if (threads() == 1 || !crew_->pool->share(loop)) loop.run(0, 0, count);
+}
+
+void ThreadPool::Loop::run(int thread, int64_t first, int64_t last) const {
+  const Crew alone = {nullptr, thread, cancelled};
+  const Step step = Privileged::step(&alone);
+  for (const int64_t most = kRangeCost / (cost | 1) + 1; first < last; first += most) {
+    step.stop_if_cancelled();
+    body(step, first, std::min(first + most, last));
+  }
 }
 
 ThreadPool::~ThreadPool() {
@@ -51,6 +67,7 @@ void ThreadPool::forget_after_fork() {
   if (threads_ == 1 || process_ == os::process_id()) return;
   process_ = os::process_id();
   workers_ = helping_ = sleeping_ = 0;
+  is_taken_.store(false, std::memory_order_relaxed);
   mutex_ = {};
   wakeup_ = {};
 }
@@ -69,11 +86,10 @@ void ThreadPool::wake() {
   }
 }
 
-void ThreadPool::parallel_for(int64_t count, int64_t cost, Step::Body body) {
-  const int64_t tasks = std::min(count, count * std::min(cost, kTaskCost) / kTaskCost);
-  if (tasks < 2) return body(Privileged::step(), 0, count);
-  body_ = &body;
-  count_ = count;
+bool ThreadPool::share(const Loop& loop) {
+  const int64_t tasks = std::min(loop.count, loop.count * std::min(loop.cost, kTaskCost) / kTaskCost);
+  if (tasks < 2 || is_taken_.exchange(true, std::memory_order_acquire)) return false;
+  loop_ = &loop;
   tasks_per_share_ = static_cast<int>(std::clamp<int64_t>(tasks / threads(), 1, kMaxTasksPerShare));
   for (int i = 0; i < threads(); ++i) {
     shares_[i].next_task.store(0, std::memory_order_relaxed);
@@ -83,9 +99,14 @@ void ThreadPool::parallel_for(int64_t count, int64_t cost, Step::Body body) {
   work(0);
   ++round_;
   for (int spin = 1; helping_ != 0; ++spin) relax(spin);
-  for (const Share& share : std::span(shares_, threads())) {
-    if (share.failed) fail_with(share.failure.message);
-  }
+  const Share* const end = shares_ + threads();
+  const Share* failed = shares_;
+  while (failed != end && !failed->failed) ++failed;
+  char cause[sizeof(Failure::message)];
+  if (failed != end) std::memcpy(cause, failed->failure.message, sizeof cause);
+  is_taken_.store(false, std::memory_order_release);
+  require(failed == end, cause);
+  return true;
 }
 
 void ThreadPool::announce() {
@@ -128,14 +149,11 @@ void ThreadPool::work(int thread) {
 
 void ThreadPool::take_tasks(int thread) {
   const int64_t tasks = int64_t{tasks_per_share_} * threads();
-  const Crew alone = {nullptr, thread};
   for (int offset = 0; offset < threads(); ++offset) {
     const int share = (thread + offset) % threads();
     for (int own = 0; (own = shares_[share].next_task++) < tasks_per_share_;) {
       const int64_t task = share * tasks_per_share_ + own;
-      const int64_t first = count_ * task / tasks;
-      const int64_t last = count_ * (task + 1) / tasks;
-      if (first < last) (*body_)(Privileged::step(&alone), first, last);
+      loop_->run(thread, loop_->count * task / tasks, loop_->count * (task + 1) / tasks);
     }
   }
 }

@@ -10,9 +10,18 @@
 
 namespace opkiln {
 
-// Splits loops between the calling thread and a session's workers. One thread at a time may call it.
+// Splits loops between the calling thread and some workers, one loop at a time.
 class ThreadPool {
  public:
+  // See Step::parallel_for.
+  struct Loop {
+    void run(int thread, int64_t first, int64_t last) const;
+
+    Step::Body body;
+    int64_t count, cost;
+    const bool* cancelled;
+  };
+
   ThreadPool() = default;
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
@@ -24,10 +33,9 @@ class ThreadPool {
 
   // Before a run: starts any workers that this process lacks, as the child of a fork does.
   void wake();
-  const Crew* crew() const { return &crew_; }
 
-  // See Step::parallel_for.
-  void parallel_for(int64_t count, int64_t cost, Step::Body body);
+  // Returns false, and runs none of it, if the loop is too cheap or the workers are busy with another's.
+  [[nodiscard]] bool share(const Loop& loop);
 
  private:
   // Each thread first takes the tasks of its own share, so that it meets the data it wrote in the previous
@@ -47,12 +55,11 @@ class ThreadPool {
   void take_tasks(int thread);
   void announce();
 
-  const Crew crew_ = {this, 0};
   Share* shares_ = nullptr;
   int threads_ = 1;
   int workers_ = 0, process_ = 0;  // How many have been started, and where.
-  const Step::Body* body_ = nullptr;
-  int64_t count_ = 0;
+  std::atomic<bool> is_taken_ = false;
+  const Loop* loop_ = nullptr;
   int tasks_per_share_ = 0;
 
   alignas(64) std::atomic<uint32_t> round_ = 0;  // Odd while a loop is open to workers.

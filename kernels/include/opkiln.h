@@ -112,6 +112,19 @@ OPKILN_API const opkiln_tensor* opkiln_overridable_inputs(const opkiln_session* 
 OPKILN_API const opkiln_tensor* opkiln_run(opkiln_session* session, const opkiln_tensor* inputs, size_t count,
                                            opkiln_error* error);
 
+/* From any thread, or a signal handler: the run in progress fails soon. A later run is not affected. */
+OPKILN_API void opkiln_cancel(opkiln_session* session);
+
+typedef struct opkiln_buffer {
+  void* data; /* Aligned to 8 bytes, and apart from all inputs. */
+  size_t bytes;
+} opkiln_buffer;
+
+/* For a caller that would copy the outputs. Each run from now on reads `buffers`, which has one for each
+ * output or is NULL. Where it can, it computes an output in its buffer; the output's `data` tells whether it
+ * did. */
+OPKILN_API void opkiln_offer_buffers(opkiln_session* session, const opkiln_buffer* buffers);
+
 /* In bytes. */
 typedef struct opkiln_memory {
   size_t model;   /* The graph and the weights, which sessions share. Mapped files do not count. */

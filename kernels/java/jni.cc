@@ -217,6 +217,10 @@ JNIEXPORT jobjectArray Java_dev_opkiln_Session_compute(JNIEnv* java, jclass, jlo
   return call.to_java(outputs, count, true);
 }
 
+JNIEXPORT void Java_dev_opkiln_Session_stop(JNIEnv*, jclass, jlong handle) {
+  opkiln_cancel(session_of(handle));
+}
+
 JNIEXPORT void Java_dev_opkiln_Session_release(JNIEnv*, jclass, jlong handle) {
   opkiln_close(session_of(handle));
 }

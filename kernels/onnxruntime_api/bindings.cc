@@ -8,37 +8,30 @@
 namespace opkiln::onnxruntime {
 namespace {
 
-// The inputs or the outputs. It has room for all of the model's, and the names are the model's own.
+// The inputs or the outputs. As in ONNX Runtime, only a run asks whether the model has their names.
 struct Side {
-  const char** names;
+  char** names;
   Value** values;
   bool* are_ours;  // Made by a run, and so made anew by the next.
   size_t count;
 };
 
 struct Binding {
-  SharedSession* session;
   Side inputs, outputs;
 };
 
-Status* CreateIoBinding(SharedSession* session, Binding** out) {
-  const Session& first = session->first;
-  const size_t inputs = first.inputs().size() + first.overridable().size(),
-               all = inputs + first.outputs().size();
-  auto* binding =
-      static_cast<Binding*>(std::calloc(1, sizeof(Binding) + all * (2 * sizeof(void*) + sizeof(bool))));
-  if (binding == nullptr) return out_of_memory();
-  auto* names = reinterpret_cast<const char**>(binding + 1);
-  auto* values = reinterpret_cast<Value**>(binding + 1) + all;
-  auto* flags = reinterpret_cast<bool*>(values + all);
-  *binding = {session, {names, values, flags}, {names + inputs, values + inputs, flags + inputs}};
-  return answer(out, binding);
-}
+Status* CreateIoBinding(SharedSession*, Binding** out) { return hand_out({}, out); }
 
 template <Side Binding::*kSide>
 void ClearBound(Binding* binding) {
-  for (Side& side = binding->*kSide; side.count > 0;)
-    ReleaseValue(std::exchange(side.values[--side.count], nullptr));
+  const Side side = std::exchange(binding->*kSide, {});
+  for (size_t i = 0; i < side.count; ++i) {
+    ReleaseValue(side.values[i]);
+    std::free(side.names[i]);
+  }
+  std::free(side.names);
+  std::free(side.values);
+  std::free(side.are_ours);
 }
 
 void ReleaseIoBinding(Binding* binding) {
@@ -48,26 +41,32 @@ void ReleaseIoBinding(Binding* binding) {
   std::free(binding);
 }
 
-Status* bind(Side& side, std::span<const opkiln_tensor> declared, const char* name, const Value* value) {
-  for (const opkiln_tensor& known : declared) {
-    if (std::strcmp(known.name, name) != 0) continue;
-    size_t at = 0;
-    while (at < side.count && side.names[at] != known.name) ++at;
-    side.count += at == side.count ? 1 : 0;
-    side.names[at] = known.name;
-    side.are_ours[at] = value == nullptr;
-    ReleaseValue(std::exchange(side.values[at], value != nullptr ? retain(value) : nullptr));
-    return nullptr;
+template <class T>
+bool append(T*& items, size_t count) {
+  void* longer = std::realloc(items, (count + 1) * sizeof(T));  // NOLINT(*-sizeof-*)
+  if (longer != nullptr) (items = static_cast<T*>(longer))[count] = {};
+  return longer != nullptr;
+}
+
+Status* bind(Side& side, const char* name, const Value* value) {
+  size_t at = 0;
+  while (at < side.count && std::strcmp(side.names[at], name) != 0) ++at;
+  if (at == side.count) {
+    if (!append(side.names, at) || !append(side.values, at) || !append(side.are_ours, at))
+      return out_of_memory();
+    if (Status* status = hand_out_bytes(name, std::strlen(name) + 1, &side.names[at])) return status;
+    ++side.count;
   }
-  return complain(Code::kInvalidArgument, "the model has no '%s' to bind", name);
+  side.are_ours[at] = value == nullptr;
+  ReleaseValue(std::exchange(side.values[at], value != nullptr ? retain(value) : nullptr));
+  return nullptr;
 }
 
 Status* BindInput(Binding* binding, const char* name, const Value* value) {
-  return bind(binding->inputs, binding->session->first.feedable(), name, value);
+  return bind(binding->inputs, name, value);
 }
-
 Status* BindOutput(Binding* binding, const char* name, const Value* value) {
-  return bind(binding->outputs, binding->session->first.outputs(), name, value);
+  return bind(binding->outputs, name, value);
 }
 
 Status* BindOutputToDevice(Binding* binding, const char* name, const MemoryInfo*) {
@@ -75,7 +74,7 @@ Status* BindOutputToDevice(Binding* binding, const char* name, const MemoryInfo*
 }
 
 Status* RunWithBinding(SharedSession* session, const Options* options, const Binding* binding) {
-  const auto& [owner, inputs, outputs] = *binding;
+  const auto& [inputs, outputs] = *binding;
   for (size_t i = 0; i < outputs.count; ++i) {
     if (outputs.are_ours[i]) ReleaseValue(std::exchange(outputs.values[i], nullptr));
   }

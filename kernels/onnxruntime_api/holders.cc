@@ -43,12 +43,16 @@ Status* CreateValue(const Value* const* items, size_t count, Kind kind, Value** 
   bool is_sound = kind == Kind::kSequence ? count > 0 : kind == Kind::kMap && count == 2;
   for (size_t i = 0; is_sound && i < count; ++i) {
     const TensorInfo &item = items[i]->info, &first = items[0]->info;
-    is_sound = kind == Kind::kMap ? item.depth == 0 && item.rank == 1 && item.dims[0] == first.dims[0]
-                                  : item.kind() == first.kind() && item.type == first.type;
+    is_sound = kind == Kind::kMap
+                   ? item.depth == 0 && item.rank == 1 && item.dims[0] == first.dims[0]
+                   : item.kind() == first.kind() && item.kind() != Kind::kSequence && item.type == first.type;
   }
+  if (is_sound && kind == Kind::kMap)
+    is_sound = items[0]->info.type == OPKILN_INT64 || items[0]->info.type == OPKILN_STRING;
   if (!is_sound)
     return complain(Code::kInvalidArgument,
-                    "a sequence takes values of one type, and a map two tensors of shape [n]");
+                    "a sequence takes tensors or maps of one type, and a map two tensors of shape [n], with "
+                    "keys of int64 or string");
   Value* holder = nullptr;
   Status* status = create_holder(kind, count, &holder);
   for (size_t i = 0; status == nullptr && i < count; ++i) status = copy_of(*items[i], holder->items()[i]);
@@ -89,8 +93,7 @@ Status* deliver_holder(const opkiln_tensor& result, Value*& value) {
 
 opkiln_tensor view_of(const Value& value, Arena& arena) {
   const TensorInfo& info = value.info;
-  if (info.depth == 0)
-    return {nullptr, info.type, static_cast<int32_t>(info.rank), info.dims, value.data, value.bytes};
+  if (info.depth == 0) return tensor_of(value);
   const std::span<opkiln_tensor> items = arena.array<opkiln_tensor>(value.count);
   for (size_t i = 0; i < items.size(); ++i) items[i] = view_of(*value.items()[i], arena);
   return holder_of(info.kind() == Kind::kSequence ? OPKILN_SEQUENCE

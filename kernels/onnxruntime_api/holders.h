@@ -6,7 +6,11 @@
 
 namespace opkiln::onnxruntime {
 
-// It points into the value. Calls `fail`.
+// These point into the value. The second takes one of any kind, and calls `fail`.
+inline opkiln_tensor tensor_of(const Value& value) {
+  return {nullptr,         value.info.type, static_cast<int32_t>(value.info.rank),
+          value.info.dims, value.data,      value.bytes};
+}
 opkiln_tensor view_of(const Value& value, Arena& arena);
 
 // Into the caller's tensor if there is one, and otherwise into a new value, which the caller releases even on

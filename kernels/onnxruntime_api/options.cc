@@ -1,25 +1,23 @@
 // The environment, and the options of sessions and runs.
 #include "onnxruntime_api/options.h"
 
-#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <utility>
 
-#include "os/os.h"
+#include "base/extras.h"
+#include "onnxruntime_api/threads.h"
 
 namespace opkiln::onnxruntime {
 namespace {
 
-constexpr int kMaxThreads = 256;
-
 // clang-format off
 constexpr uint16_t kIgnored[] = {
     5, 6, 145, 226,           // Telemetry and the environment's logging
-    13, 16, 17, 18, 19, 23,   // Execution mode, memory patterns, the arena and the optimisation level
-    15, 20, 21, 22, 266,      // DisableProfiling and a session's logging
+    13, 16, 17, 18, 19,       // Execution mode, memory patterns and the arena
+    20, 21, 22, 266,          // A session's logging
     25, 148, 149, 155, 227,   // Threads between operators, spinning, denormals and affinity
-    11, 14,                   // Files to write: the optimised model, and a profile
+    416,                      // RunOptionsDisableProfiling
     144, 157, 176, 177, 259,  // Shared allocators and arenas
     167, 202, 203,            // ReleasePrepackedWeightsContainer, and waiting for other devices
     273, 284, 293,            // Determinism, providers' options, and cancelling a load
@@ -28,19 +26,10 @@ constexpr uint16_t kIgnored[] = {
 
 Status* CreateOptions(Options** out) { return hand_out({}, out); }
 void ReleaseOptions(Options* options) {
-  while (options != nullptr && options->entries != nullptr)
-    std::free(std::exchange(options->entries, options->entries->next));
+  if (options == nullptr) return;
+  release(options->global_threads);
+  while (options->entries != nullptr) std::free(std::exchange(options->entries, options->entries->next));
   std::free(options);
-}
-
-Status* add_entry(Options::Entry** list, Options::Kind kind, const char* key, const char* text,
-                  int64_t number) {
-  const size_t key_bytes = std::strlen(key) + 1, text_bytes = std::strlen(text) + 1;
-  auto* entry = static_cast<Options::Entry*>(std::malloc(sizeof(Options::Entry) + key_bytes + text_bytes));
-  if (entry == nullptr) return out_of_memory();
-  auto* texts = static_cast<char*>(std::memcpy(entry + 1, key, key_bytes));
-  *entry = {*list, kind, number, texts, static_cast<char*>(std::memcpy(texts + key_bytes, text, text_bytes))};
-  return answer(list, entry);
 }
 
 Status* CloneSessionOptions(const Options* options, Options** out) {
@@ -48,22 +37,51 @@ Status* CloneSessionOptions(const Options* options, Options** out) {
   Options::Entry** end = &((*out)->entries = nullptr);
   for (const Options::Entry* entry = options->entries; entry != nullptr;
        entry = entry->next, end = &(*end)->next) {
-    if (Status* status = add_entry(end, entry->kind, entry->key, entry->text, entry->number)) {
+    Options one;
+    if (Status* status = one.add(entry->kind, entry->key, entry->text, entry->number)) {
       ReleaseOptions(std::exchange(*out, nullptr));
       return status;
     }
+    (*end = one.entries)->domain = entry->domain;
   }
   return nullptr;
 }
 
 Status* AddConfigEntry(Options* options, const char* key, const char* text) {
-  return add_entry(&options->entries, Options::Kind::kConfig, key, text, 0);
+  if (*key == '\0') return complain(Code::kInvalidArgument, "the key of a config entry is empty");
+  return options->add(Options::Kind::kConfig, key, text);
 }
+
+Status* SetSessionGraphOptimizationLevel(Options*, int level) {
+  const bool is_known = (level >= 0 && level <= 3) || level == 99;
+  return is_known ? nullptr : complain(Code::kInvalidArgument, "there is no optimisation level %d", level);
+}
+
+Status* set_path(Options* options, Options::Kind kind, const os::NativeChar* native) {
+  char room[os::kMaxPath];
+  const char* path = native != nullptr ? os::from_native(native, room) : nullptr;
+  return path != nullptr ? options->add(kind, "", path)
+                         : complain(Code::kInvalidArgument, "the path is NULL or no path");
+}
+
+Status* SetOptimizedModelFilePath(Options* options, const os::NativeChar* path) {
+  return set_path(options, Options::Kind::kSavedModel, path);
+}
+
+Status* EnableProfiling(Options* options, const os::NativeChar* prefix) {
+  if (!built_with(Extra::kProfiling))
+    return complain(Code::kNotImplemented, "a library that is optimised for size cannot profile");
+  if (prefix != nullptr && *prefix == 0)
+    return options->add(Options::Kind::kProfile, "", "onnxruntime_profile_");
+  return set_path(options, Options::Kind::kProfile, prefix);
+}
+
+Status* DisableProfiling(Options* options) { return options->add(Options::Kind::kProfile, "", ""); }
 
 template <Options::Kind kKind>
 Status* AddFreeDimensionOverride(Options* options, const char* key, int64_t size) {
   if (size < 0) return complain(Code::kInvalidArgument, "the size of '%s' is negative", key);
-  return add_entry(&options->entries, kKind, key, "", size);
+  return options->add(kKind, key, "", size);
 }
 
 Status* HasSessionConfigEntry(const Options* options, const char* key, int* out) {
@@ -86,12 +104,12 @@ Status* GetSessionConfigEntry(const Options* options, const char* key, char* out
 }
 
 Status* RunOptionsSetRunTag(Options* options, const char* tag) {
-  return add_entry(&options->entries, Options::Kind::kRunTag, "", tag != nullptr ? tag : "", 0);
+  return options->add(Options::Kind::kRunTag, "", tag != nullptr ? tag : "");
 }
 
 Status* RunOptionsGetRunTag(const Options* options, const char** out) {
-  const Options::Entry* entry = options->find(Options::Kind::kRunTag, "");
-  return answer(out, entry != nullptr ? entry->text : "");
+  const char* tag = options->text_of(Options::Kind::kRunTag);
+  return answer(out, tag != nullptr ? tag : "");
 }
 
 template <int Options::*kField>
@@ -127,12 +145,16 @@ Status* CreateEnvWithCustomLogger(void*, void*, int, const char*, Options** out)
 }
 
 Status* CreateEnvWithGlobalThreadPools(int, const char*, const Options* threading, Options** out) {
-  return CloneSessionOptions(threading, out);
+  if (Status* status = CreateOptions(out)) return status;
+  Failure failure;
+  if (attempt(failure, [&] { start_threads(threading->threads, (*out)->global_threads); })) return nullptr;
+  ReleaseOptions(std::exchange(*out, nullptr));
+  return complain(Code::kFail, "%s", failure.message);
 }
 
-Status* CreateEnvWithCustomLoggerAndGlobalThreadPools(void*, void*, int, const char*,
+Status* CreateEnvWithCustomLoggerAndGlobalThreadPools(void*, void*, int level, const char* name,
                                                       const Options* threading, Options** out) {
-  return CloneSessionOptions(threading, out);
+  return CreateEnvWithGlobalThreadPools(level, name, threading, out);
 }
 
 Status* DisablePerSessionThreads(Options* options) { return answer(&options->uses_global_threads, true); }
@@ -162,12 +184,19 @@ const Options::Entry* Options::find(Kind kind, std::string_view key) const {
   return nullptr;
 }
 
-int thread_count(const Options& environment, const Options* session) {
-  int threads = session == nullptr             ? 0
-                : session->uses_global_threads ? environment.threads
-                                               : session->threads;
-  if (threads <= 0) threads = os::core_count();
-  return std::clamp(threads, 1, kMaxThreads);
+const char* Options::text_of(Kind kind) const {
+  const Entry* entry = find(kind, "");
+  return entry != nullptr && *entry->text != '\0' ? entry->text : nullptr;
+}
+
+Status* Options::add(Kind kind, const char* key, const char* text, int64_t number) {
+  const size_t key_bytes = std::strlen(key) + 1, text_bytes = std::strlen(text) + 1;
+  auto* entry = static_cast<Entry*>(std::malloc(sizeof(Entry) + key_bytes + text_bytes));
+  if (entry == nullptr) return out_of_memory();
+  auto* texts = static_cast<char*>(std::memcpy(entry + 1, key, key_bytes));
+  *entry = {entries, kind,  number,
+            nullptr, texts, static_cast<char*>(std::memcpy(texts + key_bytes, text, text_bytes))};
+  return answer(&entries, entry);
 }
 
 void add_options(Table& table) {
@@ -175,7 +204,11 @@ void add_options(Table& table) {
   table.set(3, CreateEnv);
   table.set(4, CreateEnvWithCustomLogger);
   table.set(10, CreateOptions);  // CreateSessionOptions
+  table.set(11, SetOptimizedModelFilePath);
   table.set(12, CloneSessionOptions);
+  table.set(14, EnableProfiling);
+  table.set(15, DisableProfiling);
+  table.set(23, SetSessionGraphOptimizationLevel);
   table.set(24, SetNumber<&Options::threads>);
   table.set(39, CreateOptions);  // CreateRunOptions
   table.set(40, SetNumber<&Options::verbosity>);

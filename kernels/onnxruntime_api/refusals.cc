@@ -1,5 +1,6 @@
 // The functions that we do not serve, each of which says so by its name.
 #include <array>
+#include <cstring>
 #include <string_view>
 #include <utility>
 
@@ -65,8 +66,8 @@ constexpr Refused kRefused[] = {
     {276, "SessionOptionsAppendExecutionProvider_VitisAI"}, {277, "KernelContext_GetScratchBuffer"},
     {278, "KernelInfoGetAllocator"}, {279, "AddExternalInitializersFromFilesInMemory"},
     {280, "CreateLoraAdapter"}, {281, "CreateLoraAdapterFromArray"}, {283, "RunOptionsAddActiveLoraAdapter"},
-    {289, "GetValueInfoName"}, {290, "GetValueInfoTypeInfo"}, {296, "AddKeyValuePair"},
-    {299, "RemoveKeyValuePair"}, {301, "RegisterExecutionProviderLibrary"},
+    {289, "GetValueInfoName"}, {290, "GetValueInfoTypeInfo"}, 
+    {301, "RegisterExecutionProviderLibrary"},
     {302, "UnregisterExecutionProviderLibrary"}, {304, "SessionOptionsAppendExecutionProvider_V2"},
     {305, "SessionOptionsSetEpSelectionPolicy"}, {306, "SessionOptionsSetEpSelectionPolicyDelegate"},
     {319, "AllocatorGetStats"}, {323, "ValueInfo_GetValueProducer"}, {324, "ValueInfo_GetValueNumConsumers"},
@@ -100,7 +101,10 @@ constexpr Refused kRefused[] = {
     {406, "CreateEnvWithOptions"}, {407, "Session_GetEpGraphAssignmentInfo"},
     {408, "EpAssignedSubgraph_GetEpName"}, {409, "EpAssignedSubgraph_GetNodes"},
     {410, "EpAssignedNode_GetName"}, {411, "EpAssignedNode_GetDomain"},
-    {412, "EpAssignedNode_GetOperatorType"}, {413, "RunOptionsSetSyncStream"},
+    {412, "EpAssignedNode_GetOperatorType"}, {415, "RunOptionsEnableProfiling"},
+    {417, "KernelInfoGetAttributeArray_string"}, {418, "SetPerSessionThreadPoolCallbacks"},
+    {419, "GetMemPatternEnabled"}, {420, "GetSessionExecutionMode"}, {421, "SessionReleaseCapturedGraph"},
+    {423, "KernelContext_GetSyncStream"}, {424, "SessionOptionsSetWeightlessSourceModelBuffer"},
 };
 // clang-format on
 
@@ -118,9 +122,12 @@ constexpr auto kNames = [] {
 }();
 
 [[gnu::noinline]] Status* refuse(int index) {
-  return complain(Code::kNotImplemented,
-                  "%s is not implemented in opkiln's libonnxruntime, which only does inference",
-                  nth_word(kNames.data(), index));
+  const char* name = nth_word(kNames.data(), index);
+  const bool is_optional =
+      std::strstr(name, "RegisterCustomOps") == name || std::strstr(name, "CustomOpDomain") != nullptr;
+  return complain(
+      Code::kNotImplemented, "%s is not implemented in opkiln's libonnxruntime%s", name,
+      is_optional ? " for this product; see opkiln set --custom-ops" : ", which only does inference");
 }
 
 // It stands in for a function of any signature, as callers clean up their own arguments.

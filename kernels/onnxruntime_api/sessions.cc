@@ -1,31 +1,19 @@
-// Sessions: loading, queries and Run.
-#include <algorithm>
+// Sessions: loading and queries.
+#include <cstdio>
 #include <cstdlib>
 #include <utility>
 
-#include "onnxruntime_api/holders.h"
+#include "base/word_list.h"
 #include "onnxruntime_api/metadata.h"
 #include "onnxruntime_api/options.h"
 #include "onnxruntime_api/sessions.h"
 #include "onnxruntime_api/values.h"
 #include "os/os.h"
+#include "runtime/custom.h"
 #include "runtime/mapped_file.h"
 
 namespace opkiln::onnxruntime {
 namespace {
-
-template <class Object>
-Object* create() {
-  void* storage = os::allocate(sizeof(Object));
-  require(storage != nullptr, "out of memory");
-  return new (storage) Object;
-}
-
-template <class Object>
-void destroy(Object* object) {
-  if (object != nullptr) object->~Object();
-  os::deallocate(object);
-}
 
 void ReleaseSession(SharedSession* session) {
   if (session == nullptr) return;
@@ -34,6 +22,7 @@ void ReleaseSession(SharedSession* session) {
     if (runner != &session->first) destroy(runner);
   }
   std::free(session->metadata);
+  release(session->threads);
   destroy(session);
 }
 
@@ -58,25 +47,55 @@ void override_dimensions(const Session& session, const Options& options) {
   }
 }
 
-Status* open_session(const Options* environment, Weights::Origin origin, const Options* options,
+// We optimise as we plan, so the model to save is the one given. `path` may be the model's own.
+void save_model(const char* path, model::Bytes bytes, const Session& session, const Weights::Origin& origin,
+                const Options& options) {
+  const Options::Entry* format = options.find(Options::Kind::kConfig, "session.save_model_format");
+  const bool wants_ort =
+      format != nullptr ? equals(format->text, "ORT") : std::string_view(path).ends_with(".ort");
+  require(wants_ort == (session.model().format == model::Format::kOrt) &&
+              !session.model().extras.contains(Extra::kExternalWeights),
+          "opkiln saves a model only as it is: in the same format, and without external weights");
+  char saved[os::kMaxPath], source[os::kMaxPath];
+  if (origin.path != nullptr && os::resolve_path(origin.path, source) && os::resolve_path(path, saved) &&
+      equals(saved, source))
+    return;
+  std::FILE* file = os::create_file(path);
+  const bool is_written = file != nullptr && std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size();
+  if (file == nullptr || std::fclose(file) != 0 || !is_written) fail("cannot write the model to %s", path);
+}
+
+void load(SharedSession& session, const Options& environment, Weights::Origin origin,
+          const Options& options) {
+  const Options::Entry* folder =
+      options.find(Options::Kind::kConfig, "session.model_external_initializers_file_folder_path");
+  if (folder != nullptr) origin.folder = folder->text;
+  session.first.load(origin, 1);
+  override_dimensions(session.first, options);
+  if constexpr (kHasCustomOperators) register_domains(session.first, options);
+  if (options.uses_global_threads && environment.global_threads != nullptr) {
+    session.threads = retain(environment.global_threads);
+  } else {
+    start_threads(options.threads, session.threads);
+  }
+  const char* prefix = built_with(Extra::kProfiling) ? options.text_of(Options::Kind::kProfile) : nullptr;
+  if (prefix != nullptr) session.profile.start(prefix, session.first.arena);
+}
+
+Status* open_session(const Options* environment, const Weights::Origin& origin, const Options* given,
                      SharedSession** out) {
+  const Options options = given != nullptr ? *given : Options();
   SharedSession* session = nullptr;
   MappedFile file;
   Failure failure;
   Status* status = nullptr;
   const bool loaded = attempt(failure, [&] {
-    session = create<SharedSession>();
-    const Options::Entry* folder =
-        options == nullptr
-            ? nullptr
-            : options->find(Options::Kind::kConfig, "session.model_external_initializers_file_folder_path");
-    if (folder != nullptr) origin.folder = folder->text;
-    session->first.load(origin, session->threads = thread_count(*environment, options));
-    if (options != nullptr) override_dimensions(session->first, *options);
+    load(*(session = create<SharedSession>()), *environment, origin, options);
     if (origin.path != nullptr) file.open(origin.path);
-    const Metadata metadata =
-        read_metadata(origin.path != nullptr ? file.bytes() : origin.memory, session->first.scratch);
-    status = hand_out_metadata(metadata, &session->metadata);
+    const model::Bytes bytes = origin.path != nullptr ? file.bytes() : origin.memory;
+    if (const char* path = options.text_of(Options::Kind::kSavedModel))
+      save_model(path, bytes, session->first, origin, options);
+    status = hand_out_metadata(read_metadata(bytes, session->first.scratch), &session->metadata);
   });
   file.close();
   if (!loaded) {
@@ -141,105 +160,22 @@ Status* GetTypeInfo(const SharedSession* session, size_t index, TensorInfo** out
   return value != nullptr ? hand_out_declared(value->type, out) : out_of_range(index);
 }
 
-// No profile is written.
-Status* SessionGetProfilingStartTimeNs(const SharedSession*, uint64_t* out) { return answer(out, 0); }
-Status* SessionEndProfiling(SharedSession*, Allocator* allocator, char** out) {
-  return hand_out_text("", allocator, out);
+Status* SessionGetProfilingStartTimeNs(const SharedSession* session, uint64_t* out) {
+  return answer(out, session->profile.start_time());
+}
+
+Status* SessionEndProfiling(SharedSession* session, Allocator* allocator, char** out) {
+  os::lock(session->mutex);
+  const char* path = session->profile.end();
+  os::unlock(session->mutex);
+  return hand_out_text(path, allocator, out);
 }
 
 Status* SessionGetModelMetadata(const SharedSession* session, Metadata** out) {
   return hand_out_metadata(*session->metadata, out);
 }
 
-struct Wanted {
-  size_t position;
-  Value* value;
-};
-
-// For each input, the position of the output that the caller wants in the same memory, or -1.
-std::span<const int> lent_outputs(std::span<const Value* const> inputs, std::span<const Wanted> wanted,
-                                  Arena& scratch) {
-  const auto address_of = [](const Value& value) {
-    return std::string_view(reinterpret_cast<const char*>(&value.data), sizeof value.data);
-  };
-  model::NameTable positions(scratch);
-  for (const Wanted& output : wanted) {
-    if (output.value != nullptr)
-      positions.at(0, address_of(*output.value)) = static_cast<uint32_t>(output.position + 1);
-  }
-  const std::span<int> lent = scratch.array<int>(inputs.size());
-  for (size_t i = 0; i < lent.size(); ++i)
-    lent[i] = static_cast<int>(positions.find(0, address_of(*inputs[i]))) - 1;
-  return lent;
-}
-
-Status* deliver_all(const opkiln_tensor* results, std::span<Wanted> wanted, Value** outputs) {
-  Status* status = nullptr;
-  for (Wanted& one : wanted) {
-    if (status == nullptr) status = deliver(results[one.position], one.value);
-  }
-  for (size_t i = 0; i < wanted.size(); ++i) {
-    if (status == nullptr) outputs[i] = wanted[i].value;
-    if (outputs[i] == nullptr) ReleaseValue(wanted[i].value);
-  }
-  return status;
-}
-
-// Null if all are running.
-Runner* take_idle(SharedSession& session) {
-  os::lock(session.mutex);
-  Runner* runner = session.idle;
-  if (runner != nullptr) session.idle = runner->next;
-  os::unlock(session.mutex);
-  return runner;
-}
-
-void put_back(SharedSession& session, Runner& runner) {
-  os::lock(session.mutex);
-  runner.next = std::exchange(session.idle, &runner);
-  os::unlock(session.mutex);
-}
-
 }  // namespace
-
-Status* Run(SharedSession* session, const Options* options, const char* const* input_names,
-            const Value* const* inputs, size_t input_count, const char* const* output_names,
-            size_t output_count, Value** outputs) {
-  if (options != nullptr && __atomic_load_n(&options->terminated, __ATOMIC_RELAXED)) {
-    return complain(Code::kFail, "the run's terminate flag is set");
-  }
-  Failure failure;
-  Runner* runner = take_idle(*session);
-  if (runner == nullptr &&
-      !attempt(failure, [&] { (runner = create<Runner>())->share(session->first, session->threads); })) {
-    destroy(runner);
-    return complain(Code::kFail, "%s", failure.message);
-  }
-
-  Status* status = nullptr;
-  Code blame = Code::kInvalidArgument;
-  const bool ran = attempt(failure, [&] {
-    Arena& scratch = runner->scratch;
-    scratch.rewind({});
-    const std::span<Wanted> wanted = scratch.array<Wanted>(output_count);
-    for (size_t i = 0; i < output_count; ++i) {
-      if (output_names[i] == nullptr) fail("the name of output %zu is NULL", i);
-      wanted[i] = {runner->position_of_output(output_names[i]), outputs[i]};
-    }
-    const std::span<opkiln_tensor> tensors = scratch.array<opkiln_tensor>(input_count);
-    for (size_t i = 0; i < input_count; ++i) {
-      if (input_names[i] == nullptr || inputs[i] == nullptr) fail("input %zu is NULL", i);
-      tensors[i] = view_of(*inputs[i], scratch);
-      tensors[i].name = input_names[i];
-    }
-    runner->bind(tensors, lent_outputs({inputs, input_count}, wanted, scratch));
-    blame = Code::kFail;
-    status = deliver_all(runner->compute(), wanted, outputs);
-  });
-  put_back(*session, *runner);
-  leave_vector_code();
-  return ran ? status : complain(blame, "%s", failure.message);
-}
 
 void add_sessions(Table& table) {
   table.set(7, CreateSession);

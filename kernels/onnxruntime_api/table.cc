@@ -6,8 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "include/opkiln.h"
-#include "os/os.h"
+#include "runtime/custom.h"
 
 namespace opkiln::onnxruntime {
 namespace {
@@ -18,15 +17,14 @@ Status unserved = {Code::kNotImplemented,
 char cpu_complaint[sizeof(Failure::message)];
 Table table;
 
-// Slots that return a pointer or a number, where a status would be taken for one.
-constexpr uint16_t kWithoutStatus[] = {219, 291, 297, 307, 308, 309, 310, 311, 312, 313, 314,
-                                       315, 316, 317, 321, 322, 370, 371, 372, 374, 384, 395};
+// Slots that return a pointer, a number or nothing, where a status would be taken for a result.
+constexpr uint16_t kWithoutStatus[] = {
+#include "onnxruntime_api/slots_without_status.inc"
+};
 
-// It stands in for functions of any signature, as callers clean up their own arguments. Its status is
-// static, so nothing leaks where the slot returns none.
+// These stand in for functions of any signature, as callers clean up their own arguments.
 OPKILN_ANY_CPU Status* not_implemented() { return &unserved; }
-
-int64_t nothing() { return 0; }
+OPKILN_ANY_CPU int64_t nothing() { return 0; }
 
 Status* CreateStatus(Code code, const char* message) {
   const size_t bytes = std::strlen(message) + 1;
@@ -39,10 +37,6 @@ Status* CreateStatus(Code code, const char* message) {
 OPKILN_ANY_CPU Code GetErrorCode(const Status* status) { return status->code; }
 OPKILN_ANY_CPU const char* GetErrorMessage(const Status* status) { return status->message; }
 
-OPKILN_ANY_CPU void ReleaseStatus(Status* status) {
-  if (status != nullptr && status->allocated) std::free(status);
-}
-
 const char* GetBuildInfoString() { return "opkiln"; }
 
 // These two have nothing to give, but their callers could not tell.
@@ -54,7 +48,6 @@ const void* GetCompileApi() { return table.slots + Table::kSlots - 128; }
 
 void serve_inference() {
   add_refusals(table);
-  for (const int slot : kWithoutStatus) table.set(slot, nothing);
   table.set(0, CreateStatus);
   table.set(254, GetBuildInfoString);
   table.set(294, GetCompileApi);
@@ -69,11 +62,13 @@ void serve_inference() {
   add_sessions(table);
   add_bindings(table);
   add_metadata(table);
+  if constexpr (kHasCustomOperators) add_custom_operators(table);
 }
 
 // On a CPU that the library cannot use, every slot says so.
 OPKILN_ANY_CPU void fill_table() {
   for (void*& slot : table.slots) slot = reinterpret_cast<void*>(not_implemented);
+  for (const int slot : kWithoutStatus) table.slots[slot] = reinterpret_cast<void*>(nothing);
   table.slots[1] = reinterpret_cast<void*>(GetErrorCode);
   table.slots[2] = reinterpret_cast<void*>(GetErrorMessage);
   table.slots[93] = reinterpret_cast<void*>(ReleaseStatus);
@@ -91,9 +86,9 @@ OPKILN_ANY_CPU const Table* GetApi(uint32_t version) {
   return version >= 1 ? &table : nullptr;
 }
 
-// The release whose table we follow, unless the build passes for another.
+// The newest release that we know, unless the build passes for another. Callers refuse one older than theirs.
 #if !defined(OPKILN_ORT_VERSION)
-#define OPKILN_ORT_VERSION "1.24.0"
+#define OPKILN_ORT_VERSION "1.32.0"
 #endif
 OPKILN_ANY_CPU const char* GetVersionString() { return OPKILN_ORT_VERSION; }
 
@@ -103,6 +98,12 @@ constexpr struct {
 } kBase;
 
 }  // namespace
+
+const Table& api() { return table; }
+
+OPKILN_ANY_CPU void ReleaseStatus(Status* status) {
+  if (status != nullptr && status->allocated) std::free(status);
+}
 
 Status* out_of_memory() { return &no_memory; }
 
@@ -128,5 +129,17 @@ extern "C" OPKILN_API OPKILN_ANY_CPU const void* OrtGetApiBase() { return &kBase
 extern "C" OPKILN_API OPKILN_ANY_CPU Status* OrtSessionOptionsAppendExecutionProvider_CPU(void*, int) {
   return nullptr;
 }
+
+// The official packages export these too, and an app that imports one would not start without it.
+#if defined(__ANDROID__)
+extern "C" OPKILN_API OPKILN_ANY_CPU Status* OrtSessionOptionsAppendExecutionProvider_Nnapi(void*, uint32_t) {
+  return &unserved;
+}
+#elif defined(__APPLE__)
+extern "C" OPKILN_API OPKILN_ANY_CPU Status* OrtSessionOptionsAppendExecutionProvider_CoreML(void*,
+                                                                                             uint32_t) {
+  return &unserved;
+}
+#endif
 
 }  // namespace opkiln::onnxruntime

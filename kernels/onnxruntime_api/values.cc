@@ -25,17 +25,6 @@ Status* shape(Value& value, const int64_t* dims, size_t rank, int type) {
   return nullptr;
 }
 
-Status* CreateTensorWithDataAndDeleterAsOrtValue(Allocator* owner, void* data, size_t bytes,
-                                                 const int64_t* dims, size_t rank, int type, Value** out) {
-  if (type == OPKILN_STRING) return complain(Code::kInvalidArgument, "a tensor of strings must own its data");
-  Value value = {.data = data, .owner = owner};
-  if (Status* status = shape(value, dims, rank, type)) return status;
-  if (bytes < value.bytes) {
-    return complain(Code::kInvalidArgument, "the tensor needs %zu bytes, not %zu", value.bytes, bytes);
-  }
-  return hand_out(value, out);
-}
-
 Status* CreateTensorWithDataAsOrtValue(const MemoryInfo* memory, void* data, size_t bytes,
                                        const int64_t* dims, size_t rank, int type, Value** out) {
   Status* status = CreateTensorWithDataAndDeleterAsOrtValue(nullptr, data, bytes, dims, rank, type, out);
@@ -99,6 +88,17 @@ Status* CreateTensorAsOrtValue(Allocator* allocator, const int64_t* dims, size_t
   Status* status = hand_out(value, out);
   if (status != nullptr) allocator->free(allocator, value.data);
   return status;
+}
+
+Status* CreateTensorWithDataAndDeleterAsOrtValue(Allocator* owner, void* data, size_t bytes,
+                                                 const int64_t* dims, size_t rank, int type, Value** out) {
+  if (type == OPKILN_STRING) return complain(Code::kInvalidArgument, "a tensor of strings must own its data");
+  Value value = {.data = data, .owner = owner};
+  if (Status* status = shape(value, dims, rank, type)) return status;
+  if (bytes < value.bytes) {
+    return complain(Code::kInvalidArgument, "the tensor needs %zu bytes, not %zu", value.bytes, bytes);
+  }
+  return hand_out(value, out);
 }
 
 Value* retain(const Value* value) {

@@ -26,6 +26,8 @@ struct Value {
 
 // `type` is by the API's numbers.
 Status* CreateTensorAsOrtValue(Allocator* allocator, const int64_t* dims, size_t rank, int type, Value** out);
+Status* CreateTensorWithDataAndDeleterAsOrtValue(Allocator* owner, void* data, size_t bytes,
+                                                 const int64_t* dims, size_t rank, int type, Value** out);
 Value* retain(const Value* value);
 void ReleaseValue(Value* value);
 

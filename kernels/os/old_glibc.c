@@ -9,6 +9,9 @@
 #define WITH_FLOAT(name) STAND_IN(name) STAND_IN(name##f)
 
 STAND_IN(__libc_start_main)
+STAND_IN(dlerror)
+STAND_IN(dlopen)
+STAND_IN(dlsym)
 STAND_IN(pthread_create)
 STAND_IN(pthread_join)
 STAND_IN(pthread_once)

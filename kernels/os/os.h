@@ -69,6 +69,15 @@ void decode_arguments(int& count, char**& words);
 void make_folder(const char* path);
 std::FILE* create_file(const char* path);
 
+// Libraries
+
+// Null if it cannot, with a phrase in `problem`.
+void* load_library(const char* path, const char*& problem);
+// Null if there is none. A null library is the program.
+void* find_function(void* library, const char* name);
+// Keeps this library in memory to the end, so that unloading it cannot pull the code from under its threads.
+void stay_loaded();
+
 // Threads
 
 #if defined(_WIN32)

@@ -1,4 +1,5 @@
 // Linux, Android, macOS and iOS.
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/mman.h>
@@ -83,6 +84,25 @@ bool exists(const char* path) { return access(path, F_OK) == 0; }
 void decode_arguments(int&, char**&) {}
 void make_folder(const char* path) { mkdir(path, 0777); }
 std::FILE* create_file(const char* path) { return std::fopen(path, "wb"); }
+
+void* load_library(const char* path, const char*& problem) {
+  void* library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) problem = dlerror();
+  return library;
+}
+
+void* find_function(void* library, const char* name) {
+  return dlsym(library != nullptr ? library : RTLD_DEFAULT, name);
+}
+
+// ELF has a flag of the linker for this.
+void stay_loaded() {
+#if defined(__APPLE__)
+  Dl_info own;
+  if (dladdr(reinterpret_cast<void*>(stay_loaded), &own) != 0)
+    dlopen(own.dli_fname, RTLD_NOW | RTLD_NOLOAD | RTLD_NODELETE);
+#endif
+}
 
 bool start(Thread& thread, void* (*main)(void*), void* argument) {
   return pthread_create(&thread.handle, nullptr, main, argument) == 0;

@@ -156,6 +156,24 @@ std::FILE* create_file(const char* path) {
   return *wide.text() != '\0' ? _wfopen(wide.text(), L"wb") : nullptr;
 }
 
+// It may find the libraries that it needs in its own folder.
+void* load_library(const char* path, const char*& problem) {
+  problem = "it is missing, or needs a library that is";
+  if (!exists(path)) return LoadLibraryA(path);
+  return LoadLibraryExW(WidePath(path).text(), nullptr, LOAD_WITH_ALTERED_SEARCH_PATH);
+}
+
+void* find_function(void* library, const char* name) {
+  return reinterpret_cast<void*>(
+      GetProcAddress(library != nullptr ? static_cast<HMODULE>(library) : GetModuleHandleW(nullptr), name));
+}
+
+void stay_loaded() {
+  HMODULE own = nullptr;
+  GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
+                     reinterpret_cast<const wchar_t*>(stay_loaded), &own);
+}
+
 bool start(Thread& thread, void* (*main)(void*), void* argument) {
   thread = {nullptr, main, argument};
   const auto run = [](void* erased) -> DWORD {

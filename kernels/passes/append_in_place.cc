@@ -37,6 +37,7 @@ char* memory_for(const Program& program, Program::Input& input, const Buffer& re
   if (input.lent_for == result.border && bytes == input.buffer.bytes &&
       inputs_within(program, past, bytes) == 1)
     return past;
+  if (char* memory = program.environment().callers_memory(result)) return memory;
   Reservation *own = nullptr, *unused = nullptr;
   for (Reservation*& pages : input.caches) {
     if (pages == nullptr) pages = &program.environment().arena.reservation();

@@ -76,7 +76,7 @@ void chain_from(Plan& plan, Task& first, const View& input) {
     const Tensor* between = result;
     plan.lower(*task, [&](Context& context) { result = &add_links(context, chain, *task); });
     if (between != nullptr) plan.merge(first, *task, *between);
-    task = chain.may_grow(plan.program.environment().pool.threads()) ? next_link(plan, *result) : nullptr;
+    task = chain.may_grow(plan.program.environment().threads()) ? next_link(plan, *result) : nullptr;
   }
   const auto lower = [](Context& context, const Description& self) {
     const auto& work = static_cast<const BandsWork&>(self);

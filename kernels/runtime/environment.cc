@@ -1,5 +1,6 @@
 #include "runtime/environment.h"
 
+#include "include/opkiln.h"
 #include "os/os.h"
 #include "runtime/program.h"
 
@@ -28,6 +29,13 @@ void Environment::pin(Slot& slot) {
   slot.tensor.data = const_cast<void*>(lock_weights().elements(*slot.weight, false));
   slot.is_pinned = true;
   slot.weight->is_kept = true;
+}
+
+char* Environment::callers_memory(const Buffer& result) const {
+  if (offered == nullptr) return nullptr;
+  const opkiln_buffer* buffer = offered;
+  for (const model::ValueId* id = model->graph.outputs.data(); *id != result.border; ++id) ++buffer;
+  return result.bytes <= buffer->bytes ? static_cast<char*>(buffer->data) : nullptr;
 }
 
 void Environment::trim() {

@@ -5,6 +5,8 @@
 #include "runtime/task.h"
 #include "runtime/weights.h"
 
+struct opkiln_buffer;
+
 namespace opkiln {
 
 class Program;
@@ -36,12 +38,19 @@ struct Environment {
   void assign(Slot& slot, Weight& weight);
   void pin(Slot& slot);
 
+  int threads() const { return crew.pool->threads(); }
+
+  // Where the caller wants a result, or null; see opkiln_offer_buffers.
+  char* callers_memory(const Buffer& result) const;
+
   // Drops all plans, and gives back the memory of all runs but for their results and caches.
   void trim();
 
   Meter meter;
   Arena arena{&meter};  // Holds what lasts as long as the session. Its children hold what runs need.
-  ThreadPool pool;
+  ThreadPool own_pool;
+  bool is_cancelled = false;
+  Crew crew = {&own_pool, 0, &is_cancelled};  // Of its steps.
   Weights* weights = nullptr;
   const model::Model* model = nullptr;
   std::span<Slot> slots;
@@ -52,6 +61,7 @@ struct Environment {
 
   Arena* results = nullptr;     // For this run's outputs, if the caller is to keep them.
   Instruction* undo = nullptr;  // What to do if this run fails; see Steps::on_failure.
+  const opkiln_buffer* offered = nullptr;
   DryRun* dry_run = nullptr;
   bool profiling = false;
 };

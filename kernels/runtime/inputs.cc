@@ -120,7 +120,7 @@ Step Parameters::read_all() {
   if constexpr (kChecked) Audit::check_parameter(recorder_, {});
   if (recorder_.constancy == Constancy::kVariable && !recorder_.is_eager) recorder_.guard(nullptr);
   recorder_.is_eager = true;
-  return Privileged::step();
+  return Privileged::step(&recorder_.environment().crew);
 }
 
 }  // namespace opkiln

@@ -1,5 +1,7 @@
 #include "runtime/memory.h"
 
+#include <utility>
+
 #include "base/privileged.h"
 #include "runtime/recorder.h"
 #include "runtime/steps.h"
@@ -67,7 +69,7 @@ Handle<void> Memory::pack(Constancy from, const KeptName& name, int64_t count, s
   Weights::Packed& shared = recorder_.environment().lock_weights().packed(recorder_.signature(), name, bytes);
   if (!shared.is_ready) {
     recorder_.open_loans(/*lasts=*/false);
-    fill(from, shared.data, 0, compute, state);
+    fill(from, shared.data, std::exchange(shared.is_begun, true) ? bytes : 0, compute, state);
     shared.is_ready = true;
   }
   return recorder_.operation.kept.push(session_arena(), {name, bytes, shared.data}).data;

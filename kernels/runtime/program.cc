@@ -51,8 +51,11 @@ void Program::run() {
   if (environment_.dry_run != nullptr) forget();
   Failure failure;
   const bool ran = attempt(failure, [this] {
+    current_ = &output_reader_;
     replay();
     if (planned_.position <= end()) record();
+    // A loop's body may have no task, and a dry run passes over failures.
+    Privileged::step(&environment_.crew).stop_if_cancelled();
   });
   environment_.unlock_weights();
   if (ran) return plan_.workspace.settle();
@@ -75,11 +78,13 @@ void Program::replay() {
 
 void Program::execute(const Task& task) {
   current_ = task.operation;
+  const Step crew = Privileged::step(&environment_.crew);
+  crew.stop_if_cancelled();
   const bool is_timed = built_with(Extra::kProfiling) && environment_.profiling;
   const int64_t start = is_timed ? os::nanoseconds() : 0;
   const auto run = [&] {
     for (const Instruction* step = task.steps; step != nullptr; step = step->next)
-      step->function(step->state, Privileged::step(environment_.pool.crew()));
+      step->function(step->state, crew);
   };
   if constexpr (kChecked) {
     Audit::execute(*this, task, run);

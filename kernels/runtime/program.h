@@ -63,7 +63,7 @@ class Program {
   // Also drops all that was computed from weights, as is needed when one of them becomes variable.
   void unfold();
 
-  std::span<const Operation> operations() const { return operations_.span(); }
+  std::span<Operation> operations() const { return operations_.span(); }
   std::span<Input> inputs() const { return inputs_; }
   Environment& environment() const { return environment_; }
   Plan& plan() { return plan_; }

@@ -2,6 +2,7 @@
 #include "base/word_list.h"
 #include "model/attributes.h"
 #include "runtime/admission.h"
+#include "runtime/custom.h"
 
 namespace opkiln {
 namespace {
@@ -52,9 +53,13 @@ void Program::append(const model::Graph& graph) {
   own.reserve(environment_.arena, graph.nodes.size());
   for (const model::Node& node : graph.nodes) {
     const Kernel* kernel = &environment_.arena.make(find_kernel(node));
-    if (environment_.is_first) admit(node, *kernel, environment_);
-    own.push(environment_.arena,
-             {.node = &node, .kernel = kernel, .inputs = node.inputs, .outputs = node.outputs});
+    Operation& operation =
+        own.push(environment_.arena,
+                 {.node = &node, .kernel = kernel, .inputs = node.inputs, .outputs = node.outputs});
+    if constexpr (kHasCustomOperators) {
+      if (kernel->record == nullptr) adopt_custom_node(operation, environment_);
+    }
+    if (environment_.is_first && operation.kernel == kernel) admit(node, *kernel, environment_);
   }
   rewrite(environment_, graph, own);
 

@@ -6,7 +6,7 @@
 
 namespace opkiln {
 
-int Steps::threads() const { return recorder_.environment().pool.threads(); }
+int Steps::threads() const { return recorder_.environment().threads(); }
 
 const void* Steps::keep(const void* data, size_t bytes) { return recorder_.keep(data, bytes); }
 
@@ -38,7 +38,7 @@ void Steps::sweep(const Sweep& sweep, int cost) {
   // Eight floats to a vector, and about four instructions to move them in and out.
   const int64_t total_cost = sweep.elements() * cost / 2;
   if (sweep.elements() == 0) return;
-  if (threads() == 1 || !sweep.is_divisible() || total_cost < Step::kLeastSharedCost) {
+  if (!sweep.is_divisible() || total_cost < Step::kLeastSharedCost) {
     return run([sweep](Step step) { sweep.run(step); });
   }
   run_parallel(sweep.extent(), total_cost / sweep.extent() + 1,

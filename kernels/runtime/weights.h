@@ -13,6 +13,8 @@
 
 namespace opkiln {
 
+struct CustomNodes;
+
 // An initializer, or the result of a node that reads only weights.
 struct Weight {
   // Smaller ones are not worth the book-keeping: they are decoded at load, and stay.
@@ -54,7 +56,7 @@ class Weights {
       KeptName name;
     } key;
     void* data;
-    bool is_ready;
+    bool is_begun, is_ready;  // A run may be cancelled between the two.
   };
 
   Weights() = default;
@@ -89,6 +91,7 @@ class Weights {
   Arena arena{&meter};
   os::Mutex mutex;
   int sessions = 1;
+  CustomNodes* custom_nodes = nullptr;
   std::span<ElementType> types;  // By value, as the first session has foreseen them.
 
  private:

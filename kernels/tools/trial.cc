@@ -51,6 +51,7 @@ void try_model(opkiln_session* session, Arena& arena) {
   // Integers may have to be lengths or rates, which nothing here can guess.
   const char* cause = errors[0].message;
   const auto says = [&](const char* words) { return std::strstr(cause, words) != nullptr; };
+  if (says("the app has registered none")) return void(std::printf("not run: %s\n", cause));
   const bool is_the_models =
       has_only_reals && std::strcmp(cause, errors[1].message) == 0 && !says("out of memory");
   require(!is_the_models && !says("this library") && !says("tensors have at most"), cause);

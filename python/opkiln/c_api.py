@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import ctypes as c
 import math
-import os
+import shutil
+import sys
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -46,9 +48,11 @@ ELEMENTS: dict[int, tuple[str, Any]] = {
     25: ("uint2", ml_dtypes.uint2),
     26: ("int2", ml_dtypes.int2),
 }
-_NUMBERS = {np.dtype(dtype): number for number, (_, dtype) in ELEMENTS.items()}
+NUMBERS = {np.dtype(dtype): number for number, (_, dtype) in ELEMENTS.items()}
 # NumPy gives each of these elements a byte, and the library packs them.
 _BITS = {21: 4, 22: 4, 23: 4, 25: 2, 26: 2}
+# The types whose arrays lie in memory as the library has them.
+FLAT = {number: dtype for dtype, number in NUMBERS.items() if number != STRING and number not in _BITS}
 
 
 def _packed(array: NDArray[Any], bits: int) -> NDArray[np.uint8]:
@@ -69,7 +73,7 @@ def _encoded(text: object) -> bytes:
     raise Error(f"an array of objects must hold strings, not {type(text).__name__}")
 
 
-class _Message(c.Structure):
+class Message(c.Structure):
     _fields_ = (("message", c.c_char * 512),)
 
 
@@ -79,8 +83,16 @@ class Memory(c.Structure):
     _fields_ = (("model", c.c_size_t), ("session", c.c_size_t), ("session_peak", c.c_size_t))
 
 
+class Buffer(c.Structure):
+    _fields_ = (("data", c.c_void_p), ("bytes", c.c_size_t))
+
+
 class _String(c.Structure):
     _fields_ = (("data", c.POINTER(c.c_char)), ("size", c.c_size_t))
+
+
+# All from some address on. One type serves every size, as ctypes is slow to make one.
+_Memory = c.c_char * sys.maxsize
 
 
 class Tensor(c.Structure):
@@ -115,9 +127,9 @@ class Tensor(c.Structure):
         array = np.asarray(value)
         dtype = np.dtype(object) if array.dtype.kind in "SUT" else array.dtype
         dtype = dtype if dtype.isnative else dtype.newbyteorder("=")
-        if dtype not in _NUMBERS:
+        if dtype not in NUMBERS:
             raise Error(f"ONNX has no type for NumPy's {array.dtype}")
-        number, array = _NUMBERS[dtype], np.require(array, dtype, ["C", "A"])
+        number, array = NUMBERS[dtype], np.require(array, dtype, ["C", "A"])
         owned: Any
         if number == STRING:
             texts = [c.create_string_buffer(text, len(text)) for text in map(_encoded, array.flat)]
@@ -147,16 +159,19 @@ class Tensor(c.Structure):
             strings = c.cast(self.data, c.POINTER(_String))[: math.prod(shape)]
             texts = [it.data[: it.size].decode(errors="surrogateescape") for it in strings]
             return np.array(texts, object).reshape(shape)
-        data = np.empty(self.bytes, np.uint8)
-        if self.bytes:
-            c.memmove(data.ctypes.data, self.data, self.bytes)
-        if self.type in _BITS:
-            data = _unpacked(data, _BITS[self.type], math.prod(shape))
-        return data.view(ELEMENTS[self.type][1]).reshape(shape)
+        if self.type in FLAT:
+            return self.view().copy()
+        data = np.frombuffer(c.string_at(self.data, self.bytes), np.uint8)
+        return _unpacked(data, _BITS[self.type], math.prod(shape)).view(ELEMENTS[self.type][1]).reshape(shape)
+
+    def view(self) -> NDArray[Any]:
+        """For a type in FLAT: the library's own memory."""
+        memory: Any = _Memory.from_address(self.data) if self.bytes else None
+        return np.ndarray(self.dims[: self.rank], FLAT[self.type], memory)
 
 
-_TENSORS, _COUNT, _ERROR = c.POINTER(Tensor), c.POINTER(c.c_size_t), c.POINTER(_Message)
-# With the result first. A library from an older server lacks the newer ones.
+_TENSORS, _COUNT, _ERROR = c.POINTER(Tensor), c.POINTER(c.c_size_t), c.POINTER(Message)
+# With the result first.
 _FUNCTIONS: dict[str, list[Any]] = {
     "opkiln_open": [c.c_void_p, c.c_char_p, c.c_int, _ERROR],
     "opkiln_open_mapped": [c.c_void_p, c.c_char_p, c.c_int, _ERROR],
@@ -169,10 +184,20 @@ _FUNCTIONS: dict[str, list[Any]] = {
     "opkiln_inputs": [_TENSORS, c.c_void_p, _COUNT],
     "opkiln_overridable_inputs": [_TENSORS, c.c_void_p, _COUNT],
     "opkiln_outputs": [_TENSORS, c.c_void_p, _COUNT],
-    "opkiln_run": [_TENSORS, c.c_void_p, _TENSORS, c.c_size_t, _ERROR],
+    "opkiln_run": [c.c_void_p, c.c_void_p, c.c_void_p, c.c_size_t, c.c_void_p],
+    "opkiln_cancel": [None, c.c_void_p],
+    "opkiln_offer_buffers": [None, c.c_void_p, c.c_void_p],
 }
 
 _loaded: dict[tuple[Path, int, int], c.CDLL] = {}
+
+
+def _opened(path: Path) -> c.CDLL:
+    if all(known != path for known, *_ in _loaded):
+        return c.CDLL(str(path))
+    # The system's loader answers a name that it has seen with the library that had it then.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        return c.CDLL(shutil.copy(path, folder))
 
 
 def load(path: Path) -> c.CDLL:
@@ -180,22 +205,22 @@ def load(path: Path) -> c.CDLL:
     path, status = path.resolve(), path.stat()
     key = (path, status.st_ino, status.st_mtime_ns)
     if key not in _loaded:
-        # The system's loader answers a name that it has seen with the library that had it then.
-        detour = f".{os.sep}" * sum(known == path for known, *_ in _loaded)
         try:
-            library = c.CDLL(f"{path.parent}{os.sep}{detour}{path.name}")
+            library = _opened(path)
+            for name, (result, *arguments) in _FUNCTIONS.items():
+                function = getattr(library, name)
+                function.restype, function.argtypes = result, arguments
         except OSError as error:
             raise Error(f"{path} cannot be loaded; is it built for this system? {error}") from None
-        for name, (result, *arguments) in _FUNCTIONS.items():
-            if function := getattr(library, name, None):
-                function.restype, function.argtypes = result, arguments
+        except AttributeError:
+            raise Error(f"{path} has no {name}; build it again with this version of opkiln") from None
         _loaded[key] = library
     return _loaded[key]
 
 
 def checked(function: Any, *arguments: object) -> Any:
     """Calls a function whose last parameter takes its error."""
-    error = _Message()
+    error = Message()
     if result := function(*arguments, error):
         return result
     raise Error(error.message.decode(errors="replace"))

@@ -11,9 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from opkiln.c_api import ELEMENTS, MAP, OPTIONAL, SEQUENCE, Memory, Tensor, checked, load
+from opkiln import _interrupts
+from opkiln._border import Inputs, Outputs
+from opkiln._operators import Operator, Operators
+from opkiln.c_api import ELEMENTS, MAP, SEQUENCE, Memory, Message, Tensor, checked, load
 from opkiln.errors import Error
 
 _LIBRARY_FILES = ("lib/libopkiln.so", "lib/libopkiln.dylib", "bin/opkiln.dll")
@@ -52,28 +53,15 @@ def _described(declared: Tensor) -> NodeArg:
     return NodeArg(name, _type_name(declared), [size if size >= 0 else None for size in sizes])
 
 
-def _as_declared(name: str | None, value: Any, declared: Tensor | None) -> Tensor:
-    """Python's own numbers take the declared type. An array keeps its own, for the library to judge."""
-    if declared is None or not isinstance(value, list | dict):
-        return Tensor.of(name, value)
-    if declared.type == OPTIONAL:
-        return _as_declared(name, value, declared.items()[0])
-    if isinstance(value, dict) and declared.type == MAP:
-        sides = zip(([*value], [*value.values()]), declared.items(), strict=True)
-        return Tensor.holding(name, MAP, [_as_declared(None, *side) for side in sides])
-    if isinstance(value, list) and declared.type == SEQUENCE:
-        return Tensor.holding(name, SEQUENCE, [_as_declared(None, it, declared.items()[0]) for it in value])
-    if isinstance(value, list) and declared.type in ELEMENTS:
-        return Tensor.of(name, np.array(value, ELEMENTS[declared.type][1]))
-    return Tensor.of(name, value)
-
-
 class Session:
     """A model on a bundle's library, called as `onnxruntime.InferenceSession` is. Runs take turns.
 
     `bundle` is the folder that `opkiln build -o` or `Client.build` filled, or the library's own file. `model`
     is the path of an .onnx or .ort file, or its bytes. `threads` counts the caller's. With `mapped`, weights
     are read from the file as they are needed, so it must not change while the session lasts.
+
+    `custom_ops` has a function for each "DOMAIN:OP" that the app supplies. It takes a list of the node's
+    inputs and a dict of its attributes, and returns a list of its outputs.
     """
 
     def __init__(
@@ -83,27 +71,42 @@ class Session:
         *,
         threads: int = 1,
         mapped: bool = False,
+        custom_ops: Mapping[str, Operator] | None = None,
     ) -> None:
         library = load(_library_in(Path(bundle)))
+        self._operators = Operators(library, custom_ops or {})
         if isinstance(model, bytes):
             self._adopt(library, checked(library.opkiln_open_memory, model, len(model), threads))
         else:
             opener = library.opkiln_open_mapped if mapped else library.opkiln_open
             self._adopt(library, checked(opener, os.fsencode(model), threads))
+        self._operators.register(self._handle)
 
     def _adopt(self, library: c.CDLL, handle: int) -> None:
         self._library, self._handle = library, handle
         self._close = weakref.finalize(self, library.opkiln_close, handle)
         self._close.atexit = False  # A daemon thread may still be running it.
         self._turn = threading.RLock()
-        inputs = [*self._declared("inputs"), *self._declared("overridable_inputs")]
-        self._inputs = {it.name.decode(errors="replace"): it for it in inputs}
-        self._output_names = [it.name for it in self.get_outputs()]
+        self._closing = threading.RLock()  # Keeps cancel, which takes no turn, apart from close.
+        self._is_running = False
+        self._error = Message()
+        self._error_address = c.addressof(self._error)
+        self._inputs = Inputs([*self._declared("inputs"), *self._declared("overridable_inputs")])
+        self._outputs = Outputs([it.name for it in self.get_outputs()])
+        library.opkiln_offer_buffers(handle, self._outputs.offered)
 
     def close(self) -> None:
         """Frees the model now, and not only with this object."""
-        with self._turn:
+        with self._turn, self._closing:
+            if self._close.alive:
+                self._check_ready()
             self._close()
+
+    def cancel(self) -> None:
+        """From any thread: the run in progress, if any, soon raises Error. A later run is not affected."""
+        with self._closing:
+            if self._close.alive:
+                self._library.opkiln_cancel(self._handle)
 
     def __enter__(self) -> Session:
         return self
@@ -127,22 +130,24 @@ class Session:
 
         `run_options` is there for code that was written for ONNX Runtime, and has no effect.
         """
-        for name in output_names or ():
-            if name not in self._output_names:
-                raise Error(f"the model has no output {name!r}, only {', '.join(self._output_names)}")
         with self._turn:
-            self._check_open()
-            inputs = [_as_declared(name, value, self._inputs.get(name)) for name, value in input_feed.items()]
-            outputs = self._run_tensors(inputs)
-            if output_names:
-                outputs = [outputs[self._output_names.index(name)] for name in output_names]
-            return [output.array() for output in outputs]
+            self._check_ready()
+            wanted = self._outputs.positions(output_names)
+            self._is_running = True
+            try:
+                inputs, _alive = self._inputs.of(input_feed)
+                self._outputs.offer(wanted)
+                return self._outputs.arrays(self._compute(inputs, len(input_feed)), wanted)
+            finally:
+                self._outputs.withdraw()
+                self._is_running = False
 
     def share(self, threads: int = 1) -> Session:
         """A further session on the same weights, which can run beside this one."""
         other = object.__new__(type(self))
+        other._operators = self._operators
         with self._turn:
-            self._check_open()
+            self._check_ready()
             other._adopt(self._library, checked(self._library.opkiln_share, self._handle, threads))
         return other
 
@@ -159,22 +164,24 @@ class Session:
 
     def _call(self, function: str, *arguments: object) -> Any:
         with self._turn:
-            self._check_open()
+            self._check_ready()
             return getattr(self._library, function)(self._handle, *arguments)
 
-    def _check_open(self) -> None:
+    def _check_ready(self) -> None:
+        if self._is_running:
+            raise Error("the session is in a run, and cannot be used from within that")
         if not self._close.alive:
             raise Error("the session is closed")
 
-    def _run_tensors(self, inputs: Sequence[Tensor]) -> list[Tensor]:
-        """The outputs point into the session, until its next run."""
-        outputs = checked(
-            self._library.opkiln_run, self._handle, (Tensor * len(inputs))(*inputs), len(inputs)
-        )
-        return list(outputs[: len(self._output_names)])
+    def _compute(self, inputs: int, count: int) -> int:
+        """From and to the addresses of tensors. The outputs point into the session, until its next run."""
+        run = self._library.opkiln_run
+        if outputs := _interrupts.call(self.cancel, run, self._handle, inputs, count, self._error_address):
+            return outputs
+        raise self._operators.blame(Error(self._error.message.decode(errors="replace")))
 
     def _declared(self, what: str) -> list[Tensor]:
-        self._check_open()
+        self._check_ready()
         count = c.c_size_t()
         return list(getattr(self._library, f"opkiln_{what}")(self._handle, count)[: count.value])
 

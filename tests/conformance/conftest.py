@@ -12,6 +12,9 @@ pytest.register_assert_rewrite("conformance")
 
 NOT_CASES = [
     "c_api",
+    "cancel",
+    "custom_operators",
+    "drop_in",
     "memory",
     "onnx_nodes",
     "other_targets",

@@ -34,7 +34,9 @@ class Session(opkiln.Session):
         return super().run(None, feeds)
 
     def run_tensors(self, tensors):
-        return self._run_tensors(tensors)
+        inputs = (Tensor * len(tensors))(*tensors)
+        outputs = self._compute(ctypes.addressof(inputs), len(tensors))
+        return list((Tensor * len(self.outputs())).from_address(outputs))
 
     def ops_at_work(self, feeds):
         """The operators that take time in a second run."""

@@ -15,7 +15,8 @@ import foreign_apps
 import relaxed_simd
 from device_models import Case
 from harness import ROOT, Server
-from test_targets import OrtApi, exported
+from ort_api import OrtApi
+from test_targets import exported
 from tiny_models import binary, files_in, manifest
 from toolchains import (
     CROSS_COMPILED,

@@ -1,10 +1,9 @@
 """Targets and kinds of bundle, as far as the host's own compiler can show them."""
 
 import ctypes
+import re
 import shutil
 import subprocess
-from ctypes import byref, c_char_p, c_int64, c_size_t, c_void_p
-from pathlib import Path
 
 import numpy as np
 import onnx
@@ -13,6 +12,7 @@ import pytest
 
 import examples
 from harness import BIN, ROOT, TARGET, Server
+from ort_api import REAL_LIBRARY, OrtApi
 from tiny_models import assert_runs, binary, files_in, manifest
 from toolchains import api_of
 
@@ -59,43 +59,15 @@ def test_the_example_builds_against_a_bundle(bundle, digits, tmp_path):
         assert (best, float(score)) == (f"{scores.argmax()},", pytest.approx(scores.max(), abs=1e-4))
 
 
-class OrtApi:
-    """ONNX Runtime's C API by slot numbers. Each argument and result fits a pointer's register."""
-
-    def __init__(self, library):
-        get_base = ctypes.CDLL(str(library)).OrtGetApiBase
-        get_base.restype = ctypes.POINTER(ctypes.CFUNCTYPE(ctypes.POINTER(c_void_p), ctypes.c_uint32))
-        self.table = get_base()[0](17)
-
-    def call(self, slot, *arguments):
-        return ctypes.CFUNCTYPE(c_void_p, *[c_void_p] * len(arguments))(self.table[slot])(*arguments)
-
-    def make(self, slot, *arguments):
-        made = c_void_p()
-        status = self.call(slot, *arguments, byref(made))
-        assert status is None, ctypes.string_at(self.call(2, status))
-        return made
-
-    def scores(self, model, image):
-        session = self.make(7, self.make(3, 4, b"test"), bytes(model), self.make(10))
-        dims = (c_int64 * 4)(*image.shape)
-        value = self.make(49, self.make(69, 0, 0), image.ctypes.data, image.nbytes, dims, 4, 1)
-        output_name = c_char_p(ctypes.string_at(self.make(37, session, 0, self.make(78))))
-        output = self.make(
-            9, session, None, byref(c_char_p(b"image")), byref(value), 1, byref(output_name), 1
-        )
-        count = c_size_t(self.make(64, self.make(65, output)).value).value
-        return np.frombuffer(ctypes.string_at(self.make(51, output), 4 * count), np.float32)
-
-
 def test_the_drop_in_answers_as_onnx_runtime_does(bundle, digits):
-    real = next(Path(onnxruntime.__file__).parent.glob("capi/libonnxruntime.so.*"))
-    ours = OrtApi(bundle / "lib/libonnxruntime.so")
-    image = np.random.default_rng(0).random((1, 1, 28, 28), np.float32)
-    np.testing.assert_allclose(ours.scores(digits, image), OrtApi(real).scores(digits, image), atol=1e-4)
+    ours, theirs = OrtApi(bundle / "lib/libonnxruntime.so"), OrtApi(REAL_LIBRARY)
+    feed = {"image": np.random.default_rng(0).random((1, 1, 28, 28), np.float32)}
+    outputs = [it.name for it in onnxruntime.InferenceSession(digits).get_outputs()]
+    scores = [api.run(api.session(digits), feed, outputs) for api in (ours, theirs)]
+    np.testing.assert_allclose(*scores, atol=1e-4)
     refusal = ours.call(27, None, None)
     assert ours.call(1, refusal) == NOT_IMPLEMENTED
-    assert b"CustomOpDomain_Add" in ctypes.string_at(ours.call(2, refusal))
+    assert re.match(b"CustomOpDomain_Add .*--custom-ops", ctypes.string_at(ours.call(2, refusal)))
 
 
 def test_the_drop_in_adds_at_most_30_kb(bundle):

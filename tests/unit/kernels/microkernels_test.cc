@@ -58,7 +58,8 @@ class Microkernels : public testing::TestWithParam<int> {
   std::mt19937 random_{static_cast<unsigned>(GetParam())};
   Arena arena_;
   ThreadPool pool_;
-  Step step_ = Privileged::step(pool_.crew());
+  const Crew crew_ = {&pool_};
+  Step step_ = Privileged::step(&crew_);
   std::vector<std::vector<float>> kept_;
   std::vector<float> result_;
 };

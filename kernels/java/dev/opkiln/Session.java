@@ -27,6 +27,7 @@ public final class Session implements Closeable {
   }
 
   private long handle;
+  private final Object closing = new Object(); // Keeps cancel, which takes no turn, apart from close.
 
   private Session(long handle) {
     this.handle = handle;
@@ -77,11 +78,20 @@ public final class Session implements Closeable {
     return byName(compute(liveHandle(), names, tensors));
   }
 
+  /** From any thread: the run in progress, if any, soon throws. A later run is not affected. */
+  public void cancel() {
+    synchronized (closing) {
+      if (handle != 0) stop(handle);
+    }
+  }
+
   /** Waits for a run on another thread. Closing again does nothing. */
   @Override
   public synchronized void close() {
-    release(handle);
-    handle = 0;
+    synchronized (closing) {
+      release(handle);
+      handle = 0;
+    }
   }
 
   private long liveHandle() {
@@ -120,6 +130,8 @@ public final class Session implements Closeable {
   private static native Tensor[] declared(long handle, boolean outputs);
 
   private static native Tensor[] compute(long handle, byte[][] names, Tensor[] inputs);
+
+  private static native void stop(long handle);
 
   private static native void release(long handle);
 }

@@ -1,13 +1,9 @@
 #include "server/fleet/condensed.h"
 
-#include <fmt/format.h>
-
 #include <array>
 
 #include "server/fleet/names.h"
 #include "server/fleet/stored_usage.h"
-#include "storage/properties.h"
-#include "support/sha256.h"
 
 namespace opkiln {
 
@@ -22,33 +18,26 @@ Condensed::Condensed(Database& db, const std::vector<storage::ProductRecord>& pr
     ByMember& firsts = signatures[product.id];
     auto next = firsts.begin();
     for_each_member(db, product.id, [&](const storage::MemberBrief& member) {
-      citations_.add(product.name, member.name, member.shown_digest);
+      citations.add(product.name, member.name, member.shown_digest);
       const bool has_rows = next != firsts.end() && next->first == member.name;
       const bool has_new_versions =
           versions.insert({member.ir_version, member.onnx_opset, member.ml_opset}).second;
       if (!has_rows && !has_new_versions && member.is_plain) return;
-      parts_.push_back({product.name, std::string(member.name), std::string(member.shown_digest),
-                        member.model, has_rows ? std::move(next++->second) : storage::Ids()});
+      parts.push_back({product.name, std::string(member.name), std::string(member.shown_digest), member.model,
+                       has_rows ? std::move(next++->second) : storage::Ids()});
     });
   }
 }
 
-std::vector<MemberUsage> Condensed::load(Database& db) const {
-  std::vector<MemberUsage> members;
-  members.reserve(parts_.size());
-  for (const auto& [product, name, digest, model, signatures] : parts_) {
-    members.push_back(
-        {product, name, digest, usage_from(model_with_id(db, model), model_usage(db, model, signatures))});
-  }
-  return members;
+MemberUsage Condensed::Part::load(Database& db) const {
+  return {product, name, digest, usage_from(model_with_id(db, model), model_usage(db, model, signatures))};
 }
 
-std::string Condensed::key(Database& db) const {
-  Sha256 hash;
-  hash.update(usage_generation(db));
-  for (const auto& [product, name, digest, model, signatures] : parts_)
-    hash.update(fmt::format("\n{}\n{}\n{} {} {}", product, name, digest, model, fmt::join(signatures, ",")));
-  return hash.finish();
+std::vector<MemberUsage> Condensed::load(Database& db) const {
+  std::vector<MemberUsage> members;
+  members.reserve(parts.size());
+  for (const Part& part : parts) members.push_back(part.load(db));
+  return members;
 }
 
 }  // namespace opkiln

@@ -10,7 +10,7 @@ namespace opkiln {
 // What an ONNX Runtime config and its header are made from.
 class ExportSource {
  public:
-  // `recent` must outlive it, and with that the options must stay as they are.
+  // With `recent`, the options must stay as they are.
   ExportSource(storage::Database& db, const std::vector<storage::ProductRecord>& products,
                const v1::ExportOptions& requested, RecentPlans* recent = nullptr);
 
@@ -28,10 +28,8 @@ class ExportSource {
   const ort::Plan& plan();
 
   ort::Citations citations_;
-  std::vector<MemberUsage> members_;  // None if the plan was found.
+  std::vector<MemberUsage> members_;  // None if a recent plan has served.
   std::shared_ptr<const ort::Plan> plan_;
-  RecentPlans* recent_ = nullptr;
-  std::string key_;
 };
 
 ort::Optimization parse_optimization(v1::OrtOptimization level);

@@ -86,13 +86,11 @@ ExportSource::ExportSource(Database& db, const std::vector<storage::ProductRecor
                            const v1::ExportOptions& requested, RecentPlans* recent)
     : version(requested.ort_version(), products), options(parse_options(requested, version, products)) {
   Condensed condensed(db, products);
-  citations_ = condensed.take_citations();
-  if (recent != nullptr && !options.global_types) {
-    recent_ = recent;
-    key_ = sha256(fmt::format("{} {} {} {} {}", condensed.key(db), options.runtime->version(),
-                              options.is_pinned, options.architectures.bits, requested.SerializeAsString()));
-    if ((plan_ = recent->find(key_))) return;
-  }
+  citations_ = std::move(condensed.citations);
+  // One product's plan is quickly made, and would only crowd out the fleet's.
+  if (recent != nullptr && products.size() > 1 && !options.global_types)
+    plan_ = recent->plan(db, ids_of(products), condensed.parts, options);
+  if (plan_) return;
   members_ = condensed.load(db);
   // A refusal must name every member that it concerns, which takes each member's own rows.
   if (options.global_types ||
@@ -108,10 +106,7 @@ ExportSource::ExportSource(const storage::ProductRecord& product, std::vector<Me
       members_(std::move(members)) {}
 
 const ort::Plan& ExportSource::plan() {
-  if (!plan_) {
-    plan_ = ort::plan_export(members_, options);
-    if (recent_ != nullptr) recent_->add(key_, plan_);
-  }
+  if (!plan_) plan_ = ort::plan_export(members_, options);
   return *plan_;
 }
 

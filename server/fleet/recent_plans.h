@@ -1,26 +1,30 @@
 #pragma once
 
-#include <map>
+#include <deque>
 #include <memory>
 #include <mutex>
-#include <string>
+
+#include "server/fleet/condensed.h"
 
 namespace opkiln {
 
-namespace ort {
-struct Plan;
-}
-
-// The plans of recent exports, by a key of all that they were made from. For any number of threads.
+// Plans exports from what recent ones have left, so that a change costs only the members that it concerns.
+// For any number of threads.
 class RecentPlans {
  public:
-  std::shared_ptr<const ort::Plan> find(const std::string& key);  // Null if there is none.
-  void add(const std::string& key, std::shared_ptr<const ort::Plan> plan);
+  // Null if a pinned version cannot load a member. The options must have no global types.
+  std::shared_ptr<const ort::Plan> plan(storage::Database& db, const storage::Ids& products,
+                                        std::vector<Condensed::Part> parts,
+                                        const ort::ExportOptions& options);
 
  private:
+  struct Entry;
+
+  std::shared_ptr<const Entry> find(const storage::Ids& products, const ort::ExportOptions& options);
+  void keep(std::shared_ptr<const Entry> entry);
+
   std::mutex mutex_;
-  std::map<std::string, std::shared_ptr<const ort::Plan>> plans_;
-  size_t lines_ = 0;  // Of them all.
+  std::deque<std::shared_ptr<const Entry>> entries_;  // The newest first.
 };
 
 }  // namespace opkiln

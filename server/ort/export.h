@@ -44,6 +44,8 @@ struct ExportOptions {
   // Someone chose that version, so a member that it cannot load is refused, not warned of.
   bool is_pinned = false;
   Architectures architectures = kAllArchitectures;  // On which the members may be converted or loaded.
+
+  bool operator==(const ExportOptions&) const = default;
 };
 
 struct Export {

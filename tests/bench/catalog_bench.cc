@@ -96,14 +96,14 @@ BENCHMARK(upload_under_a_quota)->Arg(100)->Arg(10'000)->Unit(benchmark::kMillise
 
 int main(int argc, char** argv) {
   using opkiln::Fleet, opkiln::forget_all_plans, opkiln::measure;
-  measure("product_config", &Fleet::config, R"({"products": ["product7"]})", forget_all_plans);
+  measure("product_config", &Fleet::config, R"({"products": ["product7"]})");
   measure("product_usage", &Fleet::usage, R"({"products": ["product7"]})");
   measure("fleet_config", &Fleet::config, "{}");
   measure("fleet_config_after_an_upload", &Fleet::config, "{}", opkiln::retrain_a_model);
-  measure("fleet_config_planned_anew", &Fleet::config, "{}", forget_all_plans);
-  measure("fleet_config_planned_anew_1.17", &Fleet::config, R"({"options": {"ort_version": "1.17"}})",
+  measure("first_fleet_config", &Fleet::config, "{}", forget_all_plans);
+  measure("first_fleet_config_1.17", &Fleet::config, R"({"options": {"ort_version": "1.17"}})",
           forget_all_plans);
-  measure("fleet_config_planned_anew_1.32", &Fleet::config, R"({"options": {"ort_version": "1.32"}})",
+  measure("first_fleet_config_1.32", &Fleet::config, R"({"options": {"ort_version": "1.32"}})",
           forget_all_plans);
   measure("fleet_products", &Fleet::list_products, "{}");
   measure("fleet_upgrade", &Fleet::preview_upgrade, R"({"before": "1.17"})");

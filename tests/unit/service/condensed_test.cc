@@ -26,11 +26,11 @@ TEST(Condensed, GivesTheConfigOfTheWholeMembers) {
       }
       const auto products = list_products(db);
       for (const ort::ExportOptions& options : {ort::ExportOptions{}, {.stock = true}, {.no_types = true}}) {
-        Condensed condensed(db, products);
-        EXPECT_EQ(write_config(*plan_export(condensed.load(db), options), *options.runtime,
-                               condensed.take_citations())
-                      .text,
-                  ort::export_config(load_members(db, products), options).text);
+        const Condensed condensed(db, products);
+        EXPECT_EQ(
+            write_config(*plan_export(condensed.load(db), options), *options.runtime, condensed.citations)
+                .text,
+            ort::export_config(load_members(db, products), options).text);
       }
     });
   }

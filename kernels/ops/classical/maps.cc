@@ -29,19 +29,16 @@ using Kind = Tensor::Kind;
 std::span<int64_t> sorted_positions(Step step, const Tensor& keys, Arena& arena) {
   const std::span<int64_t> order = arena.array<int64_t>(keys.count());
   const Contents all(step, keys);
-  const auto compare = [&](int64_t a, int64_t b) {
-    return keys.type == kString ? all.as<std::string_view>()[a] <=> all.as<std::string_view>()[b]
-                                : all.integer(a) <=> all.integer(b);
+  const auto is_less = [&](int64_t a, int64_t b) {
+    return keys.type == kString ? all.as<std::string_view>()[a] < all.as<std::string_view>()[b]
+                                : all.integer(a) < all.integer(b);
   };
-  const auto precedes = [&](int64_t a, int64_t b) {
-    return std::is_eq(compare(a, b)) ? a > b : std::is_lt(compare(a, b));
-  };
+  const auto precedes = [&](int64_t a, int64_t b) { return a > b ? !is_less(b, a) : is_less(a, b); };
   std::iota(order.begin(), order.end(), 0);
   std::ranges::make_heap(order, precedes);  // A heap takes less code than std::sort.
   std::ranges::sort_heap(order, precedes);
-  return order.first(order.size() - std::ranges::unique(order, [&](int64_t a, int64_t b) {
-                                      return std::is_eq(compare(a, b));
-                                    }).size());
+  const auto repeats = [&](int64_t a, int64_t b) { return !is_less(a, b); };
+  return order.first(std::unique(order.begin(), order.end(), repeats) - order.begin());
 }
 
 void zip_map(Context& context) {

@@ -75,7 +75,7 @@ struct CaseChange {
       const char32_t character = take_character(text);
       end = put_character(only_ascii && character > 127 ? character : change(character), end);
     }
-    return {start, end};
+    return {start, static_cast<size_t>(end - start)};
   }
 
   char32_t (*change)(char32_t);

@@ -14,7 +14,13 @@ HWY_BEFORE_NAMESPACE();
 namespace opkiln::simd {
 
 inline constexpr int kPanelWidth = 2 * kLanes;
+#if defined(__wasm__)
+// Without a fused addition a product needs a register too, and V8 keeps two for itself. Six rows would spill,
+// and take nearly twice as long.
+inline constexpr int kTileRows = 4;
+#else
 inline constexpr int kTileRows = 6;
+#endif
 inline constexpr int kBlockRows = 2 * kTileRows;
 inline constexpr int kLoneRowPanels = built_with(Extra::kFastPaths) ? 4 : 2;
 

@@ -70,8 +70,8 @@ foreach(target opkiln_shared opkiln_onnxruntime opkiln-run)
   target_link_options(${target} PRIVATE -Wl,--gc-sections -Wl,--as-needed)
 endforeach()
 
-# Only Emscripten links this. It is compiled here for the warnings.
-add_library(opkiln_web OBJECT os/web.cc)
+# Only Emscripten links these. They are compiled here for the warnings.
+add_library(opkiln_web OBJECT os/web.cc web/operators.cc web/survey.cc)
 target_include_directories(opkiln_web PRIVATE .)
 
 if(NOT PROJECT_IS_TOP_LEVEL)

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <cstdlib>
 #include <string>
 #include <vector>
+
+#include "support/process.h"
 
 namespace opkiln {
 
@@ -20,6 +23,14 @@ inline std::vector<std::string> host_targets() {
 #else
   return {};
 #endif
+}
+
+// Whether `target` is WebAssembly, and the Node on the PATH is new enough for its opkiln-run.
+inline bool runs_in_node(const std::string& target) {
+  if (target != "wasm32" && target != "wasm32-relaxed") return false;
+  const Outcome node = run({.words = {"node", "--version"}});
+  return node.failure.empty() && node.output.starts_with('v') &&
+         std::strtol(&node.output[1], nullptr, 10) >= (target == "wasm32" ? 18 : 21);
 }
 
 }  // namespace opkiln

@@ -22,7 +22,7 @@ KERNELS = [
     "patterns passes",
     "api declarations",
     "custom",
-    "onnxruntime_api java tools",
+    "onnxruntime_api java tools web",
 ]
 SERVER = ["base", "telemetry", "usage access", "ort libraries", "fleet", "rpc web", "program"]
 READERS = ["kernels/base", "kernels/types", "kernels/model"]

@@ -64,7 +64,7 @@ class Grammar : OptionKit {
         "budget --product camera 150KB\n  opkiln budget --product camera --models 40MB");
     product()->required();
     target();
-    api("With onnxruntime, the budget is for libonnxruntime.so");
+    api("With onnxruntime, the budget is for the drop-in");
     current_->add_flag("--models", a_.of_models, "It is for all the models together, with their weights")
         ->excludes("--target", "--api");
     current_->add_option("SIZE", a_.bytes, "Bytes, or with KB, KiB, MB, MiB, GB or GiB; 0 for no limit")
@@ -158,7 +158,7 @@ class Grammar : OptionKit {
     current_->add_flag("--verify", a_.verify, "Have the server try each model on the library")
         ->excludes(no_wait);
     optimize("The default is speed");
-    api("With onnxruntime, add a libonnxruntime.so that serves its C API");
+    api("With onnxruntime, add a drop-in: libonnxruntime.so, or onnxruntime-web for wasm32");
     ort_version("Give that the soname and symbol version of this release, such as 1.17.3")->needs("--api");
     current_->add_flag("--source", a_.source, "Give the sources, for a toolchain of your own")
         ->excludes(no_wait, "--target", "--verify");

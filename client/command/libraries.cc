@@ -159,7 +159,7 @@ int size(Client& client, const Arguments& arguments) {
   };
   const v1::Library& library = response.library();
   if (library.drop_in_bytes() != 0)
-    fmt::print("libonnxruntime.so for {}: {}\n", library.target(),
+    fmt::print("The drop-in for {}: {}\n", library.target(),
                weight(library.drop_in_bytes(), response.drop_in_budget()));
   fmt::print("{} for {}: {}\n", library.file(), library.target(), weight(library.bytes(), response.budget()));
   fmt::print("The models: {}\n\n", weight(response.models_bytes(), response.models_budget()));

@@ -120,7 +120,11 @@ client::Download fetch_library(Client& client, const Arguments& arguments, const
   trial.set_subject(verdict.subject());
   trial.set_target(verdict.target());
   trial.set_optimize(optimize(arguments));
-  assign(trial.mutable_runnable(), host_targets());
+  // WebAssembly runs the samples of its own verdicts, and never stands in for another target.
+  std::vector<std::string> runnable = host_targets();
+  if (const std::string own = verdict.target().substr(0, verdict.target().find('+')); runs_in_node(own))
+    runnable.insert(runnable.begin(), own);
+  assign(trial.mutable_runnable(), runnable);
   return client.download(request);
 }
 

@@ -14,8 +14,12 @@ constexpr int64_t kMaxTasksPerShare = 8;
 constexpr int64_t kRangeCost = 1 << 21;
 
 // About a millisecond: longer than the serial stretches within a model, so that workers sleep between runs
-// only.
-constexpr int kSpins = 1 << 15;
+// only. WebAssembly has no instruction that pauses, so its spins are short, and it yields by sleeping.
+#if defined(__wasm__)
+constexpr int kSpins = 1 << 20, kSpinsPerYield = 1 << 18;
+#else
+constexpr int kSpins = 1 << 15, kSpinsPerYield = 1 << 10;
+#endif
 
 // Yields now and then, in case the thread being waited for shares this core.
 void relax(int spin) {
@@ -24,7 +28,7 @@ void relax(int spin) {
 #elif defined(__aarch64__) || __ARM_ARCH >= 7
   asm volatile("isb");
 #endif
-  if (spin % 1024 == 0) os::yield();
+  if (spin % kSpinsPerYield == 0) os::yield();
 }
 
 }  // namespace

@@ -56,6 +56,15 @@ void unmap_file(const uint8_t* data, size_t bytes);
 // Gives back the memory of a part of a mapped file, which stays readable. It starts at the start of a page.
 void evict(const uint8_t* start, size_t bytes);
 
+// WebAssembly has no files. Instead it is handed each external tensor, which lasts until the next call; or
+// null.
+#if defined(__wasm__)
+inline constexpr bool kHasFiles = false;
+#else
+inline constexpr bool kHasFiles = true;
+#endif
+const uint8_t* external_data(const char* location, uint64_t offset, size_t bytes);
+
 // The absolute path of what exists, without links, and with '/' between its names. `resolved` has room for
 // kMaxPath bytes.
 [[nodiscard]] bool resolve_path(const char* path, char* resolved);

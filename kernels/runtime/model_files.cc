@@ -23,7 +23,7 @@ bool is_in_folder(const char* path, const char* folder) {
 
 model::Bytes ModelFiles::open(const char* path, model::Bytes memory, const char* folder) {
   if (path != nullptr) own_.open(path);
-  if (built_with(Extra::kExternalWeights)) {
+  if (os::kHasFiles && built_with(Extra::kExternalWeights)) {
     char target[os::kMaxPath];
     folders_[0] = path != nullptr ? folder_of(path) : folder != nullptr ? resolved(folder) : nullptr;
     if (path != nullptr && os::resolve_path(path, target)) folders_[1] = folder_of(target);
@@ -73,9 +73,14 @@ model::Bytes ModelFiles::open_external(std::string_view location) {
 model::Bytes ModelFiles::raw_data(const model::Tensor& stored, Arena& scratch) {
   if (stored.encoding != model::Tensor::Encoding::kExternal) return model::raw_data(stored, scratch);
   require_extra<Extra::kExternalWeights>();
-  const model::Bytes file = open_external(stored.external.location);
   const uint64_t offset = stored.external.offset;
   const size_t size = model::raw_size(stored);
+  if constexpr (!os::kHasFiles) {
+    const uint8_t* data = os::external_data(stored.external.location.data(), offset, size);
+    require(data != nullptr, "its file was not given");
+    return {data, size};
+  }
+  const model::Bytes file = open_external(stored.external.location);
   require(offset <= file.size() && size <= file.size() - offset, "its file is too short");
   return file.subspan(offset, size);
 }

@@ -1,7 +1,7 @@
 // libopkiln for browsers and Node. opkiln.d.mts is the reference.
 
 // By ONNX's number: the name, and the array that holds the raw data.
-const TYPES = [
+export const TYPES = [
   ["undefined"], ["float32", Float32Array], ["uint8", Uint8Array], ["int8", Int8Array],
   ["uint16", Uint16Array], ["int16", Int16Array], ["int32", Int32Array], ["int64", BigInt64Array],
   ["string", Array], ["bool", Uint8Array], ["float16", Uint16Array], ["float64", Float64Array],
@@ -10,6 +10,7 @@ const TYPES = [
   ...["float8e4m3fn", "float8e4m3fnuz", "float8e5m2", "float8e5m2fnuz", "uint4", "int4", "float4e2m1",
     "float8e8m0", "uint2", "int2"].map((name) => [name, Uint8Array]),
 ];
+const NUMBERS = new Map(TYPES.flatMap(([name, array], number) => (array ? [[name, number]] : [])));
 
 // Of opkiln.h's structs. A tensor is six words: name, type, rank, dims, data and bytes.
 const TENSOR_WORDS = 6;
@@ -17,199 +18,436 @@ const ERROR_BYTES = 512;
 const [SEQUENCE, MAP, OPTIONAL] = [256, 257, 258];
 const HOLDERS = { [SEQUENCE]: "sequence", [MAP]: "map", [OPTIONAL]: "optional" };
 
+const PAGE_BYTES = 1 << 16, FIRST_PAGES = 64, MOST_PAGES = 1 << 16;
 const FAILURE = Symbol("failure");
 const WASI_NOT_SUPPORTED = 52;
-const encoder = new TextEncoder();
-const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 
-let library;
-
-async function compileBeside() {
-  const url = new URL("opkiln.wasm", import.meta.url);
-  if (url.protocol === "file:") {
-    const files = "node:fs/promises"; // In a variable, where bundlers do not follow it.
-    const { readFile } = await import(/* webpackIgnore: true */ /* @vite-ignore */ files);
-    return WebAssembly.compile(await readFile(url));
-  }
-  const response = await fetch(url);
-  if (!response.ok) throw new Error(`cannot fetch ${url}: status ${response.status}`);
-  return WebAssembly.compile(await response.arrayBuffer());
+// UTF-8, as an AudioWorklet has no TextEncoder or TextDecoder.
+function encode(text) {
+  const bytes = unescape(encodeURIComponent(text.replace(/\p{Cs}/gu, "\ufffd")));
+  return new Uint8Array(bytes.length).map((_, i) => bytes.charCodeAt(i));
 }
 
-async function instantiate(module) {
-  const imports = {};
-  // What libc asks of a system: the library reads no file and no clock here.
-  for (const { module: from, name } of WebAssembly.Module.imports(module)) {
-    (imports[from] ??= {})[name] = () => WASI_NOT_SUPPORTED;
-  }
-  imports.opkiln = {
-    attempt(work) {
-      try {
-        exports.opkiln_perform(work);
-        return true;
-      } catch (thrown) {
-        if (thrown !== FAILURE) throw thrown;
-        return false;
-      }
-    },
-    leave() {
-      throw FAILURE;
-    },
-  };
-  const { exports } = await WebAssembly.instantiate(module, imports);
-  exports._initialize();
-  return exports;
+function decode(bytes) {
+  return bytes.reduce((text, byte) => text + String.fromCharCode(byte), "").replace(/[\x80-\xff]+/g, (run) => {
+    try {
+      return decodeURIComponent(escape(run));
+    } catch {
+      return "\ufffd";
+    }
+  });
 }
+
+const isBytes = (source) => typeof source?.byteLength === "number";
+const isLocation = (source) => typeof source === "string" || typeof source?.href === "string";
+const isFile = (source) => globalThis.process?.versions?.node && !/^(https?|data|blob):/.test(source);
 
 function bytesOf(data) {
-  return ArrayBuffer.isView(data)
-    ? new Uint8Array(data.buffer, data.byteOffset, data.byteLength)
-    : new Uint8Array(data);
+  return ArrayBuffer.isView(data) ? new Uint8Array(data.buffer, data.byteOffset, data.byteLength) : new Uint8Array(data);
 }
 
-class Session {
-  #wasm;
-  #handle;
-  #lent = [];
-
-  constructor(wasm, model) {
-    this.#wasm = wasm;
-    this.#handle = this.#call((error) => wasm.opkiln_open_memory(this.#lend(model), model.length, 1, error));
-    this.inputs = this.#declared(wasm.opkiln_inputs);
-    this.overridableInputs = this.#declared(wasm.opkiln_overridable_inputs);
-    this.outputs = this.#declared(wasm.opkiln_outputs);
+async function* chunksOf(source) {
+  if (isBytes(source)) return yield bytesOf(source);
+  if (isLocation(source) && isFile(source)) {
+    const files = "node:fs"; // In a variable, where bundlers do not follow it.
+    const { createReadStream } = await import(/* webpackIgnore: true */ /* @vite-ignore */ files);
+    return yield* createReadStream(/^file:/.test(source) ? new URL(source) : source, { highWaterMark: 1 << 20 });
   }
-
-  run(inputs) {
-    const results = this.#call((error) => {
-      const words = Object.entries(inputs).flatMap(([name, value]) => {
-        const declared = [...this.inputs, ...this.overridableInputs].find((input) => input.name === name);
-        if (!declared) throw new Error(`the model has no input '${name}'`);
-        return this.#lendValue(name, value, declared);
-      });
-      const tensors = this.#lend(Uint32Array.from(words));
-      return this.#wasm.opkiln_run(this.#handle, tensors, words.length / TENSOR_WORDS, error);
-    });
-    return Object.fromEntries(this.outputs.map(({ name }, i) => [name, this.#result(results, i)]));
+  const refuse = (cause) => Promise.reject(new Error(`cannot fetch ${source.url ?? source}: ${cause}`));
+  const response = isLocation(source) ? await fetch(source).catch((error) => refuse(error.message)) : source;
+  if (response?.ok === false) await refuse(`status ${response.status}`);
+  const reader = (response?.body ?? response?.stream?.() ?? response)?.getReader?.();
+  if (!reader) throw new Error("a file must be bytes, a URL, a Blob, a Response or a ReadableStream");
+  try {
+    for (let next; !(next = await reader.read()).done; ) yield next.value;
+  } finally {
+    reader.cancel().catch(() => {});
   }
+}
 
-  // Calls a function of the C API with room for an error, and then frees all that was lent to it.
-  #call(api) {
-    try {
-      const error = this.#lend(new Uint8Array(ERROR_BYTES));
-      const result = api(error) >>> 0;
-      if (result === 0) throw new Error(this.#text(error));
-      return result;
-    } finally {
-      for (const address of this.#lent.splice(0)) this.#wasm.free(address);
+// Where a model's external file is, unless the caller says.
+function beside(model, location) {
+  if (!isLocation(model)) throw new Error(`the model needs the external file '${location}', which was not given`);
+  const names = location.split(/[/\\]/);
+  if (names[0] === "" || names.includes("..")) throw new Error(`${location} is outside the model's folder`);
+  if (isFile(model) && !/^file:/.test(model)) return model.replace(/[^/\\]*$/, () => location);
+  return new URL(names.map(encodeURIComponent).join("/"), new URL(model, globalThis.location?.href));
+}
+
+// By URL, so that each is fetched and compiled once.
+const libraries = new Map();
+
+async function libraryOf(wasm = new URL("opkiln.wasm", import.meta.url)) {
+  if (wasm instanceof WebAssembly.Module) return { module: wasm };
+  if (isBytes(wasm)) return { bytes: bytesOf(wasm) };
+  if (!libraries.has(`${wasm}`)) {
+    const chunks = [];
+    for await (const chunk of chunksOf(wasm)) chunks.push(chunk);
+    const bytes = new Uint8Array(await new Blob(chunks).arrayBuffer());
+    if (decode(bytes.subarray(0, 4)) !== "\0asm") throw new Error(`${wasm} is not a WebAssembly module`);
+    libraries.set(`${wasm}`, { bytes });
+  }
+  return libraries.get(`${wasm}`);
+}
+
+// One instance of the module, and its memory.
+class Instance {
+  // What the module calls, beside `attempt` and `leave`: see os/web.cc and web/survey.cc.
+  hooks = {};
+  lent = [];
+  #bytes;
+  #words;
+
+  async start({ module, memory, crew }) {
+    const imports = {};
+    for (const { module: from, name } of WebAssembly.Module.imports(module)) {
+      // The rest is what libc asks of a system, and the library does not use.
+      (imports[from] ??= {})[name] = from === "opkiln" ? (...words) => this.hooks[name](...words) : () => WASI_NOT_SUPPORTED;
     }
+    imports.env.memory = memory;
+    Object.assign(imports.opkiln, {
+      attempt(work) {
+        try {
+          exports.opkiln_perform(work);
+          return true;
+        } catch (thrown) {
+          if (thrown !== FAILURE) throw thrown;
+          return false;
+        }
+      },
+      leave() {
+        throw FAILURE;
+      },
+      now: () => Date.now(),
+      nap: () => crew.nap(),
+      start: (thread, stack) => crew.start(thread, stack),
+    });
+    const { exports } = await WebAssembly.instantiate(module, imports);
+    exports._initialize();
+    Object.assign(this, { exports, memory, crew });
+    this.error = this.allocate(ERROR_BYTES);
   }
 
-  #lend(data) {
-    const address = this.#wasm.malloc(data.byteLength) >>> 0;
-    if (address === 0) throw new Error(`out of memory for ${data.byteLength} bytes`);
-    this.#lent.push(address);
-    this.#view(Uint8Array, address, data.byteLength).set(bytesOf(data));
+  // These two are good only until the memory next grows.
+  get bytes() {
+    if (this.#bytes?.buffer !== this.memory.buffer) this.#bytes = new Uint8Array(this.memory.buffer);
+    return this.#bytes;
+  }
+
+  get words() {
+    if (this.#words?.buffer !== this.memory.buffer) this.#words = new Uint32Array(this.memory.buffer);
+    return this.#words;
+  }
+
+  // Of what a function of the C API returns.
+  check(result) {
+    if (result === 0) throw new Error(this.text(this.error));
+    return result >>> 0;
+  }
+
+  allocate(size) {
+    const address = size < 2 ** 31 ? this.exports.opkiln_allocate(size) >>> 0 : 0;
+    if (address === 0) throw new Error(`out of memory for ${size} bytes`);
     return address;
   }
 
-  #lendValue(name, value, declared) {
+  free(address) {
+    this.exports.opkiln_deallocate(address);
+  }
+
+  // A text gains a NUL.
+  place(data) {
+    if (typeof data === "string") data = encode(`${data}\0`);
+    const address = this.allocate(data.byteLength);
+    this.bytes.set(bytesOf(data), address);
+    return address;
+  }
+
+  // As `place`, until `takeBack`. A plain array is of words.
+  lend(data) {
+    const isList = Array.isArray(data), address = isList ? this.allocate(4 * data.length) : this.place(data);
+    if (isList) this.words.set(data, address / 4);
+    this.lent.push(address);
+    return address;
+  }
+
+  takeBack(kept = 0) {
+    while (this.lent.length > kept) this.free(this.lent.pop());
+  }
+
+  text(address, length = this.bytes.indexOf(0, address >>> 0) - (address >>> 0)) {
+    return decode(new Uint8Array(this.memory.buffer, address >>> 0, length));
+  }
+
+  // The bytes of a source, in one piece. They wait in this memory, where the weights take their place later.
+  async read(source) {
+    if (isBytes(source)) return [this.place(source), source.byteLength];
+    const pieces = [];
+    for await (const chunk of chunksOf(source)) pieces.push([this.place(chunk), chunk.length]);
+    const size = pieces.reduce((sum, [, length]) => sum + length, 0), address = this.allocate(size);
+    let end = address;
+    for (const [start, length] of pieces) {
+      this.bytes.copyWithin(end, start, start + length);
+      this.free(start);
+      end += length;
+    }
+    return [address, size];
+  }
+
+  // Gives each part of a file a block of its own, and fills those as the file goes by.
+  async scatter(source, location, parts) {
+    parts.sort((a, b) => a.offset - b.offset);
+    for (const part of parts) part.address = this.allocate(part.size);
+    let position = 0, first = 0;
+    for await (const chunk of chunksOf(source)) {
+      const end = position + chunk.length;
+      for (let i = first; i < parts.length && parts[i].offset < end; ++i) {
+        const { offset, size, address } = parts[i], from = Math.max(offset, position);
+        if (from < offset + size) {
+          this.bytes.set(chunk.subarray(from - position, offset + size - position), address + from - offset);
+        }
+      }
+      while (first < parts.length && parts[first].offset + parts[first].size <= end) ++first;
+      if (first === parts.length) return;
+      position = end;
+    }
+    if (parts.some(({ size }) => size > 0)) throw new Error(`${location} is too short for the model, at ${position} bytes`);
+  }
+}
+
+// The values of the C API, to and from those of JavaScript.
+class Border extends Instance {
+  // Gives the words after the name.
+  lendValue(name, value, declared) {
     const holder = (type, items) => {
-      const words = Uint32Array.from(items.flat());
-      return [this.#lend(encoder.encode(`${name}\0`)), type, 0, 0, this.#lend(words), words.byteLength];
+      const words = items.flatMap((item) => [0, ...item]);
+      return [type, 0, 0, this.lend(words), 4 * words.length];
     };
     const [first, second] = declared.items ?? [];
     switch (declared.type) {
       case "optional":
-        return holder(OPTIONAL, value === null || value === undefined ? [] : [this.#lendValue(name, value, first)]);
+        return holder(OPTIONAL, value === null || value === undefined ? [] : [this.lendValue(name, value, first)]);
       case "sequence":
         if (!Array.isArray(value)) throw new Error(`input '${name}' is a sequence, so it needs an Array`);
-        return holder(SEQUENCE, value.map((item) => this.#lendValue(name, item, first)));
+        return holder(SEQUENCE, value.map((item) => this.lendValue(name, item, first)));
       case "map": {
         if (!(value instanceof Map)) throw new Error(`input '${name}' is a map, so it needs a Map`);
         const column = ({ type }, elements) => {
-          const [, array] = TYPES.find(([known]) => known === type);
+          const [, array] = TYPES[NUMBERS.get(type)];
           const data = array.from(elements, array.name.startsWith("Big") ? BigInt : undefined);
-          return this.#lendTensor(name, { dims: [value.size], data }, type);
+          return this.lendTensor(name, { dims: [value.size], data }, type);
         };
         return holder(MAP, [column(first, value.keys()), column(second, value.values())]);
       }
       default:
-        return this.#lendTensor(name, value, value?.type ?? declared.type);
+        return this.lendTensor(name, value, value?.type ?? declared.type);
     }
   }
 
-  #lendTensor(name, tensor, given) {
-    const type = TYPES.findIndex(([known, array]) => known === given && array);
-    if (type < 0) throw new Error(`input '${name}' has the unknown type '${given}'`);
-    let { data, dims } = tensor ?? {};
+  lendTensor(name, tensor, given) {
+    const type = NUMBERS.get(given), { data, dims } = tensor ?? {};
+    if (!type) throw new Error(`input '${name}' has the unknown type '${given}'`);
     if (!(data instanceof TYPES[type][1]) || !Array.isArray(dims)) {
       throw new Error(`input '${name}' is ${given}, so it needs dims, and its data in a ${TYPES[type][1].name}`);
     }
-    if (given === "string") {
-      const texts = data.map((text) => encoder.encode(text));
-      data = Uint32Array.from(texts.flatMap((text) => [this.#lend(text), text.length]));
+    const halves = [];
+    for (const size of dims.map(Number)) {
+      if (!Number.isSafeInteger(size)) throw new Error(`input '${name}' has a dimension of ${size}`);
+      halves.push(size, Math.floor(size / 2 ** 32));
     }
-    const shape = this.#lend(BigInt64Array.from(dims, BigInt));
-    return [this.#lend(encoder.encode(`${name}\0`)), type, dims.length, shape, this.#lend(data), data.byteLength];
+    const shape = [type, dims.length, this.lend(halves)];
+    if (given !== "string") return [...shape, this.lend(data), data.byteLength];
+    const pairs = data.map((text) => encode(`${text}`)).flatMap((text) => [this.lend(text), text.length]);
+    return [...shape, this.lend(pairs), 4 * pairs.length];
   }
 
-  #declared(list) {
-    let count;
-    const tensors = this.#call((room) => {
-      const first = list(this.#handle, room);
-      [count] = this.#view(Uint32Array, room, 1);
-      return first;
-    });
-    return Array.from({ length: count }, (_, i) => this.#declaration(tensors, i));
+  declaration(tensors, index) {
+    const { name: address, type, dims, data } = this.tensor(tensors, index), name = this.text(address);
+    if (!(type in HOLDERS)) return { name, type: TYPES[type][0], dims };
+    const items = Array.from({ length: dims[0] }, (_, i) => this.declaration(data, i));
+    return { name, type: HOLDERS[type], dims: null, items };
   }
 
-  #declaration(tensors, index) {
-    const { name, type, dims, data } = this.#tensor(tensors, index);
-    if (!(type in HOLDERS)) return { name: this.#text(name), type: TYPES[type][0], dims };
-    const items = Array.from({ length: dims[0] }, (_, i) => this.#declaration(data, i));
-    return { name: this.#text(name), type: HOLDERS[type], dims: null, items };
-  }
-
-  #result(tensors, index) {
-    const { type, dims, data, bytes } = this.#tensor(tensors, index);
+  result(tensors, index) {
+    const { type, dims, data, bytes } = this.tensor(tensors, index);
     if (type in HOLDERS) {
-      const items = Array.from({ length: dims[0] }, (_, i) => this.#result(data, i));
+      const items = Array.from({ length: dims[0] }, (_, i) => this.result(data, i));
       if (type === MAP) return new Map(Array.from(items[0].data, (key, i) => [key, items[1].data[i]]));
       return type === SEQUENCE ? items : (items[0] ?? null);
     }
     const [name, array] = TYPES[type];
-    if (name !== "string") {
-      return { type: name, dims, data: new array(this.#wasm.memory.buffer.slice(data, data + bytes)) };
-    }
-    const pairs = this.#view(Uint32Array, data, bytes / 4);
-    const text = (_, i) => decoder.decode(this.#view(Uint8Array, pairs[2 * i], pairs[2 * i + 1]));
-    return { type: name, dims, data: Array.from({ length: pairs.length / 2 }, text) };
+    if (name !== "string") return { type: name, dims, data: new array(this.bytes.slice(data, data + bytes).buffer) };
+    const pairs = this.words.subarray(data / 4), text = (_, i) => this.text(pairs[2 * i], pairs[2 * i + 1]);
+    return { type: name, dims, data: Array.from({ length: bytes / 8 }, text) };
   }
 
-  #tensor(tensors, index) {
-    const address = tensors + 4 * TENSOR_WORDS * index;
-    const [name, type, rank, shape, data, bytes] = this.#view(Uint32Array, address, TENSOR_WORDS);
-    const dims = (rank | 0) < 0 ? null : Array.from(this.#view(BigInt64Array, shape, rank), Number);
-    return { name, type, dims, data, bytes };
-  }
-
-  #text(address) {
-    const rest = this.#view(Uint8Array, address);
-    return decoder.decode(rest.subarray(0, rest.indexOf(0)));
-  }
-
-  // Good only until the memory next grows.
-  #view(array, address, length) {
-    return new array(this.#wasm.memory.buffer, address, length);
+  tensor(tensors, index) {
+    const words = this.words, at = tensors / 4 + TENSOR_WORDS * index;
+    const rank = words[at + 2] | 0, shape = words[at + 3] / 4, dims = rank < 0 ? null : [];
+    for (let i = shape; i < shape + 2 * rank; i += 2) dims.push(words[i] + (words[i + 1] | 0) * 2 ** 32);
+    return { name: words[at], type: words[at + 1], dims, data: words[at + 4], bytes: words[at + 5] };
   }
 }
 
-export async function open(model, { wasm } = {}) {
-  if (!ArrayBuffer.isView(model) && !(model instanceof ArrayBuffer)) {
-    throw new Error("the model must be the bytes of its file");
+// Returns the C API's session, and the names of dimensions by those of their values.
+async function load(instance, model, { files, threads, customOps }) {
+  const [address, size] = await instance.read(model);
+  const dimNames = new Map(), partsOf = new Map(), unread = new Map();
+  const listIn = (map, key) => map.get(key) ?? map.set(key, []).get(key);
+  let last = 0;
+  Object.assign(instance.hooks, {
+    note_dimension: (value, axis, name) => (listIn(dimNames, instance.text(value))[axis] = instance.text(name)),
+    note_external(name, offset, size) {
+      const location = instance.text(name), part = { offset, size: size >>> 0 };
+      listIn(partsOf, location).push(part);
+      listIn(unread, [offset, size, location].join()).push(part);
+    },
+    external(name, offset, size) {
+      instance.free(last);
+      return (last = unread.get([offset, size, instance.text(name)].join())?.pop()?.address ?? 0);
+    },
+  });
+  instance.check(instance.exports.opkiln_survey(address, size, instance.error));
+  const given = new Map(Object.entries(files ?? {}).map(([name, file]) => [name.replace(/^\.\//, ""), file]));
+  for (const [location, parts] of partsOf) {
+    await instance.scatter(given.get(location.replace(/^\.\//, "")) ?? beside(model, location), location, parts);
   }
-  let module = wasm ?? (library ??= await compileBeside());
-  if (!(module instanceof WebAssembly.Module)) module = await WebAssembly.compile(module);
-  return new Session(await instantiate(module), bytesOf(model));
+  const handle = instance.check(instance.exports.opkiln_open_memory(address, size, threads, instance.error));
+  instance.free(last);
+  instance.free(address);
+  if (customOps || instance.exports.opkiln_register) {
+    (await import("./opkiln.operators.mjs")).register(instance, handle, customOps);
+  }
+  return [handle, dimNames];
+}
+
+class Session {
+  #instance;
+  #handle;
+  #feedable = new Map();
+
+  constructor(instance, threads, handle, dimNames) {
+    this.#instance = instance;
+    this.#handle = handle;
+    this.threads = threads;
+    const declared = (list) => {
+      const tensors = list(handle, instance.error) >>> 0;
+      return Array.from({ length: instance.words[instance.error / 4] }, (_, i) => {
+        const value = instance.declaration(tensors, i), names = dimNames.get(value.name);
+        return names ? { ...value, dimNames: value.dims.map((_, axis) => names[axis] ?? "") } : value;
+      });
+    };
+    this.inputs = declared(instance.exports.opkiln_inputs);
+    this.overridableInputs = declared(instance.exports.opkiln_overridable_inputs);
+    this.outputs = declared(instance.exports.opkiln_outputs);
+    for (const input of [...this.inputs, ...this.overridableInputs]) {
+      this.#feedable.set(input.name, [input, instance.place(input.name)]);
+    }
+  }
+
+  run(inputs, wanted) {
+    const instance = this.#open();
+    try {
+      const words = this.#lendInputs(inputs);
+      const results = this.#compute(instance.lend(words), words.length / TENSOR_WORDS);
+      const names = wanted ?? this.outputs.map(({ name }) => name);
+      return Object.fromEntries(names.map((name, i) => [name, instance.result(results, wanted ? this.#position(name) : i)]));
+    } finally {
+      instance.takeBack();
+    }
+  }
+
+  bind(inputs, outputs) {
+    const instance = this.#open();
+    const link = (name, data, index) => {
+      if (!ArrayBuffer.isView(data)) throw new Error(`'${name}' cannot be bound, as it is not a tensor of numbers`);
+      return { name, data, index, view: data, address: 0 };
+    };
+    const sources = Object.entries(inputs).map(([name, value], i) => link(name, value?.data, i));
+    const sinks = Object.entries(outputs).map(([name, data]) => link(name, data, this.#position(name)));
+    let tensors;
+    try {
+      tensors = instance.lend(this.#lendInputs(inputs));
+      instance.lent = [];
+    } finally {
+      instance.takeBack();
+    }
+    // Nothing here allocates, unless a tensor has moved.
+    return () => {
+      for (let i = 0; i < sources.length; ++i) this.#viewOf(sources[i], tensors).set(sources[i].data);
+      const results = this.#compute(tensors, sources.length);
+      for (let i = 0; i < sinks.length; ++i) sinks[i].data.set(this.#viewOf(sinks[i], results));
+    };
+  }
+
+  get memoryBytes() {
+    return this.#instance?.memory.buffer.byteLength ?? 0;
+  }
+
+  close() {
+    this.#instance?.crew?.stop();
+    this.#instance = undefined;
+  }
+
+  #open() {
+    if (!this.#instance) throw new Error("the session is closed");
+    if (this.#instance.isInOperator) throw new Error("an operator cannot run its own session");
+    return this.#instance;
+  }
+
+  #compute(tensors, count) {
+    const instance = this.#open();
+    return instance.check(instance.exports.opkiln_run(this.#handle, tensors, count, instance.error));
+  }
+
+  #position(name) {
+    const index = this.outputs.findIndex((output) => output.name === name);
+    if (index < 0) throw new Error(`the model has no output '${name}'`);
+    return index;
+  }
+
+  #viewOf(link, tensors) {
+    const words = this.#open().words, at = tensors / 4 + TENSOR_WORDS * link.index;
+    const array = TYPES[words[at + 1]]?.[1], address = words[at + 4], bytes = words[at + 5];
+    if (!array || !(link.data instanceof array) || bytes !== link.data.byteLength) {
+      throw new Error(`'${link.name}' needs ${bytes} bytes in a ${array?.name ?? "tensor"}`);
+    }
+    if (link.view.buffer !== words.buffer || link.address !== address) {
+      link.view = new array(words.buffer, link.address = address, link.data.length);
+    }
+    return link.view;
+  }
+
+  #lendInputs(inputs) {
+    const words = [];
+    for (const name of Object.keys(inputs)) {
+      const [declared, address] = this.#feedable.get(name) ?? [];
+      if (!declared) throw new Error(`the model has no input '${name}'`);
+      words.push(address, ...this.#instance.lendValue(name, inputs[name], declared));
+    }
+    return words;
+  }
+}
+
+export async function open(model, { wasm, files, customOps, threads = 1, maxMemory = Infinity } = {}) {
+  if (!Number.isInteger(threads) || threads < 1 || threads > 256) throw new Error("threads must be from 1 to 256");
+  const pages = { initial: FIRST_PAGES, maximum: Math.min(Math.floor(maxMemory / PAGE_BYTES), MOST_PAGES) };
+  if (!(pages.maximum >= FIRST_PAGES)) throw new Error(`maxMemory must be at least ${FIRST_PAGES * PAGE_BYTES}`);
+  const library = await libraryOf(wasm).catch((error) => Promise.reject(Object.assign(error, { lacksModule: true })));
+  const mayShare = threads > 1 && library.bytes && globalThis.SharedArrayBuffer && globalThis.crossOriginIsolated !== false;
+  const shared = mayShare && await (await import("./opkiln.threads.mjs")).share(library, pages, threads - 1);
+  const instance = new Border();
+  try {
+    await instance.start(shared || {
+      module: await (library.module ??= WebAssembly.compile(library.bytes)),
+      memory: new WebAssembly.Memory(pages),
+    });
+    if (!shared) threads = 1;
+    const session = new Session(instance, threads, ...await load(instance, model, { files, threads, customOps }));
+    instance.crew?.serve(session);
+    return session;
+  } catch (error) {
+    if (shared) shared.crew.stop();
+    throw error;
+  }
 }

@@ -169,7 +169,7 @@ Libraries build_libraries(const Caller& caller, const v1::CreateReleaseRequest& 
     if (target != twin) state.check_budget(built[target].library);
   }
   // A library that the server cannot run is verified on one that it can, as they hold the same kernels.
-  const auto stand_in = std::ranges::find_if(all, can_run_here);
+  const auto stand_in = std::ranges::find_if(all, is_native);
   std::map<std::string, v1::Manifest> manifests;  // By the target that was tried.
   Libraries libraries;
   for (const std::string& target : all) {

@@ -22,8 +22,17 @@ Bundle Fleet::trial_bundle(const Caller& caller, const v1::DownloadRequest::Tria
         store_.catalog().read(caller.gone(), [&](Database& db) { return ProductState(db, caller, subject); });
     if (request.runnable().empty()) refuse_all();
     const Selection selection = select(state.usage, {}, state.judged_for(request.optimize()));
-    return compose_bundle(builds_.obtain(caller, subject, selection, planner_.variant(request.runnable(0))),
-                          {}, 0);
+    const auto has_tools = [&](const std::string& target) {
+      try {
+        planner_.toolchain(target);
+        return true;
+      } catch (const Error&) {
+        return false;
+      }
+    };
+    // If none has its tools, the last one's build says what is missing.
+    const auto target = std::find_if(request.runnable().begin(), request.runnable().end() - 1, has_tools);
+    return compose_bundle(builds_.obtain(caller, subject, selection, planner_.variant(*target)), {}, 0);
   }
 
   // A release's libraries all hold the same kernels, so any can stand in for the one that was judged.
@@ -36,7 +45,9 @@ Bundle Fleet::trial_bundle(const Caller& caller, const v1::DownloadRequest::Tria
   std::ranges::stable_partition(bundles,
                                 [&](const auto& bundle) { return bundle.target == request.target(); });
   const auto runnable = std::ranges::find_if(bundles, [&](const storage::BundleRecord& bundle) {
-    return std::ranges::count(request.runnable(), Variant::named(bundle.target).target) > 0;
+    // WebAssembly from before it had a runner is frozen without one.
+    return std::ranges::count(request.runnable(), Variant::named(bundle.target).target) > 0 &&
+           bundle.manifest.find("bin/opkiln-run") != std::string::npos;
   });
   if (runnable == bundles.end()) refuse_all();
   return stored_bundle(store_, *runnable, subject, caller.gone());

@@ -70,10 +70,12 @@ Variant Planner::variant(const std::string& name, Api api, const std::string& or
              "'{}' is no release of ONNX Runtime; give all three numbers, as in 1.17.3",
              excerpt(variant.ort_version));
   }
-  if (variant.api == Api::kOnnxRuntime && (found.format == ObjectFormat::kWasm || !found.abis.empty())) {
-    refuse(Error::Kind::kInvalid, "target {} has no libonnxruntime.so{}", found.name,
-           found.abis.empty() ? "" : "; ask for one CPU, such as " + found.abis.front().name);
+  if (variant.api == Api::kOnnxRuntime && !found.abis.empty()) {
+    refuse(Error::Kind::kInvalid, "target {} has no libonnxruntime.so; ask for one CPU, such as {}",
+           found.name, found.abis.front().name);
   }
+  if (!variant.ort_version.empty() && found.format == ObjectFormat::kWasm)
+    refuse(Error::Kind::kInvalid, "the drop-in for {} serves every version of onnxruntime-web", found.name);
   return variant;
 }
 

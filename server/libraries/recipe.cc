@@ -101,8 +101,10 @@ class Steps {
 
   void link_library() {
     const std::string inputs = with_core(sources_.c_api);
-    if (target_.format == ObjectFormat::kWasm)
-      return add(library_, "link_module", inputs, setting("library_naming"));
+    if (target_.format == ObjectFormat::kWasm) {
+      return add(library_, "link_module", inputs + objects(about_.words("module_sources")),
+                 setting("library_naming"));
+    }
     link("library", " -shared", inputs);
     if (target_.format == ObjectFormat::kMachO) {
       add(work_ + kMapFile, "link", inputs, " -shared" + setting("link_flags"));
@@ -189,12 +191,17 @@ class Steps {
 };
 
 // What a bundle holds that no tool makes.
-Files plain_files(const Selection& selection, const Target& target) {
+Files plain_files(const Selection& selection, const Target& target, Api api) {
   Files files = licences();
   files[fmt::format("include/{}", kHeader)] = selection_header(selection);
   if (target.format == ObjectFormat::kWasm) {
-    for (const std::string name : {"opkiln.mjs", "opkiln.d.mts"})
-      files["lib/" + name] = kernel_sources().at("web/" + name);
+    const Description about(target.format, conditions_of(target, selection.is_small()));
+    const auto copy = [&](const std::string& list, const std::string& from, const std::string& to) {
+      for (const std::string& name : about.words(list)) files[to + name] = kernel_sources().at(from + name);
+    };
+    copy("lib_scripts", "web/", "lib/");
+    copy("bin_scripts", "web/bin/", "bin/");
+    if (api == Api::kOnnxRuntime) copy("drop_in_scripts", "web/", "lib/");
   } else {
     files["include/opkiln.h"] = kernel_sources().at("include/opkiln.h");
   }
@@ -208,7 +215,8 @@ Files recipe(const Selection& selection, const Target& target, const Variant& va
   const BuildSources sources(selection);
   const Files slices = slices_of(selection);
   Files files = {{"build.ninja", std::string(kRules)}};
-  for (auto& [path, content] : plain_files(selection, target)) files["out/" + path] = std::move(content);
+  for (auto& [path, content] : plain_files(selection, target, variant.api))
+    files["out/" + path] = std::move(content);
   for (const auto& [source, header] : slices) files[fmt::format("slices/{}/{}", source, kHeader)] = header;
   const auto include = [&](const std::string& name, const Steps& steps) {
     files[name + ".steps"] = steps.finish(slices, selection.omitted);
@@ -233,8 +241,8 @@ Files recipe(const Selection& selection, const Target& target, const Variant& va
   if (target.format != ObjectFormat::kWasm) {
     steps.archive();
     steps.link_runner();
+    if (variant.api == Api::kOnnxRuntime) steps.link_drop_in();
   }
-  if (variant.api == Api::kOnnxRuntime) steps.link_drop_in();
   include(target.name, steps);
   return files;
 }

@@ -27,9 +27,7 @@ bool fills_address_space(std::span<const ExternalFile> files) {
 
 std::vector<std::string> limits_passed(const Target& target, const Usage& usage) {
   std::vector<std::string> reasons;
-  if (target.format == ObjectFormat::kWasm && !usage.external_files.empty()) {
-    reasons.push_back(fmt::format("{} has no files, and so no external weights", target.name));
-  } else if (has_32_bits(target) && fills_address_space(usage.external_files)) {
+  if (has_32_bits(target) && fills_address_space(usage.external_files)) {
     reasons.push_back(
         fmt::format("its weights take 4 GiB or more, and {} has 32-bit addresses", target.name));
   }

@@ -89,8 +89,12 @@ std::string summary_of(const v1::Manifest& manifest) {
 
 }  // namespace
 
-bool can_run_here(const std::string& target) {
+bool is_native(const std::string& target) {
   return std::ranges::count(host_targets(), Variant::named(target).target) > 0;
+}
+
+bool can_run_here(const std::string& target) {
+  return is_native(target) || runs_in_node(Variant::named(target).target);
 }
 
 std::string lack_of_weights(const storage::MemberRecord& member, const Usage& usage) {
@@ -106,13 +110,14 @@ void verify_models(const Caller& caller, const Built& built, storage::Store& sto
                    v1::Manifest& manifest) {
   const std::string& target = built.library.target();
   const std::string cannot_run = "the server cannot run " + target;
+  const bool can_run = can_run_here(target);
   const Trial trial(caller, built, store);
   for (size_t i = 0; i < members.size(); ++i) {
     if (!members[i].model.ships) continue;
     Verified& verified = *manifest.add_verified();
     verified.set_model(members[i].name);
     verified.set_depth(Verified::DEPTH_JUDGED);
-    if (!can_run_here(target)) {
+    if (!can_run) {
       verified.set_limit(cannot_run);
     } else if (const std::string lack = lack_of_weights(members[i], usage[i].usage); !lack.empty()) {
       verified.set_limit(lack);
@@ -122,7 +127,7 @@ void verify_models(const Caller& caller, const Built& built, storage::Store& sto
       manifest.add_verified_models(members[i].name);
     }
   }
-  manifest.set_verification(can_run_here(target) ? summary_of(manifest) : cannot_run);
+  manifest.set_verification(can_run ? summary_of(manifest) : cannot_run);
 }
 
 }  // namespace opkiln

@@ -11,7 +11,8 @@
 
 namespace opkiln {
 
-bool can_run_here(const std::string& target);
+bool is_native(const std::string& target);
+bool can_run_here(const std::string& target);  // Natively, or in Node.
 
 // Why the server cannot load a model. Empty if it can.
 std::string lack_of_weights(const storage::MemberRecord& member, const Usage& usage);

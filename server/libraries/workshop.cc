@@ -62,8 +62,11 @@ v1::Library describe_library(const Plan& plan, const Files& files, const std::ve
   for (const auto& [title, bytes] : owners.fast_paths) add_part(title, bytes, true);
   add_part("the loader's tables", static_cast<int64_t>(shared), false);
   library.set_optimize(held.optimize() == Optimize::kSize ? v1::OPTIMIZE_SIZE : v1::OPTIMIZE_SPEED);
-  if (plan.variant.api == Api::kOnnxRuntime)
-    library.set_drop_in_bytes(files.at(Description(plan.target.format, {}).word("drop_in")).size());
+  if (plan.variant.api == Api::kOnnxRuntime) {
+    // That of a web page is a layer over the library, and the others take its place.
+    const size_t below = plan.target.format == ObjectFormat::kWasm ? file.size() : 0;
+    library.set_drop_in_bytes(below + files.at(Description(plan.target.format, {}).word("drop_in")).size());
+  }
   if (held.reads_onnx) library.add_formats("onnx");
   if (held.reads_ort) library.add_formats("ort");
   append(library.mutable_toolchain(), plan.toolchain);

@@ -85,7 +85,14 @@ def test_wasm32(server, cases, report_of):
     results = json.loads(report)
     for case, result in zip(cases, results, strict=True):
         case.check(foreign_apps.web_outputs(result))
-    assert results[0]["declared"] == [{"name": "image", "type": "float32", "dims": [-1, 3, -1, -1]}]
+    assert results[0]["declared"] == [
+        {
+            "name": "image",
+            "type": "float32",
+            "dims": [-1, 3, -1, -1],
+            "dimNames": ["batch", "", "height", "width"],
+        }
+    ]
     missing, mistyped, truncated = results[0]["refusals"]
     assert missing == "input 'image' is missing" and "Float32Array" in mistyped and "truncated" in truncated
     assert_weighed(bundle)
@@ -135,7 +142,7 @@ def test_the_typescript_declarations_compile(server, cases):
         const { y } = (await open(new Uint8Array())).run({ x: { dims: [1], data: Float32Array.of(1) } });
         export const data: Float32Array | null = y.type === "float32" ? y.data : null;
         // @ts-expect-error
-        await open("model.onnx");""")
+        await open(7);""")
     flags = ["--strict", "--noEmit", "--module", "node16", "--target", "es2022"]
     subprocess.run(["tsc", *flags, bundle / "app.mts"], check=True)
 

@@ -123,7 +123,7 @@ def test_unknown_and_unusable_targets_are_refused_before_the_queue(tmp_path):
             refusal = server.refusal("build", "-p", "camera", "--target", target, "--no-wait")
             usable = refusal.split("Usable targets:")[1]
             assert cause in refusal and TARGET in usable and target not in usable
-        flags = ["--target", "wasm32", "--api", "onnxruntime", "--no-wait"]
+        flags = ["--target", "android", "--api", "onnxruntime", "--no-wait"]
         assert "no libonnxruntime.so" in server.refusal("build", "-p", "camera", *flags)
         assert server.json("builds", "list")["builds"] == []
         usable = {target["name"]: target["usable"] for target in server.json("targets")["targets"]}

@@ -75,7 +75,7 @@ bool is_over_budget(const v1::Cost& cost) { return cost.budget() != 0 && cost.af
 
 std::string title_of(const v1::Cost& cost) {
   if (cost.of() == v1::Cost::OF_MODELS) return "The models";
-  return (cost.of() == v1::Cost::OF_DROP_IN ? "libonnxruntime.so for " : "The library for ") + cost.target();
+  return (cost.of() == v1::Cost::OF_DROP_IN ? "The drop-in for " : "The library for ") + cost.target();
 }
 
 std::string budget_of(const v1::Cost& cost) {

@@ -71,7 +71,7 @@ TEST(TargetLimits, FollowFromFilesAndAddresses) {
   const Lines of_32_bits{"armv7", "android", "android-armv7", "wasm32", "wasm32-relaxed"};
   EXPECT_EQ(targets_refusing({.largest_tensor = 1 << 28}), Lines{});
   EXPECT_EQ(targets_refusing({.largest_tensor = (1 << 28) + 1}), of_32_bits);
-  EXPECT_EQ(targets_refusing({.external_files = {{"a", 1}}}), (Lines{"wasm32", "wasm32-relaxed"}));
+  EXPECT_EQ(targets_refusing({.external_files = {{"a", 1}}}), Lines{});
   EXPECT_EQ(targets_refusing({.external_files = {{"a", 3U << 30}, {"b", 1U << 30}}}), of_32_bits);
 }
 

@@ -1,4 +1,4 @@
-"""The conformance cases whose values are plain numbers, with AVX-512, and under qemu and Wine."""
+"""The conformance cases whose values are plain numbers, with AVX-512, under qemu and Wine, and in Node."""
 
 import re
 import shutil
@@ -131,3 +131,9 @@ def test_windows(server, plain_cases, wine, tmp_path):
         shutil.copy(bundle / "bin/opkiln.dll", tmp_path),
     )
     assert sorted(set(faults_of(plain_cases, [*wine, program], tmp_path))) == []
+
+
+@pytest.mark.parametrize("threads", ["1", "2"])
+def test_wasm32(server, arm_cases, threads, tmp_path):
+    program = ["node", Path(__file__).with_name("replay.mjs"), server.build(None, target="wasm32"), threads]
+    assert sorted(set(faults_of(arm_cases, program, tmp_path))) == []

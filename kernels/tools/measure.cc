@@ -35,7 +35,8 @@ void print_measures(int64_t first_nanoseconds, FunctionRef<void()> run, Arena& a
     run();
     total += times.push(arena, os::nanoseconds() - start);
   }
-  std::sort(times.begin(), times.end());
+  // With the default order, libc++ would call a sort that is in its binary.
+  std::sort(times.begin(), times.end(), [](int64_t a, int64_t b) { return a < b; });
   std::printf("first seconds: %.9f\n", static_cast<double>(first_nanoseconds) / 1e9);
   std::printf("warm seconds: %.9f\n", static_cast<double>(times[times.size() / 2]) / 1e9);
   print_peak();

@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
-project(opkiln VERSION 0.2.0 LANGUAGES C CXX)
+file(STRINGS kernels/include/opkiln.h version REGEX "define OPKILN_VERSION")
+string(REGEX MATCH "[0-9.]+" version "${version}")
+project(opkiln VERSION ${version} LANGUAGES C CXX)
 
 option(OPKILN_WERROR "Treat warnings as errors" OFF)
 option(OPKILN_TESTS "Build the tests" ON)

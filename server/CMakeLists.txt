@@ -21,8 +21,8 @@ add_library(opkiln_telemetry STATIC telemetry/log.cc telemetry/metrics.cc)
 target_link_libraries(opkiln_telemetry PUBLIC opkiln_support spdlog::spdlog PRIVATE PkgConfig::PROMETHEUS)
 
 add_library(opkiln_builds STATIC libraries/absent_files.cc libraries/android_archive.cc libraries/bundle.cc
-            libraries/kernel_list.cc libraries/plan.cc libraries/queue.cc libraries/queue_worker.cc
-            libraries/target_limits.cc libraries/toolchain.cc libraries/verify.cc libraries/workshop.cc)
+            libraries/kernel_list.cc libraries/parts_list.cc libraries/plan.cc libraries/queue.cc libraries/queue_worker.cc
+            libraries/symbols.cc libraries/target_limits.cc libraries/toolchain.cc libraries/verify.cc libraries/workshop.cc)
 target_link_libraries(opkiln_builds PUBLIC opkiln_access opkiln_base opkiln_messages opkiln_selection opkiln_storage
                       opkiln_telemetry opkiln_usage)
 

@@ -12,6 +12,6 @@ target_include_directories(opkiln_stored_selection SYSTEM PUBLIC ${PROJECT_BINAR
 target_link_libraries(opkiln_stored_selection PUBLIC protobuf::libprotobuf absl::strings)
 
 add_library(opkiln_storage STATIC backup.cc blob_store.cc builds.cc catalog.cc collection.cc database.cc
-            folder.cc footprint.cc membership.cc migrations.cc models.cc products.cc properties.cc releases.cc
+            debug_files.cc folder.cc footprint.cc membership.cc migrations.cc models.cc products.cc properties.cc releases.cc
             rollups.cc rotation.cc set_aside.cc staging.cc store.cc tokens.cc version4.cc weights.cc)
 target_link_libraries(opkiln_storage PUBLIC opkiln_support PRIVATE opkiln_stored_selection SQLite::SQLite3)

@@ -30,6 +30,8 @@ std::vector<NamedBlob> named_blobs(Database& db) {
         (SELECT p.name || '/' || m.name FROM members m JOIN products p ON p.id = product WHERE weights = f.weights),
         (SELECT name FROM release_members WHERE weights = f.weights), 'a removed model')
         FROM weight_files f WHERE NOT withheld GROUP BY digest
+      UNION ALL SELECT digest, size, 'symbols of ' || coalesce(max(p.name || '@' || r.name), 'build ' || max(build))
+        FROM debug_files LEFT JOIN releases r ON r.id = release LEFT JOIN products p ON p.id = product GROUP BY digest
       UNION ALL SELECT archive, size, 'build ' || key FROM builds WHERE archive <> ''
       UNION ALL SELECT archive, size, p.name || '@' || r.name || ' for ' || target
         FROM release_bundles JOIN releases r ON r.id = release JOIN products p ON p.id = product)");
@@ -70,7 +72,7 @@ std::vector<NamedBlob> take_snapshot(Database& source, const Path& file, Upgrade
   source.run("VACUUM INTO ?", file.string());
   Database snapshot(file);
   const Database::Interruptible checking(snapshot, should_stop);
-  snapshot.run("DELETE FROM builds");
+  snapshot.run_script("PRAGMA foreign_keys = ON; DELETE FROM builds; PRAGMA foreign_keys = OFF");
   Inspection found = inspect(snapshot);
   if (!found.faults.empty()) throw std::runtime_error(join(found.faults, "\n"));
   if (upgrade == Upgrade::kYes) snapshot.transaction("BEGIN", migrate);

@@ -34,13 +34,18 @@ void mark_build_used(Database& db, const std::string& key, int64_t time) {
 }
 
 std::vector<Unused> unused_builds(Database& db, int64_t since) {
-  return db.rows<Unused>("SELECT key, size, used_at, ?2 FROM builds WHERE state <> 0 AND used_at <= ?1",
+  return db.rows<Unused>(R"(
+      SELECT key, size + (SELECT coalesce(sum(size), 0) FROM debug_files WHERE build = key), used_at, ?2
+      FROM builds WHERE state <> 0 AND used_at <= ?1)",
                          since, static_cast<int>(Unused::Kind::kBuild));
 }
 
 std::optional<Lines> remove_unused_build(Database& db, const std::string& key, int64_t since) {
-  return db.row<Lines>("DELETE FROM builds WHERE key = ? AND state <> 0 AND used_at <= ? RETURNING archive",
-                       key, since);
+  const Lines symbols = db.rows<std::string>("SELECT digest FROM debug_files WHERE build = ?", key);
+  auto blobs = db.row<Lines>(
+      "DELETE FROM builds WHERE key = ? AND state <> 0 AND used_at <= ? RETURNING archive", key, since);
+  if (blobs) blobs->insert(blobs->end(), symbols.begin(), symbols.end());
+  return blobs;
 }
 
 void remove_build(Database& db, const std::string& key) { db.run("DELETE FROM builds WHERE key = ?", key); }

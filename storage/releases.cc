@@ -15,7 +15,10 @@ Footprint with_release(Database& db, Id product, const std::vector<MemberRecord>
   Footprint stored(db, product, Measure::kStored);
   for (const MemberRecord& member : members)
     stored.add(db, files_of(member.model, member.weights, Measure::kStored));
-  for (const BundleRecord& bundle : bundles) stored.add(db, {{bundle.archive, bundle.size}});
+  for (const BundleRecord& bundle : bundles) {
+    stored.add(db, {{bundle.archive, bundle.size}});
+    for (const DebugFileRecord& file : bundle.debug_files) stored.add(db, {{file.digest, file.size}});
+  }
   return stored;
 }
 
@@ -40,6 +43,7 @@ ReleaseRecord add_release(Database& db, const ProductRecord& product, const Rele
     db.run("INSERT INTO release_bundles VALUES (?, ?, ?, ?, ?, ?, ?, ?)", release.id, bundle.target,
            bundle.archive, bundle.size, bundle.library_bytes, bundle.manifest, bundle.is_twin,
            bundle.drop_in_bytes);
+    add_debug_files_of_release(db, release.id, bundle.debug_files);
   }
   with_release(db, product.id, members, bundles).apply(db, product.id);
   return release;

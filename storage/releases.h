@@ -1,6 +1,7 @@
 // Releases. Once one is added, only whether it is retired can change.
 #pragma once
 
+#include "storage/debug_files.h"
 #include "storage/products.h"
 
 namespace opkiln::storage {
@@ -27,6 +28,7 @@ struct BundleRecord {
   std::string manifest;
   bool is_twin = false;
   int64_t drop_in_bytes = 0;
+  DebugFiles debug_files;  // Only for adding it.
 };
 
 // The product's stored bytes with those of a release.

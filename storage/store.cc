@@ -12,6 +12,7 @@ bool names_blob(Database& db, const std::string& digest) {
   return db
       .row<bool>(R"(SELECT 1 FROM models WHERE digest = ?1
                     UNION SELECT 1 FROM weight_files WHERE digest = ?1 AND NOT withheld
+                    UNION SELECT 1 FROM debug_files WHERE digest = ?1
                     UNION SELECT 1 FROM builds WHERE archive = ?1
                     UNION SELECT 1 FROM release_bundles WHERE archive = ?1)",
                  digest)
@@ -116,6 +117,7 @@ int64_t stored_bytes(Database& db) {
   return db
       .row<int64_t>(R"(SELECT sum(size) FROM (
           SELECT size FROM models UNION ALL SELECT size FROM builds UNION ALL SELECT size FROM release_bundles
+          UNION ALL SELECT size FROM debug_files GROUP BY digest
           UNION ALL SELECT size FROM weight_files WHERE NOT withheld GROUP BY digest))")
       .value_or(0);
 }

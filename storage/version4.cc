@@ -114,6 +114,19 @@ ALTER TABLE release_bundles ADD drop_in_bytes INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE tokens ADD is_suspended INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE tokens ADD expires_at INTEGER NOT NULL DEFAULT 0;  -- 0 means never.
 
+-- The symbols of a build's libraries, or of a release's.
+CREATE TABLE debug_files (
+  build_id TEXT NOT NULL,
+  digest TEXT NOT NULL,  -- A blob.
+  size INTEGER NOT NULL,
+  build TEXT REFERENCES builds (key) ON DELETE CASCADE,
+  release INTEGER REFERENCES releases,
+  CHECK ((build IS NULL) <> (release IS NULL))
+) STRICT;
+CREATE INDEX debug_files_by_build_id ON debug_files (build_id);
+CREATE INDEX debug_files_by_digest ON debug_files (digest);
+CREATE INDEX debug_files_by_build ON debug_files (build);
+
 DROP INDEX product_signatures_by_signature;
 CREATE INDEX product_signatures_by_signature ON product_signatures (signature, context, product, first_member);
 
@@ -125,6 +138,7 @@ SELECT *, count(*) FROM (
   SELECT product, 0 AS measure, digest, size FROM kept JOIN models ON id = model
   UNION ALL SELECT product, 0, digest, size FROM kept JOIN weight_files USING (weights) WHERE NOT withheld
   UNION ALL SELECT product, 0, archive, size FROM release_bundles JOIN releases r ON r.id = release
+  UNION ALL SELECT product, 0, digest, size FROM debug_files JOIN releases r ON r.id = release
   UNION ALL SELECT product, 1, iif(whole_digest = '', digest, whole_digest), iif(whole_digest = '', size, whole_size)
     FROM members JOIN models ON id = model WHERE ships
   UNION ALL SELECT product, 1, f.digest, f.size

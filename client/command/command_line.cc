@@ -144,6 +144,10 @@ class Grammar : OptionKit {
     ort_optimization();
   }
 
+  CLI::Option* symbols() {
+    return current_->add_flag("--symbols", a_.symbols, "Add the folder symbols/, for reading crashes");
+  }
+
   void define_libraries() {
     add("build", build, "Build a library, wait for it and unpack it",
         "build --product camera --target x86-64-v4 -o libopkiln");
@@ -160,8 +164,9 @@ class Grammar : OptionKit {
     optimize("The default is speed");
     api("With onnxruntime, add a drop-in: libonnxruntime.so, or onnxruntime-web for wasm32");
     ort_version("Give that the soname and symbol version of this release, such as 1.17.3")->needs("--api");
+    symbols()->excludes(no_wait);
     current_->add_flag("--source", a_.source, "Give the sources, for a toolchain of your own")
-        ->excludes(no_wait, "--target", "--verify");
+        ->excludes(no_wait, "--target", "--verify", "--symbols");
 
     CLI::App* builds = family("builds", "List, watch and cancel builds");
     add("list", list_builds, "List builds, the newest first", "builds list", builds);
@@ -259,6 +264,7 @@ class Grammar : OptionKit {
         "release download camera@1.0 -o libopkiln", releases);
     named();
     current_->add_option("--target", a_.target, "Needed if the release has several");
+    symbols();
     output_folder(current_)->required();
     add("retire", retire_release, "Take a release out of the live ones", "release retire camera@1.0",
         releases);

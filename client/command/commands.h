@@ -45,7 +45,7 @@ struct Arguments {
   std::string ort_version, from_version;
   std::vector<std::string> architectures, global_types, targets;
   bool stock = false, no_types = false, source = false;
-  bool verify = false, no_verify = false, no_wait = false, no_library = false, quick = false;
+  bool verify = false, symbols = false, no_verify = false, no_wait = false, no_library = false, quick = false;
 
   // The gate.
   std::string samples;

@@ -85,6 +85,7 @@ int build(Client& client, const Arguments& arguments) {
   wanted.set_drop_in_version(arguments.ort_version);
   wanted.set_optimize(optimize(arguments));
   request.set_verify(arguments.verify);
+  request.set_with_symbols(arguments.symbols);
 
   if (!arguments.source) {
     const v1::Build started = client.start_build(wanted);

@@ -156,6 +156,8 @@ uint64_t whole_size(const v1::Member& member) {
 }
 
 void unpack_bundle(const client::Download& download, const Arguments& arguments) {
+  if (arguments.symbols && download.manifest.library().debug_files().empty())
+    throw std::runtime_error("this server is too old to give symbols");
   write_files(unpack(download.archive), arguments.output);
   if (printed_json(arguments, download.manifest)) return;
   const v1::Library& library = download.manifest.library();
@@ -171,6 +173,8 @@ void unpack_bundle(const client::Download& download, const Arguments& arguments)
     if (file.path().ends_with(".aar"))
       fmt::print("{}: for Gradle\n", (Path(arguments.output) / file.path()).string());
   }
+  if (arguments.symbols)
+    fmt::print("{}: for reading crashes\n", (Path(arguments.output) / "symbols").string());
   if (arguments.verify) fmt::print("verification: {}\n", download.manifest.verification());
 }
 

@@ -63,6 +63,7 @@ int download_release(Client& client, const Arguments& arguments) {
   v1::DownloadRequest request;
   request.mutable_released()->set_release(arguments.release);
   request.mutable_released()->set_target(arguments.target);
+  request.set_with_symbols(arguments.symbols);
   unpack_bundle(client.download(request), arguments);
   return 0;
 }

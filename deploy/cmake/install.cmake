@@ -36,7 +36,7 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "The server, the opkiln command and the C++
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "binutils, ca-certificates, ccache, g++ (>= 4:12), ninja-build, passwd")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, distcc, emscripten, g++-aarch64-linux-gnu")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, distcc, emscripten, g++-aarch64-linux-gnu, llvm")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 foreach(file conffiles postinst prerm)
   list(APPEND CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/deploy/debian/${file})

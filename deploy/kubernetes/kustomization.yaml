@@ -5,4 +5,4 @@ resources: [server.yaml, workers.yaml]
 images:
   - name: opkiln
     newName: registry.example.com/opkiln
-    newTag: 0.2.0
+    newTag: 0.3.0

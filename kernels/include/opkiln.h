@@ -18,6 +18,8 @@ extern "C" {
 #define OPKILN_API __attribute__((visibility("default")))
 #endif
 
+#define OPKILN_VERSION "0.3.0"
+
 /* Element types, numbered as in ONNX's TensorProto.DataType. */
 enum {
   OPKILN_FLOAT = 1,
@@ -75,6 +77,9 @@ typedef struct opkiln_tensor {
   const void* data;
   size_t bytes;
 } opkiln_tensor;
+
+/* The library's version, and after a "+" the key of its build if a server made it. */
+OPKILN_API const char* opkiln_version(void);
 
 /* Loads a model, or returns NULL. `threads` counts the caller's, so 1 starts none. The file or the memory is
  * not needed afterwards. External weights are read only for a file, and only from within its folder. */

@@ -226,13 +226,13 @@ class Client:
         return export.text.decode()
 
     def build(
-        self, subject: str, folder: AnyPath, *, target: str = "", **options: Any
+        self, subject: str, folder: AnyPath, *, target: str = "", symbols: bool = False, **options: Any
     ) -> builds_pb2.Manifest:
         """Unpacks the bundle of a product, which is built if need be, or of "PRODUCT@NAME".
 
-        `options` are further fields of the API's BuildRequest.
+        `symbols` adds the folder symbols/. `options` are further fields of the API's BuildRequest.
         """
-        request = builds_pb2.DownloadRequest()
+        request = builds_pb2.DownloadRequest(with_symbols=symbols)
         if "@" in subject:
             request.released.CopyFrom(request.Released(release=subject, target=target, **options))
         else:

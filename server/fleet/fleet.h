@@ -83,6 +83,8 @@ class Fleet {
   // These two neither start a build nor wait for one; where there is none, they throw kNotFound.
   Bundle finished_bundle(const Caller& caller, const std::string& product, const std::string& target);
   v1::Library delivered_library(const Caller& caller, const std::string& product, const std::string& target);
+  // The symbols of the library with that ID, which is in lower-case hexadecimal.
+  std::string debug_file(const Caller& caller, const std::string& build_id);
 
   // size.cc
   v1::SizeResponse size(const Caller& caller, const v1::SizeRequest& request);

@@ -8,6 +8,8 @@
 #include "server/fleet/product_state.h"
 #include "server/libraries/bundle.h"
 #include "server/libraries/kernel_list.h"
+#include "server/libraries/parts_list.h"
+#include "server/libraries/symbols.h"
 #include "server/libraries/verify.h"
 #include "support/text.h"
 
@@ -42,16 +44,19 @@ Bundle source_bundle(storage::Store& store, const Caller& caller, const v1::Buil
   const Order order = read_order(store, caller, request);
   Built sources{.files = source_project(order.selection, {.api = api_of(request)})};
   *sources.library.mutable_kernels() = list_kernels(order.selection);
+  add_components(order.selection, nullptr, sources.library, sources.files);
   if (!order.state) return compose_bundle(std::move(sources), {}, 0);
   return compose_bundle(std::move(sources), order.state->manifest(), order.state->changed);
 }
 
-Bundle released_bundle(storage::Store& store, const Caller& caller,
-                       const v1::DownloadRequest::Released& request) {
-  const storage::BundleRecord record = store.catalog().read(caller.gone(), [&](Database& db) {
-    return bundle_of(db, release_named(db, caller, request.release()), request.target());
+Bundle released_bundle(storage::Store& store, const Caller& caller, const v1::DownloadRequest& request) {
+  const std::string& name = request.released().release();
+  const auto [record, time] = store.catalog().read(caller.gone(), [&](Database& db) {
+    const FoundRelease found = release_named(db, caller, name);
+    return std::pair(bundle_of(db, found, request.released().target()), found.release.created_at);
   });
-  return stored_bundle(store, record, request.release(), caller.gone());
+  Bundle bundle = stored_bundle(store, record, name, caller.gone());
+  return request.with_symbols() ? with_symbols(store, std::move(bundle), name, time) : bundle;
 }
 
 }  // namespace
@@ -86,7 +91,9 @@ v1::Build Fleet::start_build(const Caller& caller, const v1::BuildRequest& reque
 }
 
 Bundle Fleet::download(const Caller& caller, const v1::DownloadRequest& request) {
-  if (request.has_released()) return released_bundle(store_, caller, request.released());
+  if (request.has_released()) return released_bundle(store_, caller, request);
+  if (request.with_symbols() && !request.has_build())
+    refuse(Error::Kind::kInvalid, "only a build or a release has symbols");
   if (request.has_trial()) return trial_bundle(caller, request.trial());
   if (const v1::BuildRequest& wanted = request.has_source() ? request.source() : request.build();
       wanted.has_product())
@@ -95,7 +102,8 @@ Bundle Fleet::download(const Caller& caller, const v1::DownloadRequest& request)
   const Variant target =
       planner_.variant(request.build().target(), api_of(request.build()), request.build().drop_in_version());
   const Order order = read_order(store_, caller, request.build());
-  Built built = builds_.obtain(caller, request.build().product(), order.selection, target);
+  Built built = builds_.obtain(caller, request.build().product(), order.selection, target,
+                               request.with_symbols() ? Symbols::kRead : Symbols::kLeave);
   if (!order.state) {
     v1::Manifest manifest;
     manifest.set_verification("there are no models");
@@ -129,6 +137,15 @@ Bundle Fleet::finished_bundle(const Caller& caller, const std::string& product,
   }
   state.check_budget(built->library);
   return compose_bundle(std::move(*built), state.manifest(), state.changed);
+}
+
+std::string Fleet::debug_file(const Caller& caller, const std::string& build_id) {
+  const auto digest = store_.catalog().read(
+      caller.gone(), [&](Database& db) { return find_debug_file(db, build_id, caller.products()); });
+  if (!digest) refuse(Error::Kind::kNotFound, "no library has the build ID '{}'", excerpt(build_id));
+  auto content = read_blob(store_, *digest);
+  if (!content) refuse(Error::Kind::kInternal, "blob {} is missing or damaged on the server", *digest);
+  return std::move(*content);
 }
 
 v1::Library Fleet::delivered_library(const Caller& caller, const std::string& product,

@@ -12,6 +12,7 @@
 #include "server/fleet/product_state.h"
 #include "server/libraries/absent_files.h"
 #include "server/libraries/bundle.h"
+#include "server/libraries/symbols.h"
 #include "server/libraries/target_limits.h"
 #include "server/libraries/verify.h"
 #include "support/text.h"
@@ -139,6 +140,7 @@ std::optional<std::string> twin_target(const std::set<std::string>& targets, Pla
 struct Libraries {
   void add(storage::Store& store, Built built, v1::Manifest manifest, bool is_twin) {
     if (!is_twin) delivered.push_back(built.library);
+    const Files symbols = std::exchange(built.symbols, {});
     const Bundle bundle = compose_bundle(std::move(built), std::move(manifest), std::time(nullptr));
     storage::Draft archive(store.scratch());
     archive.append(bundle.archive);
@@ -146,6 +148,7 @@ struct Libraries {
     const v1::Library& library = bundle.manifest.library();
     bundles.push_back({library.target(), bundle.digest, std::ssize(bundle.archive), library.bytes(),
                        to_json(bundle.manifest), is_twin, library.drop_in_bytes()});
+    if (!is_twin) bundles.back().debug_files = store_symbols(store, library, symbols, holds);
   }
 
   std::vector<storage::BundleRecord> bundles;
@@ -165,7 +168,8 @@ Libraries build_libraries(const Caller& caller, const v1::CreateReleaseRequest& 
 
   std::map<std::string, Built> built;
   for (const std::string& target : all) {
-    built[target] = builds.obtain(caller, state.product.name, selection, planner.variant(target));
+    built[target] =
+        builds.obtain(caller, state.product.name, selection, planner.variant(target), Symbols::kRead);
     if (target != twin) state.check_budget(built[target].library);
   }
   // A library that the server cannot run is verified on one that it can, as they hold the same kernels.

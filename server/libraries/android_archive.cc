@@ -47,13 +47,16 @@ void add_android_archive(const Target& target, Files& files) {
                    {"prefab/prefab.json", R"({"schema_version": 2, "name": "opkiln", "dependencies": []})"},
                    {module + "module.json", R"({"export_libraries": [], "android": {}})"},
                    {module + "include/opkiln.h", files.at("include/opkiln.h")}};
-  archive.merge(licences());
+  for (const auto& [path, content] : files) {
+    if (path.starts_with("licenses/")) archive[path] = content;
+  }
   for (const Target& slice : target.abis) {
     const std::string& abi = slice.android.abi;
     const std::string prefab = fmt::format("{}libs/android.{}/", module, abi);
     const std::string& library = files.at(abi + "/lib/libopkiln.so");
     archive["jni/" + abi + "/libopkiln.so"] = library;
     archive["jni/" + abi + "/libopkiln_jni.so"] = files.extract(abi + "/lib/libopkiln_jni.so").mapped();
+    // An app that links it gets both copies. Gradle takes two files of equal content for one.
     archive[prefab + "libopkiln.so"] = library;
     archive[prefab + "abi.json"] =
         fmt::format(R"({{"abi": "{}", "api": {}, "ndk": {}, "stl": "none", "static": false}})", abi,

@@ -14,6 +14,14 @@ namespace opkiln {
 // What to search for a library's records: the file itself, or for WebAssembly its initial memory.
 std::string loaded_image(std::string_view library);
 
+// A WebAssembly module without its names and other debug information.
+std::string without_custom_sections(std::string_view module);
+// What gives a module that ID, when it is appended.
+std::string build_id_section(std::string_view id);
+
+// The 16 bytes within a Mach-O file.
+std::string_view uuid_of(std::string_view file);
+
 // The bytes of a file that are in no section: its headers, and alignment. WebAssembly has none.
 size_t padding_of(ObjectFormat format, std::string_view library);
 

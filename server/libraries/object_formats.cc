@@ -1,8 +1,9 @@
-// As much of ELF, PE and Mach-O as sizes need. The files are those of our own links.
+// As much of ELF, PE and Mach-O as sizes and symbols need. The files are those of our own links.
 #include <elf.h>
 
 #include <algorithm>
 
+#include "server/base/error.h"
 #include "server/libraries/library_file.h"
 
 namespace opkiln {
@@ -66,12 +67,13 @@ class MachO {
 
   explicit MachO(std::string_view file) : file_(file) {
     constexpr size_t kCommandCount = 16, kFirstCommand = 32;
-    constexpr uint32_t kSymbolTable = 0x2, kSegment = 0x19;
+    constexpr uint32_t kSymbolTable = 0x2, kSegment = 0x19, kUuid = 0x1b;
     size_t at = kFirstCommand;
     for (auto left = read_at<uint32_t>(file, kCommandCount); left > 0; --left) {
       const auto command = read_at<Command>(file, at);
       if (command.kind == kSegment) read_segment(at);
       if (command.kind == kSymbolTable) read_symbols(at);
+      if (command.kind == kUuid) uuid = file.substr(at + sizeof command, command.bytes - sizeof command);
       at += command.bytes;
     }
   }
@@ -79,6 +81,7 @@ class MachO {
   std::vector<Section> sections;
   std::vector<Symbol> symbols;  // Those that it defines, by address.
   size_t contents = 0;
+  std::string_view uuid;
 
  private:
   struct Command {
@@ -126,6 +129,12 @@ class MachO {
 };
 
 }  // namespace
+
+std::string_view uuid_of(std::string_view file) {
+  const std::string_view uuid = MachO(file).uuid;
+  if (uuid.empty()) throw Error(Error::Kind::kInternal, "a Mach-O file has no UUID");
+  return uuid;
+}
 
 size_t padding_of(ObjectFormat format, std::string_view library) {
   switch (format) {

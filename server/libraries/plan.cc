@@ -81,11 +81,13 @@ Variant Planner::variant(const std::string& name, Api api, const std::string& or
 
 Toolchain Planner::toolchain(const std::string& name) {
   std::unique_lock lock(mutex_);
-  if (const auto known = toolchains_.find(name); known != toolchains_.end()) return known->second;
+  if (const auto known = toolchains_.find(name);
+      known != toolchains_.end() && known->second.stamp == stamp_of(known->second.target))
+    return known->second;
   lock.unlock();  // CMake can take seconds.
   const Toolchain found = probe(target(name), scratch_);
   lock.lock();
-  return toolchains_.emplace(name, found).first->second;
+  return toolchains_[name] = found;
 }
 
 Target Planner::known_of(const std::string& variant) {

@@ -21,7 +21,7 @@ struct Plan {
   Files recipe;
 };
 
-// For any number of threads. It asks each toolchain for its identity, and hashes the sources, only once.
+// For any number of threads. It asks a toolchain for its identity again only when its files have changed.
 class Planner {
  public:
   // The toolchains are tried in `scratch`.

@@ -7,6 +7,7 @@
 
 #include "server/base/messages.h"
 #include "server/base/refusal.h"
+#include "server/libraries/symbols.h"
 #include "server/telemetry/log.h"
 #include "support/archive.h"
 #include "support/text.h"
@@ -199,25 +200,24 @@ v1::ListBuildsResponse BuildQueue::list(const Caller& caller, unsigned limit) {
 }
 
 // A damaged result is forgotten, as a build can always be made again.
-std::optional<Built> BuildQueue::read_result(const std::string& key) {
+std::optional<Built> BuildQueue::read_result(const std::string& key, Symbols symbols) {
   const auto record = store_.catalog().read([&](Database& db) { return find_build(db, key); });
   if (!record || record->state != BuildState::kSucceeded) return {};
-  std::string archive;
-  if (std::filesystem::exists(store_.blobs().path(record->archive))) {
-    archive = read_file(store_.blobs().path(record->archive));
-  }
-  if (sha256(archive) != record->archive) {
+  auto library = from_json<v1::Library>(record->library);
+  const auto archive = read_blob(store_, record->archive);
+  auto debug_files = symbols == Symbols::kRead ? read_symbols(store_, library) : Files();
+  if (!archive || !debug_files) {
     store_.catalog().write([&](Database& db) { remove_build(db, key); });
     return {};
   }
   if (const int64_t now = std::time(nullptr); now - record->used_at > kUseGrainSeconds) {
     store_.catalog().write([&](Database& db) { mark_build_used(db, key, now); });
   }
-  return Built{from_json<v1::Library>(record->library), unpack(archive)};
+  return Built{std::move(library), unpack(*archive), std::move(*debug_files)};
 }
 
 Built BuildQueue::obtain(const Caller& caller, const std::string& product, const Selection& selection,
-                         const Variant& variant) {
+                         const Variant& variant, Symbols symbols) {
   constexpr int kAttempts = 3;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     v1::Build build = start(caller, product, selection, variant);
@@ -234,7 +234,7 @@ Built BuildQueue::obtain(const Caller& caller, const std::string& product, const
     if (build.state() == v1::Build::STATE_FAILED) {
       refuse(Error::Kind::kInternal, "build {:.12} failed:\n{}", key, build.log());
     }
-    if (auto built = read_result(key)) return std::move(*built);
+    if (auto built = read_result(key, symbols)) return std::move(*built);
   }
   refuse(Error::Kind::kInternal, "the server cannot keep the build's result");
 }

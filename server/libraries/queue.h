@@ -19,7 +19,10 @@ namespace opkiln {
 struct Built {
   v1::Library library;
   Files files;
+  Files symbols;  // If they were asked for.
 };
+
+enum class Symbols : bool { kLeave, kRead };
 
 // Builds, shared by all who ask for an equal one. What has not ended when the server stops is taken up again
 // at its next start. As a build belongs to no product, a caller who is limited to products can only watch
@@ -52,9 +55,9 @@ class BuildQueue {
 
   // Starts the build, waits for it and reads its result. Throws Error if it fails or is cancelled.
   Built obtain(const Caller& caller, const std::string& product, const Selection& selection,
-               const Variant& variant);
+               const Variant& variant, Symbols symbols = Symbols::kLeave);
   // By a whole key. Nothing unless the build has succeeded, and its result is still there and sound.
-  std::optional<Built> read_result(const std::string& key);
+  std::optional<Built> read_result(const std::string& key, Symbols symbols = Symbols::kLeave);
 
   // Ends running compiles, and all waits with Error (kUnavailable).
   void stop();

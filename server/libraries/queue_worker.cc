@@ -7,6 +7,7 @@
 #include "server/base/messages.h"
 #include "server/base/refusal.h"
 #include "server/libraries/queue.h"
+#include "server/libraries/symbols.h"
 #include "server/telemetry/log.h"
 #include "server/telemetry/metrics.h"
 #include "support/archive.h"
@@ -117,15 +118,20 @@ void BuildQueue::store_result(const Plan& plan, const v1::Build& status, const C
                               .selection = serialize(plan.selection),
                               .log = compiled.log};
   storage::Draft archive(store_.scratch());
-  std::optional<storage::Store::Hold> blob;
+  std::vector<storage::Store::Hold> blobs;
+  storage::DebugFiles symbols;
   if (compiled.succeeded) {
     archive.append(pack(compiled.files));
-    blob.emplace(store_.add(archive));
+    blobs.push_back(store_.add(archive));
+    symbols = store_symbols(store_, compiled.library, compiled.symbols, blobs);
     record.archive = archive.finish();
     record.size = static_cast<int64_t>(archive.size());
     record.library = to_json(compiled.library);
   }
-  store_.catalog().write([&](Database& db) { put_build(db, record); });
+  store_.catalog().write([&](Database& db) {
+    put_build(db, record);
+    add_debug_files_of_build(db, plan.key, symbols);
+  });
 }
 
 }  // namespace opkiln

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include "declarations/declarations.h"
+#include "support/files.h"
+#include "support/sha256.h"
 
 namespace opkiln {
 namespace {
@@ -16,18 +18,28 @@ constexpr std::string_view kHeader = "opkiln_selection.h";
 // swap them for an app's copies of the same templates.
 //
 // NODE_PATH lets Debian's Emscripten find its modules under any Node.
-constexpr std::string_view kRules = R"(sources = ../../sources
+constexpr std::string_view kRules = R"(include key.ninja
+sources = ../../sources
+source_names = "-fdebug-prefix-map=$$PWD=." -fdebug-prefix-map=$sources=kernels $
+  -fdebug-prefix-map=$sources/third_party=third_party
 
 rule compile
-  command = ccache $cxx -std=c++20 $target_flags $flags $own_flags -I$sources -isystem $sources/third_party -c $in -o $out
+  command = ccache $cxx -std=c++20 $target_flags $flags $debug_flags $source_names $own_flags $
+    -I$sources -isystem $sources/third_party -c $in -o $out
 rule link
   command = $cc $target_flags $in $own_flags $link_flags -o $out
+rule link_with_symbols
+  command = $cc $target_flags $debug_flags $source_names $in $own_flags $link_flags $build_id -o $out
+rule strip
+  command = $objcopy --preserve-dates --strip-all --remove-section=.comment $in $out
+rule gather_symbols
+  command = $dsymutil $in -o $out
 rule link_module
-  command = NODE_PATH=/usr/share/nodejs $cc $target_flags $in $own_flags -o $out >$map
+  command = NODE_PATH=/usr/share/nodejs $cc $target_flags $in $own_flags -gsource-map -o $out >$map
 rule archive
-  command = $ar qcsD $out $in
+  command = $ar qcsD $out $in && $objcopy --enable-deterministic-archives --strip-debug $out
 rule archive_one_object
-  command = $cc $target_flags $own_flags -r -nostdlib -Wl,--build-id=none,--gc-sections $in -o opkiln.o $
+  command = $cc $target_flags $own_flags -r -nostdlib -Wl,--build-id=none,--gc-sections,-S $in -o opkiln.o $
     && $objcopy --wildcard '--weaken-symbol=_Z*' --remove-section=.group '--remove-section=.gnu.lto_*' opkiln.o $
     && $objcopy --wildcard '--keep-global-symbol=opkiln_*' --strip-unneeded opkiln.o && $ar qcsD $out opkiln.o
 rule copy
@@ -60,6 +72,9 @@ Files slices_of(const Selection& selection) {
   for (const auto& [source, slice] : slices) headers[source] = kernel_lines(slice.kernels);
   return headers;
 }
+
+// A build ID is the start of the build's key, and then digits that tell its libraries apart.
+constexpr size_t kKeyDigits = 24, kPathDigits = 8;
 
 constexpr const char* kDropInSymbols = "drop_in.map";
 
@@ -102,12 +117,12 @@ class Steps {
   void link_library() {
     const std::string inputs = with_core(sources_.c_api);
     if (target_.format == ObjectFormat::kWasm) {
-      return add(library_, "link_module", inputs + objects(about_.words("module_sources")),
+      return add(symbols_of(library_), "link_module", inputs + objects(about_.words("module_sources")),
                  setting("library_naming"));
     }
-    link("library", " -shared", inputs);
+    link_shared("library", inputs);
     if (target_.format == ObjectFormat::kMachO) {
-      add(work_ + kMapFile, "link", inputs, " -shared" + setting("link_flags"));
+      add(work_ + kMapFile, "copy", " " + unstripped(library_), "");
     } else if (!about_.words("map_flags").empty()) {
       add(work_ + "mapped.so", "link", inputs, " -shared" + setting("link_flags") + setting("map_flags"));
     }
@@ -122,22 +137,27 @@ class Steps {
     add(file, "archive_one_object", inputs, quoted(flags) + setting("plain_link_flags"));
   }
 
-  void link_runner() { link("runner", "", objects(sources_.runner) + os_objects() + " " + library_); }
+  void link_runner() {
+    add(results_ + "/" + about_.word("runner"), "link",
+        objects(sources_.runner) + os_objects() + " " + library_ + stand_in_,
+        flags_for("runner") + setting("strip_flags"));
+  }
 
   void link_drop_in() {
-    link("drop_in", " -shared", with_core(sources_.drop_in));
+    link_shared("drop_in", with_core(sources_.drop_in));
     if (const std::string copy = about_.word("drop_in_copy"); !copy.empty()) {
       add(results_ + "/" + copy, "copy", " " + results_ + "/" + about_.word("drop_in"), "");
     }
   }
 
-  void link_java() { link("java", " -shared", objects(sources_.java) + " " + library_); }
+  void link_java() { link_shared("java", objects(sources_.java) + " " + library_); }
 
   std::string finish(const Files& slices, ExtraSet omitted) const {
     std::string text = fmt::format(
         "cxx ={}\ncc ={}\nar ={}\nobjcopy ={}\ntarget_flags ={}\nflags ={}\nlink_flags ={}\nmap = {}\n",
         quoted(target_.cxx), quoted(target_.cc), quoted(target_.ar), quoted(target_.objcopy),
         quoted(target_.flags), setting("flags"), quoted(target_.link_flags), work_ + kMapFile);
+    text += fmt::format("dsymutil ={}\ndebug_flags ={}\n", quoted(target_.dsymutil), setting("debug_flags"));
     // In reverse the microkernels come early. They take longest, and would leave a core idle at the end.
     for (auto source = compiled_.rbegin(); source != compiled_.rend(); ++source) {
       text += fmt::format("build {0}{1}.o: compile $sources/{1}\n  own_flags ={2}{3}{4}\n", work_, *source,
@@ -152,8 +172,9 @@ class Steps {
 
   // Each goes only to the sources that heed it, so that all others are shared with other builds.
   std::string definitions_for(const std::string& source, ExtraSet omitted) const {
+    if (source == "api/version.cc") return R"( '-DOPKILN_BUILD_KEY="$key"')";
     Words flags;
-    if (!omitted.empty() && includes(source, "base/extras.h"))
+    if (!omitted.empty() && files_included_by({source}).contains("base/extras.h"))
       flags.push_back(fmt::format("-DOPKILN_WITHOUT={}", omitted.bits));
     if (!ort_version_.empty() && source == "onnxruntime_api/table.cc")
       flags.push_back(fmt::format("-DOPKILN_ORT_VERSION=\"{}\"", ort_version_));
@@ -170,10 +191,31 @@ class Steps {
   // In the order of a source bundle, so that both give the same library.
   std::string with_core(const SourceSet& api) { return objects(sources_.core) + os_objects() + objects(api); }
 
-  void link(const std::string& what, const std::string& kind, const std::string& inputs) {
-    add(results_ + "/" + about_.word(what), "link", inputs + stand_in_,
-        kind + setting("link_flags") + setting("strip_flags") + setting(what + "_exports") +
-            setting(what + "_naming") + setting("libraries"));
+  std::string flags_for(const std::string& what) const {
+    return setting("link_flags") + setting(what + "_exports") + setting(what + "_naming") +
+           setting("libraries");
+  }
+
+  // Under the library's own name, and for Android in a folder for its ABI, as each platform's tools expect.
+  std::string symbols_of(const std::string& library) const {
+    return Path(kSymbolsFolder) / target_.android.abi / Path(library).filename();
+  }
+  std::string unstripped(const std::string& library) const {
+    return work_ + Path(library).filename().string();
+  }
+
+  void link_shared(const std::string& what, const std::string& inputs) {
+    const std::string library = results_ + "/" + about_.word(what), symbols = symbols_of(library);
+    const std::string flags = " -shared" + flags_for(what);
+    if (target_.format == ObjectFormat::kMachO) {
+      // With symbols, the linker's UUID would depend on times and folders.
+      add(library, "link", inputs, flags + setting("strip_flags"));
+      add(unstripped(library), "link_with_symbols", inputs, flags);
+      return add(symbols + ".dSYM", "gather_symbols", " " + unstripped(library), "");
+    }
+    add(symbols, "link_with_symbols", inputs + stand_in_, flags);
+    steps_ += fmt::format("  build_id = -Wl,--build-id=0x${{key_start}}{}\n", build_id("", symbols));
+    add(library, "strip", " " + symbols, "");
   }
 
   void add(const std::string& result, std::string_view rule, const std::string& inputs,
@@ -192,7 +234,7 @@ class Steps {
 
 // What a bundle holds that no tool makes.
 Files plain_files(const Selection& selection, const Target& target, Api api) {
-  Files files = licences();
+  Files files;
   files[fmt::format("include/{}", kHeader)] = selection_header(selection);
   if (target.format == ObjectFormat::kWasm) {
     const Description about(target.format, conditions_of(target, selection.is_small()));
@@ -245,6 +287,14 @@ Files recipe(const Selection& selection, const Target& target, const Variant& va
   }
   include(target.name, steps);
   return files;
+}
+
+Files key_file(const std::string& key) {
+  return {{"key.ninja", fmt::format("key = {}\nkey_start = {}\n", key, key.substr(0, kKeyDigits))}};
+}
+
+std::string build_id(const std::string& key, const std::string& symbols) {
+  return key.substr(0, kKeyDigits) + sha256(symbols).substr(0, kPathDigits);
 }
 
 Words library_files(const Target& target) {

@@ -64,7 +64,7 @@ std::string swift_package(const BuildSources& sources, const Files& files, Extra
 }  // namespace
 
 Files source_project(const Selection& selection, const Variant& variant) {
-  Files files = licences();
+  Files files;
   for (const auto& [path, content] : kernel_sources()) {
     if (!is_for_our_own_builds(path))
       files[path.starts_with("third_party/") ? path : "kernels/" + path] = content;

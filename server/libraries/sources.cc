@@ -68,10 +68,10 @@ SourceSet sources_for(const SourceSet& roots) {
   return seen;
 }
 
-bool includes(const std::string& source, const std::string& header) {
+std::set<std::string> files_included_by(const SourceSet& sources) {
   std::set<std::string> seen;
-  visit(source, seen, Follow::kHeaders);
-  return seen.contains(header);
+  for (const std::string& source : sources) visit(source, seen, Follow::kHeaders);
+  return seen;
 }
 
 std::string part_of(const std::string& source) {
@@ -111,11 +111,6 @@ std::string module_definition() {
   std::string text = "LIBRARY opkiln.dll\nEXPORTS\n";
   for (const std::string& name : api_functions()) text += name + '\n';
   return text;
-}
-
-Files licences() {
-  return {{"licenses/NOTICE.txt", kernel_sources().at("cmake/notice.txt")},
-          {"licenses/Apache-2.0.txt", kernel_sources().at("licenses/Apache-2.0")}};
 }
 
 }  // namespace opkiln

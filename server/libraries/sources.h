@@ -21,7 +21,7 @@ const Files& kernel_sources();
 SourceSet sources_for(const SourceSet& roots);
 
 // Directly or not.
-bool includes(const std::string& source, const std::string& header);
+std::set<std::string> files_included_by(const SourceSet& sources);
 
 // The description's part that a source belongs to, or nothing for one that a format names.
 std::string part_of(const std::string& source);
@@ -40,8 +40,5 @@ struct BuildSources {
 Words api_functions();
 // Those, as the module-definition file of opkiln.dll.
 std::string module_definition();
-
-// The third parties' notice and licence, by their paths in a bundle.
-Files licences();
 
 }  // namespace opkiln

@@ -64,9 +64,11 @@ Target macos_target(const std::string& name, const std::string& architecture, co
           .cxx = {"zig", "c++"},
           .cc = {"zig", "cc"},
           .ar = {"zig", "ar"},
+          .objcopy = {"llvm-objcopy"},
+          .dsymutil = {"dsymutil"},
           .flags = {"-target", architecture + "-macos.11.0", "-mcpu=" + cpu, "-g0", "-Os",
                     "-fno-sanitize=undefined"},
-          .packages = "Zig 0.15 or later, from ziglang.org or conda-forge"};
+          .packages = "llvm, and Zig 0.15 or later from ziglang.org or conda-forge"};
 }
 
 Target android_target(const std::string& name, const std::string& ndk, const std::string& abi,
@@ -102,17 +104,18 @@ std::vector<Target> built_in_targets(const std::string& android_ndk) {
   const Target android = {
       .name = "android",
       .packages = "default-jdk-headless",
-      .abis = {
-          android_target("android-arm64", ndk, "arm64-v8a", "aarch64-linux-android", {}),
-          with_32_bits(android_target("android-armv7", ndk, "armeabi-v7a", "armv7a-linux-androideabi",
-                                      {"-mfpu=neon", "-mthumb"})),
-          android_target("android-x86-64", ndk, "x86_64", "x86_64-linux-android", {"-march=x86-64-v2"})}};
+      .abis = {android_target("android-arm64", ndk, "arm64-v8a", "aarch64-linux-android", {}),
+               with_32_bits(android_target("android-armv7", ndk, "armeabi-v7a", "armv7a-linux-androideabi",
+                                           {"-mfpu=neon", "-mthumb"})),
+               android_target("android-x86-64", ndk, "x86_64", "x86_64-linux-android", {"-march=x86-64-v2"}),
+               with_32_bits(android_target("android-x86", ndk, "x86", "i686-linux-android",
+                                           {"-mssse3", "-mfpmath=sse"}))}};
   return {x86_target("x86-64"), x86_target("x86-64-v3"), x86_target("x86-64-v4"),
           // The linker pads the file to whole pages, and its default of 64 KiB can double a small library.
           gnu_target("aarch64", "aarch64-linux-gnu", {"-march=armv8-a"}, {"-Wl,-z,max-page-size=16384"}),
           with_32_bits(gnu_target("armv7", "arm-linux-gnueabihf", {"-march=armv7-a", "-mfpu=neon", "-mthumb"},
                                   {"-static-libgcc", "-Wl,-z,max-page-size=4096"})),
-          android, android.abis[0], android.abis[1], android.abis[2],
+          android, android.abis[0], android.abis[1], android.abis[2], android.abis[3],
           macos_target("macos-arm64", "aarch64", "apple_m1"),
           macos_target("macos-x86-64", "x86_64", "x86_64_v2"), windows_target("windows-x86-64", "x86-64-v2"),
           windows_target("windows-x86-64-v3", "x86-64-v3"), wasm_target("wasm32", {}, "emscripten"),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -25,11 +26,13 @@ struct Target {
   std::string name;
   ObjectFormat format = ObjectFormat::kElf;
   Words cxx = {"g++"}, cc = {"gcc"}, ar = {"ar"}, objcopy = {"objcopy"};
-  Words flags;                   // For compiling and linking.
-  Words link_flags;              // For linking, after the objects.
-  std::string packages;          // What to install for its tools.
-  std::string toolchain_file;    // CMake's. If there is one, tools and flags come from it.
-  std::set<std::string> traits;  // The description's conditions that hold. `probe` finds them.
+  Words dsymutil;                               // Only for Mach-O.
+  Words flags;                                  // For compiling and linking.
+  Words link_flags;                             // For linking, after the objects.
+  std::string packages;                         // What to install for its tools.
+  std::string toolchain_file;                   // CMake's. If there is one, tools and flags come from it.
+  std::set<std::string> traits;                 // The description's conditions that hold. `probe` finds them.
+  std::map<std::string, std::string> runtimes;  // What it links in, with versions. `probe` finds these too.
   Android android;
   // A target with these is an Android archive of them all. The first stands for it where sizes are told.
   std::vector<Target> abis;

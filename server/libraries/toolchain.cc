@@ -25,7 +25,7 @@ class Probe {
     if (!target_.android.abi.empty()) read_ndk();
     Words versions = tool_versions();
     find_traits(versions.front());
-    return {std::move(target_), std::move(versions)};
+    return {target_, std::move(versions), stamp_of(target_)};
   }
 
   std::string first_line_of(const Words& words) const {
@@ -99,8 +99,11 @@ class Probe {
   }
 
   Words tool_versions() const {
-    if (target_.format == ObjectFormat::kMachO)
-      return {zig_version(), first_line_of(target_.cxx + Words{"--version"})};
+    if (target_.format == ObjectFormat::kMachO) {
+      const std::string zig = zig_version();
+      for (const Words& tool : {target_.objcopy, target_.dsymutil}) output_of(tool + Words{"--version"});
+      return {zig, first_line_of(target_.cxx + Words{"--version"})};
+    }
     Words versions;
     if (target_.format == ObjectFormat::kWasm) {
       versions = split(output_of(target_.cxx + Words{"-v"}), '\n');
@@ -116,9 +119,14 @@ class Probe {
 
   void find_traits(const std::string& compiler) {
     write_file(folder_.path() / "traits.cc", kernel_sources().at("cmake/traits.txt"));
-    output_of(target_.cxx + target_.flags + Words{"-E", "traits.cc", "-o", "traits.ii"});
+    output_of(target_.cxx + target_.flags + Words{"-std=c++20", "-E", "-P", "traits.cc", "-o", "traits.ii"});
     for (const std::string& line : split(read_file(folder_.path() / "traits.ii"), '\n')) {
       if (line.starts_with('@')) target_.traits.insert(line.substr(1));
+      if (line.starts_with('%')) {
+        Words words = split(line.substr(1), ' ');
+        std::erase(words, "");
+        target_.runtimes[words.front()] = join(Words(words.begin() + 1, words.end()), ".");
+      }
     }
     if (!target_.android.abi.empty()) target_.traits.insert("android");
     if (target_.traits.contains("too_old_to_relax")) lacks("a newer Emscripten");
@@ -142,13 +150,32 @@ Toolchain probe(const Target& target, const Path& scratch) {
     named.name = target.name;  // For a refusal.
     const Toolchain one = Probe(named, scratch).run();
     abi.traits = one.target.traits;
+    abi.runtimes = one.target.runtimes;
     abi.android = one.target.android;
     if (all.versions.empty()) all.versions = one.versions;
   }
+  all.target.runtimes = all.target.abis.front().runtimes;
   all.target.flags = target.abis.front().flags;
   // Java would keep its counters in /tmp, whatever TMPDIR says.
   all.versions.push_back(Probe(target, scratch).first_line_of({"javac", "-J-XX:-UsePerfData", "-version"}));
+  all.stamp = stamp_of(all.target);
   return all;
+}
+
+std::string stamp_of(const Target& target) {
+  const char* search_path = std::getenv("PATH");
+  Words files{target.toolchain_file};
+  for (const Words& tool : {target.cxx, target.cc, target.ar, target.objcopy}) {
+    for (const std::string& folder : split(search_path != nullptr ? search_path : "", ':'))
+      files.push_back(Path(folder) / tool.front());
+  }
+  std::string stamp;
+  for (const std::string& file : files) {
+    std::error_code absent;
+    stamp += fmt::format("{} ", std::filesystem::last_write_time(file, absent).time_since_epoch().count());
+  }
+  for (const Target& abi : target.abis) stamp += stamp_of(abi);
+  return stamp;
 }
 
 Words tool_environment(const Path& lasting, const Path& passing) {

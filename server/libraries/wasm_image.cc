@@ -6,7 +6,7 @@ namespace opkiln {
 namespace {
 
 constexpr std::string_view kPreamble("\0asm\1\0\0\0", 8);
-constexpr uint64_t kDataSection = 11, kActiveSegment = 0, kI32Const = 0x41, kEnd = 0x0b;
+constexpr uint64_t kCustomSection = 0, kDataSection = 11, kActiveSegment = 0, kI32Const = 0x41, kEnd = 0x0b;
 
 void expect(bool sound) {
   if (!sound) throw Error(Error::Kind::kInternal, "the data of the WebAssembly module cannot be read");
@@ -31,6 +31,24 @@ uint64_t take_number(std::string_view& rest) {
 }
 
 }  // namespace
+
+std::string without_custom_sections(std::string_view module) {
+  std::string kept(take(module, kPreamble.size()));
+  while (!module.empty()) {
+    const char* start = module.data();
+    const uint64_t id = take_number(module);
+    take(module, take_number(module));
+    if (id != kCustomSection) kept.append(start, module.data());
+  }
+  return kept;
+}
+
+std::string build_id_section(std::string_view id) {
+  const auto counted = [](std::string_view bytes) {
+    return static_cast<char>(bytes.size()) + std::string(bytes);
+  };
+  return static_cast<char>(kCustomSection) + counted(counted("build_id") + counted(id));
+}
 
 std::string loaded_image(std::string_view library) {
   if (!library.starts_with(kPreamble)) return std::string(library);

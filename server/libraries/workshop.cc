@@ -8,6 +8,8 @@
 #include "server/libraries/android_archive.h"
 #include "server/libraries/kernel_list.h"
 #include "server/libraries/library_file.h"
+#include "server/libraries/parts_list.h"
+#include "server/libraries/symbols.h"
 #include "support/archive.h"
 #include "support/process.h"
 
@@ -16,10 +18,11 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-Files read_folder(const Path& folder) {
+// By their paths from `base`.
+Files read_folder(const Path& folder, const Path& base) {
   Files files;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
-    if (entry.is_regular_file()) files[entry.path().lexically_relative(folder)] = read_file(entry.path());
+    if (entry.is_regular_file()) files[entry.path().lexically_relative(base)] = read_file(entry.path());
   }
   return files;
 }
@@ -34,9 +37,9 @@ std::vector<Piece> pieces_of(const Plan& plan, const Path& build) {
   return pieces_by_symbols(map, objects);
 }
 
-v1::Library describe_library(const Plan& plan, const Files& files, const std::vector<Piece>& pieces) {
+void describe_library(const Plan& plan, const Files& files, const std::vector<Piece>& pieces,
+                      v1::Library& library) {
   const Selection& held = plan.selection;
-  v1::Library library;
   library.set_key(plan.key);
   library.set_file(library_files(plan.target).front());
   const std::string& file = files.at(library.file());
@@ -73,7 +76,6 @@ v1::Library describe_library(const Plan& plan, const Files& files, const std::ve
   append(library.mutable_flags(), plan.target.flags);
   library.set_sources_digest(plan.sources_digest);
   library.set_kernel_table(serialize(held));
-  return library;
 }
 
 }  // namespace
@@ -108,6 +110,7 @@ Compiled Workshop::compile(const Plan& plan, const Progress& progress, const std
   stage_sources();
   const TemporaryFolder build(folder_ / "builds");
   write_files(plan.recipe, build.path());
+  write_files(key_file(plan.key), build.path());
 
   // A compile that hangs is soon the only one left, so the time since any step ended bounds it.
   auto last_step = Clock::now();
@@ -137,16 +140,20 @@ Compiled Workshop::compile(const Plan& plan, const Progress& progress, const std
   }
   if (!ninja.failure.empty()) return {.log = fmt::format("{}ninja {}\n", ninja.output, ninja.failure)};
 
-  Files files = read_folder(build.path() / "out");
+  Files files = read_folder(build.path() / "out", build.path() / "out");
+  Files symbols = read_folder(build.path() / kSymbolsFolder, build.path());
+  v1::Library library;
+  pair_with_symbols(plan, files, symbols, library);
   for (const std::string& file : library_files(plan.target)) {
     if (const Selection held = read_selection(loaded_image(files.at(file))); held != plan.selection) {
       return {.log = fmt::format("{} holds\n{}\nbut was to hold\n{}\n", file, selection_header(held),
                                  selection_header(plan.selection))};
     }
   }
-  v1::Library library = describe_library(plan, files, pieces_of(plan, build.path()));
+  describe_library(plan, files, pieces_of(plan, build.path()), library);
+  add_components(plan.selection, &plan.target, library, files);
   if (!plan.target.abis.empty()) add_android_archive(plan.target, files);
-  return {true, ninja.output, std::move(library), std::move(files)};
+  return {true, ninja.output, std::move(library), std::move(files), std::move(symbols)};
 }
 
 }  // namespace opkiln

@@ -16,7 +16,7 @@ struct Compiled {
   bool succeeded = false;
   std::string log;
   v1::Library library;
-  Files files;
+  Files files, symbols;
 };
 
 // Help from other machines. Empty means none.

@@ -132,6 +132,11 @@ Resource command(const Call&) {
   return {"application/octet-stream", read_file(file), "opkiln"};
 }
 
+// As debuginfod has it.
+Resource debug_file(const Call& call) {
+  return {"application/octet-stream", call.fleet.debug_file(call.caller, call.wildcard)};
+}
+
 Resource products(const Call& call) { return json(call.fleet.list_products(call.caller, {})); }
 
 Resource builds(const Call& call) {
@@ -151,6 +156,7 @@ struct Route {
 
 constexpr Route kRoutes[] = {
     {"client/opkiln", kRoot, command},
+    {"buildid/*/debuginfo", kRoot, debug_file},
     {"products.json", kRoot, products},
     {"builds.json", kRoot, builds, true},
     {"builds/*.json", kRoot, build},

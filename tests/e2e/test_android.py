@@ -16,13 +16,14 @@ from toolchains import (
     PRODUCT,
     QEMU_AARCH64,
     QEMU_ARMV7,
+    QEMU_X86,
     assert_small,
     assert_weighed,
     output_of,
     server_for_all_targets,
 )
 
-ABIS = ["arm64-v8a", "armeabi-v7a", "x86_64"]
+ABIS = ["arm64-v8a", "armeabi-v7a", "x86", "x86_64"]  # Those that Gradle builds by default.
 
 
 def cross_compiled(test):
@@ -43,7 +44,12 @@ def archive(device_server):
 @cross_compiled
 @pytest.mark.parametrize(
     ("target", "emulator"),
-    [("android-arm64", QEMU_AARCH64), ("android-armv7", QEMU_ARMV7), ("android-x86-64", [])],
+    [
+        ("android-arm64", QEMU_AARCH64),
+        ("android-armv7", QEMU_ARMV7),
+        ("android-x86-64", []),
+        ("android-x86", QEMU_X86),
+    ],
 )
 def test_each_abi_runs(device_server, cases, target, emulator):
     bundle = device_server.build(PRODUCT, target=target)
@@ -77,6 +83,9 @@ def test_the_archive_has_the_published_layout(archive):
     for abi in ABIS:
         described = json.loads((module / f"libs/android.{abi}/abi.json").read_text())
         assert described == {"abi": abi, "api": 21, "ndk": 27, "stl": "none", "static": False}
+        # Gradle packages both, and refuses two files of one name unless they are equal.
+        copies = [module / f"libs/android.{abi}/libopkiln.so", archive / "jni" / abi / "libopkiln.so"]
+        assert copies[0].read_bytes() == copies[1].read_bytes()
         for library in ("libopkiln.so", "libopkiln_jni.so"):
             alignments = re.findall(
                 r"LOAD .* (0x\w+)\n", output_of("readelf", "-lW", archive / "jni" / abi / library)

@@ -93,7 +93,13 @@ EXPORTS = ["required_ops.config", "allowed_types.inc", "opkiln_selection.h", "us
 LIBRARIES = ["members.json", "libraries/*.json", "libraries/*.tar"]
 # By folder, each with what another product's token gets.
 ROUTES = {
-    "": {"products.json": 200, "builds.json": 403, "builds/*.json": 403, "client/opkiln": 404},
+    "": {
+        "products.json": 200,
+        "builds.json": 403,
+        "builds/*.json": 403,
+        "client/opkiln": 404,
+        "buildid/*/debuginfo": 404,
+    },
     "fleet/": dict.fromkeys([*EXPORTS, "upgrade.json"], 200),
     "products/secret/": dict.fromkeys(
         [*EXPORTS, *LIBRARIES, "upgrade.json", "uses.json?member=a", "history.json", "releases.json"], 403

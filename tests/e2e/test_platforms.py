@@ -9,7 +9,7 @@ import pytest
 
 from device_models import Case
 from harness import ROOT, TARGET
-from tiny_models import binary
+from tiny_models import binary, manifest
 from toolchains import (
     CROSS_COMPILED,
     FOLDER,
@@ -138,17 +138,20 @@ def test_the_swift_package_compiles_for_ios(server, product, tmp_path):
 @pytest.mark.parametrize("optimize", ["speed", "size"])
 def test_a_source_bundle_and_the_server_give_the_same_library(server, tmp_path, optimize):
     server.call("build", "-p", PRODUCT, "--optimize", optimize, "--source", "-o", tmp_path / "sources")
+    bundle = server.build(PRODUCT, "--optimize", optimize)
+    library = manifest(bundle)["library"]
     configure = [
         "cmake",
         "-G",
         "Ninja",
         "-S",
         tmp_path / "sources",
-        f"-DCMAKE_CXX_FLAGS=-march={TARGET}",
+        f"-DCMAKE_CXX_FLAGS=-march={TARGET} '-DOPKILN_BUILD_KEY=\"{library['key']}\"'",
+        f"-DCMAKE_C_STANDARD_LIBRARIES=-Wl,--build-id=0x{library['debug_files'][0]['build_id']}",
         f"-DCMAKE_C_FLAGS=-march={TARGET}",
     ]
     subprocess.run(configure, cwd=tmp_path, check=True)
     subprocess.run(["ninja"], cwd=tmp_path, check=True)
-    assert (tmp_path / "lib/libopkiln.so").read_bytes() == (
-        server.build(PRODUCT, "--optimize", optimize) / "lib/libopkiln.so"
-    ).read_bytes()
+    for name, folder in {"theirs": tmp_path, "ours": bundle}.items():
+        subprocess.run(["objcopy", "-O", "binary", folder / "lib/libopkiln.so", tmp_path / name], check=True)
+    assert (tmp_path / "theirs").read_bytes() == (tmp_path / "ours").read_bytes()

@@ -20,6 +20,7 @@ CROSS_COMPILED = [
     pytest.mark.skipif(platform.machine() != "x86_64", reason="they cross-compile from x86-64"),
 ]
 QEMU_AARCH64 = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]
+QEMU_X86 = ["qemu-i386", "-L", "/usr/i686-linux-gnu"]
 QEMU_ARMV7 = ["qemu-arm", "-L", "/usr/arm-linux-gnueabihf"]
 
 # Debian has no NDK. This has the NDK's compiler, linker and C++ library, and glibc in

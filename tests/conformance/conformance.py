@@ -3,7 +3,7 @@
     check("Gather", random(rng, (4, 3)), fixed([2, 0]), axis=0)
     refuses("out of range", "Gather", random(rng, (4, 3)), changing([2, 0], [2, 9]))
 
-Each session runs several times, so that replayed steps and guards are tested as well as the first trace.
+Each session runs several times, so that replayed steps and guards are tested as well as the first plan.
 An input is one of:
 
     an array              fed, and its elements are shuffled between runs

@@ -21,6 +21,7 @@ NOT_CASES = [
     "own_libraries",
     "random_graphs",
     "reduced",
+    "sessions",
     "small_libraries",
     "verdict",
 ]

@@ -1,12 +1,17 @@
-"""Seeded random graphs that make the runtime fuse, share memory, change layouts and cut its trace.
+"""Seeded random graphs that make the runtime fuse, share memory, change layouts and cut its plan.
 
 A graph is made for several runs at once: each size is a tuple, with an entry for each run. Its numbers are
 small multiples of powers of two, so most results are exact in any order of summing, in float16 too, and a
 quantiser meets the same ties as ONNX Runtime's.
+
+Most graphs are small. Some have weights that are large enough to be let go once they are packed, and some have
+images that are large enough for row bands.
 """
 
 import math
+import re
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
@@ -54,6 +59,14 @@ class Graph:
     values: list = field(default_factory=list)
     outputs: list = field(default_factory=list)
     threads: tuple = (1,)
+    most_elements: float = 1e5
+    widths: tuple = (1, 3, 8, 17)  # Of convolutions and products.
+    moves: tuple = ()  # If it has any, only those.
+    marks: dict = field(
+        default_factory=dict
+    )  # By run: the index of an element of "x", and its extreme value.
+    failing: tuple = ()  # The runs that first fail, at the last node.
+    skipped_passes: tuple = ()
     names: int = 0
 
     def model(self):
@@ -111,7 +124,8 @@ class Builder:
         changes = {key: rest.pop(key) for key in ("shape", "bound", "grain", "dtype") if key in rest}
         result = replace(like, name=self.name(op.lower()), **changes)
         need(result.is_exact or (result.dtype == np.float32 and result.bound < 1e6))
-        need(len(result.shape) <= 5 and max(map(math.prod, zip(always(1), *result.shape, strict=True))) < 1e5)
+        elements = max(map(math.prod, zip(always(1), *result.shape, strict=True)))
+        need(len(result.shape) <= 5 and elements < self.graph.most_elements)
         names = [value.name if isinstance(value, Value) else value for value in inputs]
         self.nodes.append(helper.make_node(op, names, [result.name], **rest))
         return result if result.is_exact else replace(result, grain=0)
@@ -122,7 +136,7 @@ class Builder:
             x = self.values[-1] if self.chance(0.65) else self.pick(*self.values)
             before = len(self.nodes)
             try:
-                self.values.append(self.pick(*MOVES)(self, x))
+                self.values.append(self.pick(*self.graph.moves or MOVES)(self, x))
             except Unfit:
                 del self.nodes[before:]
             else:
@@ -135,7 +149,7 @@ class Builder:
         return self.pick(*found)
 
     def window(self, x):
-        need(len(x.shape) in (3, 4) and x.has_elements(1))
+        need(len(x.shape) in (3, 4, 5) and x.has_elements(1))
         spatial = x.shape[2:]
         kernel, strides = ([self.pick(*sizes) for _ in spatial] for sizes in [(1, 1, 2, 3, 3), (1, 1, 1, 2)])
         pads = [size // 2 for size in kernel]
@@ -149,9 +163,10 @@ class Builder:
         sizes, window = self.window(x)
         need(channels := constant_size(x.shape[1]))
         group = self.pick(1, 1, channels, 2 - channels % 2)
-        filters = channels if self.chance(0.5) else group * self.pick(1, 3, 8, 17)
-        need(filters < 70)
+        filters = channels if self.chance(0.5) else group * self.pick(*self.graph.widths)
+        need(filters < 70 or group == channels == filters)
         shape = (filters, channels // group, *window["kernel_shape"])
+        need(math.prod(shape) < 1e5)
         inputs = [x, self.parameter(shape, x.dtype, 1), self.parameter(filters, x.dtype)][: self.pick(2, 3)]
         result = {"shape": (x.shape[0], always(filters), *sizes), "bound": x.bound * math.prod(shape[1:]) + 2}
         # Winograd's transforms have thirds in them, so they round even whole numbers.
@@ -160,12 +175,17 @@ class Builder:
         return self.node("Conv", inputs, x, group=group, grain=grain, **result, **window)
 
     def transposed_convolution(self, x):
-        need(len(x.shape) == 4 and x.has_elements() and (channels := constant_size(x.shape[1])))
-        stride, filters = self.pick(1, 2), self.pick(1, 5, channels)
-        sizes = [each(lambda n: (n - 1) * stride + 2, size) for size in x.shape[2:]]
-        inputs = [x, self.parameter((channels, filters, 2, 2), x.dtype, 1)]
-        result = {"shape": (x.shape[0], always(filters), *sizes), "bound": x.bound * channels * 4}
-        return self.node("ConvTranspose", inputs, x, strides=[stride] * 2, **result)
+        need(len(x.shape) in (3, 4, 5) and x.has_elements() and (channels := constant_size(x.shape[1])))
+        axes, group = len(x.shape) - 2, self.pick(1, 1, channels)
+        kernel, stride, pad = self.pick((2, 1, 0), (2, 2, 0), (3, 2, 1), (1, 2, 0))
+        filters = self.pick(1, 5, channels) if group == 1 else channels
+        shape = (channels, filters // group, *[kernel] * axes)
+        need(math.prod(shape) < 1e5)
+        sizes = [each(lambda n: (n - 1) * stride + kernel - 2 * pad, size) for size in x.shape[2:]]
+        inputs = [x, self.parameter(shape, x.dtype, 1)]
+        result = {"shape": (x.shape[0], always(filters), *sizes), "bound": x.bound * channels * kernel**axes}
+        window = {"strides": [stride] * axes, "pads": [pad] * 2 * axes}
+        return self.node("ConvTranspose", inputs, x, group=group, **window, **result)
 
     def pool(self, x):
         sizes, window = self.window(x)
@@ -173,7 +193,8 @@ class Builder:
 
     def product(self, x):
         need(len(x.shape) >= 2 and (depth := constant_size(x.shape[-1])))
-        columns = self.pick(1, 2, 7, 19, depth)
+        columns = self.pick(2, 19, depth, *self.graph.widths)
+        need(depth * columns < 1e6)
         result = {"shape": (*x.shape[:-1], always(columns)), "bound": x.bound * depth + 2}
         if len(x.shape) > 2 or self.chance(0.3):
             return self.node("MatMul", [x, self.parameter((depth, columns), x.dtype, 1)], x, **result)
@@ -276,7 +297,7 @@ class Builder:
 
     def concatenation(self, x):
         need(x.shape)
-        axis = int(self.rng.integers(len(x.shape)))
+        axis = self.pick(min(1, len(x.shape) - 1), int(self.rng.integers(len(x.shape))))
 
         def others(value):
             return len(value.shape), value.shape[:axis], value.shape[axis + 1 :]
@@ -369,29 +390,64 @@ MOVES = [
 ]
 
 
+# Those of a convolutional network.
+IMAGE_MOVES = (
+    *[Builder.convolution] * 6,
+    *[Builder.arithmetic, Builder.activation, Builder.concatenation] * 2,
+    *[Builder.pool, Builder.slicing, Builder.batch_normalization, Builder.transposed_convolution],
+)
+
+# These do with NaN and infinity what the arithmetic says, so that ONNX Runtime can judge them.
+LINEAR_MOVES = (
+    *[Builder.convolution] * 4,
+    *[Builder.transposition, Builder.reshaping, Builder.slicing, Builder.concatenation, Builder.product],
+)
+
+PASSES = re.findall(
+    r"^  OPKILN_RUN\((\w+)\)",
+    (Path(__file__).parents[2] / "kernels/passes/pipeline.cc").read_text(),
+    re.MULTILINE,
+)
+
+
 def declared(value):
     return helper.make_tensor_value_info(
         value.name, helper.np_dtype_to_tensor_dtype(np.dtype(value.dtype)), None
     )
 
 
-def random_graph(seed):
-    rng = np.random.default_rng(seed)
-    graph = Graph(threads=(1, int(rng.integers(2, 5))))
-    builder = Builder(rng, graph, [])
+def input_shape(builder):
+    """Also chooses the kind of graph."""
 
     # The second run replays the first. The large sizes are worth several threads.
     def changing(*sizes):
         first, other = builder.pick(*sizes), builder.pick(*sizes)
         return first, first, other, builder.pick(first, other), first
 
-    rank, channels = builder.pick(2, 3, 4, 4, 4), always(builder.pick(1, 2, 3, 8, 17))
-    shape = (
-        changing(1, 1, 1, 1, 2, 3, 0),
-        channels,
-        changing(1, 2, 5, 24),
-        always(builder.pick(1, 4, 7, 20)),
-    )[:rank]
+    graph, kind = builder.graph, builder.rng.random()
+    if kind < 0.02:
+        graph.most_elements, graph.moves = 2e6, IMAGE_MOVES
+        return (
+            changing(1, 1, 2),
+            always(builder.pick(8, 17)),
+            changing(1, 130, 161),
+            always(builder.pick(128, 255)),
+        )
+    channels = builder.pick(1, 2, 3, 8, 17)
+    if kind < 0.2:
+        channels, graph.widths = builder.pick(48, 65, 200), (2, 48, 65)
+    if 0.1 < kind < 0.35:
+        graph.moves = builder.pick(IMAGE_MOVES, LINEAR_MOVES)
+    batch, heights = changing(1, 1, 1, 1, 2, 3, 0), changing(1, 2, 5, 24)
+    widths = always(builder.pick(1, 4, 7, 20)) if builder.chance(0.7) else changing(1, 1, 3, 8)
+    return (batch, always(channels), heights, widths, changing(1, 2, 3))[: builder.pick(2, 3, 4, 4, 4, 5)]
+
+
+def random_graph(seed):
+    rng = np.random.default_rng(seed)
+    graph = Graph(threads=(1, int(rng.integers(2, 5))))
+    builder = Builder(rng, graph, [])
+    shape = input_shape(builder)
     for name in ("state", "x"):
         graph.feeds[name] = [
             rng.integers(-FED, FED + 1, sizes).astype(np.float32) for sizes in zip(*shape, strict=True)
@@ -406,5 +462,10 @@ def random_graph(seed):
     state = state if state.name in graph.feeds else builder.as_fed(state)
     builder.nodes.append(helper.make_node("Identity", [state.name], ["next"]))
     graph.outputs.append(replace(state, name="next"))
+
+    if graph.moves == LINEAR_MOVES:
+        graph.marks = {run: (rng.random(), builder.pick(np.inf, -np.inf, np.nan)) for run in (1, 3)}
+    graph.failing = tuple(run for run in range(RUNS) if builder.chance(0.2))
+    graph.skipped_passes = tuple(name for name in PASSES if builder.chance(0.4))
     graph.nodes = builder.nodes
     return graph

@@ -1,4 +1,4 @@
-"""The ways round a plain product: strips, widened filters, Winograd's method along a line, and sliding."""
+"""The ways round a plain product: row bands, merged pixels, Winograd's method along a line, and sliding."""
 
 import numpy as np
 import pytest

@@ -2,43 +2,78 @@
 
 import contextlib
 import multiprocessing
+import os
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import replace
 
+import numpy as np
 import pytest
-from onnx import printer
+from onnx import ModelProto, TensorProto, helper, printer
 
 from conformance import assert_same, onnx_runtime
-from libopkiln import Refusal, Session, Tensor
+from libopkiln import FULL_LIBRARY, Refusal, Session, Tensor
 from random_graphs import RUNS, random_graph
 
-BATCH = 500
+BATCH, SMALL_SHARE = 500, 150
 
 
-def compare(graph):
+def with_a_trap(model):
+    """With a last node that fails if the input "trap" is not 0."""
+    trapped = ModelProto.FromString(model.SerializeToString())
+    graph = trapped.graph
+    graph.input.append(helper.make_tensor_value_info("trap", TensorProto.INT64, [1]))
+    graph.node.append(helper.make_node("Gather", ["trap", "trap"], ["trapped"]))
+    graph.output.append(helper.make_empty_tensor_value_info("trapped"))
+    return trapped.SerializeToString()
+
+
+def feeds_of(graph, run):
+    feeds = {name: arrays[run] for name, arrays in graph.feeds.items()}
+    if run in graph.marks and feeds.get("x", np.zeros(0)).size:
+        (place, mark), feeds["x"] = graph.marks[run], feeds["x"].copy()
+        feeds["x"].flat[int(place * feeds["x"].size)] = mark
+    return feeds
+
+
+def assert_agrees(ours, expected, value, where):
+    """Which sums with an infinity are NaN depends on the method, but no other output may notice it."""
+    ours = (
+        np.where(np.isfinite(expected) | np.isfinite(ours), ours, expected)
+        if ours.shape == expected.shape
+        else ours
+    )
+    assert_same([ours], expected, 0, 0 if value.is_exact else 1e-5 * value.bound, where)
+
+
+def compare(graph, library):
     model = graph.model()
     reference, names = onnx_runtime(model), [value.name for value in graph.outputs]
-    for threads in graph.threads:
-        with Session(model.SerializeToString(), threads) as session:
+    for threads, skipped in zip(graph.threads, [(), graph.skipped_passes], strict=True):
+        os.environ["OPKILN_SKIP_PASSES"] = ",".join(skipped)
+        with Session(with_a_trap(model), threads, library) as session:
             ours = {}
             for run in range(RUNS):
-                feeds = {name: arrays[run] for name, arrays in graph.feeds.items()}
+                feeds = feeds_of(graph, run)
                 tensors = {name: Tensor.of(name, array) for name, array in feeds.items()}
                 if "next" in ours and "state" in feeds and ours["next"].array().shape == feeds["state"].shape:
-                    # The library's own memory goes back in, as it lies.
-                    tensors["state"] = Tensor.from_buffer_copy(ours["next"])
-                    tensors["state"].name, feeds["state"] = b"state", ours["next"].array()
-                ours = dict(zip(names, session.run_tensors(list(tensors.values())), strict=True))
+                    if np.isfinite(state := ours["next"].array()).all():
+                        # The library's own memory goes back in, as it lies.
+                        tensors["state"] = Tensor.from_buffer_copy(ours["next"])
+                        tensors["state"].name, feeds["state"] = b"state", state
+                if run in graph.failing:
+                    with pytest.raises(Refusal, match="out of range"):
+                        session.run_tensors([*tensors.values(), Tensor.of("trap", np.int64([7]))])
+                results = session.run_tensors([*tensors.values(), Tensor.of("trap", np.int64([0]))])
+                ours = dict(zip(names, results, strict=False))
                 for value, expected in zip(graph.outputs, reference.run(None, feeds), strict=True):
-                    where = f"({value.name}) in run {run} on {threads} threads"
-                    error = 0 if value.is_exact else 1e-5 * value.bound
-                    assert_same([ours[value.name].array()], expected, 0, error, where)
+                    where = f"({value.name}) in run {run} on {threads} threads, without the passes {skipped}"
+                    assert_agrees(ours[value.name].array(), expected, value, where)
 
 
-def fault_in(graph):
+def fault_in(graph, library):
     try:
-        compare(graph)
+        compare(graph, library)
     except (AssertionError, Refusal) as error:
         return str(error)
     return None
@@ -47,13 +82,13 @@ def fault_in(graph):
 class Judge(contextlib.AbstractContextManager):
     """Runs graphs in another process, since the checked build ends one that touches foreign memory."""
 
-    def __init__(self):
-        self.process = None
+    def __init__(self, library=FULL_LIBRARY):
+        self.process, self.library = None, library
 
     def __call__(self, graph):
         self.process = self.process or ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
         try:
-            return self.process.submit(fault_in, graph).result()
+            return self.process.submit(fault_in, graph, self.library).result()
         except BrokenProcessPool:
             self.process = None
             return "the library crashed"
@@ -125,14 +160,26 @@ def report(seed, graph, judge):
     )
 
 
+def judge_all(seeds, library=FULL_LIBRARY):
+    with Judge(library) as judge:
+        for seed in seeds:
+            if judge(graph := random_graph(seed)):
+                pytest.fail(report(seed, graph, judge), pytrace=False)
+
+
 @pytest.mark.parametrize(
     "first", [0, *(pytest.param(first, marks=pytest.mark.deep) for first in range(BATCH, 20_000, BATCH))]
 )
 def test_random_graphs_agree_with_onnx_runtime(first):
-    with Judge() as judge:
-        for seed in range(first, first + BATCH):
-            if judge(graph := random_graph(seed)):
-                pytest.fail(report(seed, graph, judge), pytrace=False)
+    judge_all(range(first, first + BATCH))
+
+
+def test_random_graphs_agree_on_a_small_library(own_server, tmp_path):
+    seeds = range(10**6, 10**6 + SMALL_SHARE)
+    for seed in seeds:
+        (tmp_path / f"{seed}.onnx").write_bytes(with_a_trap(random_graph(seed).model()))
+    own_server.upload("random", *tmp_path.glob("*.onnx"))
+    judge_all(seeds, own_server.build("random", "--optimize", "size") / "lib/libopkiln.so")
 
 
 def test_a_failing_graph_is_cut_down_to_its_fault():

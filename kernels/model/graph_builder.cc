@@ -137,7 +137,7 @@ Graph GraphBuilder::finish(const Draft& draft, std::span<const ValueId> outputs)
   check_order(outputs);
   const std::span<Node> nodes = store_.array<Node>(draft.size);
   Graph graph = {nodes, keep(draft.inputs), {}, outputs};
-  if (built_with(Extra::kOverrides)) graph.overridable = keep(draft.overridable);
+  graph.overridable = keep(draft.overridable);
   if (kSorts) {
     graph.captures = sort(draft, outputs, nodes.data());
   } else {

@@ -129,7 +129,7 @@ Status* Run(SharedSession* session, const Options* options, const char* const* i
       tensors[i] = view_of(*inputs[i], scratch);
       tensors[i].name = input_names[i];
     }
-    if (built_with(Extra::kFastPaths)) runner->offer_buffers(offer(*runner, {inputs, input_count}, wanted));
+    runner->offer_buffers(offer(*runner, {inputs, input_count}, wanted));
     runner->bind(tensors, lent_outputs({inputs, input_count}, wanted, scratch));
     blame = Code::kFail;
     status = deliver_all(*runner, runner->compute(), wanted, out);

@@ -13,8 +13,8 @@ void allocate_result(const void* state, Step /*step*/) {
   auto& buffer = *static_cast<Buffer*>(const_cast<void*>(state));
   const size_t unit = buffer.bytes >= os::kLargestPage ? std::bit_floor(buffer.bytes) / 8 : 1;
   const Environment& environment = static_cast<const Plan*>(buffer.owner)->program.environment();
-  if (built_with(Extra::kFastPaths) && (buffer.address = environment.callers_memory(buffer)) != nullptr)
-    return;
+  buffer.address = environment.callers_memory(buffer);
+  if (buffer.address != nullptr) return;
   Arena& results = *environment.results;
   buffer.address =
       static_cast<char*>(results.allocate_uninitialized((buffer.bytes + unit - 1) & ~(unit - 1), 1));

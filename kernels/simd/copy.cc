@@ -19,7 +19,7 @@ HWY_INLINE void transpose(int64_t& rows, int64_t& columns, StridedMatrix& to, St
 
 // Rows of `bytes`, kPiece to 2 * kPiece of them, as two moves that may overlap.
 template <int kPiece>
-HWY_INLINE void copy_short_rows(int64_t rows, int64_t bytes, StridedMatrix to, StridedMatrix from) {
+void copy_short_rows(int64_t rows, int64_t bytes, StridedMatrix to, StridedMatrix from) {
   for (; rows > 0; --rows, to.data += to.row_step, from.data += from.row_step) {
     std::memcpy(to.data, from.data, kPiece);
     std::memcpy(to.data + bytes - kPiece, from.data + bytes - kPiece, kPiece);
@@ -28,11 +28,6 @@ HWY_INLINE void copy_short_rows(int64_t rows, int64_t bytes, StridedMatrix to, S
 
 void copy_rows(int64_t rows, int64_t bytes, StridedMatrix to, StridedMatrix from) {
   if (to.row_step == bytes && from.row_step == bytes) bytes *= std::exchange(rows, 1);
-  if (built_with(Extra::kFastPaths) && bytes >= 8 && bytes <= 64) {
-    if (bytes <= 16) return copy_short_rows<8>(rows, bytes, to, from);
-    return bytes <= 32 ? copy_short_rows<16>(rows, bytes, to, from)
-                       : copy_short_rows<32>(rows, bytes, to, from);
-  }
   for (; rows > 0; --rows, to.data += to.row_step, from.data += from.row_step) {
     std::memcpy(to.data, from.data, bytes);
   }
@@ -110,25 +105,43 @@ void interleave_three(int64_t pixels, char* to, const char* from, int64_t plane_
   }
 }
 
+// Returns false, and does nothing, if no routine is made for this pair of layouts.
+bool copy_common_layout(int size, int64_t rows, int64_t columns, StridedMatrix to, StridedMatrix from) {
+  const bool to_rows = to.column_step == size, from_rows = from.column_step == size;
+  const bool is_one_run = to.row_step == columns * size && from.row_step == columns * size;
+  const bool from_planes =
+      to_rows && columns == 3 && rows >= 16 && to.row_step == 3 * size && from.row_step == size;
+  const int64_t bytes = columns * size;
+  if (from_planes && size == 1) {
+    interleave_three<uint8_t>(rows, to.data, from.data, from.column_step);
+  } else if (from_planes && size == 4) {
+    interleave_three<float>(rows, to.data, from.data, from.column_step);
+  } else if (to_rows && from_rows) {
+    if (is_one_run || bytes < 8 || bytes > 64) return false;
+    (bytes <= 16   ? copy_short_rows<8>
+     : bytes <= 32 ? copy_short_rows<16>
+                   : copy_short_rows<32>)(rows, bytes, to, from);
+  } else if (to_rows && size == 4 && from.column_step == 0 && columns >= kLanes) {
+    fill_words(rows, columns, to, from);
+  } else if (to_rows && size == 4 && from.row_step == 4 && rows >= 4 && columns >= 4) {
+    transpose_words(rows, columns, to, from);
+  } else if (size == 8) {
+    copy_elements<8>(rows, columns, to, from);
+  } else {
+    return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 HWY_NOINLINE void copy_matrix(int element_size, int64_t rows, int64_t columns, StridedMatrix to,
                               StridedMatrix from) {
   if (to.column_step != element_size && to.row_step == element_size) transpose(rows, columns, to, from);
-  if (to.column_step == element_size) {
-    if (built_with(Extra::kFastPaths) && columns == 3 && rows >= 16 && to.row_step == 3 * element_size &&
-        from.row_step == element_size) {
-      if (element_size == 1) return interleave_three<uint8_t>(rows, to.data, from.data, from.column_step);
-      if (element_size == 4) return interleave_three<float>(rows, to.data, from.data, from.column_step);
-    }
-    if (from.column_step == element_size) return copy_rows(rows, columns * element_size, to, from);
-    if (built_with(Extra::kFastPaths) && element_size == 4) {
-      if (from.column_step == 0 && columns >= kLanes) return fill_words(rows, columns, to, from);
-      if (from.row_step == 4 && rows >= 4 && columns >= 4) return transpose_words(rows, columns, to, from);
-    }
-  }
+  if (built_with(Extra::kFastPaths) && copy_common_layout(element_size, rows, columns, to, from)) return;
+  if (to.column_step == element_size && from.column_step == element_size)
+    return copy_rows(rows, columns * element_size, to, from);
   if (element_size == 4) return copy_elements<4>(rows, columns, to, from);
-  if (built_with(Extra::kFastPaths) && element_size == 8) return copy_elements<8>(rows, columns, to, from);
   // The rare sizes go in pieces.
   const int piece = element_size < 4 ? 1 : 4;
   for (int done = 0; done < element_size; done += piece, to.data += piece, from.data += piece)

@@ -138,7 +138,7 @@ void convolve_row(const Depthwise& job, int64_t output_row) {
       convolve_pixels<kTilePixels, 2>(job, patch);
       x += kTilePixels;
     } else {
-      convolve_pixels<1, built_with(Extra::kFastPaths) ? 4 : 2>(job, patch);
+      convolve_pixels<1, 4>(job, patch);
       ++x;
     }
   }

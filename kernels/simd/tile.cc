@@ -9,7 +9,6 @@ namespace {
 
 // Copies less than a vector in pieces of fixed sizes.
 HWY_INLINE void copy_part(void* to, const void* from, int bytes) {
-  if (!built_with(Extra::kFastPaths)) return static_cast<void>(std::memcpy(to, from, bytes));
   int done = 0;
   OPKILN_UNROLL
   for (int piece = 2 * kLanes; piece > 0; piece /= 2) {

@@ -13,7 +13,7 @@ constexpr TypeArgument quantized(TypeArgument argument) {
 
 // Blocks take an axis of their own.
 void limit_blocks(Verdict& verdict) {
-  if (built_with(Extra::kQuantizedAxes) && verdict.attributes.flag("block_size"))
+  if (verdict.attributes.flag("block_size"))
     require(verdict.input(0).rank < kMaxRank, "blocks in a tensor of 8 axes");
 }
 
@@ -131,7 +131,7 @@ void rescale(Context& context, ElementType result_type, ElementType quantized_ty
   const Tensor& x = context.inputs.tensor(0);
   const Tensor& scale = context.inputs.plain(1, kFloat);
   if (scale.count() != 1) require_extra<Extra::kQuantizedAxes>();
-  const bool is_single = !built_with(Extra::kQuantizedAxes) || scale.count() == 1;
+  const bool is_single = scale.count() == 1;
   const Shape each = is_single ? Shape() : scale.shape;
   const int size = stored_size(quantized_type);
   View zero_point = {context.memory.scratch<int64_t>(1).as<char>(), size, each,

@@ -27,8 +27,7 @@ struct LstmCell {
     const float* output = gates + size;
     float* forget = gates + 2 * size;
     float* fresh = step.open(candidate_row);
-    const bool peeps = built_with(Extra::kRareCells) && peepholes != nullptr;
-    const bool couples = built_with(Extra::kRareCells) && couples_forgetting;
+    const bool peeps = peepholes != nullptr;
     recurrent.add(step, sums, pass.hidden, pass.batch);
     for (int64_t row = 0; row < pass.batch; ++row) {
       if (!pass.runs(step, row, time)) continue;
@@ -41,7 +40,7 @@ struct LstmCell {
       }
       gate(gates, own_sums, 3 * size);
       candidate_curve(fresh, own_sums + 3 * size, size);
-      for (int64_t i = 0; couples && i < size; ++i) forget[i] = 1 - input[i];
+      for (int64_t i = 0; couples_forgetting && i < size; ++i) forget[i] = 1 - input[i];
       for_whole_blocks(size, [=](int64_t i) { c[i] = forget[i] * c[i] + input[i] * fresh[i]; });
       if (peeps) {
         peep(step, own_sums, c, 1, size);
@@ -61,9 +60,7 @@ void long_short_term_memory(Context& context, LstmWeights weights) {
   const Rows hidden = recurrence.load_state(5);
   const Rows memory = recurrence.load_state(6);
   const Source<float> peepholes =
-      built_with(Extra::kRareCells)
-          ? optional_floats(context, kPeepholes, {recurrence.directions(), 3 * recurrence.size()})
-          : nullptr;
+      optional_floats(context, kPeepholes, {recurrence.directions(), 3 * recurrence.size()});
   for (int direction = 0; direction < recurrence.directions(); ++direction) {
     const Gate* gates = recurrence.gates(direction);
     LstmCell cell = {
@@ -73,7 +70,7 @@ void long_short_term_memory(Context& context, LstmWeights weights) {
         .output_curve = gates[2],
         .memory = {memory[direction * recurrence.batch()], memory.stride},
         .peepholes = peepholes != nullptr ? peepholes + direction * 3 * recurrence.size() : nullptr,
-        .couples_forgetting = built_with(Extra::kRareCells) && context.attributes.flag("input_forget"),
+        .couples_forgetting = context.attributes.flag("input_forget"),
         .gate_row = recurrence.rows(1, 3).data,
         .candidate_row = recurrence.rows(1).data};
     cell.output_curve.clip = std::numeric_limits<float>::infinity();  // ONNX Runtime clips only the sums.

@@ -38,7 +38,7 @@ struct PassStep {
 
   void operator()(Step step) const {
     const int32_t* lengths = step.open(pass.lengths);
-    for (int64_t row = 0; pass.has_lengths() && row < pass.batch; ++row) {
+    for (int64_t row = 0; lengths != nullptr && row < pass.batch; ++row) {
       require(lengths[row] >= 0 && lengths[row] <= steps, "a sequence's length is out of range");
     }
     const int64_t width = input.columns;
@@ -46,8 +46,8 @@ struct PassStep {
     for (int64_t done = 0; done < steps; ++done) {
       const int64_t time = reversed ? steps - 1 - done : done;
       cell(step, pass,
-           built_with(Extra::kRareCells) && batch_first ? Rows{sums + time * width, steps * width}
-                                                        : Rows{sums + time * pass.batch * width, width},
+           batch_first ? Rows{sums + time * width, steps * width}
+                       : Rows{sums + time * pass.batch * width, width},
            time);
       for (int64_t row = 0; y != nullptr && row < pass.batch; ++row) {
         if (!pass.runs(step, row, time)) continue;
@@ -65,21 +65,21 @@ Recurrence::Recurrence(Context& context, int gates, std::span<const Gate::Curve>
       x_(context.inputs.plain(0, kFloat)),
       gate_count_(gates),
       curves_(static_cast<int>(curves.size())),
-      batch_first_(built_with(Extra::kRareCells) && context.attributes.flag("layout")) {
-  if (!built_with(Extra::kRareCells) && (has_rare_attributes(context.attributes) ||
-                                         context.inputs.has(kLengths) || context.inputs.has(kPeepholes)))
+      batch_first_(context.attributes.flag("layout")) {
+  if (has_rare_attributes(context.attributes) || context.inputs.has(kLengths) ||
+      context.inputs.has(kPeepholes))
     require_extra<Extra::kRareCells>();
   const int direction = context.attributes.choice("direction");
   const Shape& r = context.inputs.info(kR).shape;
   require(x_.rank() == 3 && r.rank() == 3, "X and R need three axes");
   directions_ = direction == 2 ? 2 : 1;
   reversed_ = direction == 1;
-  steps_ = x_.shape[is_batch_first() ? 1 : 0];
-  batch_ = x_.shape[is_batch_first() ? 0 : 1];
+  steps_ = x_.shape[batch_first_ ? 1 : 0];
+  batch_ = x_.shape[batch_first_ ? 0 : 1];
   size_ = r[1] < r[2] ? r[1] : r[2];  // Quantised weights are transposed.
   require(size_ > 0 && context.attributes.get<int64_t>("hidden_size", size_) == size_,
           "hidden_size does not match R");
-  if (built_with(Extra::kRareCells) && context.inputs.has(kLengths))
+  if (context.inputs.has(kLengths))
     lengths_ = shaped_input(context, kLengths, kInt32, {batch_}).as<int32_t>();
   gates_ = context.memory.table<Gate>(directions_ * curves_);
   read_gates(context.attributes, curves, {gates_, directions_ * curves.size()});
@@ -93,10 +93,10 @@ Recurrence::Recurrence(Context& context, int gates, std::span<const Gate::Curve>
 
   if (!context.outputs.has(0)) return;
   Shape shape = {steps_, directions_, size_};
-  shape.insert(is_batch_first() ? 0 : 2, batch_);
+  shape.insert(batch_first_ ? 0 : 2, batch_);
   y_ = context.outputs.make(0, x_.type, shape).view();
-  if (has_lengths()) context.steps.clear(y_);
-  if (is_batch_first()) y_ = y_.permuted({1, 2, 0, 3});
+  if (lengths_ != nullptr) context.steps.clear(y_);
+  if (batch_first_) y_ = y_.permuted({1, 2, 0, 3});
 }
 
 Projection Recurrence::bare_projection(int input, int direction, int first, int count) const {
@@ -132,7 +132,7 @@ Rows Recurrence::rows(int64_t count, int gates) const {
 View Recurrence::state_view(Rows state) const {
   View view = view_of(state.data, sizeof(float), {directions_, batch_, state.stride});
   view.shape[2] = size_;
-  return is_batch_first() ? view.permuted({1, 0, 2}) : view;
+  return batch_first_ ? view.permuted({1, 0, 2}) : view;
 }
 
 Rows Recurrence::load_state(int input) const {
@@ -148,7 +148,7 @@ Rows Recurrence::load_state(int input) const {
 
 void Recurrence::store_state(int output, Rows state) const {
   if (!context_.outputs.has(output)) return;
-  if (has_lengths()) {
+  if (lengths_ != nullptr) {
     // As in ONNX Runtime, a sequence of length 0 ends in a state of zeros.
     context_.steps.run([=, lengths = lengths_, batch = batch_, count = directions_ * batch_](Step step) {
       for (int64_t row = 0; row < count; ++row) {

@@ -39,11 +39,9 @@ struct Pass {
   Rows hidden;              // Padded to whole blocks.
   Source<int32_t> lengths;  // Null if every sequence is of full length.
 
-  bool has_lengths() const { return built_with(Extra::kRareCells) && lengths != nullptr; }
-
   // A sequence that is not running keeps its state.
   bool runs(Step step, int64_t row, int64_t time) const {
-    return !has_lengths() || time < step.open(lengths)[row];
+    return lengths == nullptr || time < step.open(lengths)[row];
   }
 };
 
@@ -77,8 +75,6 @@ class Recurrence {
   void run(int direction, const Projection& input, Rows hidden, Cell cell) const;
 
  private:
-  bool is_batch_first() const { return built_with(Extra::kRareCells) && batch_first_; }
-  bool has_lengths() const { return built_with(Extra::kRareCells) && lengths_ != nullptr; }
   View state_view(Rows state) const;
 
   Context& context_;

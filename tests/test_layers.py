@@ -12,7 +12,7 @@ from layers import faults
         ({"kernels/api/a.h": "support/b.h", "support/b.h": ""}, "may not include"),
         ({"client/a.h": "server/base/b.h", "server/base/b.h": ""}, "may not include"),
         ({"server/rpc/a.h": "server/web/b.h", "server/web/b.h": ""}, "may not include"),
-        ({"kernels/ops/x/a.h": "base/untraced.h", "kernels/base/untraced.h": ""}, "may not include"),
+        ({"kernels/ops/x/a.h": "base/privileged.h", "kernels/base/privileged.h": ""}, "may not include"),
         ({"kernels/ops/x/a.h": "ops/y/b.h", "kernels/ops/y/b.h": "ops/x/a.h"}, "circle"),
     ],
 )

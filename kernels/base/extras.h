@@ -42,8 +42,7 @@ inline constexpr ExtraSet kAllExtras =
     ExtraSet::from_bits((2U << static_cast<int>(Extra::kAsymmetricWeights)) - 1);
 
 // Today's libraries all have the others, which those of earlier releases may lack.
-inline constexpr ExtraSet kOptionalExtras =
-    kAllExtras - (Extra::kIntegerProducts | Extra::kFolding | Extra::kScaledGemm);
+inline constexpr ExtraSet kOptionalExtras = kAllExtras - (Extra::kIntegerProducts | Extra::kFolding);
 
 constexpr const char* name_of(Extra extra) {
   switch (extra) {

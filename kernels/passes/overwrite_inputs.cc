@@ -36,6 +36,6 @@ void overwrite_all(Plan& plan) {
 
 }  // namespace
 
-OPKILN_PASS(overwrite_inputs, "work in place", "", overwrite_all)
+OPKILN_PASS(overwrite_inputs, "work in place", "speed", overwrite_all)
 
 }  // namespace opkiln

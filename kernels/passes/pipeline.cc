@@ -31,9 +31,14 @@ constexpr bool is_linked(std::string_view pass) { return std::ranges::count(kLin
   }
 
 void run_passes(Plan& plan) {
-  OPKILN_RUN(fuse_followers)
+  OPKILN_RUN(fold_scales)
+  OPKILN_RUN(fuse_sums_and_clamps)
+  OPKILN_RUN(fuse_curves)
+  OPKILN_RUN(fuse_quantization)
   OPKILN_RUN(read_slices_in_place)
   OPKILN_RUN(drop_unread_copies)
+  OPKILN_RUN(thin_products)
+  OPKILN_RUN(skip_padding)
   OPKILN_RUN(merge_pixels)
   OPKILN_RUN(winograd_squares)
   OPKILN_RUN(winograd_lines)

@@ -7,9 +7,9 @@
 // Defines the pattern of a file's name. The function, a void(Match), is tried on each node of
 // each graph, after the patterns whose names come earlier in the alphabet. `title` is for `opkiln size`.
 //
-// A library gets the pattern if it has each of the kernels in `needs`. There "A|B" is either, "A:x" is A with
-// the type or the feature x, a name in lower case is a pattern that the
-// library gets, and "speed" is any library that is not optimised for size.
+// A library gets the pattern if it has each of the kernels in `needs`. There "A|B" is either, "*" is any part
+// of an id, "A:x" is A with the type or the feature x, a name in lower case is a pattern that the library
+// gets, and "speed" is any library that is not optimised for size.
 #define OPKILN_PATTERN(name, title, needs, ...) \
   void name##_pattern(Rewriter& graph, const model::Node& node) { __VA_ARGS__(Match(graph, node)); }
 

@@ -13,7 +13,8 @@ struct Description {
   enum class Kind : uint8_t {
     kOther,
     kCopies,
-    kProduct,
+    kProduct,  // One that shows only its output stage.
+    kMatrices,
     kConvolution,
     kDepthwise,
     kByteDepthwise,

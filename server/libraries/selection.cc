@@ -1,5 +1,7 @@
 #include "server/libraries/selection.h"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 
 #include "declarations/declarations.h"
@@ -147,7 +149,11 @@ std::vector<const DeclaredOptimization*> optimizations_of(const Selection& selec
   std::vector<const DeclaredOptimization*> chosen;
   const auto is_there = [&](const std::string& wanted) {
     if (wanted == "speed") return !selection.is_small();
-    return holds(selection, wanted) || std::ranges::count(chosen, wanted, &DeclaredOptimization::name) != 0;
+    const auto matches = [&](const auto& kernel) {
+      return fnmatch(wanted.c_str(), kernel.first.c_str(), 0) == 0;
+    };
+    return holds(selection, wanted) || std::ranges::any_of(selection.kernels, matches) ||
+           std::ranges::count(chosen, wanted, &DeclaredOptimization::name) != 0;
   };
   const auto is_met = [&](const std::string& need) {
     return need.empty() || std::ranges::any_of(split(need, '|'), is_there);

@@ -36,7 +36,7 @@ void conv(Context& context) {
       convolution_of(context, context.inputs.tensor(0).view(), context.inputs.to_pack(1));
 
   OutputStage stage = output_stage_of(context, convolution, type);
-  if (context.inputs.has(2)) stage.add(context, context.inputs.plain(2));
+  if (context.inputs.has(2)) stage.shift_by(context.inputs.plain(2));
   if constexpr (kKernel.id == "MsFusedConv") {
     if (context.inputs.has(3)) stage.add_residual(context.inputs.laid_out(3, Layout::kChannelsLast));
     activate<enabled(kKernel, Feature::kCurvedActivation)>(context, stage);

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "ops/convolution/depthwise.h"
+#include "ops/convolution/margins.h"
 #include "ops/elementwise/elementwise.h"
 #include "ops/kernel.h"
 #include "ops/matrices/output_stage.h"
@@ -84,7 +85,7 @@ void convolve_phase(Context& context, const Convolution& phase, const PlannedEpi
     one.part.group = static_cast<int32_t>(group);
     one.input = phase.input.slice(1, group * channels, channels);
     one.weights = phase.weights.slice(0, group * channels, channels).permuted({1, 0, 2, 3, 4});
-    convolve(context, one, epilogue.from(0, group * one.filters()));
+    convolve_with_margins(context, one, epilogue.from(0, group * one.filters()));
   }
 }
 
@@ -140,7 +141,7 @@ void conv_transpose(Context& context) {
   const int64_t filters = w.shape[1] * groups;
   const Shape shape = whole.window.output_shape(x.shape[0], filters);
   OutputStage stage(context.outputs.make(0, common_type(context), shape, Layout::kChannelsLast), filters);
-  if (context.inputs.has(2)) stage.add(context, context.inputs.plain(2));
+  if (context.inputs.has(2)) stage.shift_by(context.inputs.plain(2));
   const auto lower = [=](Context& later, const PlannedEpilogue& epilogue) {
     convolve_phases(later, whole, shape, epilogue);
   };

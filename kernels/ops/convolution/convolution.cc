@@ -73,26 +73,6 @@ const int64_t* offsets_in(Context& context, const Stride* axes, int rank, int64_
   return offsets;
 }
 
-// Below this a copy of the input costs less than two more products.
-constexpr int64_t kLeastUncopiedBytes = 64 << 10;
-
-// Where the outputs of a long signal stop and start again to read its padding. Between those it needs no
-// copy. For any other input, all outputs come before the first.
-struct Margins {
-  int64_t first, last;
-};
-Margins margins_of(const Convolution& convolution) {
-  const WindowAxis& axis = convolution.window.axes[2];
-  const Margins margins = {
-      (std::max<int64_t>(axis.pad_before, 0) + axis.stride - 1) / axis.stride,
-      std::min((axis.input + axis.pad_before - axis.span()) / axis.stride + 1, axis.output)};
-  const bool applies =
-      convolution.batch() == 1 && convolution.window.rank == 1 &&
-      convolution.input.lies(Layout::kChannelsLast) &&
-      (margins.last - margins.first - 1) * convolution.input.strides[4] >= kLeastUncopiedBytes;
-  return applies ? margins : Margins{axis.output, axis.output};
-}
-
 }  // namespace
 
 bool Convolution::is_depthwise() const {
@@ -209,26 +189,20 @@ Source<float> packed_filters(Context& context, const Convolution& convolution) {
 }
 
 void convolve(Context& context, const Convolution& convolution, const PlannedEpilogue& epilogue) {
-  const Source<float> packed_weights = packed_filters(context, convolution);
+  convolve(context, convolution, packed_filters(context, convolution), epilogue);
+}
+
+void convolve(Context& context, const Convolution& convolution, Source<float> packed,
+              const PlannedEpilogue& epilogue) {
   if (convolution.output_shape().count() == 0) return;
-  const Margins margins = margins_of(convolution);
-  int64_t first = 0;
-  for (const int64_t last : {margins.first, margins.last, convolution.window.axes[2].output}) {
-    if (first == last) continue;
-    Convolution part = convolution;
-    WindowAxis& axis = part.window.axes[2];
-    axis.pad_before -= first * axis.stride;
-    axis.output = last - first;
-    const auto copy = [&](const View& to, const View& from) { context.steps.copy(to, from); };
-    const View image = padded_image(context, part, {sizeof(float), copy});
-    PlannedProduct product = patches_in(context, part, image);
-    product.b = packed_weights;
-    product.epilogue = epilogue.from(first, 0);
-    multiply_groups(context, part, product,
-                    simd::packed_size(product.runs * product.run_length, product.columns),
-                    4 * part.weights.shape[1], multiply_for(context, part, image, epilogue));
-    first = last;
-  }
+  const auto copy = [&](const View& to, const View& from) { context.steps.copy(to, from); };
+  const View image = padded_image(context, convolution, {sizeof(float), copy});
+  PlannedProduct product = patches_in(context, convolution, image);
+  product.b = packed;
+  product.epilogue = epilogue;
+  multiply_groups(context, convolution, product,
+                  simd::packed_size(product.runs * product.run_length, product.columns),
+                  4 * convolution.weights.shape[1], multiply_for(context, convolution, image, epilogue));
 }
 
 OutputStage output_stage_of(Context& context, const Convolution& convolution, ElementType type) {

@@ -88,8 +88,10 @@ void multiply_groups(Context& context, const Convolution& convolution, const Pla
 Multiply multiply_for(Context& context, const Convolution& convolution, const View& image,
                       const PlannedEpilogue& epilogue);
 
-// Records any float convolution.
+// Record any float convolution. The second takes its packed_filters().
 void convolve(Context& context, const Convolution& convolution, const PlannedEpilogue& epilogue);
+void convolve(Context& context, const Convolution& convolution, Source<float> packed,
+              const PlannedEpilogue& epilogue);
 
 struct ConvolutionWork : ProductWork {
   static constexpr Kinds kKinds = Kind::kConvolution | Kind::kDepthwise;

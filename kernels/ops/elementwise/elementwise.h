@@ -70,39 +70,71 @@ using Loaded = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
 template <class T>
 inline constexpr bool kIsBulkType = std::is_same_v<T, float> || std::is_same_v<T, int32_t> || sizeof(T) == 1;
 
+// Goes over `count` elements of a row in whole blocks. An operand that repeats is one block, and has a step
+// of 0.
+template <class Result, class A, class B>
+using BlockFunction = void (*)(const void* parameters, Result* y, const A* a, const B* b, int a_step,
+                               int b_step, int64_t count);
+
+// Does the whole blocks of each row, if the operands lie so that vectors can load them. Returns the columns
+// done.
+template <class Result, class A, class B>
+int64_t combine_blocks(const Plane& plane, BlockFunction<Result, A, B> combine) {
+  const bool repeats_a = plane.is_repeated(1), repeats_b = plane.is_repeated(2);
+  const int64_t count = plane.columns / kVectorBlock * kVectorBlock;
+  if (!plane.is_dense<Result>(0) || !(repeats_a || plane.is_dense<A>(1)) ||
+      !(repeats_b || plane.is_dense<B>(2)))
+    return 0;
+  for (int64_t row = 0; count != 0 && row < plane.rows; ++row) {
+    const A* a = plane.row<A>(1, row);
+    const B* b = plane.row<B>(2, row);
+    A copies_of_a[kVectorBlock];
+    B copies_of_b[kVectorBlock];
+    const A left = *a;
+    const B right = *b;
+#pragma omp simd
+    for (int lane = 0; lane < kVectorBlock; ++lane) {
+      copies_of_a[lane] = left;
+      copies_of_b[lane] = right;
+    }
+    combine(plane.parameters, plane.row<Result>(0, row), repeats_a ? copies_of_a : a,
+            repeats_b ? copies_of_b : b, repeats_a ? 0 : kVectorBlock, repeats_b ? 0 : kVectorBlock, count);
+  }
+  return count;
+}
+
+template <class Function>
+Function function_from(const void* parameters) {
+  if constexpr (std::is_empty_v<Function>) return {};
+  return *static_cast<const Function*>(parameters);
+}
+
 // Sets operand 0 to `Function(a, b)` of operands 1 and 2. The plane's parameters are the Function, if it has
 // any.
 template <class A, class B, class Function, bool kVectorized = (kIsBulkType<A> && kIsBulkType<B>)>
-[[gnu::flatten]] void combine_plane(const Plane& shared) {
+void combine_plane(const Plane& plane) {
   using Result = std::invoke_result_t<Function, A, B>;
-  const Plane plane = shared;
-  Function function{};
-  if constexpr (!std::is_empty_v<Function>) function = *static_cast<const Function*>(plane.parameters);
-  // Whole blocks go through one vector loop, in which an operand that repeats is a block of copies.
-  constexpr int kBlock = kVectorBlock;
-  const bool repeats_a = plane.is_repeated(1), repeats_b = plane.is_repeated(2);
-  const bool has_blocks = kVectorized && plane.is_dense<Result>(0) && (repeats_a || plane.is_dense<A>(1)) &&
-                          (repeats_b || plane.is_dense<B>(2)) && plane.columns >= kBlock;
-  for (int64_t row = 0; row < plane.rows; ++row) {
-    int64_t i = 0;
-    if (has_blocks) {
-      Result* y = plane.row<Result>(0, row);
-      const A* a = plane.row<A>(1, row);
-      const B* b = plane.row<B>(2, row);
-      A copies_of_a[kBlock];
-      B copies_of_b[kBlock];
-      vectorized(kBlock, [&, left = *a, right = *b](int64_t lane) {
-        copies_of_a[lane] = left;
-        copies_of_b[lane] = right;
-      });
-      if (repeats_a) a = copies_of_a;
-      if (repeats_b) b = copies_of_b;
-      for (; i + kBlock <= plane.columns;
-           i += kBlock, a += repeats_a ? 0 : kBlock, b += repeats_b ? 0 : kBlock)
-        vectorized(kBlock, [=](int64_t lane) { y[i + lane] = function(a[lane], b[lane]); });
-    }
-    for (; i < plane.columns; ++i) {
-      plane.at<Result>(0, row, i) = function(plane.at<A>(1, row, i), plane.at<B>(2, row, i));
+  int64_t done = 0;
+  if constexpr (kVectorized) {
+    done = combine_blocks<Result, A, B>(
+        plane, [](const void* parameters, Result* y, const A* a, const B* b, int a_step, int b_step,
+                  int64_t count) __attribute__((flatten)) {
+          const auto function = function_from<Function>(parameters);
+          for (const Result* end = y + count; y != end; y += kVectorBlock, a += a_step, b += b_step) {
+#pragma omp simd
+            for (int lane = 0; lane < kVectorBlock; ++lane) y[lane] = function(a[lane], b[lane]);
+          }
+        });
+  }
+  const auto function = function_from<Function>(plane.parameters);
+  const Plane::Operand y = plane.operands[0], a = plane.operands[1], b = plane.operands[2];
+  for (int64_t row = 0, columns = plane.columns; done < columns && row < plane.rows; ++row) {
+    char* to = y.data + row * y.row_step;
+    const char *left = a.data + row * a.row_step, *right = b.data + row * b.row_step;
+    for (int64_t i = done; i < columns; ++i) {
+      *reinterpret_cast<Result*>(to + i * y.column_step) =
+          function(*reinterpret_cast<const A*>(left + i * a.column_step),
+                   *reinterpret_cast<const B*>(right + i * b.column_step));
     }
   }
 }

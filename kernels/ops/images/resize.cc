@@ -1,5 +1,5 @@
 // Resize and Upsample, on any axes and in either layout. They work on one axis at a time, from a table that
-// is made while tracing.
+// is made while planning.
 #include <cmath>
 
 #include "base/vectorize.h"

@@ -2,7 +2,7 @@
 #include "ops/elementwise/elementwise.h"
 #include "ops/kernel.h"
 #include "ops/matrices/einsum_equation.h"
-#include "ops/matrices/matrices.h"
+#include "ops/matrices/thin_product.h"
 #include "ops/shared/float_rows.h"
 
 namespace opkiln {
@@ -149,8 +149,10 @@ struct Contraction {
             matrices_of(as_matrices(a, batch, rows, depth), as_matrices(b, batch, depth, columns));
         const Term result = dense_term(joined(joined(batch, rows), columns), is_last);
         // What was summed or copied on the way lies in temporary memory, which only steps may open.
-        multiply_floats(context, matrices, matrices.b.data == given_b ? of_b : Constancy::kVariable,
-                        {.result = result.data, .row_stride = matrices.columns});
+        const Constancy constancy = matrices.b.data == given_b ? of_b : Constancy::kVariable;
+        const PlannedEpilogue epilogue = {.result = result.data, .row_stride = matrices.columns};
+        is_thin(matrices, constancy) ? multiply_unpacked(context, matrices, epilogue)
+                                     : multiply_floats(context, matrices, constancy, epilogue);
         return result;
       }
     }

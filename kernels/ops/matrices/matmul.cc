@@ -10,10 +10,12 @@ namespace {
 
 constexpr TypeArgument kFactor = input(0, kFloats).since(9, kIndexes | kUint32 | kUint64);
 
+bool is_scaled(const model::Attributes& attributes) {
+  return attributes.get<float>("alpha", 1) != 1 || attributes.get<float>("beta", 1) != 1;
+}
+
 ExtraSet scaling(const Verdict& verdict) {
-  const bool is_scaled =
-      verdict.attributes.get<float>("alpha", 1) != 1 || verdict.attributes.get<float>("beta", 1) != 1;
-  return is_scaled ? Extra::kScaledGemm : ExtraSet();
+  return is_scaled(verdict.attributes) ? Extra::kScaledGemm : ExtraSet();
 }
 
 constexpr Declaration kMatMul{.id = "MatMul", .signature = "A B:0 -> C", .arguments = {kFactor}};
@@ -102,7 +104,7 @@ void add_c(Context& context, OutputStage& stage) {
   if (!context.inputs.has(2) || beta == 0) return;
   const Shape& shape = stage.result->shape;
   Tensor c = context.inputs.plain(2);
-  if (beta == 1 && stage.is_per_column(c)) return stage.add(context, c);
+  if (beta == 1 && stage.is_per_column(c) && c.count() == stage.columns) return stage.shift_by(c);
   if (beta != 1 || c.shape != shape) {
     const Handle<float> scaled = context.memory.temporary<float>(shape.count());
     context.steps.copy(view_of(scaled, sizeof(float), shape), c.view());
@@ -120,11 +122,15 @@ void add_c(Context& context, OutputStage& stage) {
 template <const Declaration& kKernel>
 void multiply_as_floats(Context& context, const Matrices& matrices, ElementType type) {
   OutputStage stage(context.outputs.make(0, type, matrices.result), matrices.columns);
-  if constexpr (kKernel.id != "MatMul") stage.multiply(context, context.attributes.get<float>("alpha", 1));
+  if (kKernel.extras != nullptr && is_scaled(context.attributes)) {
+    require_extra<Extra::kScaledGemm>();
+    stage.multiply(context, context.attributes.get<float>("alpha", 1));
+  }
   if constexpr (kIsGemm<kKernel>) add_c(context, stage);
   if constexpr (!kKernel.features.empty())
     activate<enabled(kKernel, Feature::kCurvedActivation)>(context, stage);
-  describe_float_product(context, matrices, context.inputs.info(1).constancy, stage);
+  describe_float_product<kIsGemm<kKernel> ? multiply_by_matrix : multiply_floats>(
+      context, matrices, context.inputs.info(1).constancy, stage);
 }
 
 template <const Declaration& kKernel>

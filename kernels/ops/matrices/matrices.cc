@@ -3,27 +3,20 @@
 #include <utility>
 
 #include "base/failure.h"
-#include "simd/thin_products.h"
 
 namespace opkiln {
 namespace {
 
-void multiply_unpacked(Context& context, const Matrices& matrices, const PlannedProduct& product) {
-  const Handle<float> sums = context.memory.temporary<float>(matrices.result.count());
-  const auto multiply_some = [=](Step step, int64_t first, int64_t last) {
-    for (int64_t row = first; row < last; ++row) {
-      const int64_t i = row / matrices.rows;
-      const int64_t a_row = matrices.place(matrices.a, i).number * matrices.rows + row % matrices.rows;
-      const View b = matrices.matrix_of_b(matrices.place(matrices.b, i).number);
-      simd::multiply_thinly(step.open(product.a.as<const float>()) + a_row * matrices.depth,
-                            step.open(b.data.as<float>()), b.strides[0] / 4, b.strides[1] / 4, matrices.depth,
-                            matrices.columns, step.open(sums) + row * matrices.columns);
-    }
-    simd::finish_rows(open(step, product.epilogue).from(first, 0), step.open(sums) + first * matrices.columns,
-                      last - first);
-  };
-  context.steps.run_parallel(matrices.batch.count() * matrices.rows,
-                             matrices.depth * matrices.columns / 4 + 1, multiply_some);
+void pack_matrix(Step step, const View& b, float* packed) {
+  simd::pack(step.open(b.data.as<float>()), b.strides[0] / 4, b.strides[1] / 4, 0, b.shape[0], b.shape[0],
+             b.shape[1], packed);
+}
+
+// With a single B, the matrices of A are one.
+void multiply_as_one(Context& context, const Matrices& matrices, PlannedProduct product,
+                     void (*multiply)(Step, const simd::Product&)) {
+  product.rows *= matrices.batch.count();
+  context.steps.run([=](Step step) { multiply(step, open(step, product)); });
 }
 
 }  // namespace
@@ -81,11 +74,7 @@ View transposed(View view) {
 void multiply_stacks(Context& context, const Matrices& matrices, const PlannedProduct& first,
                      int64_t packed_words, void (*multiply)(Step, const simd::Product&)) {
   const int64_t count = matrices.batch.count();
-  if (Matrices::count(matrices.b) == 1) {
-    PlannedProduct all = first;
-    all.rows *= count;
-    return context.steps.run([=](Step step) { multiply(step, open(step, all)); });
-  }
+  if (Matrices::count(matrices.b) == 1) return multiply_as_one(context, matrices, first, multiply);
   // Threads take whole products if there are enough to go round.
   const bool whole = count >= 2 * context.steps.threads();
   const auto multiply_some = [=](Step step, int64_t begin, int64_t end) {
@@ -116,35 +105,29 @@ PlannedProduct float_product(Context& context, const Matrices& matrices, const P
           .epilogue = epilogue};
 }
 
+void multiply_by_matrix(Context& context, const Matrices& matrices, Constancy of_b,
+                        const PlannedEpilogue& epilogue) {
+  if (matrices.result.count() == 0) return;
+  PlannedProduct product = float_product(context, matrices, epilogue);
+  product.b =
+      context.memory.pack<float>(of_b, simd::packed_size(matrices.depth, matrices.columns),
+                                 [b = matrices.b](Step step, float* to) { pack_matrix(step, b, to); });
+  multiply_as_one(context, matrices, product, simd::multiply);
+}
+
 void multiply_floats(Context& context, const Matrices& matrices, Constancy of_b,
                      const PlannedEpilogue& epilogue) {
+  if (matrices.b.shape.rank() == 2) return multiply_by_matrix(context, matrices, of_b, epilogue);
   if (matrices.result.count() == 0) return;
   PlannedProduct first = float_product(context, matrices, epilogue);
-  const int last = matrices.b.shape.rank() - 1;
-  if (of_b == Constancy::kVariable &&
-      matrices.batch.count() * matrices.rows <= simd::kMostThinRows * Matrices::count(matrices.b) &&
-      (matrices.b.strides[last] == 4 || matrices.b.strides[last - 1] == 4)) {
-    return multiply_unpacked(context, matrices, first);
-  }
-  const int64_t words = simd::packed_size(matrices.depth, matrices.columns);
-  const int64_t count = Matrices::count(matrices.b);
+  const int64_t words = simd::packed_size(matrices.depth, matrices.columns),
+                count = Matrices::count(matrices.b);
   first.b = context.memory.pack<float>(of_b, count * words, [=](Step step, float* to) {
     step.parallel_for(count, words, [&](Step, int64_t first, int64_t last) {
-      for (int64_t i = first; i < last; ++i) {
-        const View b = matrices.matrix_of_b(i);
-        simd::pack(step.open(b.data.as<float>()), b.strides[0] / 4, b.strides[1] / 4, 0, matrices.depth,
-                   matrices.depth, matrices.columns, to + i * words);
-      }
+      for (int64_t i = first; i < last; ++i) pack_matrix(step, matrices.matrix_of_b(i), to + i * words);
     });
   });
   multiply_stacks(context, matrices, first, words, simd::multiply);
-}
-
-void describe_float_product(Context& context, const Matrices& matrices, Constancy of_b,
-                            const OutputStage& stage) {
-  describe_product(context, "product", stage, [=](Context& later, const PlannedEpilogue& epilogue) {
-    multiply_floats(later, matrices, of_b, epilogue);
-  });
 }
 
 }  // namespace opkiln

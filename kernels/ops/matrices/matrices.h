@@ -36,12 +36,29 @@ void multiply_stacks(Context& context, const Matrices& matrices, const PlannedPr
 // The A side of a product of floats, which is copied first if it is not dense.
 PlannedProduct float_product(Context& context, const Matrices& matrices, const PlannedEpilogue& epilogue);
 
-// Records the products of float matrices, however they lie. A constant B may be from Inputs::to_pack.
+// Record the products of float matrices, however they lie. A constant B may be from Inputs::to_pack. The
+// first takes a B of two axes, and the second any.
+void multiply_by_matrix(Context& context, const Matrices& matrices, Constancy of_b,
+                        const PlannedEpilogue& epilogue);
 void multiply_floats(Context& context, const Matrices& matrices, Constancy of_b,
                      const PlannedEpilogue& epilogue);
 
-// The same as a description.
+struct MatricesWork : ProductWork {
+  static constexpr Kinds kKinds = Kind::kMatrices;
+
+  Matrices matrices;
+  Constancy of_b;
+};
+
+template <auto kMultiply = multiply_floats>
 void describe_float_product(Context& context, const Matrices& matrices, Constancy of_b,
-                            const OutputStage& stage);
+                            const OutputStage& stage) {
+  const auto lower = [](Context& later, const Description& self) {
+    const auto& work = static_cast<const MatricesWork&>(self);
+    kMultiply(later, work.matrices, work.of_b, work.stage.epilogue);
+  };
+  context.steps.describe(
+      MatricesWork{{{Description::Kind::kMatrices, "product", lower}, stage}, matrices, of_b});
+}
 
 }  // namespace opkiln

@@ -41,6 +41,7 @@ bool is_float(const Tensor& tensor) { return stored_as(tensor.type) == kFloat; }
 
 OutputStage::OutputStage(const Tensor& result, int64_t columns)
     : columns(columns),
+      layout(result.layout),
       column_axis(result.layout == Layout::kChannelsLast ? 1
                   : result.shape.back() == columns       ? result.rank() - 1
                                                          : -1),
@@ -52,6 +53,17 @@ void OutputStage::store_in(const Tensor& tensor) {
   result = &tensor;
   epilogue.type = stored_as(tensor.type);
   epilogue.result = tensor.data;
+}
+
+bool OutputStage::lies_as_result(const Tensor& tensor) const {
+  return tensor.shape == result->shape && tensor.lies(layout);
+}
+
+void OutputStage::shift_by(const Tensor& terms) {
+  if (!is_float(terms) || terms.count() != columns)
+    fail("a bias must have %lld floats", static_cast<long long>(columns));
+  affine_constancy = shorter(affine_constancy, terms.constancy);
+  epilogue.shift = terms.as<float>();
 }
 
 bool OutputStage::is_per_column(const Tensor& tensor) const {
@@ -67,16 +79,12 @@ void OutputStage::multiply(Context& context, float factor) {
 }
 
 void OutputStage::transform(Context& context, const Tensor* factors, const Tensor* terms) {
+  if (factors == nullptr && epilogue.shift == nullptr && terms->count() == columns) return shift_by(*terms);
   for (const Tensor* tensor : {factors, terms}) {
     if (tensor == nullptr) continue;
     if (!is_float(*tensor) || (tensor->count() != 1 && tensor->count() != columns))
       fail("a bias or a scale must have 1 or %lld floats", static_cast<long long>(columns));
     affine_constancy = shorter(affine_constancy, tensor->constancy);
-  }
-  // A first shift, with a term for each column, is read where it is.
-  if (factors == nullptr && epilogue.shift == nullptr && terms->count() == columns) {
-    epilogue.shift = terms->as<float>();
-    return;
   }
   const PerColumn scale = PerColumn::of(epilogue.scale, &kOne), shift = PerColumn::of(epilogue.shift, &kZero);
   const PerColumn factor = PerColumn::of(factors, &kOne), term = PerColumn::of(terms, &kZero),

@@ -8,7 +8,7 @@
 namespace opkiln {
 
 struct OutputStage {
-  // What has been added last. Nothing can come after a later part.
+  // In the order in which they apply.
   enum class Part : uint8_t { kAffine, kResidual, kLeak, kClamp, kCurve };
 
   // The columns are the channels of a channels-last result, and otherwise its last axis, if they have one:
@@ -18,8 +18,18 @@ struct OutputStage {
   // Another tensor of the same shape becomes the result.
   void store_in(const Tensor& tensor);
 
+  // Whether it stores floats, and has no later part. Only scales and shifts can come twice.
+  bool may_add(Part part) const {
+    return epilogue.type == kFloat && (last_part < part || last_part == Part::kAffine);
+  }
+
+  bool lies_as_result(const Tensor& tensor) const;
+
   // Whether a tensor has one value for all, or one for each column, when it is broadcast to the result.
   bool is_per_column(const Tensor& tensor) const;
+
+  // A bias, before any other shift. It has a term for each column, and is read where it is.
+  void shift_by(const Tensor& terms);
 
   // In this order. The float tensors have one element, or one for each column, and `transform` takes null.
   void multiply(Context& context, const Tensor& factors) { transform(context, &factors, nullptr); }
@@ -33,6 +43,7 @@ struct OutputStage {
 
   const Tensor* result;
   int64_t columns;
+  Layout layout;
   int column_axis;  // Negative if there is none.
   Part last_part = Part::kAffine;
   Constancy affine_constancy = Constancy::kPerPlan;
@@ -44,7 +55,7 @@ struct OutputStage {
 
 struct ProductWork : Description {
   static constexpr Kinds kKinds =
-      Kind::kProduct | Kind::kConvolution | Kind::kDepthwise | Kind::kByteDepthwise;
+      Kind::kProduct | Kind::kMatrices | Kind::kConvolution | Kind::kDepthwise | Kind::kByteDepthwise;
 
   OutputStage stage;
 };

@@ -5,6 +5,7 @@
 #include <chrono>
 
 #include "base/arena.h"
+#include "base/privileged.h"
 #include "simd/depthwise.h"
 #include "simd/integer_gemm.h"
 #include "simd/vectors.h"
@@ -53,7 +54,7 @@ void run_product(benchmark::State& state, bool integers) {
                            .b = arena.array<float>(packed_integer_size(words, columns)).data(),
                            .columns = columns,
                            .epilogue = {.result = arena.allocate(rows * columns, 4), .row_stride = columns}};
-  while (state.KeepRunning()) (integers ? multiply_integers : multiply)(Untraced::step(), product);
+  while (state.KeepRunning()) (integers ? multiply_integers : multiply)(Privileged::step(), product);
   report(state, rows * depth * columns);
 }
 
@@ -74,7 +75,7 @@ void depthwise_3x3(benchmark::State& state) {
                          axis,
                          axis,
                          {.result = floats(size * size), .row_stride = channels}};
-  while (state.KeepRunning()) convolve(Untraced::step(), job);
+  while (state.KeepRunning()) convolve(Privileged::step(), job);
   report(state, 9 * size * size * channels);
 }
 

@@ -34,6 +34,10 @@ class SmallGraph {
     return add_weight(
         {.kind = Tensor::Kind::kTensor, .type = type, .data = numbers(shape, type), .shape = shape});
   }
+  model::ValueId scalar(float number) {
+    return add_weight(
+        {.kind = Tensor::Kind::kTensor, .type = kFloat, .data = &environment_.arena.make(number)});
+  }
   model::ValueId list(const Integers& integers) {
     return add_weight({.kind = Tensor::Kind::kTensor,
                        .type = kInt64,
@@ -44,6 +48,12 @@ class SmallGraph {
   Program& finish(model::ValueId output) {
     model_.graph = {.nodes = nodes_, .inputs = kept({1, 2}), .outputs = kept({output})};
     values_.resize(tensors_.size());
+    for (size_t id = 0; id < tensors_.size(); ++id) {
+      const Tensor& tensor = tensors_[id];
+      if (tensor.constancy != Constancy::kWeight) continue;
+      values_[id].initializer =
+          &stored_.emplace_back(model::Tensor{.type = tensor.type, .dims = tensor.shape});
+    }
     model_.values = values_;
     weights_.adopt(model_);
     environment_.weights = &weights_;
@@ -106,6 +116,7 @@ class SmallGraph {
   std::deque<Integers> integers_;
   std::deque<std::vector<model::Attribute>> attributes_;
   std::vector<Tensor> tensors_ = std::vector<Tensor>(3);
+  std::deque<model::Tensor> stored_;
   std::vector<float> twos_;
   std::vector<model::Node> nodes_;
   std::vector<model::Value> values_;

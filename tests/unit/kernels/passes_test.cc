@@ -63,27 +63,58 @@ model::ValueId channels(SmallGraph& graph, model::ValueId x, int64_t first, int6
   return graph.add("Slice", {x, graph.list({first}), graph.list({last}), graph.list({1})});
 }
 
-TEST(FuseFollowers, TakesScalesSumsAndActivationsInTheirOrder) {
-  expect_mark("fuse_followers", "'Conv' . Mul . Add . Relu . Sigmoid:", {1, 3, 4, 4}, [](SmallGraph& graph) {
+TEST(Followers, AreTakenInTheOrderOfTheOutputStage) {
+  const auto build = [](SmallGraph& graph) {
     const auto other = pointwise(graph, 2, 5, 3);
     const auto scaled = graph.add("Mul", {graph.weight({5, 1, 1}), pointwise(graph, 1, 5, 3)});
     return graph.add("Sigmoid", {graph.add("Relu", {graph.add("Add", {scaled, other})})});
-  });
+  };
+  expect_mark("fold_scales", "'Conv' . Mul", {1, 3, 4, 4}, build);
+  expect_mark("fuse_sums_and_clamps", "Mul . Add . Relu", {1, 3, 4, 4}, build);
+  expect_mark("fuse_curves", "Relu . Sigmoid:", {1, 3, 4, 4}, build);
 }
 
-TEST(FuseFollowers, WaitsForAnOperandThatComesLater) {
-  expect_mark("fuse_followers", "1  Neg.*\n   2  MatMul 'MatMul' . Add", {4, 4}, [](SmallGraph& graph) {
+TEST(Followers, MayHaveAnOperandThatComesLater) {
+  expect_mark("fuse_sums_and_clamps", "1  Neg.*\n   2  MatMul 'MatMul' . Add", {4, 4}, [](SmallGraph& graph) {
     const auto product = graph.add("MatMul", {1, graph.weight({4, 4})});
     return graph.add("Add", {product, graph.add("Neg", {2})});
   });
 }
 
-TEST(FuseFollowers, LeavesATensorWithTwoReaders) {
-  const auto [with, without] = compare("fuse_followers", {4, 4}, [](SmallGraph& graph) {
+TEST(Followers, AreLeftWhereATensorHasTwoReaders) {
+  const auto [with, without] = compare("fuse_sums_and_clamps", {4, 4}, [](SmallGraph& graph) {
     const auto product = graph.add("MatMul", {1, graph.weight({4, 4})});
     return graph.add("Max", {graph.add("Relu", {product}), graph.add("Add", {product, product})});
   });
   EXPECT_EQ(with.plan, without.plan);
+}
+
+TEST(FuseQuantization, FollowsAProductOfIntegers) {
+  const auto build = [](SmallGraph& graph) {
+    const auto scale = graph.scalar(0.5F), zero = graph.weight({}, kInt8);
+    const auto real = [&](model::ValueId bytes) {
+      return graph.add("DequantizeLinear", {bytes, scale, zero});
+    };
+    const auto levels = [&](model::ValueId x) { return graph.add("QuantizeLinear", {x, scale, zero}); };
+    return levels(graph.add(
+        "MatMul", {real(graph.add("Cast", {1}, {{"to", {3}}})), real(graph.weight({4, 4}, kInt8))}));
+  };
+  expect_mark("fuse_quantization", ". QuantizeLinear:", {4, 4}, build);
+}
+
+TEST(ThinProducts, PackNothing) {
+  expect_mark("thin_products", "thin product", {3, 2, 2}, [](SmallGraph& graph) {
+    return graph.add("MatMul", {1, 2});
+  });
+}
+
+TEST(SkipPadding, CopiesOnlyTheEndsOfASignal) {
+  const auto [with, without] = compare("skip_padding", {1, 4000, 9}, [](SmallGraph& graph) {
+    const auto signal = graph.add("Transpose", {1}, {{"perm", {0, 2, 1}}});
+    const auto result = graph.add("Conv", {signal, graph.weight({9, 9, 3})}, {{"pads", {1, 1}}});
+    return graph.add("Transpose", {result}, {{"perm", {0, 2, 1}}});
+  });
+  EXPECT_LT(10 * with.workspace, without.workspace);
 }
 
 TEST(ReadSlicesInPlace, LeavesNoCopyForAConvolutionOrAConcat) {

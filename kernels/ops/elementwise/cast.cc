@@ -4,6 +4,7 @@
 #include "ops/elementwise/number_text.h"
 #include "ops/kernel.h"
 #include "types/convert.h"
+#include "types/halves.h"
 #include "types/minifloat.h"
 
 namespace opkiln {
@@ -54,6 +55,12 @@ const Tensor& convert(Context& context, ElementType type) {
   }
 }
 
+template <class Half>
+void round_to_halves(Context& context, ElementType type) {
+  map_elements<float>(
+      context, type, [](float x) { return Half::decode(Half::encode(x)); }, 3);
+}
+
 // The two below finish a conversion to a type that is stored wider than it is.
 void round_minifloats(Context& context, const Tensor& result) {
   const ElementType type = result.type;
@@ -90,6 +97,12 @@ void cast_to(Context& context, ElementType to) {
   if (x.type == to || stored_as(x.type) == to) {
     x.type = to;
     return context.outputs.forward(0, x);
+  }
+  if constexpr (enabled(kKernel, 1).contains(kFloat16)) {
+    if (stored_as(x.type) == kFloat && to == kFloat16) return round_to_halves<Float16>(context, to);
+  }
+  if constexpr (enabled(kKernel, 1).contains(kBfloat16)) {
+    if (stored_as(x.type) == kFloat && to == kBfloat16) return round_to_halves<Bfloat16>(context, to);
   }
   const Tensor* y = nullptr;
   dispatch_exact<stored_as(enabled(kKernel))>(stored_as(x.type), [&]<ElementType kFrom>() {

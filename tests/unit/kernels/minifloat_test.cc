@@ -2,7 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include <bit>
 #include <cmath>
+#include <vector>
 
 #include "types/raw.h"
 #include "types/stored.h"
@@ -44,13 +46,29 @@ TEST(Minifloat, OverflowsOrSaturates) {
   EXPECT_EQ(round_to_minifloat(kFloat4E2M1, 7), 6);
 }
 
-TEST(Raw, WidensEveryFloat16AsTheGeneralDecoderDoes) {
-  for (uint32_t bits = 0; bits <= UINT16_MAX; ++bits) {
-    const auto half = static_cast<uint16_t>(bits);
-    float value = 0;
-    widen(kFloat16, &half, 1, &value);
-    const float expected = decode_minifloat(kFloat16, bits);
-    ASSERT_TRUE(value == expected || (std::isnan(value) && std::isnan(expected))) << bits;
+TEST(Raw, WidensEveryHalfAsTheGeneralDecoderDoes) {
+  for (const ElementType type : {kFloat16, kBfloat16}) {
+    for (uint32_t bits = 0; bits <= UINT16_MAX; ++bits) {
+      const auto half = static_cast<uint16_t>(bits);
+      float value = 0;
+      widen(type, &half, 1, &value);
+      const float expected = decode_minifloat(type, bits);
+      ASSERT_TRUE(value == expected || (std::isnan(value) && std::isnan(expected))) << bits;
+    }
+  }
+}
+
+// Every tie of either type is a multiple of 2^12, and is tried with both its neighbours.
+TEST(Raw, NarrowsToHalvesAsTheGeneralEncoderDoes) {
+  std::vector<float> values;
+  for (uint32_t high = 0; high < 1U << 20; ++high) {
+    for (const uint32_t low : {0U, 1U, 0xfffU}) values.push_back(std::bit_cast<float>(high << 12 | low));
+  }
+  std::vector<uint16_t> halves(values.size());
+  for (const ElementType type : {kFloat16, kBfloat16}) {
+    narrow(type, values.data(), values.size(), halves.data());
+    for (size_t i = 0; i < values.size(); ++i)
+      ASSERT_EQ(halves[i], encode_minifloat(type, values[i])) << values[i];
   }
 }
 

@@ -139,6 +139,7 @@ def test_where(rng, dtype):
         check("Where", random(rng, shapes[0], bool), *(random(rng, shape, dtype) for shape in shapes[1:]))
 
 
+TRIGONOMETRY = "Sin Cos Tan Asin Acos Atan Sinh Cosh Asinh Acosh Atanh"
 UNARY = """Neg Abs Floor Ceil Round Reciprocal Sqrt Exp Log Erf Sin Cos Tan Asin Acos Atan Sinh Cosh Asinh
 Acosh Atanh Relu LeakyRelu Sigmoid Tanh HardSigmoid HardSwish Elu Selu Softplus Softsign Mish Shrink
 ThresholdedRelu Gelu Sign IsInf IsNaN"""
@@ -249,3 +250,20 @@ def test_threads_share_large_tensors(rng):
     x = random(rng, (3, 33, 1001))
     check("Tanh", x, threads=2)
     check("Mul", x, random(rng, (33, 1)), threads=2)
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("op", TRIGONOMETRY.split())
+def test_trigonometry_is_within_a_few_units_in_the_last_place(rng, op):
+    exact = getattr(np, op.lower().replace("a", "arc", 1) if op[0] == "A" else op.lower())
+    for sizes in (
+        10 ** rng.uniform(-30, 5, 9000),
+        10 ** rng.uniform(5, 38, 900),
+        rng.uniform(0, 3, 9000),
+        1 + np.arange(-40, 40) * 2.0**-23,
+        rng.integers(1, 80000, 9000) * np.pi / 2,
+        np.r_[SPECIAL, 89.2, 89.5],
+    ):
+        x = np.r_[sizes, -sizes].astype(np.float32)
+        expected = exact(x.astype(float)).astype(np.float32)
+        check(op, fixed(x), expected=[expected], rtol=6e-7, atol=0)

@@ -3,6 +3,7 @@
 #include "ops/kernel.h"
 #include "ops/matrices/fused_activation.h"
 #include "ops/matrices/matrices.h"
+#include "ops/matrices/plain_product.h"
 #include "types/convert.h"
 
 namespace opkiln {
@@ -76,25 +77,20 @@ void multiply_plainly(Context& context, const Matrices& matrices, ElementType ty
       beta != 0 ? context.inputs.plain(2).view().broadcast_to(broadcast(matrices.result, {1, 1})) : View();
   const auto times = [](double factor, T x) { return factor == 1 ? x : converted<T>(factor * x); };
   const Handle<T> y = context.outputs.make(0, type, matrices.result).as<T>();
-  const int64_t cost = matrices.depth * matrices.columns;
+  PlainProduct<T>::record(context, matrices, context.inputs.info(1).constancy, y);
+  if (alpha == 1 && beta == 0) return;
+  const int64_t columns = matrices.columns;
   context.steps.run_parallel(
-      matrices.batch.count() * matrices.rows, cost, [=](Step step, int64_t first, int64_t last) {
-        const auto at = [step](const View& stack, int64_t offset, int64_t row, int64_t column) {
-          const int rank = stack.shape.rank();
-          return *reinterpret_cast<const T*>(step.open(stack.data) + offset + row * stack.strides[rank - 2] +
-                                             column * stack.strides[rank - 1]);
-        };
-        for (int64_t i = first; i < last; ++i) {
-          const int64_t a = matrices.place(matrices.a, i / matrices.rows).offset;
-          const int64_t b = matrices.place(matrices.b, i / matrices.rows).offset;
-          const int64_t terms = matrices.place(c, i / matrices.rows).offset;
-          for (int64_t n = 0; n < matrices.columns; ++n) {
-            T sum = 0;
-            for (int64_t k = 0; k < matrices.depth; ++k)
-              sum += at(matrices.a, a, i % matrices.rows, k) * at(matrices.b, b, k, n);
-            step.open(y)[i * matrices.columns + n] =
-                times(alpha, sum) + (beta != 0 ? times(beta, at(c, terms, i % matrices.rows, n)) : 0);
-          }
+      matrices.batch.count() * matrices.rows, 4 * columns, [=](Step step, int64_t first, int64_t last) {
+        for (int64_t row = first; row < last; ++row) {
+          T* sums = step.open(y) + row * columns;
+          for (int64_t n = 0; n < columns; ++n) sums[n] = times(alpha, sums[n]);
+          if (beta == 0) continue;
+          const int rank = c.shape.rank();
+          const char* terms = step.open(c.data) + matrices.place(c, row / matrices.rows).offset +
+                              row % matrices.rows * c.strides[rank - 2];
+          for (int64_t n = 0; n < columns; ++n)
+            sums[n] += times(beta, *reinterpret_cast<const T*>(terms + n * c.strides[rank - 1]));
         }
       });
 }

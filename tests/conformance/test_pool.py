@@ -91,3 +91,13 @@ def test_bad_input(rng):
     refuses("strides is out of range", "AveragePool", x, kernel_shape=[2, 2], strides=[0, 1])
     refuses("spatial axis", "MaxPool", random(rng, (2, 3)), kernel_shape=[2])
     refuses("a p that is not positive", "LpPool", x, kernel_shape=[2, 2], p=0)
+
+
+@pytest.mark.parametrize("channels", [1, 3, 21])
+@pytest.mark.parametrize("width", [5, 21, 150])
+def test_vectors_may_run_across_pixels(rng, channels, width):
+    shape, window = (2, channels, 6, width), {"kernel_shape": [3, 5], "pads": [1, 3, 0, 1]}
+    check("MaxPool", random(rng, shape), **window)
+    check("MaxPool", random(rng, shape, np.uint8), **window)
+    check("AveragePool", random(rng, shape), **window)
+    check("AveragePool", random(rng, shape), count_include_pad=1, **window)

@@ -74,12 +74,47 @@ struct Pooling {
     const int64_t columns = window.axes[2].output;
     const int64_t padded = (channels + lanes::kCount<T> - 1) / lanes::kCount<T> * lanes::kCount<T>;
     Line line;
-    describe(index, lanes::kHasVectors<T> ? (padded - 1) / channels : columns, line);
     y += index * columns * channels;
-    if constexpr (lanes::kHasVectors<T>) pool_inner(x, y, line, padded, identity, combine, finish);
+    if constexpr (lanes::kHasVectors<T>) {
+      const bool is_flat = window.axes[2].stride == 1 && padded != channels;
+      describe(index, is_flat ? 0 : (padded - 1) / channels, line);
+      if (is_flat) {
+        pool_flat(x, y, line, identity, combine, finish);
+      } else {
+        pool_inner(x, y, line, padded, identity, combine, finish);
+      }
+    } else {
+      describe(index, columns, line);
+    }
     for (int64_t column = 0; column < columns; ++column) {
       if (column == line.first_inner) column = line.last_inner;
       if (column < columns) pool_pixel(x, y + column * channels, line, column, identity, combine, finish);
+    }
+  }
+
+  // With a stride of 1, neighbouring elements have neighbouring windows, so vectors can run across pixels.
+  // The last ones overlap. Inner columns all finish alike.
+  template <class T, class Combine, class Finish>
+  [[gnu::flatten]] void pool_flat(const T* x, T* y, Line& line, T identity, Combine combine,
+                                  Finish finish) const {
+    using Place = lanes::At<lanes::Vector<T>>;
+    constexpr int kCount = lanes::kCount<T>;
+    const int64_t first = line.first_inner * channels, last = line.last_inner * channels - kCount;
+    if (last < first) line.last_inner = line.first_inner;
+    for (int64_t next = first; first <= last && next < last + kCount; next += 4 * kCount) {
+      const auto place = [&](int number) { return Place{lanes::kLesser(next + number * kCount, last)}; };
+      const Place at[] = {place(0), place(1), place(2), place(3)};
+      auto a = Place::splat(identity), b = a, c = a, d = a;
+      for (const int64_t offset : std::span(line.offsets, line.taps)) {
+        a = combine(a, Place{at[0].index + offset}.load(x));
+        b = combine(b, Place{at[1].index + offset}.load(x));
+        c = combine(c, Place{at[2].index + offset}.load(x));
+        d = combine(d, Place{at[3].index + offset}.load(x));
+      }
+      at[0].store(y, finish(a, line.depth, line.row, line.first_inner));
+      at[1].store(y, finish(b, line.depth, line.row, line.first_inner));
+      at[2].store(y, finish(c, line.depth, line.row, line.first_inner));
+      at[3].store(y, finish(d, line.depth, line.row, line.first_inner));
     }
   }
 

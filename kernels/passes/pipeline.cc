@@ -40,6 +40,7 @@ void run_passes(Plan& plan) {
   OPKILN_RUN(thin_products)
   OPKILN_RUN(skip_padding)
   OPKILN_RUN(merge_pixels)
+  OPKILN_RUN(repeat_channels)
   OPKILN_RUN(winograd_squares)
   OPKILN_RUN(winograd_lines)
   OPKILN_RUN(row_bands)

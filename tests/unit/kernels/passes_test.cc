@@ -117,6 +117,12 @@ TEST(SkipPadding, CopiesOnlyTheEndsOfASignal) {
   EXPECT_LT(10 * with.workspace, without.workspace);
 }
 
+TEST(RepeatChannels, MakesADepthMultiplierDepthwise) {
+  expect_mark("repeat_channels", "repeated channels", {2, 5, 6, 7}, [](SmallGraph& graph) {
+    return graph.add("Conv", {1, graph.weight({15, 1, 3, 3})}, {{"group", {5}}, {"pads", {1, 1, 1, 1}}});
+  });
+}
+
 TEST(ReadSlicesInPlace, LeavesNoCopyForAConvolutionOrAConcat) {
   const auto [with, without] = compare("read_slices_in_place", {2, 3, 4, 4}, [](SmallGraph& graph) {
     const auto wide = pointwise(graph, 1, 9, 3);

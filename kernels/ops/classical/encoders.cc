@@ -45,11 +45,12 @@ void translate(Context& context, const Tensor& keys, const Tensor& values) {
   require(keys.type == x.type, "the keys must have the input's type");
   require(keys.count() == values.count(), "there must be a value for each key");
   const Vocabulary* vocabulary = &vocabulary_of(context, keys);
-  context.steps.run([=, y = context.outputs.make(0, values.type, x.shape).data,
-                     otherwise = default_for(context, values.type),
-                     size = stored_size(values.type)](Step step) {
+  context.steps.run([
+    =, y = context.outputs.make(0, values.type, x.shape).data, otherwise = default_for(context, values.type),
+    size = stored_size(values.type)
+  ](Step step) __attribute__((flatten)) {
     for (int64_t i = x.count(); i-- > 0;) {
-      const int64_t found = vocabulary->find(Word({step, x}, x.type, i));
+      const int64_t found = vocabulary->find({step, x}, x.type, i);
       copy_element(step.open(y), i, found >= 0 ? step.open(values.data) : step.open(otherwise),
                    found >= 0 ? found : 0, size);
     }

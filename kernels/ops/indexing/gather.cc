@@ -74,9 +74,8 @@ void gather(Context& context) {
   const int64_t count = indexes.count();
   const Source<Runs> runs =
       Runs::of(context, indexes.constancy, count, [=, bytes = plain_stride(x, axis)](Step step, Runs& found) {
-        const Contents positions(step, indexes);
-        for (int64_t i = 0; i < count; ++i)
-          found.add(resolve_index(positions.integer(i), size) * bytes, bytes);
+        const Positions positions(step, indexes);
+        found.add_each(count, bytes, [=](int64_t i) { return positions.among(size, i) * bytes; });
       });
   constexpr bool kHasHalves = enabled_types(kGather, 0, kRules).contains(kFloat16);
   if (kHasHalves && axis == 0 && context.inputs.has_halves(0)) return gather_halves(context, runs, shape);

@@ -33,11 +33,7 @@ Source<Runs> Runs::record(Context& context, Constancy constancy, int64_t most,
 }
 
 void Runs::add(int64_t offset, int64_t bytes) {
-  if (count_ > 0 && runs_[count_ - 1].offset + runs_[count_ - 1].bytes == offset) {
-    runs_[count_ - 1].bytes += bytes;
-  } else {
-    runs_[count_++] = {offset, bytes};
-  }
+  add_each(1, bytes, [=](int64_t) { return offset; });
 }
 
 void Runs::gather(char* dense, const char* data) const {
@@ -70,17 +66,15 @@ Source<Runs> runs_of_elements(Context& context, const Tensor& data, const Tensor
   const int64_t stride = whole.strides[axis];
   whole.strides[axis] = 0;
   return Runs::of(context, indexes.constancy, indexes.count(), [=](Step step, Runs& runs) {
-    const Contents positions(step, indexes);
-    int64_t place[kMaxRank] = {};
-    int64_t offset = 0;
-    for (int64_t i = 0, count = indexes.count(); i < count; ++i) {
-      runs.add(offset + resolve_index(positions.integer(i), whole.shape[axis]) * stride, whole.element_size);
-      for (int carry = indexes.rank() - 1; carry >= 0; --carry) {
-        offset += whole.strides[carry];
-        if (++place[carry] < indexes.shape[carry]) break;
-        offset -= place[carry] * whole.strides[carry];
-        place[carry] = 0;
-      }
+    const int last = indexes.rank() - 1;
+    const int64_t width = indexes.shape[last], apart = whole.strides[last], size = whole.shape[axis];
+    for (int64_t row = 0, rows = width == 0 ? 0 : indexes.count() / width; row < rows; ++row) {
+      int64_t offset = 0, rest = row;
+      for (int outer = last - 1; outer >= 0; rest /= indexes.shape[outer--])
+        offset += rest % indexes.shape[outer] * whole.strides[outer];
+      runs.add_each(width, whole.element_size, [=, positions = Positions(step, indexes)](int64_t i) {
+        return offset + i * apart + positions.among(size, row * width + i) * stride;
+      });
     }
   });
 }
@@ -99,19 +93,18 @@ Source<Runs> runs_of_tuples(Context& context, const Tensor& data, const Tensor& 
   const int64_t per_batch = selected.count(first, selected.rank());
   for (int axis = last; axis < data.rank(); ++axis) selected.push(data.shape[axis]);
 
-  return Runs::of(
-      context, indexes.constancy, tuples, [=, bytes = plain_stride(data, last - 1)](Step step, Runs& runs) {
-        const Contents positions(step, indexes);
-        int64_t next = 0;
-        for (int64_t tuple = 0; tuple < tuples; ++tuple) {
-          int64_t position = tuple / per_batch;
-          for (int axis = first; axis < last; ++axis) {
-            position =
-                position * data.shape[axis] + resolve_index(positions.integer(next++), data.shape[axis]);
-          }
-          runs.add(position * bytes, bytes);
-        }
-      });
+  return Runs::of(context, indexes.constancy, tuples,
+                  [=, bytes = plain_stride(data, last - 1)](Step step, Runs& runs) {
+                    const Positions positions(step, indexes);
+                    for (int64_t done = 0; done < tuples; done += per_batch) {
+                      runs.add_each(per_batch, bytes, [&, batch = done / per_batch](int64_t i) {
+                        int64_t position = batch, next = (done + i) * length;
+                        for (int axis = first; axis < last; ++axis)
+                          position = position * data.shape[axis] + positions.among(data.shape[axis], next++);
+                        return position * bytes;
+                      });
+                    }
+                  });
 }
 
 void gather_runs(Context& context, Source<Runs> runs, const Tensor& data, int axis, const Shape& shape) {

@@ -19,6 +19,24 @@ class Runs {
   }
 
   void add(int64_t offset, int64_t bytes);
+
+  // Adds `count` runs, each at `offset_of(i)`.
+  template <class OffsetOf>
+  [[gnu::flatten]] void add_each(int64_t count, int64_t bytes, const OffsetOf& offset_of) {
+    Run* next = runs_ + count_;
+    int64_t end = count_ > 0 ? next[-1].offset + next[-1].bytes : -1;
+    for (int64_t i = 0; i < count; ++i) {
+      const int64_t offset = offset_of(i);
+      if (offset == end) {
+        next[-1].bytes += bytes;
+      } else {
+        *next++ = {offset, bytes};
+      }
+      end = offset + bytes;
+    }
+    count_ = next - runs_;
+  }
+
   std::span<const Run> all() const { return {runs_, count_}; }
 
   // Between the runs of `data` and a dense array.
@@ -35,6 +53,24 @@ class Runs {
 
 // Input `index`, which must be int32 or int64.
 const Tensor& index_input(Context& context, int index);
+
+// The contents of such an input.
+class Positions {
+ public:
+  Positions(Step step, const Tensor& indexes)
+      : data_(step.open(indexes.data)), is_wide_(indexes.type == kInt64) {}
+
+  // Index `i`, resolved.
+  int64_t among(int64_t size, int64_t i) const {
+    const int64_t index =
+        is_wide_ ? static_cast<const int64_t*>(data_)[i] : static_cast<const int32_t*>(data_)[i];
+    return static_cast<uint64_t>(index) < static_cast<uint64_t>(size) ? index : resolve_index(index, size);
+  }
+
+ private:
+  const void* data_;
+  bool is_wide_;
+};
 
 // The runs of the plain tensor `data` that are named by GatherElements' and ScatterElements' indexes.
 Source<Runs> runs_of_elements(Context& context, const Tensor& data, const Tensor& indexes);

@@ -99,12 +99,13 @@ void update_runs(Context& context, Source<Runs> runs, const Shape& selected) {
   if (reduction == Reduction::kNone) return replace_runs(context, runs, updates);
   dispatch<kEnabled - kString>(type, [&]<class T>() {
     if (reduction == Reduction::kMean) return average_runs<T>(context, runs, updates.as<T>());
-    context.steps.run([runs, reduction, to = context.outputs.copy_on_write(0, 0).as<char>(),
-                       from = updates.as<T>()](Step step) {
+    context.steps.run([
+      runs, reduction, to = context.outputs.copy_on_write(0, 0).as<char>(), from = updates.as<T>()
+    ](Step step) __attribute__((flatten)) {
+      char* data = step.open(to);
       const T* next = step.open(from);
       for (const Runs::Run& run : step.open(runs)->all()) {
-        for (T& element :
-             std::span(reinterpret_cast<T*>(step.open(to) + run.offset), run.bytes / sizeof(T))) {
+        for (T& element : std::span(reinterpret_cast<T*>(data + run.offset), run.bytes / sizeof(T))) {
           element = reduce(reduction, element, *next++);
         }
       }

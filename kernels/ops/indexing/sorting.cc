@@ -5,6 +5,7 @@
 
 #include "ops/indexing/runs.h"
 #include "ops/kernel.h"
+#include "ops/shared/lanes.h"
 
 namespace opkiln {
 namespace {
@@ -39,11 +40,39 @@ struct Candidate {
   int64_t index;
 
   bool operator<(const Candidate& other) const {
-    return key != other.key ? key < other.key : index < other.index;
+    return ((key < other.key) | ((key == other.key) & (index < other.index))) != 0;
   }
 };
 
-// Each line along the axis has a heap of its best `k` so far, with the worst of them on top.
+// Puts `entering` in the place `hole` of a heap with the worst on top. Most candidates belong near the
+// bottom, so the hole goes all the way down, without a branch to mispredict, and then back up.
+[[gnu::flatten]] void sink(Candidate* heap, int64_t size, int64_t hole, Candidate entering) {
+  const int64_t top = hole;
+  for (int64_t child = 2 * hole + 1; child < size; hole = child, child = 2 * hole + 1) {
+    if (child + 1 < size) child += static_cast<int>(heap[child] < heap[child + 1]);
+    heap[hole] = heap[child];
+  }
+  for (; hole > top && heap[(hole - 1) / 2] < entering; hole = (hole - 1) / 2)
+    heap[hole] = heap[(hole - 1) / 2];
+  heap[hole] = entering;
+}
+
+// The first place from `i` on that may hold something better than `worst`. Few do, so it looks at blocks.
+template <class T>
+[[gnu::flatten]] int64_t skip_losers(const T* line, int64_t i, int64_t length, T worst, bool wants_largest) {
+  if constexpr (std::is_same_v<T, float>) {
+    using Place = lanes::At<lanes::Vector<T>>;
+    const T sign = wants_largest ? 1 : -1;
+    for (; i + lanes::kCount<T> <= length; i += lanes::kCount<T>) {
+      const auto loses = Place{i}.load(line) * sign <= worst * sign;
+      if (lanes::across<int32_t>(loses, [](auto a, auto b) { return a & b; }) == 0) break;
+    }
+  }
+  while (i < length && (wants_largest ? line[i] <= worst : line[i] >= worst)) ++i;
+  return i;
+}
+
+// Each line along the axis has a heap of its best `k` so far.
 template <class T>
 struct Selection {
   Source<T> x;
@@ -57,20 +86,18 @@ struct Selection {
     Candidate* heap = step.open(heaps) + first * k;
     for (int64_t line = first; line < last; ++line) {
       const T* from = step.open(x) + line / stride * length * stride + line % stride;
-      for (int64_t i = 0; i < k; ++i) heap[i] = {sort_key(from[i * stride]) ^ flip, i};
-      std::make_heap(heap, heap + k);
+      for (int64_t i = k; i-- > 0;) sink(heap, k, i, {sort_key(from[i * stride]) ^ flip, i});
       for (int64_t i = k; i < length; ++i) {
+        if (stride == 1) i = skip_losers(from, i, length, from[heap->index], flip != 0);
+        if (i == length) break;
         const uint64_t key = sort_key(from[i * stride]) ^ flip;
-        if (key >= heap->key) continue;
-        std::pop_heap(heap, heap + k);
-        heap[k - 1] = {key, i};
-        std::push_heap(heap, heap + k);
+        if (key < heap->key) sink(heap, k, 0, {key, i});
       }
-      std::sort_heap(heap, heap + k);
       const int64_t start = line / stride * k * stride + line % stride;
-      for (int64_t i = 0; i < k; ++i) {
-        step.open(values)[start + i * stride] = from[heap[i].index * stride];
-        step.open(indexes)[start + i * stride] = heap[i].index;
+      for (int64_t i = k; i-- > 0;) {
+        step.open(values)[start + i * stride] = from[heap->index * stride];
+        step.open(indexes)[start + i * stride] = heap->index;
+        sink(heap, i, 0, heap[i]);
       }
     }
   }

@@ -1,4 +1,5 @@
 // CumSum and CumProd.
+#include "base/vectorize.h"
 #include "ops/kernel.h"
 
 namespace opkiln {
@@ -25,7 +26,9 @@ struct Accumulation {
   int64_t length, width;
   bool exclusive, reverse;
 
-  void operator()(Step step, int64_t first, int64_t last) const {
+  static T combine(T a, T b) { return kMultiplies ? a * b : a + b; }
+
+  [[gnu::flatten]] void operator()(Step step, int64_t first, int64_t last) const {
     const T* x = step.open(input);
     T* y = step.open(output);
     const int64_t stride = reverse ? -width : width;
@@ -33,11 +36,18 @@ struct Accumulation {
     for (int64_t block = first; block < last; ++block) {
       int64_t row = (block * length + (reverse ? length - 1 : 0)) * width;
       for (int64_t i = row; i < row + width; ++i) y[i] = exclusive ? T{kMultiplies} : x[i];
+      if (width == 1) {
+        // The total stays in a register.
+        T total = y[row];
+        for (int64_t left = length - 1; left > 0; --left) {
+          row += stride;
+          y[row] = total = combine(total, x[row - lag]);
+        }
+        continue;
+      }
       for (int64_t done = 1; done < length; ++done) {
         row += stride;
-        for (int64_t i = row; i < row + width; ++i) {
-          y[i] = kMultiplies ? y[i - stride] * x[i - lag] : y[i - stride] + x[i - lag];
-        }
+        vectorized(width, [=](int64_t i) { y[row + i] = combine(y[row - stride + i], x[row - lag + i]); });
       }
     }
   }

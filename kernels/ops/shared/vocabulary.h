@@ -35,8 +35,19 @@ class Vocabulary {
   // -1 if it is not there.
   int64_t find(const Word& word) const { return int64_t{positions_.find(0, word.bytes())} - 1; }
 
+  // The same for an element of the words' own type.
+  int64_t find(Contents elements, ElementType type, int64_t index) const {
+    if (by_number_.empty()) return find(Word(elements, type, index));
+    const uint64_t place = static_cast<uint64_t>(elements.as<int64_t>()[index]) - least_;
+    return place < by_number_.size() ? by_number_[place] : -1;
+  }
+
  private:
   model::NameTable positions_;
+
+  // Labels of int64 mostly lie close together, and then have a place each, from the least on.
+  std::span<int32_t> by_number_;
+  uint64_t least_ = 0;
 };
 
 // The vocabulary of a node's attribute, made once.
@@ -44,7 +55,13 @@ const Vocabulary& vocabulary_of(Context& context, const Tensor& words);
 
 // Copies one element of any type.
 inline void copy_element(void* to, int64_t place, const void* from, int64_t index, int size) {
-  std::memcpy(static_cast<char*>(to) + place * size, static_cast<const char*>(from) + index * size, size);
+  char* target = static_cast<char*>(to) + place * size;
+  const char* source = static_cast<const char*>(from) + index * size;
+  if (size == 8) {
+    std::memcpy(target, source, 8);  // One move, and no call.
+  } else {
+    std::memcpy(target, source, size);
+  }
 }
 
 }  // namespace opkiln

@@ -49,10 +49,6 @@ opkiln_device_code(opkiln_kernels)
 opkiln_device_code(opkiln_device)
 
 add_library(opkiln_shared SHARED ${c_api_sources})
-set(custom_api_sources custom/c_api.cc)
-set(custom_sources custom/call.cc custom/kernel.cc custom/nodes.cc)
-file(GLOB custom_drop_in_sources CONFIGURE_DEPENDS onnxruntime_api/custom/*.cc)
-set_source_files_properties(${custom_drop_in_sources} PROPERTIES COMPILE_OPTIONS "-fexceptions;-frtti")
 # With custom operators. Of the runtime only two sources differ, and these take the place of the archive's.
 set(with_custom_operators ${custom_sources} api/session.cc runtime/program_layout.cc)
 add_library(opkiln_onnxruntime SHARED ${drop_in_sources} ${custom_drop_in_sources} ${with_custom_operators})

@@ -5,7 +5,8 @@
 namespace opkiln::storage {
 namespace {
 
-constexpr std::string_view kProductColumns = "id, name, revision, ort_version, architectures, models_budget";
+constexpr std::string_view kProductColumns =
+    "id, name, revision, ort_version, architectures, models_budget, custom_ops";
 
 }  // namespace
 
@@ -25,8 +26,10 @@ ProductRecord find_or_add_product(Database& db, const std::string& name) {
 }
 
 void put_settings(Database& db, const ProductRecord& product) {
-  db.run("UPDATE products SET (ort_version, architectures, models_budget) = (?, ?, ?) WHERE id = ?",
-         product.ort_version, product.architectures, product.models_budget, product.id);
+  db.run(
+      "UPDATE products SET (ort_version, architectures, models_budget, custom_ops) = (?, ?, ?, ?) WHERE id = "
+      "?",
+      product.ort_version, product.architectures, product.models_budget, product.custom_ops, product.id);
 }
 
 void remove_product(Database& db, Id product) {

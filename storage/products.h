@@ -13,6 +13,7 @@ struct ProductRecord {
   int64_t revision = 0;
   std::string ort_version, architectures;  // Empty unless they have been set.
   int64_t models_budget = 0;
+  std::string custom_ops;
 };
 
 std::vector<ProductRecord> list_products(Database& db);  // By name.

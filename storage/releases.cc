@@ -6,7 +6,7 @@ namespace opkiln::storage {
 namespace {
 
 constexpr std::string_view kReleaseColumns =
-    "id, name, revision, created_at, retired, ort_version, request_key, architectures";
+    "id, name, revision, created_at, retired, ort_version, request_key, architectures, custom_ops";
 
 }  // namespace
 
@@ -26,12 +26,13 @@ ReleaseRecord add_release(Database& db, const ProductRecord& product, const Rele
                           const std::vector<MemberRecord>& members, const ReleaseExports& exports,
                           const std::vector<BundleRecord>& bundles) {
   const std::string insert = fmt::format(R"(
-      INSERT INTO releases (product, name, revision, ort_version, request_key, architectures)
-      VALUES (?, ?, ?, ?, ?, ?) RETURNING {})",
+      INSERT INTO releases (product, name, revision, ort_version, request_key, architectures, custom_ops)
+      VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING {})",
                                          kReleaseColumns);
-  ReleaseRecord release = db.row<ReleaseRecord>(insert, product.id, wanted.name, product.revision,
-                                                wanted.ort_version, wanted.request_key, wanted.architectures)
-                              .value();
+  ReleaseRecord release =
+      db.row<ReleaseRecord>(insert, product.id, wanted.name, product.revision, wanted.ort_version,
+                            wanted.request_key, wanted.architectures, wanted.custom_ops)
+          .value();
   db.run("INSERT INTO release_exports VALUES (?, ?, ?, ?, ?, ?)", release.id, exports.optimization,
          exports.config, exports.ort_header, exports.opkiln_header, exports.selection);
   for (const MemberRecord& member : members) {

@@ -12,7 +12,7 @@ struct ReleaseRecord {
   int64_t revision = 0;
   int64_t created_at = 0;
   bool retired = false;
-  std::string ort_version, request_key, architectures;
+  std::string ort_version, request_key, architectures, custom_ops;
 };
 
 struct ReleaseExports {

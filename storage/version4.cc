@@ -108,6 +108,8 @@ ALTER TABLE products ADD shipped_bytes INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE products ADD models_budget INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE products ADD architectures TEXT NOT NULL DEFAULT '';  -- With commas. None means all.
 ALTER TABLE releases ADD architectures TEXT NOT NULL DEFAULT '';
+ALTER TABLE products ADD custom_ops TEXT NOT NULL DEFAULT '';  -- With commas.
+ALTER TABLE releases ADD custom_ops TEXT NOT NULL DEFAULT '';
 ALTER TABLE product_targets ADD delivered_drop_in_bytes INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE release_bundles ADD drop_in_bytes INTEGER NOT NULL DEFAULT 0;
 -- It comes from a backup, and may have been revoked since.

@@ -72,11 +72,13 @@ class Grammar : OptionKit {
         ->transform(as_bytes());
     attribution();
 
-    add("set", set, "Say which ONNX Runtime a product uses",
+    add("set", set, "Say which ONNX Runtime a product uses, and which operators its app brings",
         "set --product camera --ort-version 1.21 --architectures aarch64");
     product()->required();
     ort_version("For commands that name none; 'default' removes the setting");
     architectures("Where it converts or loads the models; 'default' is both");
+    list("--custom-ops", a_.custom_ops, "Operators that the app registers itself; 'default' is none")
+        ->type_name("DOMAIN[:OP],...");
     attribution();
 
     add("gc", collect_garbage, "Apply the server's retention period and disk cap now", "gc");

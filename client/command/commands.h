@@ -43,7 +43,7 @@ struct Arguments {
   // Exports and libraries.
   std::string runtime, optimization, optimize, target, api;
   std::string ort_version, from_version;
-  std::vector<std::string> architectures, global_types, targets;
+  std::vector<std::string> architectures, custom_ops, global_types, targets;
   bool stock = false, no_types = false, source = false;
   bool verify = false, symbols = false, no_verify = false, no_wait = false, no_library = false, quick = false;
 

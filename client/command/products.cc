@@ -116,14 +116,15 @@ int budget(Client& client, const Arguments& arguments) {
 }
 
 int set(Client& client, const Arguments& arguments) {
-  if (arguments.ort_version.empty() && arguments.architectures.empty())
-    throw std::runtime_error("--ort-version or --architectures is required");
+  if (arguments.ort_version.empty() && arguments.architectures.empty() && arguments.custom_ops.empty())
+    throw std::runtime_error("--ort-version, --architectures or --custom-ops is required");
   v1::SetProductRequest request;
   request.set_product(arguments.product);
   const auto setting = [](const std::string& given) { return given == "default" ? "" : given; };
   if (!arguments.ort_version.empty()) request.set_ort_version(setting(arguments.ort_version));
   if (!arguments.architectures.empty())
     request.set_architectures(setting(join(arguments.architectures, ",")));
+  if (!arguments.custom_ops.empty()) request.set_custom_ops(setting(join(arguments.custom_ops, ",")));
   *request.mutable_attribution() = attribution(arguments);
   return report(client.set_product(request), arguments);
 }
@@ -143,6 +144,8 @@ int products(Client& client, const Arguments& arguments) {
         files.insert(files.begin(), bytes_of_budget(state.bytes(), state.budget()));
       libraries.push_back(state.target() + ": " + join(files, ", "));
     }
+    if (!product.custom_ops().empty())
+      libraries.push_back("the app supplies " + join(product.custom_ops(), ", "));
     if (product.has_obstacles()) libraries.emplace_back("cannot be built");
     table.add({product.name(), with_commas(product.revision()), with_commas(product.members()),
                with_commas(product.live_releases()),

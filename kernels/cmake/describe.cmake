@@ -25,7 +25,7 @@ else()
   set(format elf)
 endif()
 # Not every format has these.
-foreach(optional link_flags strip_flags libraries library_exports drop_in_exports stand_in_source)
+foreach(optional link_flags strip_flags libraries library_exports drop_in_exports drop_in_libraries stand_in_source)
   set(${optional} "")
 endforeach()
 set(drop_in_symbols ${root}/cmake/exports.map)

@@ -6,6 +6,7 @@
 #include "model/channel_blocks.h"
 #include "model/reader.h"
 #include "runtime/admission.h"
+#include "runtime/custom.h"
 #include "runtime/rewriter.h"
 
 #define OPKILN_APPLY(pass)
@@ -44,7 +45,10 @@ constexpr bool kHasBlockedKernels = [] {
 }  // namespace
 
 extern constexpr ReadersRecord kReaders = [] {
-  ReadersRecord readers = {.tag = kReadersTag, .revision = kRevision, .omitted = kOmitted};
+  ReadersRecord readers = {.tag = kReadersTag,
+                           .revision = kRevision,
+                           .has_custom_operators = kHasCustomOperators,
+                           .omitted = kOmitted};
 #undef OPKILN_READ
 #define OPKILN_READ(format) readers.format = true;
 #define OPKILN_KEEP(kernel)

@@ -45,6 +45,7 @@ struct ReadersRecord {
   RecordTag tag;
   bool onnx, ort;
   uint8_t revision;
+  bool has_custom_operators;
   ExtraSet omitted;
 };
 

@@ -138,6 +138,7 @@ class Client:
         *,
         ort_version: str | None = None,
         architectures: str | Sequence[str] | None = None,
+        custom_ops: str | Sequence[str] | None = None,
         author: str | None = None,
         labels: Mapping[str, str] | None = None,
     ) -> members_pb2.ChangeResponse:
@@ -147,6 +148,8 @@ class Client:
             request.ort_version = "" if ort_version == "default" else ort_version
         if architectures is not None:
             request.architectures = "" if architectures == "default" else ",".join(_names(architectures))
+        if custom_ops is not None:
+            request.custom_ops = "" if custom_ops == "default" else ",".join(_names(custom_ops))
         answer: members_pb2.ChangeResponse = self.call("SetProduct", request)
         _warn(answer.warnings)
         return answer

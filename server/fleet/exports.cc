@@ -9,6 +9,7 @@
 #include "server/fleet/stored_usage.h"
 #include "server/ort/loading.h"
 #include "storage/store.h"
+#include "support/text.h"
 
 namespace opkiln {
 namespace {
@@ -49,11 +50,16 @@ v1::ExportResponse our_header(storage::Store& store, const Caller& caller, const
     refuse(Error::Kind::kInvalid, "our own header is the same for all architectures");
   if (!request.options().ort_version().empty())
     refuse(Error::Kind::kInvalid, "our own header is for no version of ONNX Runtime");
+  std::vector<std::string> listed;
   const auto members = store.catalog().read(caller.gone(), [&](Database& db) {
-    return load_members(db, products_named(db, caller, strings(request.products())));
+    const auto products = products_named(db, caller, strings(request.products()));
+    for (const storage::ProductRecord& product : products) listed.push_back(product.custom_ops);
+    return load_members(db, products);
   });
-  const Selection selection = select_within(members, parse_global_types(request.options().global_types()));
-  return respond({selection_header(selection), describe_misses(selection, members)});
+  const CustomOps custom(join(listed, ","));
+  const Selection selection =
+      select_within(members, parse_global_types(request.options().global_types()), Optimize::kSpeed, custom);
+  return respond({selection_header(selection), describe_misses(misses(selection, members, custom))});
 }
 
 ort::ExportOptions parse_options(const v1::ExportOptions& requested, const OrtVersion& version,

@@ -40,9 +40,8 @@ storage::Id last_live_release(Database& db, const storage::ProductRecord& produc
 
 // Nothing if our kernels cannot serve the members.
 std::optional<Selection> selection_of(const ProductState& state, Optimize optimize) {
-  const auto is_obstacle = [](const storage::MemberRecord& member) { return member.model.is_obstacle; };
-  if (state.members.empty() || std::ranges::any_of(state.members, is_obstacle)) return {};
-  return select(state.usage, {}, optimize);
+  if (state.members.empty() || state.obstacle() != nullptr) return {};
+  return select(state.usage, {}, optimize, state.custom_ops());
 }
 
 }  // namespace
@@ -132,10 +131,8 @@ std::vector<v1::Cost> Forecast::library_costs(const Caller& caller, const Varian
 void Forecast::report(const Caller& caller, Planner& planner, BuildQueue& builds,
                       v1::CheckResponse& response) const {
   const std::string& product = before_.product.name;
-  const auto obstacle =
-      std::ranges::find_if(after_.members, [](const auto& it) { return it.model.is_obstacle; });
   for (const auto& [name, library] : libraries_) {
-    if (obstacle != after_.members.end()) {
+    if (const storage::MemberRecord* obstacle = after_.obstacle()) {
       response.add_warnings(
           fmt::format("{} can have no library with {}, so none is weighed", product, obstacle->name));
       break;

@@ -12,6 +12,7 @@
 #include "server/libraries/plan.h"
 #include "server/libraries/target_limits.h"
 #include "server/ort/loading.h"
+#include "support/text.h"
 
 namespace opkiln {
 namespace {
@@ -86,7 +87,9 @@ class Gate {
                              source.options.architectures, {});
     }
     const ProductState state(db_, product, list_members(db_, product.id));
-    Misses found = lacks_of(select(state.usage, {}, state.judged_for(request_.optimize())));
+    Misses found =
+        lacks_of(select(state.usage, {}, state.judged_for(request_.optimize()), state.custom_ops()),
+                 product.name, product.custom_ops, product);
     if (!request_.target().empty()) {
       const std::string target = planner_.variant(request_.target()).name();
       record(product.name, target, found + limits_of(target));
@@ -120,7 +123,9 @@ class Gate {
     for (const storage::BundleRecord& bundle : bundles) {
       const Selection held =
           parse_selection(from_json<v1::Manifest>(bundle.manifest).library().kernel_table());
-      record(found.name(), bundle.target, lacks_of(held) + limits_of(bundle.target) + changes);
+      record(found.name(), bundle.target,
+             lacks_of(held, found.name(), found.release.custom_ops, found.product) +
+                 limits_of(bundle.target) + changes);
     }
   }
 
@@ -140,6 +145,10 @@ class Gate {
     response_.add_warnings(model.name + ": " + text);
   }
 
+  void warn_once(const std::string& text) {
+    if (warned_.insert(text).second) response_.add_warnings(text);
+  }
+
   void judge_by_config(const std::string& subject, const std::string& config, ort::Optimization level,
                        const OrtVersion& version, ort::Architectures architectures, const Misses& further) {
     if (response_.verdicts().empty()) {
@@ -155,8 +164,21 @@ class Gate {
         .set_ort_version(std::string(version.runtime->version()));
   }
 
-  Misses lacks_of(const Selection& library) const {
-    return misses_from(misses(library, models_), v1::Miss::REMEDY_NONE);
+  // `supplied` is the subject's setting, which for a release may be older than its product's.
+  Misses lacks_of(const Selection& library, const std::string& subject, const std::string& supplied,
+                  const storage::ProductRecord& product) {
+    const CustomOps then(supplied), now(product.custom_ops);
+    for (const MemberUsage& model : models_) {
+      if (const auto names = supplied_by_app(library, model.usage, then); !names.empty())
+        warn_once(fmt::format("{}: the app of {} supplies {}", model.name, subject, join(names, ", ")));
+    }
+    std::vector<Miss> lacking = misses(library, models_, then);
+    for (Miss& miss : lacking) {
+      if (miss.is_unknown && now.covers(miss.domain, miss.op)) miss.is_final = miss.is_unknown = false;
+    }
+    if (const std::string advice = now.advice(product.name, unknown_operators(lacking)); !advice.empty())
+      warn_once(advice);
+    return misses_from(lacking, v1::Miss::REMEDY_NONE);
   }
 
   Misses limits_of(const std::string& variant) const {
@@ -213,6 +235,7 @@ class Gate {
   Planner& planner_;
   const v1::CheckRequest::Header& request_;
   std::vector<MemberUsage> models_;
+  std::set<std::string> warned_;
   Misses without_weights_;
   v1::CheckResponse response_;
 };

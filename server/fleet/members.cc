@@ -35,13 +35,16 @@ std::vector<std::string> warnings_of(const storage::ProductRecord& product, cons
   static const Selection everything = select_all();
   std::vector<std::string> warnings = loading_warnings(product, member);
   std::set<std::string> reasons;
-  for (const Miss& miss : misses(everything, {&member, 1})) reasons.insert(miss.reason);
+  const CustomOps custom(product.custom_ops);
+  const std::vector<Miss> lacking = misses(everything, {&member, 1}, custom);
+  for (const Miss& miss : lacking) reasons.insert(miss.reason);
   if (reasons.empty()) return warnings;
   const std::string more = reasons.size() > 1 ? fmt::format(" and {} more", reasons.size() - 1) : "";
+  const std::string advice = custom.advice(product.name, unknown_operators(lacking));
   warnings.push_back(
       fmt::format("{}: opkiln has {}{}, so {} can have no library while it is a member; its config and "
-                  "header are unaffected",
-                  member.name, *reasons.begin(), more, product.name));
+                  "header are unaffected{}{}",
+                  member.name, *reasons.begin(), more, product.name, advice.empty() ? "" : "; ", advice));
   return warnings;
 }
 

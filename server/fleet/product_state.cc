@@ -1,6 +1,7 @@
 #include "server/fleet/product_state.h"
 
 #include <algorithm>
+#include <climits>
 #include <set>
 
 #include "server/base/messages.h"
@@ -46,13 +47,23 @@ ProductState::ProductState(Database& db, storage::ProductRecord record,
 
 Selection ProductState::complete_selection(std::optional<TypeSet> global_types, Optimize optimize) const {
   if (members.empty()) refuse(Error::Kind::kPrecondition, "{} has no members", product.name);
-  Selection selection = select_within(usage, global_types, optimize);
-  if (const auto lacking = describe_misses(selection, usage); !lacking.empty()) {
+  Selection selection = select_within(usage, global_types, optimize, custom_ops());
+  if (const std::vector<Miss> lacking = misses(selection, usage, custom_ops()); !lacking.empty()) {
+    const std::string advice = custom_ops().advice(product.name, unknown_operators(lacking));
     refuse(Error::Kind::kPrecondition,
-           "our library cannot serve {} (its config and header are unaffected):\n  {}", product.name,
-           join(lacking, "\n  "));
+           "our library cannot serve {} (its config and header are unaffected):\n  {}{}{}", product.name,
+           join(describe_misses(lacking), "\n  "), advice.empty() ? "" : "\n", advice);
   }
   return selection;
+}
+
+const storage::MemberRecord* ProductState::obstacle() const {
+  const CustomOps custom = custom_ops();
+  for (size_t i = 0; i < members.size(); ++i) {
+    if (members[i].model.is_obstacle && (custom.empty() || is_obstacle(usage.at(i).usage, custom)))
+      return &members[i];
+  }
+  return nullptr;
 }
 
 Optimize ProductState::delivered_for(const std::string& name, v1::Optimize asked) const {
@@ -109,20 +120,34 @@ v1::Manifest ProductState::manifest() const {
 }
 
 Selection select_within(std::span<const MemberUsage> members, std::optional<TypeSet> global_types,
-                        Optimize optimize) {
+                        Optimize optimize, const CustomOps& custom) {
   // A list breaks a member by the same rule as for a config of its nodes as written.
   if (global_types) ort::export_config(members, {.stock = true, .global_types = global_types});
-  return select(members, global_types, optimize);
+  return select(members, global_types, optimize, custom);
 }
 
-std::vector<std::string> describe_misses(const Selection& library, std::span<const MemberUsage> members) {
+std::vector<std::string> describe_misses(std::span<const Miss> misses) {
   std::map<std::string, std::set<std::string>> members_by_reason;
-  for (const Miss& miss : misses(library, members)) members_by_reason[miss.reason].insert(miss.member);
+  for (const Miss& miss : misses) members_by_reason[miss.reason].insert(miss.member);
   std::vector<std::string> lines;
   lines.reserve(members_by_reason.size());
   for (const auto& [reason, names] : members_by_reason)
     lines.push_back(reason + ", for " + join(names, ", "));
   return lines;
+}
+
+std::vector<std::string> describe_obstacles(Database& db, const storage::ProductRecord& product) {
+  constexpr int kMostMembers = 200;
+  // The catalog marks a model whatever its products' settings, so with custom operators any may be none.
+  const CustomOps custom(product.custom_ops);
+  std::vector<MemberUsage> found;
+  for (const storage::MemberRecord& member :
+       list_obstacles(db, product.id, custom.empty() ? kMostMembers : INT_MAX)) {
+    MemberUsage loaded = std::move(load_members(db, product.name, {member}).front());
+    if (is_obstacle(loaded.usage, custom)) found.push_back(std::move(loaded));
+    if (found.size() == kMostMembers) break;
+  }
+  return describe_misses(misses(select(found), found, custom));
 }
 
 void note_delivery(Database& db, const storage::ProductRecord& product, const v1::Library& library) {

@@ -22,6 +22,11 @@ struct ProductState {
   ProductState(storage::Database& db, storage::ProductRecord product,
                std::vector<storage::MemberRecord> members);
 
+  CustomOps custom_ops() const { return CustomOps(product.custom_ops); }
+
+  // The first member that no library can serve, or null.
+  const storage::MemberRecord* obstacle() const;
+
   // Throws Error (kPrecondition) unless our kernels can serve every member.
   Selection complete_selection(std::optional<TypeSet> global_types, Optimize optimize) const;
 
@@ -49,14 +54,17 @@ struct ProductState {
 
 // As `select`, but global types that would break a member throw Error (kPrecondition).
 Selection select_within(std::span<const MemberUsage> members, std::optional<TypeSet> global_types,
-                        Optimize optimize = Optimize::kSpeed);
+                        Optimize optimize = Optimize::kSpeed, const CustomOps& custom = {});
 
 inline Optimize parse_optimize(v1::Optimize asked) {
   return asked == v1::OPTIMIZE_SIZE ? Optimize::kSize : Optimize::kSpeed;
 }
 
 // A line for each thing that the library lacks, with the members that need it.
-std::vector<std::string> describe_misses(const Selection& library, std::span<const MemberUsage> members);
+std::vector<std::string> describe_misses(std::span<const Miss> misses);
+
+// Those lines for some of the members that keep a product from having any library.
+std::vector<std::string> describe_obstacles(storage::Database& db, const storage::ProductRecord& product);
 
 // Makes the library the one against which growth is measured, if the product still exists.
 void note_delivery(storage::Database& db, const storage::ProductRecord& product, const v1::Library& library);

@@ -19,7 +19,6 @@ namespace opkiln {
 namespace {
 
 // Each is read whole.
-constexpr int kMostObstacles = 200;
 
 std::string architectures_named(const std::string& text) {
   const ort::Architectures chosen = ort::parse_architectures(split(text, ','));
@@ -60,7 +59,9 @@ v1::ListProductsResponse Fleet::list_products(const Caller& caller, const v1::Li
       append(product.mutable_architectures(), split(record.architectures, ','));
       product.set_models_bytes(storage::Footprint(db, record.id, storage::Measure::kShipped).bytes());
       product.set_models_budget(record.models_budget);
-      product.set_has_obstacles(obstructed.contains(record.id));
+      product.set_has_obstacles(obstructed.contains(record.id) &&
+                                (record.custom_ops.empty() || !describe_obstacles(db, record).empty()));
+      append(product.mutable_custom_ops(), split(record.custom_ops, ','));
       product.set_members(count_members(db, record.id));
       const auto releases = storage::list_releases(db, record.id);
       product.set_live_releases(std::count_if(releases.begin(), releases.end(),
@@ -94,8 +95,7 @@ v1::ListMembersResponse Fleet::list_members(const Caller& caller, const v1::List
       return describe_all(release_members(db, release_named(db, caller, request.release()).release.id));
     const storage::ProductRecord product = product_named(db, caller, request.product());
     describe_all(storage::list_members(db, product.id));
-    const auto obstacles = load_members(db, product.name, list_obstacles(db, product.id, kMostObstacles));
-    append(response.mutable_obstacles(), describe_misses(select(obstacles), obstacles));
+    append(response.mutable_obstacles(), describe_obstacles(db, product));
   });
   return response;
 }
@@ -127,8 +127,11 @@ v1::ChangeResponse Fleet::set_budget(const Caller& caller, const v1::SetBudgetRe
 v1::ChangeResponse Fleet::set_product(const Caller& caller, const v1::SetProductRequest& request) {
   const WritePermit permit = caller.may<Rights::kWrite>(request.product(), "changing a setting");
   check_identifier("product", request.product());
-  if (!request.has_ort_version() && !request.has_architectures())
+  if (!request.has_ort_version() && !request.has_architectures() && !request.has_custom_ops())
     refuse(Error::Kind::kInvalid, "no setting was given");
+  if (constexpr size_t kMostBytes = 64 << 10; request.custom_ops().size() > kMostBytes)
+    refuse(Error::Kind::kInvalid, "the list of custom operators has over {} bytes; name their domains",
+           kMostBytes);
   const OrtVersion chosen(request.ort_version());
   // A version that is newer than all known is kept as it is, for a later server to know.
   const std::string version = chosen.is_pinned ? ort::Runtime::minor_version(request.ort_version()) : "";
@@ -142,6 +145,8 @@ v1::ChangeResponse Fleet::set_product(const Caller& caller, const v1::SetProduct
     if (request.has_ort_version()) set("ort-version", product.ort_version, version);
     if (request.has_architectures())
       set("architectures", product.architectures, architectures_named(request.architectures()));
+    if (request.has_custom_ops())
+      set("custom-ops", product.custom_ops, CustomOps(request.custom_ops()).text());
     put_settings(db, product);
     return edit.finish();
   });

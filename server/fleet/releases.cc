@@ -28,6 +28,7 @@ v1::Release describe_release(Database& db, const FoundRelease& found) {
   release.mutable_created()->set_seconds(found.release.created_at);
   release.set_retired(found.release.retired);
   release.set_ort_version(found.release.ort_version);
+  append(release.mutable_custom_ops(), split(found.release.custom_ops, ','));
   append(release.mutable_architectures(), split(found.release.architectures, ','));
   for (const storage::BundleRecord& record : release_bundles(db, found.release.id)) {
     v1::Release::Bundle& bundle = *release.add_bundles();
@@ -233,9 +234,9 @@ v1::Release Fleet::create_release(const Caller& caller, const v1::CreateReleaseR
   ExportSource source(state.product, state.usage, request.options());
   const std::set<std::string> targets = choose_targets(request, state, last_release, planner_);
   const Optimize optimize = parse_optimize(request.optimize());
-  const Selection selection = targets.empty()
-                                  ? select(state.usage, source.options.global_types, optimize)
-                                  : state.complete_selection(source.options.global_types, optimize);
+  const Selection selection =
+      targets.empty() ? select(state.usage, source.options.global_types, optimize, state.custom_ops())
+                      : state.complete_selection(source.options.global_types, optimize);
   const storage::ReleaseExports exports{static_cast<int>(source.options.optimization), source.config().text(),
                                         source.header().text(), selection_header(selection),
                                         serialize(selection)};
@@ -255,7 +256,8 @@ v1::Release Fleet::create_release(const Caller& caller, const v1::CreateReleaseR
         .name = name.name,
         .ort_version = std::string(source.version.runtime->version()),
         .request_key = request.request_key(),
-        .architectures = join(ort::names_of(source.options.architectures), ",")};
+        .architectures = join(ort::names_of(source.options.architectures), ","),
+        .custom_ops = state.product.custom_ops};
     const auto release = add_release(db, product, wanted, state.members, exports, libraries.bundles);
     if (!has_files) {
       for (const v1::Library& library : libraries.delivered) note_delivery(db, product, library);

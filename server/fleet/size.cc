@@ -56,7 +56,8 @@ std::vector<size_t> first_two_users(std::span<const MemberUsage> members) {
 
 // By member, the selection of the others, where that is less than the whole.
 std::map<size_t, Selection> selections_without_each(const std::vector<MemberUsage>& all,
-                                                    const Selection& whole, const Caller& caller) {
+                                                    const Selection& whole, const CustomOps& custom,
+                                                    const Caller& caller) {
   const std::vector<size_t> indexes = first_two_users(all);
   std::vector<MemberUsage> members;
   members.reserve(indexes.size());
@@ -65,7 +66,7 @@ std::map<size_t, Selection> selections_without_each(const std::vector<MemberUsag
   for (size_t i = 0; i < members.size(); ++i) {
     caller.check_present();
     std::swap(members[i], members.back());
-    if (Selection rest = select(std::span(members).first(members.size() - 1), {}, whole.optimize());
+    if (Selection rest = select(std::span(members).first(members.size() - 1), {}, whole.optimize(), custom);
         rest != whole)
       smaller[indexes[i]] = std::move(rest);
     std::swap(members[i], members.back());
@@ -100,7 +101,7 @@ v1::SizeResponse Fleet::size(const Caller& caller, const v1::SizeRequest& reques
   response.set_models_budget(state.product.models_budget);
   if (request.skip_savings() || state.members.size() < 2) return response;
 
-  const auto smaller = selections_without_each(state.usage, whole, caller);
+  const auto smaller = selections_without_each(state.usage, whole, state.custom_ops(), caller);
   const std::vector<TypeSet> own_types = types_used_alone(state.usage);
   std::vector<v1::SizeResponse::Saving> savings(state.members.size());
   for (size_t i = 0; i < savings.size(); ++i) {

@@ -124,10 +124,10 @@ std::vector<std::string> types_in(const UsageRow& row) {
   return {types.begin(), types.end()};
 }
 
-bool is_obstacle(const Usage& usage) {
+bool is_obstacle(const Usage& usage, const CustomOps& custom) {
   static const Selection everything = select_all();
   const MemberUsage member{.usage = usage};
-  return !misses(everything, {&member, 1}).empty();
+  return !misses(everything, {&member, 1}, custom).empty();
 }
 
 storage::NewModel to_stored(const std::string& digest, uint64_t size, const Usage& usage) {

@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "server/libraries/custom_ops.h"
 #include "server/ort/members.h"  // IWYU pragma: export
 #include "storage/products.h"
 #include "storage/rollups.h"
@@ -13,7 +14,7 @@ namespace opkiln {
 Usage analyze_file(std::string_view name, std::string_view content, const Allowance& allowance);
 
 // Whether no library of ours can serve it.
-bool is_obstacle(const Usage& usage);
+bool is_obstacle(const Usage& usage, const CustomOps& custom = {});
 
 storage::NewModel to_stored(const std::string& digest, uint64_t size, const Usage& usage);
 storage::Id store_usage(storage::Database& db, const std::string& digest, uint64_t size, const Usage& usage);

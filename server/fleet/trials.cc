@@ -21,7 +21,8 @@ Bundle Fleet::trial_bundle(const Caller& caller, const v1::DownloadRequest::Tria
     const auto state =
         store_.catalog().read(caller.gone(), [&](Database& db) { return ProductState(db, caller, subject); });
     if (request.runnable().empty()) refuse_all();
-    const Selection selection = select(state.usage, {}, state.judged_for(request.optimize()));
+    const Selection selection =
+        select(state.usage, {}, state.judged_for(request.optimize()), state.custom_ops());
     const auto has_tools = [&](const std::string& target) {
       try {
         planner_.toolchain(target);

@@ -45,10 +45,10 @@ void add_android_archive(const Target& target, Files& files) {
                    {"classes.jar", zip(extract_folder(files, "classes/"))},
                    {"proguard.txt", kernel_sources().at("java/proguard.txt")},
                    {"prefab/prefab.json", R"({"schema_version": 2, "name": "opkiln", "dependencies": []})"},
-                   {module + "module.json", R"({"export_libraries": [], "android": {}})"},
-                   {module + "include/opkiln.h", files.at("include/opkiln.h")}};
+                   {module + "module.json", R"({"export_libraries": [], "android": {}})"}};
   for (const auto& [path, content] : files) {
     if (path.starts_with("licenses/")) archive[path] = content;
+    if (path == "include/opkiln.h" || path == "include/opkiln_operators.h") archive[module + path] = content;
   }
   for (const Target& slice : target.abis) {
     const std::string& abi = slice.android.abi;

@@ -57,6 +57,7 @@ const char* runtime_part_of(std::string_view source) {
                                                                   {"runtime/recorder_weights", "weights"},
                                                                   {"runtime/model_files", "weights"},
                                                                   {"runtime/", "planning"},
+                                                                  {"custom/", "custom operators"},
                                                                   {"passes/", "planning"},
                                                                   {"simd/", "copying tensors"},
                                                                   {"types/", "element types"}};

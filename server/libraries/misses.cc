@@ -68,7 +68,13 @@ std::string reason_for(const Demand& demand) {
   return concat("no kernel for ", qualified_name(demand.domain, demand.op), " with ", demand.what);
 }
 
-void add_misses(const Selection& library, const MemberUsage& member, std::vector<Miss>& found) {
+bool is_supplied(const Selection& library, const UsageRow& row, const CustomOps& custom) {
+  return runs_here(row) && custom.covers(row.domain, row.op) &&
+         !library.kernels.contains(kernel_id(row.domain, row.op));
+}
+
+void add_misses(const Selection& library, const MemberUsage& member, const CustomOps& custom,
+                std::vector<Miss>& found) {
   static const Selection everything = select_all();
   const MemberFormat format = member.usage.format;
   if (format == MemberFormat::kOnnx ? !library.reads_onnx
@@ -89,20 +95,41 @@ void add_misses(const Selection& library, const MemberUsage& member, std::vector
   }
   for (const UsageRow& row : member.usage.rows) {
     if (is_idle_cast(row) && library.revision >= kIdleCastRevision) continue;
+    if (is_supplied(library, row, custom)) continue;
     std::vector<Miss> lacking = runs_here(row) ? misses_of(library, member, row) : std::vector<Miss>();
     if (lacking.empty()) continue;
     std::vector<Miss> final = misses_of(everything, member, row);
-    for (Miss& miss : final) miss.is_final = true;
+    for (Miss& miss : final) {
+      miss.is_final = true;
+      miss.is_unknown = kernel_for(row.domain, row.op) == nullptr;
+    }
     std::ranges::move(final.empty() ? lacking : final, std::back_inserter(found));
   }
 }
 
 }  // namespace
 
-std::vector<Miss> misses(const Selection& library, std::span<const MemberUsage> members) {
+std::vector<Miss> misses(const Selection& library, std::span<const MemberUsage> members,
+                         const CustomOps& custom) {
   std::vector<Miss> found;
-  for (const MemberUsage& member : members) add_misses(library, member, found);
+  for (const MemberUsage& member : members) add_misses(library, member, custom, found);
   return found;
+}
+
+std::set<std::string> supplied_by_app(const Selection& library, const Usage& usage, const CustomOps& custom) {
+  std::set<std::string> names;
+  for (const UsageRow& row : usage.rows) {
+    if (is_supplied(library, row, custom)) names.insert(row.domain + ':' + row.op);
+  }
+  return names;
+}
+
+std::set<std::string> unknown_operators(std::span<const Miss> misses) {
+  std::set<std::string> names;
+  for (const Miss& miss : misses) {
+    if (miss.is_unknown) names.insert(miss.domain + ':' + miss.op);
+  }
+  return names;
 }
 
 std::vector<std::string> doubts(const Usage& usage) {

@@ -83,23 +83,24 @@ std::string soversion_of(const std::string& ort_version) {
   return !ort_version.empty() && std::stoi(ort_version.substr(2)) < 19 ? ort_version : "1";
 }
 
-std::set<std::string> conditions_of(const Target& target, bool is_small) {
+std::set<std::string> conditions_of(const Target& target, const Selection& selection) {
   std::set<std::string> conditions = target.traits;
-  if (is_small) conditions.insert("small");
+  if (selection.is_small()) conditions.insert("small");
+  if (selection.has_custom_operators) conditions.insert("custom_operators");
   return conditions;
 }
 
 // The Ninja file for one toolchain.
 class Steps {
  public:
-  Steps(const Target& target, const BuildSources& sources, bool is_small, std::string results,
+  Steps(const Target& target, const BuildSources& sources, const Selection& selection, std::string results,
         const std::string& ort_version = "")
       : target_(target),
         sources_(sources),
         work_(work_folder(target)),
         results_(std::move(results)),
         about_(
-            target.format, conditions_of(target, is_small),
+            target.format, conditions_of(target, selection),
             {{"root", {"../../sources"}},
              {"out", {results_}},
              {"map", {work_ + kMapFile}},
@@ -128,12 +129,12 @@ class Steps {
     }
   }
 
-  void archive() {
+  void archive(const Selection& selection) {
     const std::string file = results_ + "/lib/libopkiln.a", inputs = with_core(sources_.c_api);
     if (target_.format != ObjectFormat::kElf) return add(file, "archive", inputs, "");
     Words flags = target_.link_flags;
     std::erase_if(flags, [](const std::string& flag) { return !flag.starts_with("-fuse-ld="); });
-    for (const std::string& name : api_functions()) flags.push_back("-Wl,-u," + name);
+    for (const std::string& name : api_functions(selection)) flags.push_back("-Wl,-u," + name);
     add(file, "archive_one_object", inputs, quoted(flags) + setting("plain_link_flags"));
   }
 
@@ -193,7 +194,7 @@ class Steps {
 
   std::string flags_for(const std::string& what) const {
     return setting("link_flags") + setting(what + "_exports") + setting(what + "_naming") +
-           setting("libraries");
+           setting(what + "_libraries") + setting("libraries");
   }
 
   // Under the library's own name, and for Android in a folder for its ABI, as each platform's tools expect.
@@ -237,7 +238,7 @@ Files plain_files(const Selection& selection, const Target& target, Api api) {
   Files files;
   files[fmt::format("include/{}", kHeader)] = selection_header(selection);
   if (target.format == ObjectFormat::kWasm) {
-    const Description about(target.format, conditions_of(target, selection.is_small()));
+    const Description about(target.format, conditions_of(target, selection));
     const auto copy = [&](const std::string& list, const std::string& from, const std::string& to) {
       for (const std::string& name : about.words(list)) files[to + name] = kernel_sources().at(from + name);
     };
@@ -245,9 +246,9 @@ Files plain_files(const Selection& selection, const Target& target, Api api) {
     copy("bin_scripts", "web/bin/", "bin/");
     if (api == Api::kOnnxRuntime) copy("drop_in_scripts", "web/", "lib/");
   } else {
-    files["include/opkiln.h"] = kernel_sources().at("include/opkiln.h");
+    files.merge(api_headers(selection));
   }
-  if (target.format == ObjectFormat::kPe) files["lib/opkiln.def"] = module_definition();
+  if (target.format == ObjectFormat::kPe) files["lib/opkiln.def"] = module_definition(selection);
   return files;
 }
 
@@ -268,7 +269,7 @@ Files recipe(const Selection& selection, const Target& target, const Variant& va
   if (!target.abis.empty()) {
     files["build.ninja"] += "build out/classes/dev/opkiln/Session.class: compile_java\n";
     for (const Target& abi : target.abis) {
-      Steps steps(abi, sources, selection.is_small(), "out/" + abi.android.abi);
+      Steps steps(abi, sources, selection, "out/" + abi.android.abi);
       steps.link_library();
       steps.link_java();
       include(abi.name, steps);
@@ -278,10 +279,10 @@ Files recipe(const Selection& selection, const Target& target, const Variant& va
 
   if (!variant.ort_version.empty())
     files[kDropInSymbols] = fmt::format("VERS_{} {{ global: Ort*; local: *; }};\n", variant.ort_version);
-  Steps steps(target, sources, selection.is_small(), "out", variant.ort_version);
+  Steps steps(target, sources, selection, "out", variant.ort_version);
   steps.link_library();
   if (target.format != ObjectFormat::kWasm) {
-    steps.archive();
+    steps.archive(selection);
     steps.link_runner();
     if (variant.api == Api::kOnnxRuntime) steps.link_drop_in();
   }

@@ -121,10 +121,12 @@ bool holds(const Selection& selection, const std::string& wanted) {
 
 }  // namespace
 
-Selection select(std::span<const MemberUsage> members, std::optional<TypeSet> global_types,
-                 Optimize optimize) {
-  Selection selection;
+Selection select(std::span<const MemberUsage> members, std::optional<TypeSet> global_types, Optimize optimize,
+                 const CustomOps& custom) {
+  Selection selection = {.has_custom_operators = !custom.empty()};
   if (optimize == Optimize::kSize) selection.omitted = kOptionalExtras - extras_needed_by(members);
+  // A model need not say what types such an operator gives.
+  if (!custom.empty()) selection.omitted = selection.omitted - (Extra::kStrings | Extra::kNarrowTypes);
   for (const MemberUsage& member : members) {
     const Usage& usage = member.usage;
     selection.reads_onnx |= usage.format == MemberFormat::kOnnx || usage.format == MemberFormat::kConfig;

@@ -23,10 +23,11 @@ embed(third_party/ ${generated} ort_generated.h)
 embed(licenses/ ${APACHE_LICENCE_FOLDER} Apache-2.0)
 file(CONFIGURE OUTPUT ${generated}/embedded_files.inc CONTENT "${embedded}" @ONLY)
 
-add_library(opkiln_selection STATIC libraries/description.cc libraries/linker_map.cc libraries/object_formats.cc libraries/misses.cc libraries/recipe.cc
+add_library(opkiln_selection STATIC libraries/custom_ops.cc
+            libraries/description.cc libraries/linker_map.cc libraries/object_formats.cc libraries/misses.cc libraries/recipe.cc
             libraries/selection.cc libraries/selection_text.cc libraries/source_project.cc libraries/sources.cc
             libraries/stored_selection.cc libraries/target.cc libraries/wasm_image.cc)
 set_source_files_properties(libraries/sources.cc PROPERTIES OBJECT_DEPENDS "${embedded_files}")
 add_dependencies(opkiln_selection opkiln_kernel_list opkiln_ort_schema)
 target_include_directories(opkiln_selection PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(opkiln_selection PUBLIC opkiln_usage PRIVATE opkiln_declarations opkiln_stored_selection opkiln_support fmt::fmt)
+target_link_libraries(opkiln_selection PUBLIC opkiln_server_base opkiln_usage PRIVATE opkiln_declarations opkiln_stored_selection opkiln_support fmt::fmt)

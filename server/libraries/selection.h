@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "selection/record.h"
+#include "server/libraries/custom_ops.h"
 #include "server/usage/usage.h"
 
 namespace opkiln {
@@ -34,6 +35,7 @@ struct Selection {
   bool reads_onnx = false, reads_ort = false;
   int revision = kRevision;
   ExtraSet omitted;
+  bool has_custom_operators = false;
 
   Optimize optimize() const { return omitted.empty() ? Optimize::kSpeed : Optimize::kSize; }
   bool is_small() const { return optimize() == Optimize::kSize; }
@@ -47,23 +49,29 @@ struct Miss {
   std::vector<std::string> node_names;
   std::string domain, op;  // Empty when no node is the cause.
   int version = 0;
-  std::string type;       // Empty unless types are the cause.
-  std::string feature;    // Empty unless a feature is.
-  std::string reason;     // One phrase, such as "no kernel for Cast from double to uint16".
-  bool is_final = false;  // No selection would serve it.
+  std::string type;         // Empty unless types are the cause.
+  std::string feature;      // Empty unless a feature is.
+  std::string reason;       // One phrase, such as "no kernel for Cast from double to uint16".
+  bool is_final = false;    // No selection would serve it.
+  bool is_unknown = false;  // opkiln has no kernel of that name, but an app could bring one.
 };
 
 // The least that serves the members, as far as our kernels can; `misses` tells the rest. `global_types`
 // limits what the members leave open.
 Selection select(std::span<const MemberUsage> members, std::optional<TypeSet> global_types = {},
-                 Optimize optimize = Optimize::kSpeed);
+                 Optimize optimize = Optimize::kSpeed, const CustomOps& custom = {});
 Selection select_all(Optimize optimize = Optimize::kSpeed);
 
 // The patterns and passes that go with a selection.
 struct DeclaredOptimization;
 std::vector<const DeclaredOptimization*> optimizations_of(const Selection& selection);
 
-std::vector<Miss> misses(const Selection& library, std::span<const MemberUsage> members);
+std::vector<Miss> misses(const Selection& library, std::span<const MemberUsage> members,
+                         const CustomOps& custom = {});
+
+// Each as "DOMAIN:OP": the operators that a library leaves to the app, and those that it could.
+std::set<std::string> supplied_by_app(const Selection& library, const Usage& usage, const CustomOps& custom);
+std::set<std::string> unknown_operators(std::span<const Miss> misses);
 
 // A line for each limit of the library that the member's file cannot decide.
 std::vector<std::string> doubts(const Usage& usage);

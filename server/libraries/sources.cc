@@ -81,9 +81,10 @@ std::string part_of(const std::string& source) {
 
 BuildSources::BuildSources(const Selection& selection)
     : runtime(sources_of({"runtime", "loading", selection.reads_onnx ? "onnx_reader" : "",
-                          selection.reads_ort ? "ort_reader" : ""})),
-      c_api(sources_of({"c_api"})),
-      drop_in(sources_of({"drop_in"})),
+                          selection.reads_ort ? "ort_reader" : "",
+                          selection.has_custom_operators ? "custom" : ""})),
+      c_api(sources_of({"c_api", selection.has_custom_operators ? "custom_api" : ""})),
+      drop_in(sources_of({"drop_in", selection.has_custom_operators ? "custom_drop_in" : ""})),
       java(sources_of({"java"})),
       runner(sources_of({"runner", "onnx_reader"})) {
   SourceSet roots = runtime;
@@ -96,20 +97,27 @@ BuildSources::BuildSources(const Selection& selection)
   }
 }
 
-Words api_functions() {
-  const std::string& header = kernel_sources().at("include/opkiln.h");
+Files api_headers(const Selection& selection) {
+  Files headers = {*kernel_sources().find("include/opkiln.h")};
+  if (selection.has_custom_operators) headers.insert(*kernel_sources().find("include/opkiln_operators.h"));
+  return headers;
+}
+
+Words api_functions(const Selection& selection) {
   Words names;
-  for (size_t end = 0; (end = header.find("\nOPKILN_API ", end)) != std::string::npos;) {
-    end = header.find('(', end);
-    const size_t start = header.rfind(' ', end) + 1;
-    names.push_back(header.substr(start, end - start));
+  for (const auto& [path, header] : api_headers(selection)) {
+    for (size_t end = 0; (end = header.find("\nOPKILN_API ", end)) != std::string::npos;) {
+      end = header.find('(', end);
+      const size_t start = header.rfind(' ', end) + 1;
+      names.push_back(header.substr(start, end - start));
+    }
   }
   return names;
 }
 
-std::string module_definition() {
+std::string module_definition(const Selection& selection) {
   std::string text = "LIBRARY opkiln.dll\nEXPORTS\n";
-  for (const std::string& name : api_functions()) text += name + '\n';
+  for (const std::string& name : api_functions(selection)) text += name + '\n';
   return text;
 }
 

@@ -36,9 +36,10 @@ struct BuildSources {
   SourceSet java, runner;    // Each is linked against the library.
 };
 
-// The functions of opkiln.h.
-Words api_functions();
+// The headers of a library's API, by their paths in a bundle, and their functions.
+Files api_headers(const Selection& selection);
+Words api_functions(const Selection& selection);
 // Those, as the module-definition file of opkiln.dll.
-std::string module_definition();
+std::string module_definition(const Selection& selection);
 
 }  // namespace opkiln

@@ -56,6 +56,7 @@ std::string serialize(const Selection& selection) {
   StoredSelection stored;
   stored.set_reads_onnx(selection.reads_onnx);
   stored.set_reads_ort(selection.reads_ort);
+  stored.set_has_custom_operators(selection.has_custom_operators);
   stored.set_revision(selection.revision);
   stored.set_omitted_extras(selection.omitted.bits);
   for (const auto& [id, choice] : selection.kernels) {
@@ -73,7 +74,8 @@ Selection parse_selection(std::string_view text) {
   Selection selection = {.reads_onnx = stored.reads_onnx(),
                          .reads_ort = stored.reads_ort(),
                          .revision = static_cast<int>(stored.revision()),
-                         .omitted = ExtraSet::from_bits(stored.omitted_extras())};
+                         .omitted = ExtraSet::from_bits(stored.omitted_extras()),
+                         .has_custom_operators = stored.has_custom_operators()};
   for (const StoredSelection::Kernel& kernel : stored.kernels())
     selection.kernels[kernel.id()] = load(kernel);
   return selection;

@@ -1,4 +1,4 @@
-// ONNX Runtime lets an operator fail by throwing. Only this file is ever compiled with exceptions.
+// ONNX Runtime lets an operator fail by throwing. Only this folder is ever compiled with exceptions.
 #if defined(__cpp_exceptions)
 #include <exception>
 #endif

@@ -2,6 +2,7 @@
 // exception pending, and its callers then make no further call that an exception forbids.
 #include <jni.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
@@ -11,15 +12,21 @@
 
 namespace {
 
-constexpr char kTensorClass[] = "dev/opkiln/Tensor";
 constexpr int kLocalReferences = 8;  // For one value, without those that it holds.
 
 bool holds_values(int32_t type) { return type >= 256; }
 
+// Looking these up takes longer than a small model's run. They are set as Session is initialised.
+struct {
+  jclass tensor;
+  jfieldID type, dims, content;
+  jmethodID from_library;
+} known;
+
 // One call from Java, with the memory that lasts until it returns.
 class Call {
  public:
-  explicit Call(JNIEnv* java) : java_(java), tensor_class_(java->FindClass(kTensorClass)) {}
+  explicit Call(JNIEnv* java) : java_(java) {}
   Call(const Call&) = delete;
   ~Call() {
     while (last_ != nullptr) std::free(std::exchange(last_, last_->previous));
@@ -52,6 +59,7 @@ class Call {
   }
 
   opkiln_string text(jobject array) {
+    if (array == nullptr) return {};
     const jsize size = java_->GetArrayLength(static_cast<jarray>(array));
     char* data = allocate<char>(size);
     if (data != nullptr)
@@ -89,8 +97,12 @@ class Call {
     return from_java<opkiln_tensor>(array, size, [this](jobject element) { return value(element); });
   }
 
-  jobjectArray to_java(const opkiln_tensor* values, size_t count, bool with_data) {
-    return make_array(tensor_class_, count, [&](size_t i) { return to_java(values[i], with_data); });
+  // A value that has a taker gives null.
+  jobjectArray to_java(const opkiln_tensor* values, size_t count, bool with_data,
+                       const opkiln_string* takers = nullptr) {
+    return make_array(known.tensor, count, [&](size_t i) {
+      return takers != nullptr && takers[i].data != nullptr ? nullptr : to_java(values[i], with_data);
+    });
   }
 
   opkiln_error error;
@@ -100,19 +112,15 @@ class Call {
     Block* previous;
   };
 
-  jobject field(jobject tensor, const char* name, const char* type) {
-    return java_->GetObjectField(tensor, java_->GetFieldID(tensor_class_, name, type));
-  }
-
   opkiln_tensor value(jobject tensor) {
-    opkiln_tensor value = {.type = java_->GetIntField(tensor, java_->GetFieldID(tensor_class_, "type", "I"))};
-    auto* const shape = static_cast<jlongArray>(field(tensor, "dims", "[J"));
+    opkiln_tensor value = {.type = java_->GetIntField(tensor, known.type)};
+    auto* const shape = static_cast<jlongArray>(java_->GetObjectField(tensor, known.dims));
     value.rank = java_->GetArrayLength(shape);
     auto* dims = allocate<jlong>(value.rank);
     if (dims == nullptr) return value;
     java_->GetLongArrayRegion(shape, 0, value.rank, dims);
     value.dims = reinterpret_cast<const int64_t*>(dims);
-    jobject content = field(tensor, "content", "Ljava/lang/Object;");
+    jobject content = java_->GetObjectField(tensor, known.content);
     value.data = holds_values(value.type)      ? values(content, value.bytes)
                  : value.type == OPKILN_STRING ? texts(content, value.bytes)
                                                : contents(content, sizeof(int64_t), value.bytes);
@@ -161,24 +169,27 @@ class Call {
     if (failed()) return nullptr;
     if (value.rank > 0)
       java_->SetLongArrayRegion(dims, 0, value.rank, reinterpret_cast<const jlong*>(value.dims));
-    jmethodID make = java_->GetStaticMethodID(tensor_class_, "fromLibrary",
-                                              "([BI[JLjava/lang/Object;)Ldev/opkiln/Tensor;");
-    return java_->CallStaticObjectMethod(tensor_class_, make, name, value.type, dims, content);
+    return java_->CallStaticObjectMethod(known.tensor, known.from_library, name, value.type, dims, content);
   }
 
   JNIEnv* java_;
-  jclass tensor_class_;
   Block* last_ = nullptr;
 };
 
-opkiln_session* session_of(jlong handle) {
-  return reinterpret_cast<opkiln_session*>(
-      static_cast<uintptr_t>(handle));  // NOLINT(performance-no-int-to-ptr)
+template <class T>
+T* at(jlong address) {
+  return reinterpret_cast<T*>(static_cast<uintptr_t>(address));  // NOLINT(performance-no-int-to-ptr)
 }
 
 }  // namespace
 
 extern "C" {
+
+JNIEXPORT void Java_dev_opkiln_Session_initialize(JNIEnv* java, jclass, jclass tensor) {
+  known = {static_cast<jclass>(java->NewGlobalRef(tensor)), java->GetFieldID(tensor, "type", "I"),
+           java->GetFieldID(tensor, "dims", "[J"), java->GetFieldID(tensor, "content", "Ljava/lang/Object;"),
+           java->GetStaticMethodID(tensor, "fromLibrary", "([BI[JLjava/lang/Object;)Ldev/opkiln/Tensor;")};
+}
 
 JNIEXPORT jlong Java_dev_opkiln_Session_openFile(JNIEnv* java, jclass, jbyteArray path, jint threads) {
   Call call(java);
@@ -198,30 +209,55 @@ JNIEXPORT jobjectArray Java_dev_opkiln_Session_declared(JNIEnv* java, jclass, jl
                                                         jboolean outputs) {
   size_t count = 0;
   const opkiln_tensor* values =
-      (outputs != JNI_FALSE ? opkiln_outputs : opkiln_inputs)(session_of(handle), &count);
+      (outputs != JNI_FALSE ? opkiln_outputs : opkiln_inputs)(at<opkiln_session>(handle), &count);
   return Call(java).to_java(values, count, false);
 }
 
+// `fed_to` has for each output the name of the input that takes it, or null. `last` holds the address of the
+// last run's outputs while they are valid.
 JNIEXPORT jobjectArray Java_dev_opkiln_Session_compute(JNIEnv* java, jclass, jlong handle, jobjectArray names,
-                                                       jobjectArray tensors) {
+                                                       jobjectArray tensors, jobjectArray fed_to,
+                                                       jlongArray last) {
   Call call(java);
   size_t size = 0;
-  const opkiln_string* texts = call.texts(names, size);
-  opkiln_tensor* inputs = call.failed() ? nullptr : call.values(tensors, size);
-  if (inputs == nullptr || call.failed()) return nullptr;
-  size_t count = size / sizeof(opkiln_tensor);
-  for (size_t i = 0; i < count; ++i) inputs[i].name = texts[i].data;
-  const opkiln_tensor* outputs = opkiln_run(session_of(handle), inputs, count, &call.error);
+  const opkiln_string* takers = call.texts(fed_to, size);
+  const size_t output_count = size / sizeof(opkiln_string);
+  const opkiln_string* texts = call.failed() ? nullptr : call.texts(names, size);
+  const opkiln_tensor* given = call.failed() ? nullptr : call.values(tensors, size);
+  const size_t given_count = size / sizeof(opkiln_tensor);
+  auto* inputs = call.allocate<opkiln_tensor>(given_count + output_count);
+  if (inputs == nullptr) return nullptr;
+  size_t count = 0;
+  for (; count < given_count; ++count) (inputs[count] = given[count]).name = texts[count].data;
+
+  jlong address = 0;
+  java->GetLongArrayRegion(last, 0, 1, &address);
+  bool feeds_any = false, feeds_all = true;
+  for (size_t i = 0; address != 0 && i < output_count; ++i) {
+    if (takers[i].data == nullptr) continue;
+    const auto is_taker = [&](const opkiln_string& name) {
+      return std::strcmp(name.data, takers[i].data) == 0;
+    };
+    const bool is_given = std::any_of(texts, texts + given_count, is_taker);
+    if (!is_given) (inputs[count++] = at<const opkiln_tensor>(address)[i]).name = takers[i].data;
+    feeds_any |= !is_given;
+    feeds_all &= !is_given;
+  }
+
+  // A run that fails leaves only its inputs as they were.
+  const opkiln_tensor* outputs = opkiln_run(at<opkiln_session>(handle), inputs, count, &call.error);
+  if (outputs != nullptr || !feeds_any || !feeds_all)
+    address = static_cast<jlong>(reinterpret_cast<uintptr_t>(outputs));
+  java->SetLongArrayRegion(last, 0, 1, &address);
   if (outputs == nullptr) return call.refuse(call.error.message);
-  opkiln_outputs(session_of(handle), &count);
-  return call.to_java(outputs, count, true);
+  return call.to_java(outputs, output_count, true, takers);
 }
 
 JNIEXPORT void Java_dev_opkiln_Session_stop(JNIEnv*, jclass, jlong handle) {
-  opkiln_cancel(session_of(handle));
+  opkiln_cancel(at<opkiln_session>(handle));
 }
 
 JNIEXPORT void Java_dev_opkiln_Session_release(JNIEnv*, jclass, jlong handle) {
-  opkiln_close(session_of(handle));
+  opkiln_close(at<opkiln_session>(handle));
 }
 }

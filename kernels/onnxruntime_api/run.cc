@@ -37,14 +37,15 @@ std::span<const int> lent_outputs(std::span<const Value* const> inputs, std::spa
 
 // An output that was large in the last run is computed where the caller gets it: in a given tensor, or in
 // memory for a new one, with room for a cache to grow.
-const opkiln_buffer* offer(Runner& runner, std::span<const Value* const> inputs, std::span<Wanted> wanted) {
+const opkiln_buffer* offer(Runner& runner, Recycler& recycler, std::span<const Value* const> inputs,
+                           std::span<Wanted> wanted) {
   const std::span<opkiln_buffer> buffers = runner.scratch.array<opkiln_buffer>(runner.outputs().size());
   for (auto& [position, value, memory] : wanted) {
     const size_t last = runner.last_bytes[position];
     if (last < kLeastOfferedBytes || buffers[position].data != nullptr) continue;
     if (value == nullptr) {
       const size_t unit = std::bit_floor(last) / 8, bytes = (last / unit + 2) * unit;
-      buffers[position] = memory = {os::allocate(bytes), bytes};
+      buffers[position] = memory = {recycler.take(bytes), bytes};
       continue;
     }
     bool is_apart = value->info.depth == 0 && value->strings().empty() &&
@@ -53,19 +54,20 @@ const opkiln_buffer* offer(Runner& runner, std::span<const Value* const> inputs,
       is_apart = is_apart && input->info.depth == 0 && !overlap(*input, *value);
     if (is_apart) buffers[position] = {value->data, value->bytes};
   }
+  recycler.drop_spares();
   return buffers.data();
 }
 
-Status* deliver_all(Runner& runner, const opkiln_tensor* results, std::span<Wanted> wanted, Value** out) {
+Status* deliver_all(Runner& runner, Recycler& recycler, const opkiln_tensor* results,
+                    std::span<Wanted> wanted, Value** out) {
   Status* status = nullptr;
   for (auto& [position, value, memory] : wanted) {
     const opkiln_tensor& result = results[position];
     runner.last_bytes[position] = result.bytes;
     if (status == nullptr && memory.data != nullptr && memory.data == result.data &&
         result.bytes > memory.bytes / 2) {
-      status =
-          CreateTensorWithDataAndDeleterAsOrtValue(default_allocator(), memory.data, result.bytes,
-                                                   result.dims, result.rank, from_onnx(result.type), &value);
+      status = CreateTensorWithDataAndDeleterAsOrtValue(&recycler, memory.data, result.bytes, result.dims,
+                                                        result.rank, from_onnx(result.type), &value);
       if (status == nullptr) memory = {};
     }
     if (status == nullptr) status = deliver(result, value);
@@ -129,12 +131,14 @@ Status* Run(SharedSession* session, const Options* options, const char* const* i
       tensors[i] = view_of(*inputs[i], scratch);
       tensors[i].name = input_names[i];
     }
-    runner->offer_buffers(offer(*runner, {inputs, input_count}, wanted));
+    runner->offer_buffers(offer(*runner, *session->recycler, {inputs, input_count}, wanted));
     runner->bind(tensors, lent_outputs({inputs, input_count}, wanted, scratch));
     blame = Code::kFail;
-    status = deliver_all(*runner, runner->compute(), wanted, out);
+    status = deliver_all(*runner, *session->recycler, runner->compute(), wanted, out);
   });
-  for (const Wanted& output : wanted) os::deallocate(output.memory.data);
+  for (const Wanted& output : wanted) {
+    if (output.memory.data != nullptr) session->recycler->give_back(output.memory.data);
+  }
   put_back(*session, *runner, start);
   leave_vector_code();
   if (ran) return status;

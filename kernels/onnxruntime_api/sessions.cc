@@ -23,6 +23,7 @@ void ReleaseSession(SharedSession* session) {
   }
   std::free(session->metadata);
   release(session->threads);
+  if (session->recycler != nullptr) session->recycler->close();
   destroy(session);
 }
 
@@ -71,6 +72,7 @@ void load(SharedSession& session, const Options& environment, Weights::Origin or
       options.find(Options::Kind::kConfig, "session.model_external_initializers_file_folder_path");
   if (folder != nullptr) origin.folder = folder->text;
   session.first.load(origin, 1);
+  (session.recycler = create<Recycler>())->most_spares = session.first.outputs().size();
   override_dimensions(session.first, options);
   if constexpr (kHasCustomOperators) register_domains(session.first, options);
   if (options.uses_global_threads && environment.global_threads != nullptr) {

@@ -4,6 +4,7 @@
 #include "onnxruntime_api/metadata.h"
 #include "onnxruntime_api/options.h"
 #include "onnxruntime_api/profile.h"
+#include "onnxruntime_api/recycler.h"
 #include "onnxruntime_api/threads.h"
 #include "onnxruntime_api/values.h"
 
@@ -25,6 +26,7 @@ struct SharedSession {
   Runner* idle = &first;
   os::Mutex mutex;  // For `idle` and the profile.
   Threads* threads = nullptr;
+  Recycler* recycler = nullptr;
   Profile profile;
   Metadata* metadata = nullptr;
 };

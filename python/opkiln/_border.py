@@ -52,14 +52,18 @@ class _Input:
         self.dtype: object = None
         self.shape: tuple[int, ...] = ()
 
+    def _point_at(self, other: Tensor) -> None:
+        tensor, axes = self._tensor, min(other.rank, _MOST_AXES)
+        tensor.type, tensor.rank, tensor.data, tensor.bytes = other.type, other.rank, other.data, other.bytes
+        self._dims[:axes] = other.dims[:axes]
+
     def set(self, value: Any) -> object:
         """Returns what must stay alive for the run."""
         tensor, self.dtype = self._tensor, None
         number = _FLAT_NUMBERS.get(value.dtype) if type(value) is np.ndarray else None
         if number is None or value.ndim > _MOST_AXES:
-            made = _as_declared(self._name, value, self._declared)
-            tensor.type, tensor.rank, tensor.data, tensor.bytes = made.type, made.rank, made.data, made.bytes
-            self._dims[: min(made.rank, _MOST_AXES)] = made.dims[: min(made.rank, _MOST_AXES)]
+            made = value if type(value) is Tensor else _as_declared(self._name, value, self._declared)
+            self._point_at(made)
             return made
         is_small = value.nbytes <= _MOST_COPIED_INPUT
         array = value.copy() if is_small or not value.flags.c_contiguous else value
@@ -102,6 +106,8 @@ class Outputs:
         self._tensors, self._bytes = Tensor * len(names), c.c_char * (c.sizeof(Tensor) * len(names))
         self.offered = (Buffer * len(names))()
         self._offers = list(self.offered)
+        self.fed_to: dict[int, str] = {}  # By position, the input that takes an output.
+        self.fed_back: dict[str, Tensor] = {}  # By input, those of the last run.
         self._large: dict[int, int] = {}  # By position, the bytes in the last run.
         self._buffers: dict[int, NDArray[np.uint8]] = {}
         # Of the last run, if all its outputs were small: their address, the memory that describes them with
@@ -115,6 +121,15 @@ class Outputs:
             return [self._positions[name] for name in names] if names else self._all
         except KeyError as missing:
             raise Error(f"the model has no output {missing}, only {', '.join(self._names)}") from None
+
+    def feed_back(self, output: str, name: str) -> None:
+        (position,) = self.positions([output])
+        self.fed_to[position], self.fed_back, self._address, self._large = name, {}, 0, {}
+
+    def take_fed_back(self, feed: Mapping[str, Any]) -> Mapping[str, Any]:
+        """The feed with them. Those that it replaces are forgotten, as a failed run may destroy them."""
+        self.fed_back = {name: tensor for name, tensor in self.fed_back.items() if name not in feed}
+        return {**feed, **self.fed_back}
 
     def offer(self, wanted: Sequence[int]) -> None:
         """Has each output that was large computed in an array of its own, with room for a cache to grow."""
@@ -142,10 +157,12 @@ class Outputs:
                 return [views[position].copy() for position in wanted]
         self._address = 0
         tensors = list(self._tensors.from_address(address))
-        results = [self._array(tensors[position], position) for position in wanted]
-        was_offered = bool(self._buffers)
+        self.fed_back = {name: tensors[position] for position, name in self.fed_to.items()}
+        results = [None if i in self.fed_to else self._array(tensors[i], i) for i in wanted]
+        if self.fed_to:  # Nothing is offered then, as what is fed back could come to lie in it.
+            return results
         self._large = {i: it.bytes for i, it in enumerate(tensors) if it.bytes > _MOST_COPIED_OUTPUT}
-        if not was_offered and not self._large and all(it.type in FLAT for it in tensors):
+        if not (self._buffers or self._large) and all(it.type in FLAT for it in tensors):
             self._remember(address, tensors)
         return results
 

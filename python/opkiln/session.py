@@ -135,12 +135,24 @@ class Session:
             wanted = self._outputs.positions(output_names)
             self._is_running = True
             try:
+                if self._outputs.fed_back:
+                    input_feed = self._outputs.take_fed_back(input_feed)
                 inputs, _alive = self._inputs.of(input_feed)
                 self._outputs.offer(wanted)
                 return self._outputs.arrays(self._compute(inputs, len(input_feed)), wanted)
             finally:
                 self._outputs.withdraw()
                 self._is_running = False
+
+    def feed_back(self, output: str, input: str) -> None:
+        """Keeps a cache within the session, where it grows in place and is never copied.
+
+        From now on runs give None for that output, and take their predecessor's as that input, unless their
+        feed has one, as the first must.
+        """
+        with self._turn:
+            self._check_ready()
+            self._outputs.feed_back(output, input)
 
     def share(self, threads: int = 1) -> Session:
         """A further session on the same weights, which can run beside this one."""
@@ -160,7 +172,9 @@ class Session:
         self._call("opkiln_limit_memory", size)
 
     def trim_memory(self) -> None:
-        self._call("opkiln_trim_memory")
+        with self._turn:
+            self._call("opkiln_trim_memory")
+            self._outputs.fed_back.clear()
 
     def _call(self, function: str, *arguments: object) -> Any:
         with self._turn:
@@ -176,8 +190,11 @@ class Session:
     def _compute(self, inputs: int, count: int) -> int:
         """From and to the addresses of tensors. The outputs point into the session, until its next run."""
         run = self._library.opkiln_run
+        # They are valid again only if the run fails, and not if an interrupt hides its outcome.
+        fed_back, self._outputs.fed_back = self._outputs.fed_back, {}
         if outputs := _interrupts.call(self.cancel, run, self._handle, inputs, count, self._error_address):
             return outputs
+        self._outputs.fed_back = fed_back
         raise self._operators.blame(Error(self._error.message.decode(errors="replace")))
 
     def _declared(self, what: str) -> list[Tensor]:

@@ -1,4 +1,4 @@
-"""What bindings ask of libonnxruntime beyond loading and running."""
+"""What bindings ask of libonnxruntime beyond loading and running, and whose memory results lie in."""
 
 import ctypes
 import json
@@ -14,7 +14,7 @@ import onnx
 import pytest
 
 from conformance import Case, node, random, weight
-from libopkiln import FULL_LIBRARY, Session
+from libopkiln import FULL_LIBRARY, Refusal, Session
 from ort_api import REAL_LIBRARY, OrtApi, StatusError
 from test_cancel import FOR_EVER, again_and_again, endless_loop
 
@@ -178,3 +178,20 @@ def test_a_given_output_is_filled_even_if_it_is_an_input(api, product, tmp_path)
     for y in [np.zeros_like(x), x]:
         api.run_values(session, {"x": api.value(x)}, {"y": api.value(y)})
         np.testing.assert_array_equal(y, expected)
+
+
+def test_python_keeps_a_cache_that_is_fed_back():
+    case, past, new = growing_cache()
+    session = Session(case.model.SerializeToString())
+    session.feed_back("present", "past")
+    for _ in range(2):
+        session.run({"past": past, "new": 0 * new})
+        for step in range(1, 12):
+            with pytest.raises(Refusal, match="Concat"):
+                session.run({"new": new[:, :, 1:]})
+            present, same = session.run({"new": step * new})
+        assert present is None
+        np.testing.assert_array_equal(same, np.float32([0, *range(12)])[:, None] * new)
+    session.trim_memory()
+    with pytest.raises(Refusal, match="'past' is missing"):
+        session.run({"new": new})

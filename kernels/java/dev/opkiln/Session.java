@@ -24,13 +24,17 @@ public final class Session implements Closeable {
   static {
     System.loadLibrary("opkiln");
     System.loadLibrary("opkiln_jni");
+    initialize(Tensor.class);
   }
 
   private long handle;
+  private final byte[][] fedTo; // For each output, the name of the input that takes it, or null.
+  private final long[] lastOutputs = {0};
   private final Object closing = new Object(); // Keeps cancel, which takes no turn, apart from close.
 
   private Session(long handle) {
     this.handle = handle;
+    fedTo = new byte[declared(handle, true).length][];
   }
 
   /** From a file, with any external weights in its folder. */
@@ -75,7 +79,20 @@ public final class Session implements Closeable {
       names[count] = terminated(input.getKey());
       tensors[count++] = Tensor.withData(input.getValue());
     }
-    return byName(compute(liveHandle(), names, tensors));
+    return byName(compute(liveHandle(), names, tensors, fedTo, lastOutputs));
+  }
+
+  /**
+   * Keeps a state or a cache within the session, where it is never copied. From now on runs do not return that
+   * output, and take their predecessor's as that input, unless they are given one, as the first must be.
+   */
+  public synchronized void feedBack(String output, String input) {
+    Tensor[] outputs = declared(liveHandle(), true);
+    int position = 0;
+    while (position < outputs.length && !outputs[position].name.equals(output)) ++position;
+    if (position == outputs.length) throw new IllegalArgumentException("the model has no output " + output);
+    fedTo[position] = terminated(input);
+    lastOutputs[0] = 0;
   }
 
   /** From any thread: the run in progress, if any, soon throws. A later run is not affected. */
@@ -119,9 +136,13 @@ public final class Session implements Closeable {
 
   private static Map<String, Tensor> byName(Tensor[] tensors) {
     Map<String, Tensor> map = new LinkedHashMap<>();
-    for (Tensor tensor : tensors) map.put(tensor.name, tensor);
+    for (Tensor tensor : tensors) {
+      if (tensor != null) map.put(tensor.name, tensor);
+    }
     return map;
   }
+
+  private static native void initialize(Class<Tensor> tensor);
 
   private static native long openFile(byte[] path, int threads);
 
@@ -129,7 +150,8 @@ public final class Session implements Closeable {
 
   private static native Tensor[] declared(long handle, boolean outputs);
 
-  private static native Tensor[] compute(long handle, byte[][] names, Tensor[] inputs);
+  private static native Tensor[] compute(long handle, byte[][] names, Tensor[] inputs, byte[][] fedTo,
+                                         long[] lastOutputs);
 
   private static native void stop(long handle);
 

@@ -1,0 +1,28 @@
+"""What test_android.py does not ask of the Java binding."""
+
+import onnx
+import pytest
+
+import desktop_java
+import examples
+from harness import ROOT
+from toolchains import output_of
+
+pytestmark = pytest.mark.deep
+
+COUNTER = """g (int64 trips, float[1] past) => (float[1] present, float[1] seen) {
+    present = Loop(trips, "", past) <body = body (int64 i, bool go, float[1] a) => (bool on, float[1] b) {
+        on = Identity(go)  one = Constant<value_float = 1.0>()  b = Add(a, one) }>
+    seen = Identity(present) }"""
+
+
+def test_a_state_that_is_fed_back_outlasts_a_cancelled_run(tmp_path):
+    onnx.save(examples.model(COUNTER), model := tmp_path / "counter.onnx")
+    java, *words = desktop_java.compiled(ROOT / "tests/e2e/programs/Stream.java", tmp_path)
+    assert output_of(java, "-Xcheck:jni", *words, model).splitlines() == [
+        "input 'past' is missing",
+        "[seen] 3.0",
+        "the run was cancelled",
+        "[seen] 5.0",
+        "[seen] 3.0",
+    ]

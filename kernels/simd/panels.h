@@ -15,14 +15,15 @@ namespace opkiln::simd {
 
 inline constexpr int kPanelWidth = 2 * kLanes;
 #if defined(__wasm__)
-// Without a fused addition a product needs a register too, and V8 keeps two for itself. Six rows would spill,
-// and take nearly twice as long.
+// Without a fused addition a product needs a register too, and V8 keeps two for itself and puts all loads
+// first. Five rows would spill and take 1.7 times as long, and so would a lone row of four panels, 1.4 times.
 inline constexpr int kTileRows = 4;
+inline constexpr int kLoneRowPanels = 2;
 #else
 inline constexpr int kTileRows = 6;
+inline constexpr int kLoneRowPanels = built_with(Extra::kFastPaths) ? 4 : 2;
 #endif
 inline constexpr int kBlockRows = 2 * kTileRows;
-inline constexpr int kLoneRowPanels = built_with(Extra::kFastPaths) ? 4 : 2;
 
 // Narrower vectors leave no slot for a prefetch among a tile's instructions.
 inline constexpr bool kLooksAhead = kLanes >= 8;

@@ -10,6 +10,7 @@ import onnx
 import pytest
 from onnx import helper
 
+import test_values
 from conformance import DRAWS_NUMBERS, assert_as_recorded
 from harness import fastest_target
 from toolchains import CROSS_COMPILED, QEMU_AARCH64, QEMU_ARMV7
@@ -137,3 +138,10 @@ def test_windows(server, plain_cases, wine, tmp_path):
 def test_wasm32(server, arm_cases, threads, tmp_path):
     program = ["node", Path(__file__).with_name("replay.mjs"), server.build(None, target="wasm32"), threads]
     assert sorted(set(faults_of(arm_cases, program, tmp_path))) == []
+
+
+def test_the_runner_for_wasm32_reads_and_writes_every_kind_of_value(server, monkeypatch, tmp_path):
+    monkeypatch.setattr(test_values, "PROGRAMS", server.build(None, target="wasm32") / "bin")
+    for name in test_values.VALUES:
+        for bound_as in ["x", "by position"]:
+            test_values.test_opkiln_run_reads_and_writes_it(name, bound_as, tmp_path)

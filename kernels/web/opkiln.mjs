@@ -77,17 +77,25 @@ function beside(model, location) {
 // By URL, so that each is fetched and compiled once.
 const libraries = new Map();
 
-async function libraryOf(wasm = new URL("opkiln.wasm", import.meta.url)) {
+async function fetchLibrary(location) {
+  const chunks = [];
+  for await (const chunk of chunksOf(location)) chunks.push(chunk);
+  const bytes = new Uint8Array(await new Blob(chunks).arrayBuffer());
+  if (decode(bytes.subarray(0, 4)) !== "\0asm") throw new Error(`${location} is not a WebAssembly module`);
+  return { bytes };
+}
+
+async function libraryOf(wasm) {
   if (wasm instanceof WebAssembly.Module) return { module: wasm };
   if (isBytes(wasm)) return { bytes: bytesOf(wasm) };
-  if (!libraries.has(`${wasm}`)) {
-    const chunks = [];
-    for await (const chunk of chunksOf(wasm)) chunks.push(chunk);
-    const bytes = new Uint8Array(await new Blob(chunks).arrayBuffer());
-    if (decode(bytes.subarray(0, 4)) !== "\0asm") throw new Error(`${wasm} is not a WebAssembly module`);
-    libraries.set(`${wasm}`, { bytes });
+  try {
+    wasm ??= new URL("opkiln.wasm", import.meta.url);
+    if (!libraries.has(`${wasm}`)) libraries.set(`${wasm}`, fetchLibrary(wasm));
+    return await libraries.get(`${wasm}`);
+  } catch (error) {
+    libraries.delete(`${wasm}`);
+    throw Object.assign(error, { lacksModule: true }); // The drop-in then looks elsewhere.
   }
-  return libraries.get(`${wasm}`);
 }
 
 // One instance of the module, and its memory.
@@ -433,7 +441,7 @@ export async function open(model, { wasm, files, customOps, threads = 1, maxMemo
   if (!Number.isInteger(threads) || threads < 1 || threads > 256) throw new Error("threads must be from 1 to 256");
   const pages = { initial: FIRST_PAGES, maximum: Math.min(Math.floor(maxMemory / PAGE_BYTES), MOST_PAGES) };
   if (!(pages.maximum >= FIRST_PAGES)) throw new Error(`maxMemory must be at least ${FIRST_PAGES * PAGE_BYTES}`);
-  const library = await libraryOf(wasm).catch((error) => Promise.reject(Object.assign(error, { lacksModule: true })));
+  const library = await libraryOf(wasm);
   const mayShare = threads > 1 && library.bytes && globalThis.SharedArrayBuffer && globalThis.crossOriginIsolated !== false;
   const shared = mayShare && await (await import("./opkiln.threads.mjs")).share(library, pages, threads - 1);
   const instance = new Border();

@@ -34,6 +34,15 @@ test("what an app says of ONNX Runtime's own files does no harm", async () => {
   env.wasm = {};
 });
 
+test("a prefix leads to the module where a bundler has left it behind", async () => {
+  fs.mkdirSync("moved");
+  for (const name of ["opkiln.mjs", "onnxruntime.mjs"]) fs.copyFileSync(`lib/${name}`, `moved/${name}`);
+  const moved = await import("./moved/onnxruntime.mjs");
+  await assert.rejects(moved.InferenceSession.create("dense.onnx"), /opkiln.wasm/);
+  Object.assign(moved.env.wasm, { wasmPaths: "lib/", numThreads: 1 });
+  await check(await moved.InferenceSession.create("dense.onnx"));
+});
+
 test("a list of providers needs one of ours", async () => {
   await check(await InferenceSession.create("dense.onnx", { executionProviders: [{ name: "webnn" }, "wasm"] }));
   await assert.rejects(InferenceSession.create("dense.onnx", { executionProviders: ["webgpu"] }), /'wasm' and 'cpu', and not webgpu/);

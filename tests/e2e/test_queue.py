@@ -4,6 +4,7 @@ import shlex
 import shutil
 import signal
 import subprocess
+import tarfile
 from pathlib import Path
 
 import pytest
@@ -25,6 +26,7 @@ class Compiles:
         folder.mkdir()
         (folder / "ccache").write_text(f"""#!/bin/sh
             [ "$1" = --version ] && exit
+            case $PWD in */builds/*) ;; *) exec {shutil.which("ccache")} "$@" ;; esac  # The self-test.
             here={shlex.quote(str(folder))}
             echo $$ >>"$here/pids"
             while [ -e "$here/hold" ]; do sleep 0.05; done
@@ -107,7 +109,7 @@ def test_a_finished_build_outlives_the_server_and_a_damaged_one_is_made_again(se
     assert files_in(server.build("camera")) == first
     assert not compiles.pids.exists()
 
-    archive = max((server.data / "blobs").glob("*/*"), key=lambda blob: blob.stat().st_size)
+    (archive,) = (blob for blob in (server.data / "blobs").glob("*/*") if tarfile.is_tarfile(blob))
     archive.write_bytes(archive.read_bytes()[:-5000])
     assert files_in(server.build("camera")) == first
 

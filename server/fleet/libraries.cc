@@ -56,7 +56,8 @@ Bundle released_bundle(storage::Store& store, const Caller& caller, const v1::Do
     return std::pair(bundle_of(db, found, request.released().target()), found.release.created_at);
   });
   Bundle bundle = stored_bundle(store, record, name, caller.gone());
-  return request.with_symbols() ? with_symbols(store, std::move(bundle), name, time) : bundle;
+  if (!request.with_symbols()) return bundle;
+  return with_symbols(store, std::move(bundle), name, time);
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ from toolchains import (
     PRODUCT,
     QEMU_AARCH64,
     QEMU_ARMV7,
-    QEMU_X86,
+    X86_LOADER,
     assert_small,
     assert_weighed,
     output_of,
@@ -48,7 +48,7 @@ def archive(device_server):
         ("android-arm64", QEMU_AARCH64),
         ("android-armv7", QEMU_ARMV7),
         ("android-x86-64", []),
-        ("android-x86", QEMU_X86),
+        ("android-x86", X86_LOADER),
     ],
 )
 def test_each_abi_runs(device_server, cases, target, emulator):

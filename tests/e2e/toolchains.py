@@ -20,7 +20,7 @@ CROSS_COMPILED = [
     pytest.mark.skipif(platform.machine() != "x86_64", reason="they cross-compile from x86-64"),
 ]
 QEMU_AARCH64 = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]
-QEMU_X86 = ["qemu-i386", "-L", "/usr/i686-linux-gnu"]
+X86_LOADER = ["/usr/i686-linux-gnu/lib/ld-linux.so.2", "--library-path", "/usr/i686-linux-gnu/lib"]
 QEMU_ARMV7 = ["qemu-arm", "-L", "/usr/arm-linux-gnueabihf"]
 
 # Debian has no NDK. This has the NDK's compiler, linker and C++ library, and glibc in

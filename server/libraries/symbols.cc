@@ -11,7 +11,8 @@ namespace {
 
 // Returns its build ID.
 std::string pair(const Plan& plan, const std::string& path, std::string& content, Files& files) {
-  const std::string library = "lib/" + Path(path).filename().string(), id = build_id(plan.key, path);
+  const std::string library = "lib/" + Path(path).filename().string();
+  std::string id = build_id(plan.key, path);
   switch (plan.target.format) {
     case ObjectFormat::kElf:
     case ObjectFormat::kPe: return id;

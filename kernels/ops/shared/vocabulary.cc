@@ -52,10 +52,10 @@ Vocabulary::Vocabulary(Step step, const Tensor& words, Arena& arena) : positions
   }
   if (words.type != kInt64 || words.count() == 0) return;
   const std::span<const int64_t> numbers(step.open(words.as<int64_t>()), words.count());
-  const auto [least, most] = std::ranges::minmax(numbers);
-  least_ = least;
-  if (most - least_ >= 8 * numbers.size()) return;
-  by_number_ = arena.array<int32_t>(most - least_ + 1);
+  const auto [least, most] = std::minmax_element(numbers.begin(), numbers.end());
+  least_ = *least;
+  if (*most - least_ >= 8 * numbers.size()) return;
+  by_number_ = arena.array<int32_t>(*most - least_ + 1);
   std::ranges::fill(by_number_, -1);
   for (size_t i = 0; i < numbers.size(); ++i) by_number_[numbers[i] - least_] = static_cast<int32_t>(i);
 }

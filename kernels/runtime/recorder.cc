@@ -115,7 +115,7 @@ const Tensor& Recorder::convert(int index, Layout layout) {
 
 const Tensor& Recorder::access(const Tensor& tensor, Access::Use use, int input) {
   if (!runs_at_once()) plan().add_access(task, tensor.data, use, &tensor, input);
-  return tensor;
+  return tensor;  // NOLINT(bugprone-return-const-ref-from-parameter): the plan keeps its address as well.
 }
 
 void Recorder::hold(const Tensor& tensor, int until) const {

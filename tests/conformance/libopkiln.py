@@ -51,6 +51,10 @@ class Session(opkiln.Session):
         )
         return [time.op.decode() for _, time in listed if time.nanoseconds > 0]
 
+    def explain(self):
+        self._library.opkiln_explain.restype = ctypes.c_char_p
+        return self._library.opkiln_explain(ctypes.c_void_p(self._handle)).decode()
+
     def inputs(self):
         return self._declared("inputs")
 

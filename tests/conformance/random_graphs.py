@@ -4,8 +4,8 @@ A graph is made for several runs at once: each size is a tuple, with an entry fo
 small multiples of powers of two, so most results are exact in any order of summing, in float16 too, and a
 quantiser meets the same ties as ONNX Runtime's.
 
-Most graphs are small. Some have weights that are large enough to be let go once they are packed, and some have
-images that are large enough for row bands.
+Most graphs are small. Some have weights that are large enough to be let go once they are packed, and some
+have images that are large enough for row bands.
 """
 
 import math

@@ -169,3 +169,14 @@ def test_external_weights_stay_in_the_folder(model, tmp_path, location, offset, 
     (path.parent / "link.bin").symlink_to(tmp_path / "w.bin")
     with pytest.raises(Refusal, match=message):
         Session(path)
+
+
+def test_a_plan_can_be_read(rng):
+    inputs = {"x": random(rng, (1, 3, 5, 5)), "w": weight(random(rng, (12, 3, 1, 1)))}
+    case = Case([node("Conv", "x w", "c"), node("Relu", "c", "r"), node("Neg", "r", "y")], inputs, "y")
+    with Session(case.model.SerializeToString()) as session:
+        session.run(case.feeds())
+        first, second, *_, last = session.explain().splitlines()
+    assert "Conv" in first and "+ Relu: convolution -> float[1, 12, 5, 5] channels-last" in first
+    assert "Neg" in second and "in place" in second
+    assert last.startswith("workspace: ")

@@ -56,11 +56,11 @@ def compare(graph, library):
             for run in range(RUNS):
                 feeds = feeds_of(graph, run)
                 tensors = {name: Tensor.of(name, array) for name, array in feeds.items()}
-                if "next" in ours and "state" in feeds and ours["next"].array().shape == feeds["state"].shape:
-                    if np.isfinite(state := ours["next"].array()).all():
-                        # The library's own memory goes back in, as it lies.
-                        tensors["state"] = Tensor.from_buffer_copy(ours["next"])
-                        tensors["state"].name, feeds["state"] = b"state", state
+                state = ours["next"].array() if "next" in ours and "state" in feeds else None
+                if state is not None and state.shape == feeds["state"].shape and np.isfinite(state).all():
+                    # The library's own memory goes back in, as it lies.
+                    tensors["state"] = Tensor.from_buffer_copy(ours["next"])
+                    tensors["state"].name, feeds["state"] = b"state", state
                 if run in graph.failing:
                     with pytest.raises(Refusal, match="out of range"):
                         session.run_tensors([*tensors.values(), Tensor.of("trap", np.int64([7]))])

@@ -1,4 +1,4 @@
-"""What a session must survive: any order of shapes, failed runs, a small stack, a fork and very wide graphs."""
+"""What a session must survive: any order of shapes, failed runs, a small stack, a fork and wide graphs."""
 
 import itertools
 import os

@@ -40,6 +40,15 @@ def test_the_examples_run_on_their_library(server, product, tmp_path):
         assert_runs(library, model)
 
 
+def test_a_cast_to_the_same_type_needs_no_kernel(server, product, wide, tmp_path):
+    server.upload(product, wide)
+    library = server.build(product)
+    idle = cast(tmp_path / "idle.onnx", "double", "double")
+    server.call("check", "--product", product, idle)
+    assert_runs(library, idle)
+    server.call("check", "--product", product, cast(tmp_path / "busy.onnx", "double", "float"), status=1)
+
+
 def test_the_manifest_accounts_for_the_bundle(server, product, narrow):
     server.upload(product, narrow)
     library = server.build(product, "--verify")

@@ -43,7 +43,9 @@ opkiln_tensor read_tensor(model::Bytes message, Arena& arena) {
     tensor.bytes = strings.size_bytes();
   } else {
     const model::Bytes raw = model::raw_data(stored, arena);
-    tensor.data = raw.data();
+    // Where the file has them they are seldom aligned, and each run would then copy them.
+    void* aligned = arena.allocate_uninitialized(raw.size(), 1);
+    tensor.data = raw.empty() ? aligned : std::memcpy(aligned, raw.data(), raw.size());
     tensor.bytes = raw.size();
   }
   return tensor;

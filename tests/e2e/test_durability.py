@@ -131,7 +131,7 @@ def test_a_backup_of_a_running_server_restores_all_but_its_builds(own_server, tm
     own_server.upload("camera", binary(tmp_path / "a.onnx"))
     own_server.call("release", "create", "camera@1", "--target", TARGET)
     own_server.call("pin", "-p", "camera", "Relu")
-    assert "3 blobs" in own_server.task("backup", tmp_path / "backup")
+    assert "4 blobs" in own_server.task("backup", tmp_path / "backup")
     assert "already holds" in own_server.task("backup", tmp_path / "backup", status=2)
     assert "another server" in own_server.task("restore", tmp_path / "backup", status=2)
 

@@ -191,6 +191,7 @@ def test_a_collection_leaves_no_row_of_what_has_gone(tmp_path):
     def rows():
         with open_catalog(server) as catalog:
             tables = catalog.execute("SELECT name FROM sqlite_schema WHERE type = 'table'").fetchall()
+            tables.remove(("properties",))  # What the catalog knows about itself.
             return {name: catalog.execute(f"SELECT count(*) FROM {name}").fetchone() for (name,) in tables}
 
     with Server(tmp_path, "--retention-days", 0) as server:

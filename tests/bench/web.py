@@ -53,7 +53,7 @@ def compare(model: Path, inputs: str, ours: Path, peer: Path, scratch: Path) -> 
 
     def seconds(mode: str, *engines: str) -> list[float]:
         # A page starts on the engine's quick compiler, and settles on its good one.
-        flags = ["--no-liftoff"] if mode == "warm" else []
+        flags = ["--no-liftoff", "--wasm-lazy-compilation"] if mode == "warm" else []
         words = subprocess.check_output(["node", *flags, SCRIPT, mode, path, *engines], text=True).split()
         for index, engine in enumerate(engines):
             if not agree([np.fromfile(f"{path}.{index}", expected[0].dtype)], expected[:1]):

@@ -63,10 +63,14 @@ void check_overlaps(const Task& task) {
 
 // Of what a task reads outside the workspace, where no page can be locked. Copies may move a cache.
 uint64_t checksum_of_inputs(const Task& task) {
+  const Buffer* donor = nullptr;
+  for (const Access* access = task.accesses; access != nullptr; access = access->next_in_task) {
+    if (access->use == Access::kWriteInPlace && access->buffer->donor != nullptr) donor = access->buffer->donor;
+  }
   uint64_t sum = 0;
   for (const Access* access = task.accesses; access != nullptr; access = access->next_in_task) {
     const Buffer& buffer = *access->buffer;
-    if (access->use != Access::kRead || buffer.home == Buffer::Home::kWorkspace ||
+    if (access->use != Access::kRead || buffer.home == Buffer::Home::kWorkspace || &buffer == donor ||
         task.as<Copies>() != nullptr)
       continue;
     for (const char byte : std::span(buffer.address, buffer.bytes))

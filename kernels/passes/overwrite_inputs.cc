@@ -21,13 +21,25 @@ bool may_overwrite(const Plan& plan, const Access& write, const Buffer& donor) {
   return true;
 }
 
+// Then the donors are computed where the caller gets the result, unless one already has a place.
+void bring_donors_home(Buffer& result) {
+  for (const Buffer* donor = result.donor; donor != nullptr; donor = donor->donor) {
+    if (donor->is_placed) result.donor = nullptr;
+  }
+  for (Buffer* donor = result.donor; donor != nullptr; donor = donor->donor) {
+    donor->home = result.home;
+    donor->border = result.border;
+  }
+}
+
 void overwrite(const Plan& plan, const Task& task) {
   const Access* write = task.accesses;
   while (write != nullptr && write->use != Access::kWriteInPlace) write = write->next_in_task;
-  if (write == nullptr || write->buffer->home != Buffer::Home::kWorkspace) return;
+  if (write == nullptr || write->buffer->is_placed) return;
   for (const Access* read = task.accesses; read != nullptr; read = read->next_in_task) {
     if (may_overwrite(plan, *write, *read->buffer)) write->buffer->donor = read->buffer;
   }
+  if (write->buffer->home == Buffer::Home::kResults) bring_donors_home(*write->buffer);
 }
 
 void overwrite_all(Plan& plan) {

@@ -13,7 +13,7 @@ void allocate_result(const void* state, Step /*step*/) {
   auto& buffer = *static_cast<Buffer*>(const_cast<void*>(state));
   const size_t unit = buffer.bytes >= os::kLargestPage ? std::bit_floor(buffer.bytes) / 8 : 1;
   const Environment& environment = static_cast<const Plan*>(buffer.owner)->program.environment();
-  buffer.address = environment.callers_memory(buffer);
+  buffer.address = buffer.donor != nullptr ? buffer.donor->address : environment.callers_memory(buffer);
   if (buffer.address != nullptr) return;
   Arena& results = *environment.results;
   buffer.address =

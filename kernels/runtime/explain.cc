@@ -30,8 +30,9 @@ void add_output(Text& text, const Access& write) {
   } else {
     text.add(" -> %zu bytes", buffer.bytes);
   }
+  if (buffer.donor != nullptr) text.add("%s", " in place");
   if (buffer.home == Buffer::Home::kWorkspace) {
-    text.add(" %s %zu", buffer.donor != nullptr ? "in place at" : "at", buffer.offset);
+    text.add(" at %zu", buffer.offset);
   } else {
     text.add(" as %s", buffer.home == Buffer::Home::kCache ? "a cache" : "a result");
   }

@@ -215,6 +215,14 @@ TEST(OverwriteInputs, TakesOnlyWhatIsReadForTheLastTime) {
               });
 }
 
+TEST(OverwriteInputs, ComputesAChainWhereItsResultGoes) {
+  const auto [with, without] = compare("overwrite_inputs", {64}, [](SmallGraph& graph) {
+    return graph.add("Neg", {graph.add("Abs", {graph.add("Neg", {1})})});
+  });
+  EXPECT_EQ(with.workspace, 0);
+  EXPECT_GT(without.workspace, 0);
+}
+
 TEST(Lower, PacksEachWeightOnceForAllPlans) {
   SmallGraph graph;
   graph.finish(graph.add("MatMul", {1, graph.weight({64, 64})}));

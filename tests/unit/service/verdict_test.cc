@@ -68,7 +68,7 @@ Lines targets_refusing(const Usage& usage) {
 }
 
 TEST(TargetLimits, FollowFromFilesAndAddresses) {
-  const Lines of_32_bits{"armv7", "android", "android-armv7", "wasm32", "wasm32-relaxed"};
+  const Lines of_32_bits{"armv7", "android", "android-armv7", "android-x86", "wasm32", "wasm32-relaxed"};
   EXPECT_EQ(targets_refusing({.largest_tensor = 1 << 28}), Lines{});
   EXPECT_EQ(targets_refusing({.largest_tensor = (1 << 28) + 1}), of_32_bits);
   EXPECT_EQ(targets_refusing({.external_files = {{"a", 1}}}), Lines{});

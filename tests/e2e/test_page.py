@@ -103,8 +103,10 @@ def test_the_heat_map_works_by_keyboard(web, page):
 def test_the_picture_of_a_library_is_to_scale(web, page):
     library = web.json("size", "--product", "camera", "--target", TARGET, "--quick")["library"]
     page.goto(f"{web.url}#/products/camera")
-    whole, runtime = (page.locator(part).bounding_box() for part in (".treemap", ".tile.runtime"))
-    share = runtime["width"] * runtime["height"] / (whole["width"] * whole["height"])
+    whole, runtime = page.locator(".treemap").bounding_box(), page.locator(".tile.runtime")
+    boxes = [tile.bounding_box() for tile in runtime.all()]  # The fast paths have one of their own.
+    share = sum(box["width"] * box["height"] for box in boxes) / (whole["width"] * whole["height"])
+    expect(runtime.first).to_have_attribute("title", re.compile(r"checking nodes: [\d,]+ bytes"))
     assert share == pytest.approx(library["runtime_bytes"] / library["bytes"], rel=0.01)
     expect(page.locator(".tile.kernel")).to_have_count(len(library["kernels"]))
 

@@ -27,7 +27,8 @@ function tile({ name, kind, bytes, types, x, y, width, height }) {
 
 /** A library from before 0.2 has no parts. */
 function runtimeParts({ runtime_bytes: bytes, runtime_parts: parts }) {
-  const lines = (fast) => parts.filter((part) => part.is_fast_path === fast).map((part) => `${part.title}: ${size(part.bytes)}`);
+  const lines = (fast) => parts.filter((part) => part.is_fast_path === fast)
+    .map((part) => `${part.title}: ${counted(part.bytes, "byte")}`);
   const fast = sum(parts, (part) => (part.is_fast_path ? part.bytes : 0));
   return [
     { name: "Runtime", kind: "runtime", bytes: bytes - fast, types: lines(false) },

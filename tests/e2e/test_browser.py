@@ -216,3 +216,17 @@ def test_the_pins_for_transformers_js_cover_its_graphs(server, tmp_path):
     ]:
         onnx.save(examples.model(f"g ({signature}) => (float[] y) {{ {node} }}"), tmp_path / "g.onnx")
         server.call("check", "-p", "pinned", tmp_path / "g.onnx")
+
+
+def test_custom_operators(server, tmp_path):
+    (tmp_path / "scale.onnx").write_bytes(
+        onnx.parser.parse_model("""<ir_version: 8, opset_import: ["" : 17, "org.example" : 1]>
+            g (float[2] x) => (float[2] y) <float[2] scaled> {
+                scaled = org.example.Scale <factor = 3.0, axes = [1, 2], mode = "süß"> (x, "", x)
+                y = Add(scaled, x)
+            }""").SerializeToString()
+    )
+    server.upload("custom", tmp_path / "scale.onnx")
+    server.call("set", "-p", "custom", "--custom-ops", "org.example")
+    shutil.copytree(server.build("custom", target="wasm32") / "lib", tmp_path / "lib")
+    test_in_node(tmp_path, shutil.copy(PROGRAMS / "web_operators.mjs", tmp_path))

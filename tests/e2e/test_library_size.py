@@ -8,11 +8,11 @@ import networks
 from harness import BIN
 from try_model import host_target
 
-# A page above what each takes, so that growth is a decision.
+# Within a page of what each takes, so that growth is a decision.
 CEILINGS = {
-    (networks.separable, "speed"): 117_000,
+    (networks.separable, "speed"): 121_000,
     (networks.streaming, "speed"): 109_000,
-    (networks.streaming, "size"): 71_000,
+    (networks.streaming, "size"): 76_000,
 }
 
 

@@ -65,7 +65,8 @@ void check_overlaps(const Task& task) {
 uint64_t checksum_of_inputs(const Task& task) {
   const Buffer* donor = nullptr;
   for (const Access* access = task.accesses; access != nullptr; access = access->next_in_task) {
-    if (access->use == Access::kWriteInPlace && access->buffer->donor != nullptr) donor = access->buffer->donor;
+    if (access->use == Access::kWriteInPlace && access->buffer->donor != nullptr)
+      donor = access->buffer->donor;
   }
   uint64_t sum = 0;
   for (const Access* access = task.accesses; access != nullptr; access = access->next_in_task) {

@@ -65,8 +65,8 @@ HWY_NOINLINE void slide(const Depthwise& job, const Stretch& stretch) {
     const FloatVector tap_scale = sink.parameter(Sink::kFloats, epilogue.scale, channel, 1);
     const FloatVector start = sink.parameter(Sink::kFloats, epilogue.shift, channel, 0);
     const FloatVector bias = ConvertTo(
-        d,
-        BitCast(Ints(), sink.parameter(Sink::kBytes, reinterpret_cast<const float*>(epilogue.integer_bias), channel, 0)));
+        d, BitCast(Ints(), sink.parameter(Sink::kBytes, reinterpret_cast<const float*>(epilogue.integer_bias),
+                                          channel, 0)));
     const FloatVector scale = sink.parameter(Sink::kBytes, epilogue.scale, channel, 1);
     const FloatVector shift = sink.parameter(Sink::kBytes, epilogue.shift, channel, 0);
     FloatVector taps[kSide][kSide];

@@ -41,6 +41,7 @@ void choose_all(Plan& plan) {
 
 }  // namespace
 
-OPKILN_PASS(repeat_channels, "depth multipliers", "speed Conv:grouped|MsFusedConv:grouped", choose_all)
+OPKILN_PASS(repeat_channels, "depth multipliers", "Conv:depth-multiplier|MsFusedConv:depth-multiplier",
+            choose_all)
 
 }  // namespace opkiln

@@ -27,8 +27,10 @@ enum class Feature : uint8_t {
   kStrips,
   // A regular expression with \p, which needs Unicode's tables.
   kUnicodeClasses,
+  // A convolution with a few filters for each single channel.
+  kDepthMultiplier,
 };
-inline constexpr int kFeatureCount = static_cast<int>(Feature::kUnicodeClasses) + 1;
+inline constexpr int kFeatureCount = static_cast<int>(Feature::kDepthMultiplier) + 1;
 
 using FeatureSet = EnumSet<Feature>;
 constexpr FeatureSet operator|(Feature a, Feature b) { return FeatureSet(a) | b; }
@@ -36,8 +38,8 @@ constexpr FeatureSet operator|(Feature a, Feature b) { return FeatureSet(a) | b;
 inline constexpr FeatureSet kAllFeatures = FeatureSet::from_bits((1U << kFeatureCount) - 1);
 
 // These only say which fast paths would pay. A library without them still runs the node.
-inline constexpr FeatureSet kHints =
-    Feature::kDense3X3 | Feature::kDenseLine | Feature::kFewFilters | Feature::kStrips;
+inline constexpr FeatureSet kHints = Feature::kDense3X3 | Feature::kDenseLine | Feature::kFewFilters |
+                                     Feature::kStrips | Feature::kDepthMultiplier;
 
 const char* name_of(Feature feature);
 

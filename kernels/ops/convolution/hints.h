@@ -11,7 +11,9 @@ namespace opkiln {
 inline FeatureSet hint_for(const model::Attributes& attributes, std::span<const int64_t> weights) {
   // From so many channels and filters on, Winograd's transforms cost less than they save.
   constexpr int64_t kLeastForSquares = 16, kLeastForLines = 64;
-  if (attributes.get<int64_t>("group", 1) != 1 || weights.size() < 3) return {};
+  if (weights.size() < 3) return {};
+  if (const auto groups = attributes.get<int64_t>("group", 1); groups != 1)
+    return weights[1] == 1 && weights[0] > groups ? Feature::kDepthMultiplier : FeatureSet();
   if (weights.front() <= 8 && weights.back() >= 3) return Feature::kFewFilters;
   const auto are_ones = [&](const char* name) {
     return std::ranges::all_of(attributes.list<int64_t>(name), [](int64_t step) { return step == 1; });

@@ -16,6 +16,11 @@ inline constexpr float kMostContrast = 64 * 64;
 // A quick test that most tiles without an outlier pass, made while they are transformed.
 class Evenness {
  public:
+  // An implicit constructor would lack Highway's target attributes, which GCC needs on Arm.
+  HWY_INLINE Evenness()
+      : whole_{Zero(Floats()), Zero(Floats())},
+        pixels_{Zero(Floats()), Zero(Floats()), Zero(Floats()), Zero(Floats())} {}
+
   // Together these must have at least half of the energy of the tile's largest pixel.
   HWY_INLINE void add_to_whole(FloatVector a, FloatVector b) {
     whole_[0] = MulAdd(a, a, whole_[0]);
@@ -35,8 +40,7 @@ class Evenness {
   }
 
  private:
-  FloatVector whole_[2] = {Zero(Floats()), Zero(Floats())};
-  FloatVector pixels_[4] = {Zero(Floats()), Zero(Floats()), Zero(Floats()), Zero(Floats())};
+  FloatVector whole_[2], pixels_[4];
 };
 
 // `zeros` is a pixel of them.

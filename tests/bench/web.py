@@ -23,8 +23,11 @@ from engines import agree, ort_session
 from harness import Server
 from inference import inputs_of
 from networks import NETWORKS
+from try_model import Array
 
 SCRIPT = Path(__file__).with_name("web_compare.mjs")
+# A page starts on the engine's quick compiler, and settles on its good one.
+WARM = ["--no-liftoff", "--wasm-lazy-compilation"]
 
 
 def download(files: list[Path]) -> str:
@@ -32,17 +35,19 @@ def download(files: list[Path]) -> str:
     return f"{sum(map(len, contents)):,} bytes, {sum(len(gzip.compress(c)) for c in contents):,} with gzip"
 
 
-def compare(model: Path, inputs: str, ours: Path, peer: Path, scratch: Path) -> list[float]:
-    """Seconds to the first result, ours and the peer's; then of a run, those two and ours on two threads."""
-    feed, session = inputs_of(model, inputs), ort_session(model, 1)
-    expected = session.run(None, feed)
+def smallest_module(peer_folder: Path) -> Path:
+    return min(peer_folder.glob("ort-wasm-simd-threaded*.wasm"), key=lambda file: file.stat().st_size)
+
+
+def write_job(model: Path, feed: dict[str, Array], expected: list[Array], peer: Path, scratch: Path) -> Path:
+    outputs = onnx.load(model, load_external_data=False).graph.output
     job: dict[str, Any] = {
         "model": str(model),
         "peer": peer.stem,
         "inputs": [],
         "outputs": [
             {"name": output.name, "bytes": array.nbytes}
-            for output, array in zip(session.get_outputs(), expected, strict=True)
+            for output, array in zip(outputs, expected, strict=True)
         ],
     }
     for index, (name, array) in enumerate(feed.items()):
@@ -50,10 +55,17 @@ def compare(model: Path, inputs: str, ours: Path, peer: Path, scratch: Path) -> 
         kind = helper.np_dtype_to_tensor_dtype(array.dtype)
         job["inputs"].append({"name": name, "type": kind, "dims": array.shape, "file": str(file)})
     (path := scratch / "job.json").write_text(json.dumps(job))
+    return path
+
+
+def compare(model: Path, inputs: str, ours: Path, peer: Path, scratch: Path) -> list[float]:
+    """Seconds to the first result, ours and the peer's; then of a run, those two and ours on two threads."""
+    feed = inputs_of(model, inputs)
+    expected = ort_session(model, 1).run(None, feed)
+    path = write_job(model, feed, expected, peer, scratch)
 
     def seconds(mode: str, *engines: str) -> list[float]:
-        # A page starts on the engine's quick compiler, and settles on its good one.
-        flags = ["--no-liftoff", "--wasm-lazy-compilation"] if mode == "warm" else []
+        flags = WARM if mode == "warm" else []
         words = subprocess.check_output(["node", *flags, SCRIPT, mode, path, *engines], text=True).split()
         for index, engine in enumerate(engines):
             if not agree([np.fromfile(f"{path}.{index}", expected[0].dtype)], expected[:1]):
@@ -65,7 +77,7 @@ def compare(model: Path, inputs: str, ours: Path, peer: Path, scratch: Path) -> 
 
 
 def main(peer_folder: Path, arguments: list[str], scratch: Path) -> None:
-    peer = min(peer_folder.glob("ort-wasm-simd-threaded*.wasm"), key=lambda file: file.stat().st_size)
+    peer = smallest_module(peer_folder)
     models = {Path(model): inputs for model, _, inputs in (word.partition(":") for word in arguments)}
     for network in [] if arguments else NETWORKS:
         onnx.save(network(), path := scratch / f"{network.__name__}.onnx")

@@ -9,22 +9,13 @@ const ROUNDS = 5, MILLISECONDS_PER_ROUND = 100;
 
 const [mode, file, ...choices] = process.argv.slice(2);
 const job = JSON.parse(fs.readFileSync(file));
-const runs = [], least = [];
+const runs = [], first = [];
 for (const [i, choice] of choices.entries()) {
   const [, engine, threads = 1, folder] = choice.match(/^(\w+)(?::(\d+))?=(.*)/), start = performance.now();
   runs[i] = await engines[engine](folder, job, Number(threads));
   const [output] = await runs[i]();
-  least[i] = mode === "first" ? performance.now() - start : Infinity;
+  first[i] = (performance.now() - start) / 1e3;
   fs.writeFileSync(`${file}.${i}`, output);
 }
-// In turns, as a shared core can be slow for seconds on end.
-for (let round = 0; mode === "warm" && round < ROUNDS; ++round) {
-  for (const [i, run] of runs.entries()) {
-    for (let now = performance.now(), end = now + MILLISECONDS_PER_ROUND; now < end; now = performance.now()) {
-      await run();
-      least[i] = Math.min(least[i], performance.now() - now);
-    }
-  }
-}
-console.log(least.map((milliseconds) => milliseconds / 1e3).join(" "));
+console.log((mode === "first" ? first : await engines.leastSeconds(runs, ROUNDS, MILLISECONDS_PER_ROUND)).join(" "));
 process.exit();

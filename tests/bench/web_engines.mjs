@@ -64,3 +64,17 @@ export async function onnxruntime(folder, job) {
   };
   return Object.assign(run, { close });
 }
+
+// The runs take turns, as a shared core can be slow for seconds on end.
+export async function leastSeconds(runs, rounds, millisecondsPerRound) {
+  const least = runs.map(() => Infinity);
+  for (let round = 0; round < rounds; ++round) {
+    for (const [i, run] of runs.entries()) {
+      for (let now = performance.now(), end = now + millisecondsPerRound; now < end; now = performance.now()) {
+        await run();
+        least[i] = Math.min(least[i], (performance.now() - now) / 1e3);
+      }
+    }
+  }
+  return least;
+}

@@ -63,7 +63,8 @@ Tensor check_tensor(const opkiln_tensor& declared, const opkiln_tensor& given) {
 Tensor take_in_tensor(const opkiln_tensor& declared, const opkiln_tensor& given, Arena& arena) {
   Tensor tensor = check_tensor(declared, given);
   const bool is_aligned = reinterpret_cast<uintptr_t>(given.data) % stored_size(tensor.type) == 0;
-  if (is_aligned && given.bytes != 0 && !(kNarrow | kBool | kString).contains(tensor.type)) {
+  if (is_aligned && given.bytes != 0 && !(kNarrow | kString).contains(tensor.type) &&
+      (tensor.type != kBool || are_bools(given.data, given.bytes))) {
     tensor.data = const_cast<void*>(given.data);
     return tensor;
   }

@@ -147,7 +147,11 @@ void Session::take_inputs(std::span<const opkiln_tensor> given, std::span<const 
           lent.empty() || lent[i] < 0 ? model::kAbsent : model().graph.outputs[lent[i]];
     }
   }
-  for (size_t i = 0; i < required; ++i) program_->bind(i, take_in(feedable_[i], values[i], staged_));
+  for (size_t i = 0; i < required; ++i) {
+    // One that the last plan passed on as an output is widened where the caller can keep it.
+    Arena& home = program_->passes_on(i) ? *environment_.results : staged_;
+    program_->bind(i, take_in(feedable_[i], values[i], home));
+  }
   for (size_t i = required; i < values.size(); ++i) set_override(i - required, values[i]);
   staged_.trim();
 }
@@ -162,7 +166,8 @@ const opkiln_tensor* Session::compute() {
     for (size_t i = 0; i < results.size(); ++i) {
       const Tensor& value = program_->output(i);
       const Buffer* buffer = program_->plan().buffer_of(value.data);
-      const bool stays = buffer != nullptr && buffer->home >= Buffer::Home::kResults;
+      const bool stays =
+          buffer != nullptr && (buffer->home >= Buffer::Home::kResults || arena.holds(buffer->address));
       results[i] = let_out(value, outputs_[i].type == OPKILN_OPTIONAL, stays, arena);
       results[i].name = outputs_[i].name;
     }

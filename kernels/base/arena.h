@@ -48,8 +48,8 @@ class Arena {
 
   template <class T>
   std::span<T> copy(std::span<T> items) {
-    return {static_cast<T*>(std::memcpy(allocate(items.size(), sizeof(T)), items.data(), items.size_bytes())),
-            items.size()};
+    void* memory = allocate_uninitialized(items.size(), sizeof(T));
+    return {static_cast<T*>(std::memcpy(memory, items.data(), items.size_bytes())), items.size()};
   }
 
   // A further arena that lives as long as this one, which must then never be rewound.

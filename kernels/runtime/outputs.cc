@@ -12,6 +12,12 @@ int Outputs::count() const { return static_cast<int>(recorder_.operation.outputs
 
 bool Outputs::has(int index) const { return recorder_.has_output(index); }
 
+bool Outputs::only_leaves(int index) const {
+  const Slot& slot = recorder_.slot(recorder_.operation.outputs[index]);
+  const Program& program = recorder_.program;
+  return program.gives_results() && slot.readers == 1 && slot.last_use == std::ssize(program.operations());
+}
+
 const Tensor& Outputs::make(int index, Tensor tensor, Access::Use use, int input) {
   if (!kStorable.contains(tensor.type)) fail("output %d cannot be of type %s", index, name_of(tensor.type));
   tensor.kind = Tensor::Kind::kTensor;

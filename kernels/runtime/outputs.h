@@ -14,6 +14,9 @@ class Outputs : Facet {
   int count() const;
   bool has(int index) const;
 
+  // Whether only the model's caller reads it. A narrow type is rounded on the way there.
+  bool only_leaves(int index) const;
+
   // Its memory is not cleared.
   const Tensor& make(int index, ElementType type, const Shape& shape, Layout layout = Layout::kPlain);
 

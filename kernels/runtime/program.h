@@ -65,6 +65,7 @@ class Program {
 
   std::span<Operation> operations() const { return operations_.span(); }
   std::span<Input> inputs() const { return inputs_; }
+  bool passes_on(size_t input) const { return inputs_[input].buffer.needed_until == end(); }
   Environment& environment() const { return environment_; }
   Plan& plan() { return plan_; }
 

@@ -1,5 +1,4 @@
 // float16 and bfloat16 without branches, so that loops over them vectorise. Whole models pass through these.
-// They agree with minifloat.h.
 #pragma once
 
 #include <bit>
@@ -22,7 +21,8 @@ struct Float16 {
     const int32_t subnormal = std::bit_cast<int32_t>(std::bit_cast<float>(magnitude) + 0.5F) - 0x3f000000;
     const int32_t normal = (magnitude - (112 << 23) + 0xfff + (magnitude >> 13 & 1)) >> 13;
     const uint32_t code = magnitude < 113 << 23 ? subnormal : normal < 0x7c00 ? normal : 0x7c00;
-    return magnitude > 0x7f800000 ? 0x7e00 : code | (bits >> 16 & 0x8000);
+    const uint32_t nan = 0x7e00 | (magnitude >> 13 & 0x1ff);  // As the CPUs' own instructions give it.
+    return (magnitude > 0x7f800000 ? nan : code) | (bits >> 16 & 0x8000);
   }
 };
 

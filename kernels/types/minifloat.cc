@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "base/extras.h"
+#include "types/halves.h"
 
 namespace opkiln {
 namespace {
@@ -16,16 +17,14 @@ constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
 // The fields after `bias` are bit patterns.
 struct Encoding {
   uint8_t mantissa, bias;
-  uint16_t sign;
-  uint16_t largest;
-  uint16_t overflow;  // Infinity, or what stands in for it.
-  uint16_t nan;       // The "uz" types spend their negative zero on it.
+  uint8_t sign;
+  uint8_t largest;
+  uint8_t overflow;  // Infinity, or what stands in for it.
+  uint8_t nan;       // The "uz" types spend their negative zero on it.
 };
 
 Encoding encoding_of(ElementType type) {
   switch (type) {
-    case kFloat16: return {10, 15, 0x8000, 0x7bff, 0x7c00, 0x7e00};
-    case kBfloat16: return {7, 127, 0x8000, 0x7f7f, 0x7f80, 0x7fc0};
     case kFloat8E4M3FN: return {3, 7, 0x80, 0x7e, 0x7f, 0x7f};
     case kFloat8E4M3FNUZ: return {3, 8, 0x80, 0x7f, 0x80, 0x80};
     case kFloat8E5M2: return {2, 15, 0x80, 0x7b, 0x7c, 0x7e};
@@ -44,6 +43,8 @@ float power_of_two(int exponent) {
 
 float decode_minifloat(ElementType type, uint32_t bits) {
   require_extra<Extra::kNarrowTypes>();
+  if (type == kFloat16) return Float16::decode(bits);
+  if (type == kBfloat16) return Bfloat16::decode(bits);
   if (type == kFloat8E8M0) return bits == 0xff ? kNan : power_of_two(static_cast<int>(bits) - kFloatBias);
   const Encoding encoding = encoding_of(type);
   const uint32_t magnitude = bits & (encoding.sign - 1);
@@ -63,6 +64,8 @@ float decode_minifloat(ElementType type, uint32_t bits) {
 
 uint32_t encode_minifloat(ElementType type, float value, bool saturate) {
   require_extra<Extra::kNarrowTypes>();
+  if (type == kFloat16) return Float16::encode(value);
+  if (type == kBfloat16) return Bfloat16::encode(value);
   const uint32_t magnitude = std::bit_cast<uint32_t>(value) & 0x7fffffff;
   if (type == kFloat8E8M0) {
     if (magnitude > kFloatInfinity) return 0xff;

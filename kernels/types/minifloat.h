@@ -9,7 +9,8 @@ namespace opkiln {
 float decode_minifloat(ElementType type, uint32_t bits);
 
 // Rounds to nearest, ties to even; float8e8m0, which holds only powers of two, rounds up. Beyond the largest
-// finite value the result is that value if `saturate`, else infinity, or NaN where the type has none.
+// finite value the result is infinity, or NaN where the type has none; or with `saturate`, which is for types
+// of up to 8 bits, that value.
 uint32_t encode_minifloat(ElementType type, float value, bool saturate = false);
 
 inline float round_to_minifloat(ElementType type, float value, bool saturate = false) {

@@ -9,6 +9,9 @@ namespace opkiln {
 
 inline size_t raw_bytes(ElementType type, uint64_t count) { return (count * serialized_bits(type) + 7) / 8; }
 
+// Whether each byte is 0 or 1, as stored bools are.
+bool are_bools(const void* raw, size_t count);
+
 // `raw` may have any alignment in both.
 void widen(ElementType type, const void* raw, size_t count, void* stored);
 void narrow(ElementType type, const void* stored, size_t count, void* raw);

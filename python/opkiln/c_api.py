@@ -73,6 +73,26 @@ def _encoded(text: object) -> bytes:
     raise Error(f"an array of objects must hold strings, not {type(text).__name__}")
 
 
+def _strings(texts: list[Any]) -> tuple[NDArray[np.uintp], NDArray[np.uint8]]:
+    """Rows of an address and a size, and the one block that those point into."""
+    try:
+        block = "".join(texts).encode("ascii")
+    except (TypeError, UnicodeEncodeError):
+        texts = [*map(_encoded, texts)]
+        block = b"".join(texts)
+    memory, sizes = np.frombuffer(block + b"\0", np.uint8), np.fromiter(map(len, texts), np.uintp, len(texts))
+    return np.column_stack([np.cumsum(sizes) - sizes + np.uintp(memory.ctypes.data), sizes]), memory
+
+
+def _texts(strings: NDArray[np.uintp]) -> list[str]:
+    memory = _Memory.from_address(0)
+    starts, sizes = strings.reshape(-1, 2).T.tolist()
+    return [
+        memory[at : at + size].decode(errors="surrogateescape")
+        for at, size in zip(starts, sizes, strict=True)
+    ]
+
+
 class Message(c.Structure):
     _fields_ = (("message", c.c_char * 512),)
 
@@ -85,10 +105,6 @@ class Memory(c.Structure):
 
 class Buffer(c.Structure):
     _fields_ = (("data", c.c_void_p), ("bytes", c.c_size_t))
-
-
-class _String(c.Structure):
-    _fields_ = (("data", c.POINTER(c.c_char)), ("size", c.c_size_t))
 
 
 # All from some address on. One type serves every size, as ctypes is slow to make one.
@@ -132,9 +148,8 @@ class Tensor(c.Structure):
         number, array = NUMBERS[dtype], np.require(array, dtype, ["C", "A"])
         owned: Any
         if number == STRING:
-            texts = [c.create_string_buffer(text, len(text)) for text in map(_encoded, array.flat)]
-            strings = (_String * len(texts))(*(_String(text, len(text)) for text in texts))
-            owned, address, size = (texts, strings), c.addressof(strings), c.sizeof(strings)
+            owned = _strings(array.ravel().tolist())
+            address, size = owned[0].ctypes.data, owned[0].nbytes
         else:
             owned = _packed(array, _BITS[number]) if number in _BITS else array
             address, size = owned.ctypes.data, owned.nbytes
@@ -156,9 +171,9 @@ class Tensor(c.Structure):
             return items if self.type == SEQUENCE else next(iter(items), None)
         shape = self.dims[: self.rank]
         if self.type == STRING:
-            strings = c.cast(self.data, c.POINTER(_String))[: math.prod(shape)]
-            texts = [it.data[: it.size].decode(errors="surrogateescape") for it in strings]
-            return np.array(texts, object).reshape(shape)
+            return np.array(
+                _texts(np.frombuffer(c.string_at(self.data, self.bytes), np.uintp)), object
+            ).reshape(shape)
         if self.type in FLAT:
             return self.view().copy()
         data = np.frombuffer(c.string_at(self.data, self.bytes), np.uint8)

@@ -1,5 +1,7 @@
 /** The API of onnxruntime-web, as far as it is about the CPU. */
 
+import type { Arrays } from "./opkiln.mjs";
+
 export declare const env: Env;
 
 export interface Env {
@@ -48,21 +50,8 @@ export type Tensor = TypedTensor<Tensor.Type>;
 export type OnnxValue = Tensor;
 
 export declare namespace Tensor {
-  interface DataTypeMap {
-    float32: Float32Array;
-    float64: Float64Array;
-    /** Its bits; a Float16Array where the engine has one. */
-    float16: Uint16Array;
-    int8: Int8Array;
-    int16: Int16Array;
-    int32: Int32Array;
-    int64: BigInt64Array;
-    uint8: Uint8Array;
-    uint16: Uint16Array;
-    uint32: Uint32Array;
-    uint64: BigUint64Array;
-    bool: Uint8Array;
-    string: string[];
+  /** A float16 is its bits, or in a Float16Array where the engine has one. */
+  interface DataTypeMap extends Omit<Arrays, "bfloat16" | `float${4 | 8}${string}` | `${"" | "u"}int${2 | 4}`> {
     /** Two in a byte. */
     int4: Int8Array;
     uint4: Uint8Array;

@@ -14,7 +14,8 @@ function compileShared(bytes) {
 
 // Gives the worker, and a promise that it has made its instance.
 async function spawn() {
-  if (globalThis.process?.versions?.node && !globalThis.Worker) {
+  // In Node, Emscripten's modules set that global to a class of Node's own.
+  if (globalThis.process?.versions?.node && !(globalThis.Worker?.prototype instanceof EventTarget)) {
     const threads = "node:worker_threads"; // In a variable, where bundlers do not follow it.
     const node = await import(/* webpackIgnore: true */ /* @vite-ignore */ threads);
     const worker = new node.Worker(new URL("opkiln.worker.mjs", import.meta.url), { execArgv: [] });

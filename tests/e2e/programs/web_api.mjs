@@ -62,6 +62,15 @@ test("bad files are refused with the cause", async () => {
   check(other);
 });
 
+test("threads start where another module has made Node's Worker a global", async () => {
+  globalThis.Worker = (await import("node:worker_threads")).Worker;
+  const session = await open("dense.onnx", { threads: 2 });
+  delete globalThis.Worker;
+  assert.equal(session.threads, 2);
+  check(session, 700);
+  session.close();
+});
+
 for (const threads of [1, 3]) {
   test(`on ${threads} threads a session outlives its failures, until it is closed`, async () => {
     const session = await open("dense.onnx", { threads, maxMemory: 32 << 20 });

@@ -2,6 +2,10 @@
 
 #include <cstdint>
 
+// [[gnu::flatten]] for a lambda. If GCC inlined that into its only caller first, it would forget to flatten
+// it.
+#define OPKILN_FLATTEN __attribute__((flatten, noinline))
+
 namespace opkiln {
 
 inline constexpr int kVectorBlock = 16;

@@ -8,7 +8,7 @@ namespace {
 bool fuse_next(Plan& plan, Task& task, OutputStage& stage, AddEffect add) {
   const Tensor& between = *stage.result;
   const Access* read = plan.only_read(between);
-  if (read == nullptr || read->task->description != nullptr) return false;
+  if (read == nullptr || read->task->as<Copies>() != nullptr) return false;
   Task& follower = *read->task;
   const Operation& operation = *follower.operation;
   if (operation.kernel->effect == nullptr || operation.outputs.size() != 1) return false;

@@ -13,17 +13,19 @@ struct Description {
   enum class Kind : uint8_t {
     kOther,
     kCopies,
+    kElementwise,
     kProduct,  // One that shows only its output stage.
     kMatrices,
     kConvolution,
     kDepthwise,
     kByteDepthwise,
     kMaxPool,
+    kAttention,
   };
   using Kinds = EnumSet<Kind>;
 
   Kind kind;
-  const char* method;  // For people.
+  const char* method;  // For people. It may be null.
   void (*lower)(Context& context, const Description& self);
 };
 

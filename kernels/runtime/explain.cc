@@ -43,7 +43,8 @@ void add_task(Text& text, const Task& task) {
   text.add(node.op.empty() ? "outputs" : "%.60s '%.160s'", node.op.data(), node.name.data());
   for (const Task* other = task.fused; other != nullptr; other = other->fused)
     text.add(" + %.60s", other->operation->node->op.data());
-  if (task.description != nullptr) text.add(": %s", task.description->method);
+  if (task.description != nullptr && task.description->method != nullptr)
+    text.add(": %s", task.description->method);
 
   // Temporaries are needed by no node.
   for (const Access* access = task.accesses; access != nullptr; access = access->next_in_task) {

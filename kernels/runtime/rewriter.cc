@@ -92,8 +92,8 @@ const model::Node* Rewriter::maker(model::ValueId value) const {
   return link(value).graph == &graph_ ? node_at(link(value).maker) : nullptr;
 }
 
-const model::Node* Rewriter::only_reader(model::ValueId value) const {
-  return link(value).graph == &graph_ && readers(value) == 1 ? node_at(link(value).last_reader) : nullptr;
+const model::Node* Rewriter::last_reader(model::ValueId value) const {
+  return link(value).graph == &graph_ ? node_at(link(value).last_reader) : nullptr;
 }
 
 ElementType Rewriter::type(model::ValueId value) const {

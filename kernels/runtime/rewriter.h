@@ -15,7 +15,10 @@ class Rewriter {
 
   // Null if there is none in this graph, or if it has been replaced. A graph's output has a further reader.
   const model::Node* maker(model::ValueId value) const;
-  const model::Node* only_reader(model::ValueId value) const;
+  const model::Node* last_reader(model::ValueId value) const;
+  const model::Node* only_reader(model::ValueId value) const {
+    return readers(value) == 1 ? last_reader(value) : nullptr;
+  }
 
   // kUndefined if the file does not show it.
   ElementType type(model::ValueId value) const;

@@ -37,9 +37,10 @@ Sweep::Sweep(const Shape& shape, std::span<const View> operands, PlaneFunction f
   if (outermost_ < 0) axes_[++outermost_].size = 1;
   merge();
 
-  // In a transposition, the axis along which the input is dense belongs in the plane.
+  // In a transposition, the axis along which the input is dense belongs in the plane, unless it is
+  // so short that planes would be tiny.
   for (int i = 2; i <= outermost_ && leader == 0; ++i) {
-    if (axes_[i].steps[1] == operands[1].element_size && axes_[0].steps[1] != 0)
+    if (axes_[i].steps[1] == operands[1].element_size && axes_[0].steps[1] != 0 && axes_[i].size > 2)
       std::swap(axes_[1], axes_[i]);
   }
   // It goes innermost if the other is as short as an image's channels.

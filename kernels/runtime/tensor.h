@@ -98,6 +98,8 @@ class Contents {
     return static_cast<const T*>(data_);
   }
 
+  ElementType type() const { return type_; }
+
   // One element of any numeric or bool type, by its position in memory.
   int64_t integer(int64_t index) const;
   double number(int64_t index) const;

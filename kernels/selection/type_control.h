@@ -42,7 +42,7 @@ constexpr bool is_kept(const Declaration& kernel, Rules rules) {
   return false;
 }
 
-constexpr TypeSet enabled_types(const Declaration& kernel, int argument, Rules rules) {
+constexpr TypeSet allowed_types(const Declaration& kernel, int argument, Rules rules) {
   if (!is_kept(kernel, rules)) return {};
   TypeSet types = kernel.arguments[argument].defaults;
   for (const Rule& rule : rules) {
@@ -50,7 +50,13 @@ constexpr TypeSet enabled_types(const Declaration& kernel, int argument, Rules r
       types = types & rule.types;
     }
   }
-  return built_with(Extra::kIndexTypes) ? types | kernel.arguments[argument].required : types;
+  return types;
+}
+
+constexpr TypeSet enabled_types(const Declaration& kernel, int argument, Rules rules) {
+  const TypeSet types = allowed_types(kernel, argument, rules);
+  const bool has_required = is_kept(kernel, rules) && built_with(Extra::kIndexTypes);
+  return has_required ? types | kernel.arguments[argument].required : types;
 }
 
 constexpr TypeSet served_types(const Declaration& kernel, int argument, Rules rules) {

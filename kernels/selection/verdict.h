@@ -21,6 +21,7 @@ struct Known {
   int rank = -1;
   int64_t count = -1;  // Of its elements.
   const model::Tensor* constant = nullptr;
+  bool is_model_input = false;  // Only the server tells.
 };
 
 // As a model declares or stores it.

@@ -75,8 +75,16 @@ def test_integer_division():
     least = np.int32([-(2**31), -7, 7])
     check("Div", least, fixed(np.int32([-1, 2, -2])), expected=np.int32([-(2**31), -3, -3]))
     check("Mod", least, fixed(np.int32([-1, 2, -2])), expected=np.int32([0, 1, -1]))
-    for op in ("Div", "Mod"):
-        refuses("division by zero", op, np.int64([6, 8]), changing([2, 3], [2, 0]))
+
+
+@pytest.mark.parametrize("dtype", INTEGERS)
+@pytest.mark.parametrize("op", ["Div", "Mod"])
+def test_a_zero_divisor_is_found_anywhere(rng, op, dtype):
+    limits = np.iinfo(dtype)
+    divisors = rng.choice(np.array([1, 2, limits.max, limits.max // 2 + 1, limits.min or 3], dtype), 45)
+    for place in (0, 21, 44):
+        spoilt = np.where(np.arange(45) == place, dtype(0), divisors)
+        refuses("division by zero", op, fixed(random(rng, 45, dtype)), changing(divisors, spoilt))
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int8, np.int64, np.uint32])
@@ -114,6 +122,17 @@ def test_any_number_of_inputs(rng, op):
 def test_pow_by_a_constant(exponent):
     check("Pow", SPECIAL, float(exponent))
     check("Pow", SPECIAL, [[float(exponent)]])
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_pow_keeps_its_digits_and_special_values(rng):
+    def exact(x, y):
+        return np.power(x.astype(np.float64), y).astype(np.float32)
+
+    exponents = np.concatenate([SPECIAL, np.float32([2, 3, -3, 1e10])])
+    check("Pow", SPECIAL[:, None], exponents, expected=exact, rtol=1e-5, atol=1e-37)
+    bases = 10 ** random(rng, 999, low=-6, high=6)
+    check("Pow", bases, random(rng, 999, low=-6, high=6), expected=exact, rtol=1e-5, atol=1e-37)
 
 
 @pytest.mark.parametrize("exponent", [np.float32, np.float64, np.int32, np.int64])
@@ -173,6 +192,23 @@ def test_unary(rng, op):
 def test_curves_keep_their_digits_and_special_values(rng, op, function):
     spread = random(rng, 500, low=-1, high=1) * 10 ** random(rng, 500, low=-8, high=1.9)
     check(op, np.concatenate([SPECIAL, spread]), expected=function, rtol=1e-5, atol=1e-37)
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize(
+    ("op", "function"),
+    [
+        ("Exp", np.exp),
+        ("Tanh", np.tanh),
+        ("Sin", np.sin),
+        ("Cos", np.cos),
+        ("Sigmoid", lambda x: 1 / (1 + np.exp(-x))),
+    ],
+)
+def test_curves_of_doubles_keep_their_digits(rng, op, function):
+    spread = rng.uniform(-1, 1, 900) * 10 ** rng.uniform(-20, 2.8, 900)
+    x = np.concatenate([SPECIAL, spread, [709.7, 710, -800, 1e9, -1e18, 1e300]])
+    check(op, x, expected=function, rtol=1e-13, atol=1e-300)
 
 
 @pytest.mark.parametrize(
@@ -267,3 +303,23 @@ def test_trigonometry_is_within_a_few_units_in_the_last_place(rng, op):
         x = np.r_[sizes, -sizes].astype(np.float32)
         expected = exact(x.astype(float)).astype(np.float32)
         check(op, fixed(x), expected=[expected], rtol=6e-7, atol=0)
+
+
+@pytest.mark.parametrize("draw", range(30))
+def test_any_chain_over_large_tensors(rng, draw):
+    """Values are read twice, are outputs too, broadcast, and lie in either layout."""
+    shape = [(2, 24, 19, 23), (1, 3, 70, 1100), (300, 7, 5, 3)][draw % 3]
+    x = random(rng, shape)
+    inputs = {"x": channels_last(x) if draw % 2 else x, "same": random(rng, shape), "number": 0.7}
+    inputs |= {"row": random(rng, shape[-1]), "channel": weight(random(rng, (shape[1], 1, 1)))}
+    nodes, made = [], ["x"]
+    for index in range(int(rng.integers(3, 20))):
+        op = str(rng.choice(["Add", "Sub", "Mul", "Max", "Sin", "Tanh", "Abs", "Sigmoid", "Where"]))
+        operands = [made[-1], str(rng.choice([*made, *inputs]))]
+        if op == "Where":
+            nodes.append(node("Less", ["same", "row"], [f"less{index}"]))
+            operands.insert(0, f"less{index}")
+        made.append(f"t{index}")
+        nodes.append(node(op, operands[:1] if op in UNARY.split() else operands, made[-1:]))
+    outputs = sorted({made[-1], str(rng.choice(made[1:]))})
+    Case(nodes, inputs, outputs).check(threads=1 + draw % 2, rtol=1e-3, atol=1e-3)

@@ -61,13 +61,18 @@ struct Times {
   }
 };
 
+// No CPU here divides vectors of integers, but real numbers that are wide enough give the same quotients.
 struct Over {
   template <class T>
   T operator()(T a, T b) const {
-    if constexpr (std::is_integral_v<T> && std::is_signed_v<T>) {
-      if (b == -1) return 0 - a;  // The least integer over -1 would trap.
+    if constexpr (std::is_integral_v<T> && sizeof(T) < 8) {
+      using Real = std::conditional_t<(sizeof(T) < 4), float, double>;
+      return converted<T>(static_cast<Real>(a) / static_cast<Real>(b));
+    } else if constexpr (std::is_same_v<T, int64_t>) {
+      return b == -1 ? 0 - a : a / b;  // The least integer over -1 would trap.
+    } else {
+      return a / b;
     }
-    return a / b;
   }
 };
 
@@ -94,11 +99,11 @@ ElementType operand_type(const Context& context) {
 template <const Declaration& kKernel, class Function>
 void arithmetic(Context& context) {
   const ElementType type = operand_type(context);
-  sweep_inputs(context, 2, type, dispatch<enabled(kKernel), PlaneFunction>(type, []<class T>() {
-                 // No CPU here divides vectors of integers.
-                 constexpr bool kVectorized =
-                     kIsBulkType<T> && !(std::is_integral_v<T> && std::is_same_v<Function, Over>);
-                 return combine_plane<T, T, Function, kVectorized>;
+  sweep_inputs(context, 2, type, dispatch<enabled(kKernel), PlaneFunction>(type, [&]<class T>() {
+                 constexpr bool kDivides = std::is_same_v<Function, Over>;
+                 if constexpr (kDivides && std::is_integral_v<T>) refuse_zero_divisor(context);
+                 constexpr bool kHasVectors = !kDivides || !std::is_integral_v<T> || sizeof(T) < 8;
+                 return combine_plane < Function, kHasVectors && is_bulk<T, kKernel>(), T, T > ;
                }));
 }
 
@@ -123,18 +128,12 @@ Effect prelu_effect(Context& context, int fed_input) {
   return slopes != nullptr ? Effect{.kind = Effect::Kind::kLeak, .factors = slopes} : Effect{};
 }
 
-void divide(Context& context) {
-  constexpr bool kHasIntegers = !(enabled(kDiv) & kIntegers).empty();
-  if (kHasIntegers && kIntegers.contains(common_type(context))) refuse_zero_divisor(context);
-  arithmetic<kDiv, Over>(context);
-}
-
 }  // namespace
 
 OPKILN_FUSABLE_KERNEL(Add, add_effect, arithmetic<kAdd, Plus>);
 OPKILN_KERNEL(Sub, arithmetic<kSub, Minus>);
 OPKILN_FUSABLE_KERNEL(Mul, mul_effect, arithmetic<kMul, Times>);
-OPKILN_KERNEL(Div, divide);
+OPKILN_KERNEL(Div, arithmetic<kDiv, Over>);
 OPKILN_FUSABLE_KERNEL(PRelu, prelu_effect, arithmetic<kPRelu, Leak>);
 
 }  // namespace opkiln

@@ -4,8 +4,8 @@
 #include "ops/elementwise/number_text.h"
 #include "ops/kernel.h"
 #include "types/convert.h"
-#include "types/halves.h"
 #include "types/minifloat.h"
+#include "types/raw.h"
 
 namespace opkiln {
 namespace {
@@ -44,41 +44,56 @@ constexpr Declaration kCastLike{.id = "CastLike",
                                 .combined = true,
                                 .classify = refuse_other_rounding};
 
-template <class From, class To>
-const Tensor& convert(Context& context, ElementType type) {
-  if constexpr (std::is_same_v<To, std::string_view>) {
-    return print_numbers(context);
-  } else if constexpr (std::is_same_v<From, std::string_view>) {
-    return parse_numbers<To>(context, type);
-  } else {
-    return map_elements<Loaded<From>>(context, type, [](Loaded<From> x) { return converted<To>(x); });
+// Finishes a conversion to a type that is stored wider than it is.
+struct Narrowing {
+  void operator()(void* stored, int64_t count) const {
+    if (kMinifloats.contains(type) && serialized_bits(type) < 16) {
+      for (float& x : std::span(static_cast<float*>(stored), count))
+        x = round_to_minifloat(type, x, saturate);
+      return;
+    }
+    constexpr int64_t kPart = 1024;
+    uint16_t raw[kPart];
+    for (int64_t done = 0; done < count; done += kPart) {
+      char* part = static_cast<char*>(stored) + done * stored_size(type);
+      narrow(type, part, lanes::kLesser(kPart, count - done), raw);
+      widen(type, raw, lanes::kLesser(kPart, count - done), part);
+    }
   }
-}
 
-template <class Half>
-void round_to_halves(Context& context, ElementType type) {
-  map_elements<float>(
-      context, type, [](float x) { return Half::decode(Half::encode(x)); }, 3);
-}
+  static void map(const void* self, const void* from, void* to, int64_t count) {
+    const auto& narrowing = *static_cast<const Narrowing*>(self);
+    narrowing.convert(self, from, to, count);
+    narrowing(to, count);
+  }
 
-// The two below finish a conversion to a type that is stored wider than it is.
-void round_minifloats(Context& context, const Tensor& result) {
-  const ElementType type = result.type;
-  const bool saturate = type != kFloat16 && type != kBfloat16 && context.attributes.flag("saturate", true);
-  require(type != kFloat8E8M0 || context.attributes.choice("round_mode") == 0, "round_mode must be up");
-  context.steps.run_parallel(result.count(), 16,
-                             [=, y = result.as<float>()](Step step, int64_t first, int64_t last) {
-                               for (float& x : std::span(step.open(y) + first, last - first))
-                                 x = round_to_minifloat(type, x, saturate);
-                             });
-}
+  ElementType type;
+  bool saturate;
+  ElementMap convert;
+};
 
-void wrap_small_integers(Context& context, const Tensor& result) {
-  const int mask = (1 << serialized_bits(result.type)) - 1;
-  const int sign = stored_as(result.type) == kInt8 ? mask / 2 + 1 : 0;
-  context.steps.run([=, y = result.as<int8_t>(), count = result.count()](Step step) {
-    for (int8_t& x : std::span(step.open(y), count)) x = static_cast<int8_t>(((x & mask) ^ sign) - sign);
-  });
+template <class From, class To>
+struct Conversion {
+  To operator()(From x) const { return converted<To>(x); }
+};
+
+template <class From, class To, bool kMayBeNarrow>
+void convert(Context& context, ElementType type) {
+  const bool is_narrow = kMayBeNarrow && kNarrow.contains(type);
+  Narrowing narrowing = {type, context.attributes.flag("saturate", true)};
+  require(!is_narrow || type != kFloat8E8M0 || context.attributes.choice("round_mode") == 0,
+          "round_mode must be up");
+  if constexpr (std::is_same_v<To, std::string_view>) {
+    print_numbers(context);
+  } else if constexpr (std::is_same_v<From, std::string_view>) {
+    const Tensor& y = parse_numbers<To>(context, type);
+    if (is_narrow)
+      context.steps.run(
+          [=, data = y.data, count = y.count()](Step step) { narrowing(step.open(data), count); });
+  } else {
+    narrowing.convert = map_with<Loaded<From>, Conversion<Loaded<From>, To>>;
+    map_by(context, type, is_narrow ? Narrowing::map : narrowing.convert, &context.memory.keep(narrowing), 1);
+  }
 }
 
 // The types that are stored as From may be cast to different types; this is all of those.
@@ -94,27 +109,17 @@ constexpr TypeSet targets_from() {
 template <const Declaration& kKernel>
 void cast_to(Context& context, ElementType to) {
   Tensor x = context.inputs.tensor(0);
-  if (x.type == to || stored_as(x.type) == to) {
+  const bool is_rounded_later =
+      kSingles.contains(to) && stored_as(x.type) == kFloat && context.outputs.only_leaves(0);
+  if (x.type == to || stored_as(x.type) == to || is_rounded_later) {
     x.type = to;
     return context.outputs.forward(0, x);
   }
-  if constexpr (enabled(kKernel, 1).contains(kFloat16)) {
-    if (stored_as(x.type) == kFloat && to == kFloat16) return round_to_halves<Float16>(context, to);
-  }
-  if constexpr (enabled(kKernel, 1).contains(kBfloat16)) {
-    if (stored_as(x.type) == kFloat && to == kBfloat16) return round_to_halves<Bfloat16>(context, to);
-  }
-  const Tensor* y = nullptr;
   dispatch_exact<stored_as(enabled(kKernel))>(stored_as(x.type), [&]<ElementType kFrom>() {
-    dispatch<targets_from<kKernel, kFrom>()>(
-        to, [&]<class To>() { y = &convert<Stored<kFrom>, To>(context, to); });
+    dispatch<targets_from<kKernel, kFrom>()>(to, [&]<class To>() {
+      convert<Stored<kFrom>, To, !(enabled(kKernel, 1) & kNarrow).empty()>(context, to);
+    });
   });
-  if constexpr (!(enabled(kKernel, 1) & kMinifloats).empty()) {
-    if (kMinifloats.contains(to)) round_minifloats(context, *y);
-  }
-  if constexpr (!(enabled(kKernel, 1) & kSubByteIntegers).empty()) {
-    if (kSubByteIntegers.contains(to)) wrap_small_integers(context, *y);
-  }
 }
 
 ElementType target_of(const Context& context) {

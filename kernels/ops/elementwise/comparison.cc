@@ -49,7 +49,9 @@ template <const Declaration& kKernel, Relation kRelation>
 void compare(Context& context) {
   sweep_inputs(context, 2, kBool,
                dispatch<enabled(kKernel), PlaneFunction>(common_type(context), []<class T>() {
-                 return combine_plane<Loaded<T>, Loaded<T>, Holds<kRelation>>;
+                 return combine_plane < Holds<kRelation>, is_bulk<T, kKernel>() && std::is_arithmetic_v<T>,
+                        Loaded<T>, Loaded < T >>
+                     ;
                }));
 }
 
@@ -60,7 +62,7 @@ void is_infinite(Context& context) {
         context.attributes.flag("detect_positive", true) ? Limits::infinity() : Limits::quiet_NaN();
     const T low =
         context.attributes.flag("detect_negative", true) ? -Limits::infinity() : Limits::quiet_NaN();
-    map_elements<T>(context, kBool, [=](T x) { return x == high || x == low; });
+    map_elements<T>(context, kBool, [=](T x) { return ((x == high) | (x == low)) != 0; });
   });
 }
 

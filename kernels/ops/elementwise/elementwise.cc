@@ -1,8 +1,9 @@
 #include "ops/elementwise/elementwise.h"
 
-#include <algorithm>
+#include <cstring>
 
 #include "base/failure.h"
+#include "ops/elementwise/elementwise_work.h"
 
 namespace opkiln {
 namespace {
@@ -10,6 +11,20 @@ namespace {
 View operand(Context& context, int index, const Shape& shape, Layout layout) {
   const Tensor& tensor = context.inputs.tensor(index);
   return tensor.shape == shape ? context.inputs.laid_out(index, layout).view() : tensor.view();
+}
+
+// Subtracting one from each element of a word sets the top bit of a zero, which had none.
+[[gnu::flatten]] bool has_zero(const uint8_t* data, int64_t bytes, int size) {
+  const uint64_t ones = ~uint64_t{0} / (~uint64_t{0} >> (64 - 8 * size));
+  uint64_t borrows = 0, word = 0;
+#pragma omp simd reduction(| : borrows) private(word)
+  for (int64_t i = 0; i < bytes / 8; ++i) {
+    std::memcpy(&word, data + 8 * i, 8);
+    borrows |= (word - ones) & ~word;
+  }
+  word = ones;
+  std::memcpy(&word, data + bytes / 8 * 8, bytes % 8);
+  return ((borrows | ((word - ones) & ~word)) & ones << (8 * size - 1)) != 0;
 }
 
 struct Result {
@@ -30,21 +45,20 @@ Result result_of(const Context& context) {
   return result;
 }
 
+// Both operands are dense along the rows.
+void map_plane(const Plane& plane) {
+  const auto [map, function] = *static_cast<const simd::Curve*>(plane.parameters);
+  for (int64_t row = 0; row < plane.rows; ++row)
+    map(function, plane.row<char>(1, row), plane.row<char>(0, row), plane.columns);
+}
+
 }  // namespace
 
-const Tensor& map_by(Context& context, ElementType result_type, ElementMap map, const void* function,
-                     int cost) {
+void map_by(Context& context, ElementType result_type, ElementMap map, const void* function, int cost) {
   const Tensor& input = context.inputs.tensor(0);
-  const Tensor& result = context.outputs.make_in_place(0, result_type, input.shape, input.layout);
-  const int64_t count = input.count();
-  const auto map_blocks = [=, x = input.as<char>(), y = result.as<char>(), x_size = stored_size(input.type),
-                           y_size = stored_size(result_type)](Step step, int64_t first, int64_t last) {
-    first *= kVectorBlock;
-    map(function, step.open(x) + first * x_size, step.open(y) + first * y_size,
-        std::min(last * kVectorBlock, count) - first);
-  };
-  context.steps.run_parallel((count + kVectorBlock - 1) / kVectorBlock, 8 * cost, map_blocks);
-  return result;
+  const View operands[] = {context.outputs.make_in_place(0, result_type, input.shape, input.layout).view(),
+                           input.view()};
+  describe_elementwise(context, operands, map_plane, &context.memory.keep(simd::Curve{map, function}), cost);
 }
 
 void sweep_inputs(Context& context, int count, ElementType result_type, PlaneFunction function, int cost) {
@@ -53,7 +67,7 @@ void sweep_inputs(Context& context, int count, ElementType result_type, PlaneFun
   View operands[kMaxOperands];
   for (int i = 0; i < count; ++i) operands[i + 1] = operand(context, i, shape, layout);
   operands[0] = context.outputs.make_in_place(0, result_type, shape, layout).view();
-  context.steps.sweep(Sweep(shape, std::span(operands, count + 1), function), cost);
+  describe_elementwise(context, std::span(operands, count + 1), function, nullptr, cost);
 }
 
 const Tensor& fold_inputs(Context& context, PlaneFunction function) {
@@ -70,10 +84,12 @@ const Tensor& fold_inputs(Context& context, PlaneFunction function) {
 }
 
 void refuse_zero_divisor(Context& context) {
-  context.steps.run([divisor = context.inputs.tensor(1)](Step step) {
-    const Contents numbers(step, divisor);
-    for (int64_t i = divisor.count(); i-- > 0;) require(numbers.integer(i) != 0, "integer division by zero");
-  });
+  const Tensor& divisor = context.inputs.tensor(1);
+  const int size = stored_size(divisor.type);
+  context.steps.run_on_change(
+      divisor.constancy, [all = divisor.as<uint8_t>(), bytes = divisor.count() * size, size](Step step) {
+        require(bytes == 0 || !has_zero(step.open(all), bytes, size), "integer division by zero");
+      });
 }
 
 ElementType common_type(const Context& context, int first) {

@@ -1,4 +1,5 @@
 // Gelu, its approximations, and Swish, which is one of them.
+#include "base/vectorize.h"
 #include "ops/elementwise/elementwise.h"
 #include "ops/kernel.h"
 #include "ops/shared/curves.h"
@@ -30,8 +31,8 @@ void map_biased(Context& context, Function function) {
   const Tensor& y = context.outputs.make_in_place(0, x.type, x.shape);
   if (width == 0) return;
   dispatch<kEnabled>(x.type, [&]<class T>() {
-    const auto rows = [ =, from = x.as<T>(), shift = bias.as<T>(), to = y.as<T>() ](
-        Step step, int64_t first, int64_t last) __attribute__((flatten)) {
+    const auto rows = [=, from = x.as<T>(), shift = bias.as<T>(), to = y.as<T>()](
+                          Step step, int64_t first, int64_t last) OPKILN_FLATTEN {
       for (int64_t row = first; row < last; ++row) {
         vectorized(width,
                    [=, in = step.open(from) + row * width, terms = step.open(shift),

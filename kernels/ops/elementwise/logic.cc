@@ -61,7 +61,7 @@ void combine_bits(Context& context) {
   const ElementType type = common_type(context);
   sweep_inputs(context, 2, type, dispatch<enabled(kKernel), PlaneFunction>(type, []<class T>() {
                  using Bits = std::make_unsigned_t<Loaded<T>>;
-                 return combine_plane<Bits, Bits, Function>;
+                 return combine_plane<Function, true, Bits, Bits>;
                }));
 }
 
@@ -77,7 +77,7 @@ void shift_bits(Context& context) {
   if (context.attributes.choice("direction") == 0) return combine_bits<kBitShift, Shifted<true>>(context);
   const ElementType type = common_type(context);
   sweep_inputs(context, 2, type, dispatch<enabled(kBitShift), PlaneFunction>(type, []<class T>() {
-                 return combine_plane<T, T, Shifted<false>>;
+                 return combine_plane<Shifted<false>, true, T, T>;
                }));
 }
 

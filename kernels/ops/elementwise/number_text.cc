@@ -37,13 +37,12 @@ auto parse(std::string_view text, const Parse& parse_terminated) {
 
 }  // namespace
 
-const Tensor& print_numbers(Context& context) {
+void print_numbers(Context& context) {
   const Step step = context.parameters.read_all();
   const Tensor& x = context.inputs.plain(0);
   const Tensor& y = context.outputs.make(0, kString, x.shape);
   std::string_view* texts = step.open(y.as<std::string_view>());
   for (int64_t i = x.count(); i-- > 0;) texts[i] = print({step, x}, x.type, i, context.memory.arena());
-  return y;
 }
 
 double parse_real(std::string_view text) { return parse(text, std::strtod); }

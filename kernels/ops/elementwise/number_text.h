@@ -8,7 +8,7 @@
 namespace opkiln {
 
 // Sets output 0 to the decimal text of input 0.
-const Tensor& print_numbers(Context& context);
+void print_numbers(Context& context);
 
 // These call `fail` unless the text starts with a number.
 double parse_real(std::string_view text);

@@ -4,6 +4,7 @@
 
 #include "ops/elementwise/elementwise.h"
 #include "ops/kernel.h"
+#include "ops/shared/curves.h"
 #include "types/convert.h"
 
 namespace opkiln {
@@ -41,11 +42,17 @@ T integer_power(T base, Exponent exponent) {
   return result;
 }
 
+template <class T, class Exponent>
+constexpr bool kHasCurve =
+    std::is_same_v<T, float>&& std::is_same_v<Exponent, float>&& built_with(Extra::kFastPaths);
+
 struct Power {
   template <class T, class Exponent>
   T operator()(T base, Exponent exponent) const {
     if constexpr (std::is_integral_v<T> && std::is_integral_v<Exponent>) {
       return integer_power(base, exponent);
+    } else if constexpr (kHasCurve<T, Exponent>) {
+      return curves::pow(base, exponent);
     } else {
       return converted<T>(std::pow(base, exponent));
     }
@@ -53,39 +60,43 @@ struct Power {
 };
 
 // Nearly every Pow of a real model is one of these, in a norm or a spectrum's magnitude.
+template <class T>
 bool raise_to_common_constant(Context& context) {
   const Tensor& base = context.inputs.tensor(0);
   const Tensor& exponent = context.inputs.tensor(1);
   if (exponent.constancy == Constancy::kVariable || exponent.count() != 1 || exponent.rank() > base.rank())
     return false;
+  if (std::is_integral_v<T> && !kIntegers.contains(exponent.type)) return false;
   const double power = context.parameters.number(1);
-  if (power == 2) {
-    map_elements<float>(context, base.type, [](float x) { return x * x; });
-  } else if (power == 3) {
-    map_elements<float>(context, base.type, [](float x) { return x * x * x; });
-  } else if (power == 0.5) {
-    constexpr float kInfinity = std::numeric_limits<float>::infinity();
-    map_elements<float>(context, base.type,
-                        [](float x) { return x == -kInfinity ? kInfinity : std::sqrt(x) + 0; });
-  } else {
-    return false;
+  if (power == 2) map_elements<T>(context, base.type, [](T x) { return x * x; });
+  if (power == 3) map_elements<T>(context, base.type, [](T x) { return x * x * x; });
+  if constexpr (std::is_floating_point_v<T>) {
+    constexpr T kInfinity = std::numeric_limits<T>::infinity();
+    if (power == 0.5)
+      map_elements<T>(context, base.type, [](T x) { return x == -kInfinity ? kInfinity : std::sqrt(x) + 0; });
   }
-  return true;
+  return power == 2 || power == 3 || power == 0.5;
 }
 
 void power(Context& context) {
   const ElementType type = context.inputs.value(0).type;
   dispatch_exact<stored_as(enabled(kPow))>(stored_as(type), [&]<ElementType kBase>() {
-    if constexpr (stored_as(kBase) == kFloat) {
-      if (raise_to_common_constant(context)) return;
-    }
+    using T = Stored<kBase>;
+    if (raise_to_common_constant<T>(context)) return;
     const auto plane = dispatch<enabled_with(kPow, kBase), PlaneFunction>(
-        context.inputs.value(1).type, []<class Exponent>() {
-          return combine_plane<Stored<kBase>, Exponent, Power, /*kVectorized=*/false>;
-        });
+        context.inputs.value(1).type,
+        []<class Exponent>() { return combine_plane<Power, kHasCurve<T, Exponent>, T, Exponent>; });
     sweep_inputs(context, 2, type, plane, kLibraryCallCost);
   });
 }
+
+// Doubles have the bits for the exact remainder of floats, unless the quotient is huge.
+float remainder_of(float a, float b) {
+  const double quotient = double{a} / b;
+  if (!(std::fabs(quotient) < 0x1p28 && std::isfinite(b))) return std::fmod(a, b);
+  return std::copysign(static_cast<float>(a - static_cast<int32_t>(quotient) * double{b}), a);
+}
+double remainder_of(double a, double b) { return std::fmod(a, b); }
 
 // C's remainder has the sign of the dividend, and Python's that of the divisor.
 template <bool kAsInC>
@@ -93,13 +104,15 @@ struct Remainder {
   template <class T>
   T operator()(T a, T b) const {
     if constexpr (std::is_floating_point_v<T>) {
-      const T rest = std::fmod(a, b);
+      const T rest = remainder_of(a, b);
       return kAsInC ? rest : rest == 0 ? std::copysign(T{0}, b) : (rest < 0) != (b < 0) ? rest + b : rest;
     } else if constexpr (std::is_unsigned_v<T>) {
       return a % b;
     } else {
       const T rest = b == -1 ? 0 : a % b;  // The least integer over -1 would trap.
-      return !kAsInC && rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+      if constexpr (kAsInC) return rest;
+      const int64_t signs_differ = (int64_t{rest} ^ b) & (rest | -int64_t{rest});  // In its own sign.
+      return rest + (b & signs_differ >> 63);
     }
   }
 };
@@ -107,12 +120,12 @@ struct Remainder {
 void modulo(Context& context) {
   const ElementType type = common_type(context);
   const bool as_in_c = context.attributes.flag("fmod");
-  if (kIntegers.contains(type)) refuse_zero_divisor(context);
-  const auto plane = dispatch<enabled(kMod), PlaneFunction>(type, [=]<class T>() -> PlaneFunction {
+  const auto plane = dispatch<enabled(kMod), PlaneFunction>(type, [&]<class T>() -> PlaneFunction {
+    if constexpr (std::is_integral_v<T>) refuse_zero_divisor(context);
     if constexpr (std::is_signed_v<T>) {
-      if (!as_in_c) return combine_plane<T, T, Remainder<false>, /*kVectorized=*/false>;
+      if (!as_in_c) return combine_plane<Remainder<false>, /*kVectorized=*/false, T, T>;
     }
-    return combine_plane<T, T, Remainder<true>, /*kVectorized=*/false>;
+    return combine_plane<Remainder<true>, /*kVectorized=*/false, T, T>;
   });
   sweep_inputs(context, 2, type, plane, kLibraryCallCost);
 }

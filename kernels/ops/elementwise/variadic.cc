@@ -1,6 +1,7 @@
 // Max, Min, Sum and Mean of any number of inputs. A NaN in any of them gives NaN.
 #include <cmath>
 
+#include "base/vectorize.h"
 #include "ops/elementwise/elementwise.h"
 #include "ops/kernel.h"
 
@@ -21,14 +22,14 @@ constexpr Declaration kMean{
 struct Larger {
   template <class T>
   T operator()(T a, T b) const {
-    return b > a || std::isnan(b) ? b : a;
+    return ((b > a) | std::isnan(b)) != 0 ? b : a;
   }
 };
 
 struct Smaller {
   template <class T>
   T operator()(T a, T b) const {
-    return b < a || std::isnan(b) ? b : a;
+    return ((b < a) | std::isnan(b)) != 0 ? b : a;
   }
 };
 
@@ -40,18 +41,23 @@ struct Total {
 };
 
 template <const Declaration& kKernel, class Function>
-const Tensor& fold(Context& context) {
-  return fold_inputs(context, dispatch<enabled(kKernel), PlaneFunction>(common_type(context), []<class T>() {
-                       return combine_plane<T, T, Function>;
-                     }));
+PlaneFunction function_for(const Context& context) {
+  return dispatch<enabled(kKernel), PlaneFunction>(
+      common_type(context), []<class T>() { return combine_plane<Function, is_bulk<T, kKernel>(), T, T>; });
+}
+
+template <const Declaration& kKernel, class Function>
+void fold(Context& context) {
+  const PlaneFunction function = function_for<kKernel, Function>(context);
+  if (context.inputs.count() == 2) return sweep_inputs(context, 2, common_type(context), function);
+  fold_inputs(context, function);
 }
 
 void mean(Context& context) {
-  const Tensor& sum = fold<kMean, Total>(context);
+  const Tensor& sum = fold_inputs(context, function_for<kMean, Total>(context));
   dispatch<enabled(kMean)>(sum.type, [&]<class T>() {
-    context.steps.run([
-      all = sum.as<T>(), count = sum.count(), share = 1 / static_cast<T>(context.inputs.count())
-    ](Step step) __attribute__((flatten)) {
+    context.steps.run([all = sum.as<T>(), count = sum.count(),
+                       share = 1 / static_cast<T>(context.inputs.count())](Step step) OPKILN_FLATTEN {
       vectorized(count, [share, y = step.open(all)](int64_t i) { y[i] *= share; });
     });
   });

@@ -62,7 +62,7 @@ void image_scaler(Context& context) {
   const View operands[] = {
       context.outputs.make_in_place(0, x.type, x.shape, x.layout).view(), x.view(),
       view_of(bias.empty() ? &kNoBias : bias.data(), sizeof(float), {bias.empty() ? 1 : x.shape[1], 1, 1})};
-  context.steps.sweep({x.shape, operands, combine_plane<float, float, ScaleAndShift>,
+  context.steps.sweep({x.shape, operands, combine_plane<ScaleAndShift, true, float, float>,
                        &context.memory.keep(ScaleAndShift{factor(context, "scale")})});
 }
 

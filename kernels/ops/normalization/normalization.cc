@@ -1,6 +1,8 @@
 // Normalisations that find a factor and a shift for each channel or slice, and then apply them in one sweep.
 #include <cmath>
 
+#include "ops/elementwise/combination.h"
+#include "ops/elementwise/elementwise_work.h"
 #include "ops/kernel.h"
 #include "ops/reduction/reduction.h"
 
@@ -48,28 +50,12 @@ constexpr Declaration kMeanVarianceNormalization{
 constexpr Declaration kLpNormalization{
     .id = "LpNormalization", .attributes = {"axis:int p:1|2"}, .arguments = {kImages}};
 
-// y = x * factor + shift
-template <class T>
-[[gnu::flatten]] void affine_plane(const Plane& shared) {
-  const Plane plane = shared;
-  const bool dense = plane.is_dense<T>(0) && plane.is_dense<T>(1);
-  for (int64_t row = 0; row < plane.rows; ++row) {
-    T* y = plane.row<T>(0, row);
-    const T *x = plane.row<T>(1, row), *factors = plane.row<T>(2, row), *shifts = plane.row<T>(3, row);
-    if (dense && plane.is_dense<T>(2)) {
-      lanes::each<T>(0, plane.columns,
-                     [=](auto at) { at.store(y, at.load(x) * at.load(factors) + at.load(shifts)); });
-    } else if (dense && plane.is_repeated(2)) {
-      lanes::each<T>(0, plane.columns, [=, factor = *factors, shift = *shifts](auto at) {
-        at.store(y, at.load(x) * factor + shift);
-      });
-    } else {
-      for (int64_t i = 0; i < plane.columns; ++i) {
-        plane.at<T>(0, row, i) = plane.at<T>(1, row, i) * plane.at<T>(2, row, i) + plane.at<T>(3, row, i);
-      }
-    }
+struct Affine {
+  template <class T>
+  T operator()(T x, T factor, T shift) const {
+    return x * factor + shift;
   }
-}
+};
 
 // Sets output 0. `pairs` holds the factors and then the shifts, each plain and of the given shape.
 template <class T>
@@ -77,7 +63,7 @@ void apply(Context& context, const Tensor& x, const Shape& shape, Source<T> pair
   const View operands[] = {context.outputs.make_in_place(0, x.type, x.shape, x.layout).view(), x.view(),
                            view_of(pairs, sizeof(T), shape),
                            view_of(pairs + shape.count(), sizeof(T), shape)};
-  context.steps.sweep(Sweep(x.shape, operands, affine_plane<T>));
+  describe_elementwise(context, operands, combine_plane<Affine, true, T, T, T>);
 }
 
 struct SumOfDeviations : Sum {

@@ -29,6 +29,13 @@ struct Extreme {
   [[gnu::flatten]] static int64_t in_row(const T* x, int64_t size, bool last_wins) {
     T best = kWorst;
     int64_t start = 0;
+    if (size < 2 * kVectorBlock) {
+      for (int64_t i = 0; i < size; ++i) best = kBetter(best, x[i]);
+      // The winner among equals comes last, and no branch is there to mispredict.
+      for (int64_t i = 0, at = last_wins ? 0 : size - 1; i < size; ++i, at += last_wins ? 1 : -1)
+        start += (at - start) & -int64_t{x[at] == best};
+      return start;
+    }
     for (int64_t i = 0; i < size; i += kStrip) {
       const T found = lanes::fold(lanes::kLesser(kStrip, size - i), kWorst, kBetter,
                                   [&](auto at) { return at.load(x + i); });

@@ -1,6 +1,7 @@
 // Reductions over any axes of a tensor in either layout.
 #pragma once
 
+#include "base/vectorize.h"
 #include "ops/shared/lanes.h"
 #include "runtime/context.h"
 #include "types/convert.h"
@@ -107,9 +108,10 @@ void reduce(Context& context, const View& result, const View& x, Source<T> cente
 // Replaces each element y of a dense view by `function(y)`.
 template <class T, class Function>
 void finish_reduction(Context& context, const View& result, const Function& function) {
-  context.steps.run([function, y = result.data.as<T>(), count = result.shape.count()](Step step) {
-    for (T& element : std::span(step.open(y), count)) element = converted<T>(function(element));
-  });
+  context.steps.run(
+      [function, all = result.data.as<T>(), count = result.shape.count()](Step step) OPKILN_FLATTEN {
+        vectorized(count, [function, y = step.open(all)](int64_t i) { y[i] = converted<T>(function(y[i])); });
+      });
 }
 
 // `shape` with size 1 on the given axes.

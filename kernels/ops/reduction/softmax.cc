@@ -18,7 +18,7 @@ V logarithm(V x) {
   if constexpr (std::is_floating_point_v<V>) {
     return std::log(x);
   } else {
-    for (int lane = 0; lane < lanes::kCount<float>; ++lane) x[lane] = std::log(x[lane]);
+    for (int lane = 0; lane < static_cast<int>(sizeof x / sizeof x[0]); ++lane) x[lane] = std::log(x[lane]);
     return x;
   }
 }

@@ -1,6 +1,6 @@
-// Transcendental functions without branches or calls for float, so that loops over them vectorise. Each is
-// within a few units in the last place, or 2e-7. NaN and infinities come out as from libm, which serves
-// double.
+// Transcendental functions without branches or calls, so that loops over them vectorise. Each is within a few
+// units in the last place, or 2e-7 for float. NaN and infinities come out as from libm, which serves the
+// rarer ones for double.
 #pragma once
 
 #include <bit>
@@ -22,20 +22,17 @@ T at_most(T x, T high) {
   return x > high ? high : x;
 }
 
-// Results below the least normal float are zero, as arithmetic on the others is slow.
+// Results below 2e-38 are zero, as arithmetic on subnormal floats is slow. 2^128 is no float, so the series
+// gives twice the exponential, and the power of two is one less.
 inline float exp(float x) {
-  constexpr float kLowest = -87.33F;
-  constexpr float kRounder = 0x1.8p23F;  // Adding it leaves the nearest integer in the low bits.
-  const float bounded = at_most(at_least(x, kLowest), 89.0F);
-  const float shifted = bounded * kLog2E + kRounder;
+  constexpr float kRounder = 0x1.8p23F + 126;  // Adding it leaves a biased exponent in the low bits.
+  const float shifted = x * kLog2E + kRounder;
   const float n = shifted - kRounder;
-  const float r = bounded - n * 0.693359375F + n * 2.12194440e-4F;  // ln 2 in two parts.
+  const float r = x - n * 0.693359375F + n * 2.12194440e-4F, z = r * r;  // ln 2 in two parts.
   const float series =
-      1 + r * (1 + r * (0.5F + r * (1.0F / 6 + r * (1.0F / 24 + r * (1.0F / 119.4F + r * (1.0F / 720))))));
-  // 2^128 is no float, so positive powers are applied in two steps.
-  const uint32_t exponent = (std::bit_cast<uint32_t>(shifted) + (n > 0 ? 126 : 127)) << 23;
-  const float result = series * std::bit_cast<float>(exponent) * (n > 0 ? 2.0F : 1.0F);
-  return x < kLowest ? 0 : result;
+      2 + (2 * r + z * ((1 + r * (2.0F / 6)) + z * (2.0F / 24 + r * (2.0F / 119.4F) + z * (2.0F / 720))));
+  const float result = series * std::bit_cast<float>(std::bit_cast<uint32_t>(shifted) << 23);
+  return x < -87.5F ? 0 : x > 89 ? std::numeric_limits<float>::infinity() : result;
 }
 
 inline float log(float x) {
@@ -101,9 +98,70 @@ inline float erf(float x) {
   return size < 0.25F ? near_zero : beyond;
 }
 
-inline double exp(double x) { return std::exp(x); }
+// The sum of the terms x^i × first! / (first + i × step)! for i below kTerms.
+template <int kTerms, int kFirst, int kStep = 1>
+double taylor(double x) {
+  if constexpr (kTerms == 1) {
+    return 1;
+  } else {
+    constexpr double kNext = 1.0 / (kStep == 1 ? kFirst + 1 : (kFirst + 1) * (kFirst + 2));
+    return 1 + x * kNext * taylor<kTerms - 1, kFirst + kStep, kStep>(x);
+  }
+}
+
+// e^x is `low` × `high` × (1 + `rest`). One power of two could not reach both ends of the range.
+template <int kTerms = 13>
+struct Exponential {
+  explicit Exponential(double x) {
+    constexpr double kRounder =
+        0x1.8p52 + 2046;  // Adding it leaves two biased exponents' sum in the low bits.
+    const double bounded = at_most(at_least(x, -746.0), 710.0);
+    const double shifted = bounded * 1.4426950408889634 + kRounder;
+    const double n = shifted - kRounder;
+    const double r = bounded - n * 0.6931471803691238 - n * 1.9082149292705877e-10;  // ln 2 in two parts.
+    const auto both = std::bit_cast<uint64_t>(shifted);
+    low = std::bit_cast<double>(both >> 1 << 52);
+    high = std::bit_cast<double>((both + 1) >> 1 << 52);
+    rest = r * taylor<kTerms, 1>(r);
+  }
+
+  double value() const { return (1 + rest) * low * high; }
+
+  double low, high, rest;
+};
+
+inline double exp(double x) { return Exponential(x).value(); }
+
+inline double tanh(double x) {
+  const Exponential power(-2 * at_most(std::fabs(x), 20.0));
+  const double scale = power.low * power.high, less_one = scale * power.rest + (scale - 1);
+  return std::copysign(less_one / (less_one + 2), x);
+}
+
+// The exponent multiplies the logarithm's error, so that is found in double.
+inline float pow(float x, float y) {
+  constexpr uint64_t kRootHalf = 0x3fe6a09e667f3bcd, kOne = 0x3ff0000000000000;
+  constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  const float size = std::fabs(x);
+  const uint64_t bits = std::bit_cast<uint64_t>(double{size}) + (kOne - kRootHalf);
+  const double exponent = std::bit_cast<double>(bits >> 52 | 0x4330000000000000) - (0x1p52 + 1023);
+  const auto mantissa = std::bit_cast<double>((bits & 0xfffffffffffff) + kRootHalf);
+  const double s = (mantissa - 1) / (mantissa + 1), z = s * s;
+  const double series =
+      s * (2 + z * (2.0 / 3 + z * (2.0 / 5 + z * (2.0 / 7 + z * (2.0 / 9 + z * (2.0 / 11))))));
+  const auto usual = static_cast<float>(Exponential<7>(y * (exponent * 0.6931471805599453 + series)).value());
+
+  const float extreme = (size == 0) == (y < 0) ? kInfinity : 0;
+  const float magnitude = ((size == 0) | (size == kInfinity)) != 0 ? extreme : usual;
+  const bool is_whole = std::nearbyint(y) == y, is_odd = (is_whole & (std::nearbyint(y / 2) != y / 2)) != 0;
+  const bool is_nan = (std::isnan(x) | std::isnan(y) | ((x < 0) & (size != kInfinity) & !is_whole)) != 0;
+  const bool is_one = ((y == 0) | (x == 1) | ((size == 1) & (std::fabs(y) == kInfinity))) != 0;
+  return is_one   ? 1
+         : is_nan ? std::numeric_limits<float>::quiet_NaN()
+                  : std::copysign(magnitude, is_odd ? x : 1);
+}
+
 inline double log(double x) { return std::log(x); }
-inline double tanh(double x) { return std::tanh(x); }
 inline double erf(double x) { return std::erf(x); }
 
 inline double sigmoid(double x) { return 1 / (1 + exp(-x)); }

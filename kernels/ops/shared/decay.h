@@ -1,8 +1,8 @@
 #pragma once
 
 #include <bit>
-#include <cmath>
 
+#include "ops/shared/curves.h"
 #include "ops/shared/lanes.h"
 
 namespace opkiln {
@@ -22,6 +22,14 @@ V decay(V x) {
       f * (0.693146978F + f * (0.24022242F + f * (0.055507338F + f * (0.00967151833F + f * 0.00132647234F))));
   return series * std::bit_cast<V>(std::bit_cast<Bits>(shifted) << 23);
 }
-inline double decay(double x) { return std::exp(x); }
+inline double decay(double x) { return curves::exp(x); }
+
+inline lanes::Vector<double> decay(lanes::Vector<double> x) {
+  double each[lanes::kCount<double>];
+  std::memcpy(each, &x, sizeof x);
+#pragma omp simd
+  for (int lane = 0; lane < lanes::kCount<double>; ++lane) each[lane] = curves::exp(each[lane]);
+  return lanes::At<lanes::Vector<double>>{0}.load(each);
+}
 
 }  // namespace opkiln

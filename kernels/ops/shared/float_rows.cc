@@ -13,13 +13,6 @@ namespace opkiln {
   return lanes::fold(count, 0.0F, lanes::kPlus, [=](auto at) { return at.load(a) * at.load(b); });
 }
 
-[[gnu::flatten]] float squared_distance(const float* a, const float* b, int64_t count) {
-  return lanes::fold(count, 0.0F, lanes::kPlus, [=](auto at) {
-    const auto difference = at.load(a) - at.load(b);
-    return difference * difference;
-  });
-}
-
 [[gnu::flatten]] void add_multiple(float* to, float factor, const float* from, int64_t count) {
   vectorized(count, [=](int64_t i) { to[i] += factor * from[i]; });
 }

@@ -7,7 +7,6 @@ namespace opkiln {
 
 float sum_of_row(const float* row, int64_t count);
 float dot_product(const float* a, const float* b, int64_t count);
-float squared_distance(const float* a, const float* b, int64_t count);
 
 // to += factor × from
 void add_multiple(float* to, float factor, const float* from, int64_t count);

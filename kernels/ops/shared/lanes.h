@@ -26,9 +26,8 @@ struct Packed {
   typedef T Type __attribute__((vector_size(kBytes)));  // GCC ignores the attribute in a `using`.
 };
 
-// Only the types that large tensors have get vector loops.
 template <class T>
-inline constexpr bool kHasVectors = std::is_same_v<T, float> || (sizeof(T) == 1 && !std::is_same_v<T, bool>);
+inline constexpr bool kHasVectors = std::is_arithmetic_v<T> && !std::is_same_v<T, bool>;
 
 template <class T>
 using Vector = typename Packed<T, kVectorBytes>::Type;

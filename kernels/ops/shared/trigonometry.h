@@ -1,4 +1,4 @@
-// The circular and hyperbolic functions of floats, without branches or calls, as in curves.h. The
+// The circular and hyperbolic functions, without branches or calls, as in curves.h. The
 // series are Taylor's.
 #pragma once
 
@@ -40,6 +40,19 @@ inline float tan(float x) {
   const QuarterTurns turns(x);
   return turns.sine_after(0) / turns.sine_after(1);
 }
+
+// The sine after so many more quarter turns.
+inline double sine_after(double x, uint64_t more) {
+  constexpr double kRounder = 0x1.8p52;
+  const double shifted = x * 0.6366197723675814 + kRounder, n = shifted - kRounder;
+  const double r = x - n * 1.5707963267341256 - n * 6.077100506303966e-11 - n * 2.0222662487959506e-21;
+  const uint64_t count = std::bit_cast<uint64_t>(shifted) + more;
+  const double value = (count & 1) != 0 ? taylor<9, 0, 2>(-r * r) : r * taylor<9, 1, 2>(-r * r);
+  return std::bit_cast<double>(std::bit_cast<uint64_t>(value) ^ (count & 2) << 62);
+}
+
+inline double sin(double x) { return sine_after(x, 0); }
+inline double cos(double x) { return sine_after(x, 1); }
 
 // Of a point in the first quadrant. It is measured from the nearest of 0, 45 and 90 degrees.
 inline float angle_of(float x, float y) {

@@ -46,7 +46,7 @@ Word::Word(Contents elements, ElementType type, int64_t index) : is_text_(type =
   }
 }
 
-Vocabulary::Vocabulary(Step step, const Tensor& words, Arena& arena) : positions_(arena) {
+Vocabulary::Vocabulary(Step step, const Tensor& words, Arena& arena) : type_(words.type), positions_(arena) {
   for (int64_t i = 0; i < words.count(); ++i) {
     positions_.at(0, arena.copy(Word({step, words}, words.type, i).bytes())) = static_cast<uint32_t>(i + 1);
   }

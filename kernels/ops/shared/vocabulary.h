@@ -4,6 +4,7 @@
 #include <initializer_list>
 
 #include "model/name_table.h"
+#include "ops/shared/element_size.h"
 #include "runtime/context.h"
 
 namespace opkiln {
@@ -32,17 +33,17 @@ class Vocabulary {
   // Of equal words, the last counts.
   Vocabulary(Step step, const Tensor& words, Arena& arena);
 
-  // -1 if it is not there.
-  int64_t find(const Word& word) const { return int64_t{positions_.find(0, word.bytes())} - 1; }
-
-  // The same for an element of the words' own type.
-  int64_t find(Contents elements, ElementType type, int64_t index) const {
-    if (by_number_.empty()) return find(Word(elements, type, index));
-    const uint64_t place = static_cast<uint64_t>(elements.as<int64_t>()[index]) - least_;
+  // Of an element that is read as of the words' type, or -1 if it is not there.
+  int64_t find(Contents elements, int64_t index) const {
+    if (by_number_.empty()) return int64_t{positions_.find(0, Word(elements, type_, index).bytes())} - 1;
+    const int64_t number =
+        elements.type() == kInt64 ? elements.as<int64_t>()[index] : elements.integer(index);
+    const uint64_t place = static_cast<uint64_t>(number) - least_;
     return place < by_number_.size() ? by_number_[place] : -1;
   }
 
  private:
+  ElementType type_;
   model::NameTable positions_;
 
   // Labels of int64 mostly lie close together, and then have a place each, from the least on.
@@ -54,14 +55,12 @@ class Vocabulary {
 const Vocabulary& vocabulary_of(Context& context, const Tensor& words);
 
 // Copies one element of any type.
-inline void copy_element(void* to, int64_t place, const void* from, int64_t index, int size) {
-  char* target = static_cast<char*>(to) + place * size;
-  const char* source = static_cast<const char*>(from) + index * size;
-  if (size == 8) {
-    std::memcpy(target, source, 8);  // One move, and no call.
-  } else {
-    std::memcpy(target, source, size);
-  }
+[[gnu::flatten]] inline void copy_element(void* to, int64_t place, const void* from, int64_t index,
+                                          int size) {
+  with_element_size(size, [=](auto bytes) {
+    std::memcpy(static_cast<char*>(to) + place * bytes, static_cast<const char*>(from) + index * bytes,
+                bytes);
+  });
 }
 
 }  // namespace opkiln

@@ -36,6 +36,7 @@ template <const Declaration& kKernel, class Function>
 void tabulate(Context& context, const Shape& shape, const Function& function) {
   const ElementType asked = element_type(context.attributes.get<int64_t>("output_datatype", 0));
   const ElementType type = asked != kUndefined ? asked : kFloat;
+  context.outputs.ignore_contents();
   dispatch<enabled(kKernel)>(type, [&]<class T>() {
     context.steps.run(
         [function, count = shape.count(), y = context.outputs.make(0, type, shape).as<T>()](Step step) {

@@ -52,7 +52,8 @@ class Planted : public Chain {
  protected:
   void plant(void (*prepare)(Context&)) {
     const model::ValueId waiting = add("Mul", {1, 1});
-    const Program& program = finish(add("Max", {add("Squeeze", {add("Neg", {1}), 2}), waiting}));
+    const model::ValueId both = add("Max", {add("Squeeze", {add("Neg", {1}), 2}), waiting});
+    const Program& program = finish(add("ReduceMax", {both}));  // So that all of those lie in the workspace.
     auto& operation = const_cast<Operation&>(program.operations()[2]);
     kernel_ = *operation.kernel;
     kernel_.prepare = prepare;

@@ -6,6 +6,7 @@
 
 #include "ops/shared/float_rows.h"
 #include "passes/hinted.h"
+#include "passes/merged_rows.h"
 #include "passes/pass.h"
 
 namespace opkiln {
@@ -30,7 +31,7 @@ int32_t best_factor(const Convolution& convolution) {
     const int64_t run = (width.kernel + (factor - 1) * width.stride) * convolution.channels();
     const int64_t columns = factor * filters, vectors = (columns + lanes - 1) / lanes;
     // A tile of one vector waits for its loads, and a dot product still more.
-    const int64_t quarters = simd::takes_dots(columns)
+    const int64_t quarters = simd::takes_dots(runs * run, columns)
                                  ? 4 * columns * (3 * runs * (run / lanes + 1) + kDotCost)
                                  : (runs * run + kFinishCost) * (vectors == 1 ? 5 : 4 * vectors);
     if (const int64_t cost = quarters * (width.output / factor + width.output % factor); cost < least) {
@@ -62,19 +63,6 @@ Convolution merged(Context& context, const Convolution& narrow, int64_t factor) 
   width.stride *= factor;
   width.output /= factor;
   return wide;
-}
-
-PlannedEpilogue merged(Context& context, PlannedEpilogue epilogue, int64_t factor) {
-  const int64_t filters = epilogue.row_stride, columns = epilogue.row_stride *= factor;
-  for (Source<float>* list : {&epilogue.scale, &epilogue.shift, &epilogue.slope}) {
-    if (*list == nullptr) continue;
-    *list = context.memory.derive<float>(Constancy::kVariable, columns,
-                                         [=, once = *list](Step step, float* repeated) {
-                                           for (int64_t i = 0; i < columns; ++i)
-                                             repeated[i] = step.open(once)[i % filters];
-                                         });
-  }
-  return epilogue;
 }
 
 // Stands in for a curve, and so sees each part of the result while that is in the cache.
@@ -116,7 +104,7 @@ Multiply choose_multiply(Context& context, const Convolution& given, const View&
   const Convolution wide = merged(context, narrow, factor);
   PlannedProduct product = patches_in(context, wide, image);
   product.b = packed_filters(context, wide);
-  product.epilogue = merged(context, epilogue, factor);
+  product.epilogue = merge_rows(context, epilogue, factor);
   return context.memory.keep([=](Step step, const simd::Product& plain) {
     multiply_merged(step, open(step, product), factor, plain);
   });

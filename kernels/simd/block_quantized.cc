@@ -1,5 +1,9 @@
 #include "simd/block_quantized.h"
 
+#include <atomic>
+
+#include "os/os.h"
+#include "os/x86.h"
 #include "simd/panels.h"
 #include "simd/quads.h"
 
@@ -84,22 +88,25 @@ void expand_panel_as(const BlockQuantized& b, int64_t panel, float* packed) {
   }
 }
 
-// A block of a rounded row starts with this. Then come its even elements, which meet the low halves of the
-// weights' bytes, and then the odd ones.
+// A block of a rounded row starts with this. For 4-bit weights its even elements come first, which meet the
+// low halves of their bytes, and then the odd ones.
 struct RoundedBlock {
   float scale, sum;
 };
 
-// The levels of `kUsed` vectors of a block, times a block of each row.
-template <int kRows, int kUsed>
+// The levels of `kUsed` vectors of a block, times a block of each row. Quads that take no whole bytes
+// multiply their upper halves apart.
+template <class Quads, int kBits, int kRows, int kUsed>
 HWY_INLINE void multiply_levels(const char* const (&rows)[kRows], int64_t offset, int64_t block_size,
                                 const float* words, IntVector (&sums)[kUsed][kRows]) {
+  constexpr bool kSplitsBytes = kBits == 8 && !Quads::kTakesBytes;
   const IntVector mask = Set(Ints(), 0x0f0f0f0f);
-  for (const int64_t odd = block_size / 2, end = offset + odd; offset != end;) {
-    IntVector parts[kUsed][kRows];
+  for (const int64_t odd = block_size / 2, end = offset + block_size * kBits / 8; offset != end;) {
+    IntVector parts[kUsed][kRows], uppers[kUsed][kRows];
     OPKILN_UNROLL
-    for (int i = 0; i < kUsed * kRows; ++i) parts[i / kRows][i % kRows] = Zero(Ints());
-    for (const int64_t stop = HWY_MIN(end, offset + 2 * kMostNibbleQuads); offset != stop;
+    for (int i = 0; i < kUsed * kRows; ++i)
+      parts[i / kRows][i % kRows] = uppers[i / kRows][i % kRows] = Zero(Ints());
+    for (const int64_t stop = HWY_MIN(end, offset + kBits / 2 * Quads::kMostAdditions); offset != stop;
          offset += 4, words += kWidth) {
       OPKILN_UNROLL
       for (int v = 0; v < kUsed; ++v) {
@@ -109,22 +116,25 @@ HWY_INLINE void multiply_levels(const char* const (&rows)[kRows], int64_t offset
         const IntVector low = And(both, mask), high = And(hn::ShiftRight<4>(both), mask);
         OPKILN_UNROLL
         for (int r = 0; r < kRows; ++r) {
-          parts[v][r] = add_nibble_quads(parts[v][r], low, broadcast_word(rows[r] + offset));
-          parts[v][r] = add_nibble_quads(parts[v][r], high, broadcast_word(rows[r] + offset + odd));
+          const IntVector elements = broadcast_word(rows[r] + offset);
+          parts[v][r] = Quads::add(parts[v][r], kBits == 4 || kSplitsBytes ? low : both, elements);
+          if (kBits == 4) parts[v][r] = Quads::add(parts[v][r], high, broadcast_word(rows[r] + offset + odd));
+          if (kSplitsBytes) uppers[v][r] = Quads::add(uppers[v][r], high, elements);
         }
       }
     }
     OPKILN_UNROLL
     for (int i = 0; i < kUsed * kRows; ++i) {
       IntVector& sum = sums[i / kRows][i % kRows];
-      sum = Add(sum, total_of_nibble_quads(parts[i / kRows][i % kRows]));
+      sum = Add(sum, Quads::total(parts[i / kRows][i % kRows]));
+      if (kSplitsBytes) sum = Add(sum, hn::ShiftLeft<4>(Quads::total(uppers[i / kRows][i % kRows])));
     }
   }
 }
 
 // Gives the sums of `kUsed` of a panel's vectors from `first` on, each with a vector for each row. Rows from
 // `count` on repeat the last. `kBlockSize` is 0 for any.
-template <int kRows, int kUsed, int kBlockSize>
+template <class Quads, int kBits, int kRows, int kUsed, int kBlockSize>
 HWY_NOINLINE void multiply_rounded_tile(const char* rounded, int count, const BlockQuantized& b,
                                         int64_t panel, int first, float* results) {
   const Floats d;
@@ -142,7 +152,7 @@ HWY_NOINLINE void multiply_rounded_tile(const char* rounded, int count, const Bl
     IntVector sums[kUsed][kRows];
     OPKILN_UNROLL
     for (int i = 0; i < kUsed * kRows; ++i) sums[i / kRows][i % kRows] = Zero(Ints());
-    multiply_levels(rows, at + sizeof(RoundedBlock), block_size, block + header, sums);
+    multiply_levels<Quads, kBits>(rows, at + sizeof(RoundedBlock), block_size, block + header, sums);
     OPKILN_UNROLL
     for (int v = 0; v < kUsed; ++v) {
       const FloatVector scales = LoadU(d, block + v * kLanes), zeros = zero_points(b, block, v);
@@ -160,11 +170,12 @@ HWY_NOINLINE void multiply_rounded_tile(const char* rounded, int count, const Bl
 }
 
 // Nearly all models have blocks of 32, and short loops of unknown length would halve their speed.
-template <int kRows, int kUsed>
+template <class Quads, int kRows, int kUsed>
 void multiply_rounded_rows(const char* rounded, int64_t row, int count, const BlockQuantized& b,
                            int64_t panel, int64_t columns, const Epilogue& epilogue) {
-  const auto tile =
-      b.block_size == 32 ? multiply_rounded_tile<kRows, kUsed, 32> : multiply_rounded_tile<kRows, kUsed, 0>;
+  const auto tile = b.bits == 8          ? multiply_rounded_tile<Quads, 8, kRows, kUsed, 0>
+                    : b.block_size == 32 ? multiply_rounded_tile<Quads, 4, kRows, kUsed, 32>
+                                         : multiply_rounded_tile<Quads, 4, kRows, kUsed, 0>;
   HWY_ALIGN float sums[kUsed][kRows * kLanes];
   int64_t column = panel * kWidth;
   for (int v = 0; v < kVectors && column < columns; ++v, column += kLanes) {
@@ -172,6 +183,33 @@ void multiply_rounded_rows(const char* rounded, int64_t row, int count, const Bl
     finish_column(epilogue, sums[v % kUsed], false, row, count, column,
                   static_cast<int>(HWY_MIN(columns - column, kLanes)));
   }
+}
+
+template <class Quads>
+void multiply_rounded_by(const char* rounded, int64_t rows, const BlockQuantized& b, int64_t panel,
+                         int64_t columns, const Epilogue& epilogue) {
+  constexpr int kRows = 4, kUsed = kRegisters == 32 && Quads::kTakesBytes ? kVectors : 2;
+  int64_t row = 0;
+  for (; row + 1 < rows; row += kRows) {
+    multiply_rounded_rows<Quads, kRows, kUsed>(rounded, row, static_cast<int>(HWY_MIN(rows - row, kRows)), b,
+                                               panel, columns, epilogue);
+  }
+  if (row < rows) multiply_rounded_rows<Quads, 1, kVectors>(rounded, row, 1, b, panel, columns, epilogue);
+}
+
+using MultiplyRounded = decltype(&multiply_rounded_by<NibbleQuads>);
+
+MultiplyRounded detect() {
+#if defined(__ARM_FEATURE_DOTPROD) && defined(__aarch64__)
+  return multiply_rounded_by<ArmDotQuads>;
+#elif defined(__aarch64__) && (!defined(__clang__) || __clang_major__ >= 16)
+  if (os::cpu_has(os::ArmFeature::kDotProduct)) return multiply_rounded_by<ArmDotQuads>;
+#elif HWY_TARGET <= HWY_AVX2
+  const os::X86Features features = os::x86_features();
+  if (kLanes == 8 ? features.has_avx_vnni : features.has_avx512_vnni)
+    return multiply_rounded_by<VnniQuads<kLanes == 8> >;
+#endif
+  return multiply_rounded_by<NibbleQuads>;
 }
 
 }  // namespace
@@ -193,8 +231,8 @@ void round_row(const float* row, const BlockQuantized& b, char* rounded) {
     auto* to = reinterpret_cast<int8_t*>(rounded + sizeof(RoundedBlock));
     auto sum = Zero(ints);
     for (int64_t i = 0; i < size / 2; i += step) {
-      hn::Vec<decltype(d)> even, odd;
-      LoadInterleaved2(d, row + 2 * i, even, odd);
+      auto even = LoadU(d, row + i), odd = LoadU(d, row + size / 2 + i);
+      if (b.bits == 4) LoadInterleaved2(d, row + 2 * i, even, odd);
       const auto first = NearestInt(Mul(even, factor)), second = NearestInt(Mul(odd, factor));
       StoreU(DemoteTo(bytes, first), bytes, to + i);
       StoreU(DemoteTo(bytes, second), bytes, to + size / 2 + i);
@@ -207,13 +245,9 @@ void round_row(const float* row, const BlockQuantized& b, char* rounded) {
 
 void multiply_rounded(Step /*step*/, const char* rounded, int64_t rows, const BlockQuantized& b,
                       int64_t panel, int64_t columns, const Epilogue& epilogue) {
-  constexpr int kRows = 4;
-  int64_t row = 0;
-  for (; row + 1 < rows; row += kRows) {
-    multiply_rounded_rows<kRows, 2>(rounded, row, static_cast<int>(HWY_MIN(rows - row, kRows)), b, panel,
-                                    columns, epilogue);
-  }
-  if (row < rows) multiply_rounded_rows<1, kVectors>(rounded, row, 1, b, panel, columns, epilogue);
+  static constinit std::atomic<MultiplyRounded> best = nullptr;
+  if (best == nullptr) best = detect();
+  best.load()(rounded, rows, b, panel, columns, epilogue);
 }
 
 int block_panel_width() { return kWidth; }

@@ -34,7 +34,7 @@ void multiply_row(Step step, const float* row, const float* block_sums, const Bl
 constexpr int64_t rounded_row_bytes(const BlockQuantized& b) { return b.blocks * (b.block_size + 8); }
 void round_row(const float* row, const BlockQuantized& b, char* rounded);
 
-// Multiplies rounded rows by one panel of 4-bit weights, in integers. The result has `columns` in all.
+// Multiplies rounded rows by one panel of 4- or 8-bit weights, in integers. The result has `columns` in all.
 void multiply_rounded(Step step, const char* rounded, int64_t rows, const BlockQuantized& b, int64_t panel,
                       int64_t columns, const Epilogue& epilogue);
 

@@ -236,19 +236,12 @@ const ByteProducts& detect() {
 
 #elif HWY_TARGET <= HWY_AVX2
 
-// VNNI is in no x86-64 level, so the compiler may not use it. It has two encodings, and some CPUs only one.
 template <bool kVex>
 struct Vnni : Quads {
   static constexpr bool kIsQuick = true;
 
   static HWY_INLINE Vector add_product(Vector sum, Vector a, Vector b) {
-    auto raw = sum.raw;
-    if constexpr (kVex) {  // NOLINT(bugprone-branch-clone): it does not look into asm.
-      asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(raw) : "x"(a.raw), "x"(b.raw));
-    } else {
-      asm("vpdpbusd %2, %1, %0" : "+v"(raw) : "v"(a.raw), "v"(b.raw));
-    }
-    return Vector{raw};
+    return VnniQuads<kVex>::add(sum, a, b);
   }
 };
 
@@ -276,7 +269,7 @@ struct SmallQuads : BesideOutliers {
       ones.fill(1);
       return ones;
     }();
-    auto products = add_nibble_quads(Zero(Ints()), a, b).raw;
+    auto products = NibbleQuads::add(Zero(Ints()), a, b).raw;
     asm("vpmaddwd %1, %0, %0" : "+v"(products) : "m"(kOnes));
     return Add(sum, Vector{products});
   }
@@ -296,8 +289,8 @@ struct SmallOctets : BesideOutliers {
     return {broadcast_word(word), broadcast_word(word + 4)};
   }
   static HWY_INLINE Vector add_product(Vector sum, Words a, Words b) {
-    const Vector first = add_nibble_quads(Zero(Ints()), a.first, b.first);
-    return Add(sum, total_of_nibble_quads(add_nibble_quads(first, a.second, b.second)));
+    const Vector first = NibbleQuads::add(Zero(Ints()), a.first, b.first);
+    return Add(sum, NibbleQuads::total(NibbleQuads::add(first, a.second, b.second)));
   }
 };
 
@@ -360,6 +353,23 @@ HWY_INLINE int32_t convert(const uint8_t* from, int64_t stride, int64_t count, u
     sum += byte;
   }
   return static_cast<int32_t>(sum - count * offset);
+}
+
+// Packs four dense rows of a whole panel, and adds them to the sums of its columns.
+HWY_INLINE void pack_quads(const uint8_t* from, int64_t row_stride, uint8_t flip, int8_t* to, int32_t* sums) {
+  const Ints ints;
+  for (int n = 0; n < kPanelWidth; n += kLanes) {
+    IntVector words = Zero(ints), sum = load_words(sums + n);
+    OPKILN_UNROLL
+    for (int k = 0; k < 4; ++k) {
+      const IntVector top =
+          hn::ShiftLeft<24>(Xor(PromoteTo(ints, LoadU(Bytes(), from + k * row_stride + n)), Set(ints, flip)));
+      words = Or(BitCast(ints, hn::ShiftRight<8>(BitCast(hn::RebindToUnsigned<Ints>(), words))), top);
+      sum = Add(sum, hn::ShiftRight<24>(top));
+    }
+    StoreU(words, ints, reinterpret_cast<int32_t*>(to) + n);
+    StoreU(sum, ints, sums + n);
+  }
 }
 
 }  // namespace
@@ -456,7 +466,13 @@ void ByteProducts::pack(const ByteMatrix& b, int64_t depth, int64_t columns, flo
     const int64_t width = HWY_MIN(columns - column, kPanelWidth);
     auto* panel = reinterpret_cast<int8_t*>(packed);
     int32_t sums[kPanelWidth] = {};
-    for (int64_t k = 0; k < depth; ++k) {
+    int64_t k = 0;
+    if (built_with(Extra::kFastPaths) && group == 4 && stride == 1 && width == kPanelWidth &&
+        b.row_offset == nullptr) {
+      for (; k + 4 <= depth; k += 4)
+        pack_quads(b.data + k * b.row_stride + column, b.row_stride, flip, panel + k * kPanelWidth, sums);
+    }
+    for (; k < depth; ++k) {
       const int64_t offset = b.row_offset != nullptr ? (*b.row_offset)(k) : k * b.row_stride;
       if (offset < 0) continue;
       const uint8_t* from = b.data + offset + column * stride;

@@ -18,10 +18,8 @@ HWY_INLINE void each_vector(const From* x, int64_t count, To* y, const Convert& 
   const From* from = is_short ? static_cast<From*>(std::memcpy(few, x, count * sizeof *x)) : x;
   To* to = is_short ? results : y;
   const int64_t last = HWY_MAX(count - kLanes, 0);
-  for (int64_t first = 0;; first = HWY_MIN(first + kLanes, last)) {
-    convert(from + first, to + first);
-    if (first == last) break;
-  }
+  for (int64_t next = 0; next < count; next += kLanes)
+    convert(from + HWY_MIN(next, last), to + HWY_MIN(next, last));
   if (is_short) std::memcpy(y, results, count * sizeof *y);
 }
 

@@ -24,7 +24,8 @@ struct FloatArithmetic : FloatSums {
 constexpr int kMostDotColumns = built_with(Extra::kFastPaths) ? kLanes / 4 : 0;
 constexpr int kDotRows = 4;
 
-int64_t panel_width(int64_t columns) { return columns <= kMostDotColumns ? 1 : kPanelWidth; }
+// A dot product ends in adding up its lanes, which only so deep a one repays, for each column.
+constexpr int kLeastDotDepth = 8;
 
 void dot(const Product& product, const char* const* starts, const float* b, float* results) {
   const Floats d;
@@ -44,8 +45,10 @@ void dot(const Product& product, const char* const* starts, const float* b, floa
     OPKILN_UNROLL
     for (int r = 0; r < kDotRows; ++r) sums[r] = MulAdd(load_first(a(r, whole), rest), weights, sums[r]);
   }
+  float totals[kDotRows];
+  StoreU(totals_of(sums), hn::Full128<float>(), totals);
   OPKILN_UNROLL
-  for (int r = 0; r < kDotRows; ++r) results[r * kLanes] = GetLane(SumOfLanes(d, sums[r]));
+  for (int r = 0; r < kDotRows; ++r) results[r * kLanes] = totals[r];
 }
 
 void multiply_by_dots(const Product& product, int64_t row) {
@@ -66,16 +69,18 @@ void multiply_by_dots(const Product& product, int64_t row) {
 
 int lanes() { return kLanes; }
 
-bool takes_dots(int64_t columns) { return columns <= kMostDotColumns; }
+bool takes_dots(int64_t depth, int64_t columns) {
+  return kMostDotColumns != 0 && columns <= kMostDotColumns && depth >= kLeastDotDepth * columns;
+}
 
 int64_t packed_size(int64_t depth, int64_t columns) {
-  const int64_t width = panel_width(columns);
-  return (columns + width - 1) / width * width * depth;
+  if (takes_dots(depth, columns)) return columns * HWY_MAX(depth, kLeastDotDepth * kPanelWidth);
+  return panel_count(columns) * kPanelWidth * depth;
 }
 
 void pack(const float* b, int64_t row_stride, int64_t column_stride, int64_t first, int64_t count,
           int64_t depth, int64_t columns, float* packed) {
-  const int64_t width = panel_width(columns);
+  const int64_t width = takes_dots(depth, columns) ? 1 : kPanelWidth;
   for (int64_t column = 0; column < columns; column += width) {
     auto* from = reinterpret_cast<char*>(const_cast<float*>(b + column * column_stride));
     auto* to = reinterpret_cast<char*>(packed + column * depth + first * width);
@@ -85,7 +90,7 @@ void pack(const float* b, int64_t row_stride, int64_t column_stride, int64_t fir
 }
 
 HWY_NOINLINE void multiply(Step step, const Product& product) {
-  if (kMostDotColumns == 0 || product.columns > kMostDotColumns)
+  if (!takes_dots(product.runs * product.run_length, product.columns))
     return multiply_by<FloatArithmetic>(step, product);
   multiply_blocks(step, product, [&](int64_t row, int64_t, int64_t) { multiply_by_dots(product, row); });
 }

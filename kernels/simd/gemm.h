@@ -9,10 +9,10 @@ namespace opkiln::simd {
 int lanes();
 
 // So few columns would leave most lanes idle, so their vectors run along the depth instead, as dot products.
-bool takes_dots(int64_t columns);
+bool takes_dots(int64_t depth, int64_t columns);
 
 // B is packed once into panels of a few columns, each laid out in the order that the microkernel reads it.
-// This is the number of floats in a packed matrix.
+// This is the number of floats in a packed matrix, which a shallower one never exceeds.
 int64_t packed_size(int64_t depth, int64_t columns);
 
 // Packs `count` rows, as rows `first` onwards of a matrix `depth` deep, into zeroed memory. Element (k, n) is

@@ -40,18 +40,25 @@ void multiply_by_dots(const float* row, const float* b, int64_t stride, int64_t 
 void multiply_by_sums(const float* row, const float* b, int64_t stride, int64_t depth, int64_t columns,
                       float* result) {
   const Floats d;
-  int64_t first = 0;
-  for (; first + kChains * kLanes <= columns; first += kChains * kLanes) {
-    FloatVector sums[kChains] = {Zero(d), Zero(d), Zero(d), Zero(d)};
-    for (int64_t k = 0; k < depth; ++k) {
+  // Long rows go a few at a time, so that the prefetcher can follow them all.
+  const int64_t band = columns > 4 * kChains * kLanes ? 8 : depth;
+  const int64_t whole = columns / (kChains * kLanes) * kChains * kLanes;
+  std::memset(result, 0, whole * sizeof(float));
+  for (int64_t top = 0; top < depth; top += band) {
+    for (int64_t first = 0; first < whole; first += kChains * kLanes) {
+      FloatVector sums[kChains];
       OPKILN_UNROLL
-      for (int i = 0; i < kChains; ++i)
-        sums[i] = MulAdd(Set(d, row[k]), LoadU(d, b + k * stride + first + i * kLanes), sums[i]);
+      for (int i = 0; i < kChains; ++i) sums[i] = LoadU(d, result + first + i * kLanes);
+      for (int64_t k = top; k < HWY_MIN(top + band, depth); ++k) {
+        OPKILN_UNROLL
+        for (int i = 0; i < kChains; ++i)
+          sums[i] = MulAdd(Set(d, row[k]), LoadU(d, b + k * stride + first + i * kLanes), sums[i]);
+      }
+      OPKILN_UNROLL
+      for (int i = 0; i < kChains; ++i) StoreU(sums[i], d, result + first + i * kLanes);
     }
-    OPKILN_UNROLL
-    for (int i = 0; i < kChains; ++i) StoreU(sums[i], d, result + first + i * kLanes);
   }
-  for (; first < columns; first += kLanes) {
+  for (int64_t first = whole; first < columns; first += kLanes) {
     const int64_t count = HWY_MIN(columns - first, kLanes);
     const auto used = FirstN(d, count);
     FloatVector sum = Zero(d);

@@ -27,10 +27,14 @@ enum class Feature : uint8_t {
   kStrips,
   // A regular expression with \p, which needs Unicode's tables.
   kUnicodeClasses,
-  // A convolution with a few filters for each single channel.
-  kDepthMultiplier,
+  // A convolution whose groups are so narrow that one vector holds several.
+  kNarrowGroups,
+  // A depthwise convolution whose kernel is five taps wide or more.
+  kWideDepthwise,
+  // A Concat that starts with one of the model's inputs, as a cache does.
+  kCache,
 };
-inline constexpr int kFeatureCount = static_cast<int>(Feature::kDepthMultiplier) + 1;
+inline constexpr int kFeatureCount = static_cast<int>(Feature::kCache) + 1;
 
 using FeatureSet = EnumSet<Feature>;
 constexpr FeatureSet operator|(Feature a, Feature b) { return FeatureSet(a) | b; }
@@ -38,8 +42,10 @@ constexpr FeatureSet operator|(Feature a, Feature b) { return FeatureSet(a) | b;
 inline constexpr FeatureSet kAllFeatures = FeatureSet::from_bits((1U << kFeatureCount) - 1);
 
 // These only say which fast paths would pay. A library without them still runs the node.
-inline constexpr FeatureSet kHints = Feature::kDense3X3 | Feature::kDenseLine | Feature::kFewFilters |
-                                     Feature::kStrips | Feature::kDepthMultiplier;
+inline constexpr FeatureSet kConvolutionHints = Feature::kDense3X3 | Feature::kDenseLine |
+                                                Feature::kFewFilters | Feature::kStrips |
+                                                Feature::kNarrowGroups | Feature::kWideDepthwise;
+inline constexpr FeatureSet kHints = kConvolutionHints | Feature::kCache;
 
 const char* name_of(Feature feature);
 

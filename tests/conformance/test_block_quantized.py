@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from onnx import TensorProto, helper
 
-from conformance import MICROSOFT, changing, check, random, refuses, weight
+from conformance import MICROSOFT, changing, check, fixed, random, refuses, weight
 
 
 def levels(rng, shape):
@@ -31,6 +31,20 @@ def test_matmul_nbits(rng, bits, rows, depth, columns, block_size):
     check("MatMulNBits", *inputs, zero_points, None, weight(random(rng, (columns,))), threads=2, **options)
     if bits == 4:
         check("MatMulNBits", *inputs, weight(random(rng, (columns, blocks), low=0, high=15)), **options)
+
+
+@pytest.mark.parametrize("bits", [4, 8])
+@pytest.mark.parametrize("rows", [1, 3, 9])
+def test_matmul_nbits_on_integers(rng, bits, rows):
+    """Level 4 lets it round each block of the input to bytes, which leaves these as they are."""
+    x = random(rng, (rows, 8, 32), np.int8, -127, 128).astype("f")
+    x[..., 5] = 127
+    scales = weight(random(rng, (37, 8)) / np.float32(2**bits))
+    inputs = [fixed(x.reshape(rows, -1) / 64), levels(rng, (37, 8, 4 * bits)), scales]
+    for zero_points in (None, levels(rng, (37, bits))):
+        options = {"domain": MICROSOFT, "K": 256, "N": 37, "bits": bits, "block_size": 32, "atol": 1e-3}
+        exact = check("MatMulNBits", *inputs, zero_points, **options)
+        check("MatMulNBits", *inputs, zero_points, accuracy_level=4, expected=exact, **options)
 
 
 @pytest.mark.parametrize(

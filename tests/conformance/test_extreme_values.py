@@ -12,7 +12,7 @@ EXTREMES = np.float32(
     [0, 1e-30, -1e-30, 50, -50, 1e4, -1e4, 1e12, -1e12, 1e30, -1e30, np.inf, -np.inf, np.nan]
 )
 
-# Winograd's three methods, and merged pixels.
+# Winograd's three methods, merged pixels, joined groups and wide depthwise kernels.
 FILTERS = {
     "4x4 tiles": ((24, 17, 3, 3), (2, 17, 13, 10), {}),
     "2x2 tiles": ((256, 256, 3, 3), (1, 256, 7, 6), {}),
@@ -22,6 +22,9 @@ FILTERS = {
     "one filter": ((1, 1, 3, 3), (1, 1, 9, 64), {}),
     "few filters": ((3, 5, 2, 5), (2, 5, 4, 49), {"strides": [1, 2]}),
     "few filters on a signal": ((2, 3, 7), (1, 3, 96), {}),
+    "narrow groups": ((24, 4, 3, 3), (1, 24, 9, 11), {"group": 6}),
+    "a depth multiplier": ((18, 1, 3, 3), (2, 9, 7, 8), {"group": 9}),
+    "a wide depthwise kernel": ((21, 1, 7, 7), (1, 21, 12, 33), {"group": 21}),
 }
 
 

@@ -158,6 +158,46 @@ def test_square_depthwise(rng, draw):
     chain.case().check(threads=1 + draw % 3, **CLOSE)
 
 
+@pytest.mark.parametrize("draw", range(24))
+def test_wide_depthwise(rng, draw):
+    kernel = [*rng.choice([1, 3, 7], draw % 2), int(rng.choice([5, 7, 9, 31]))]
+    channels, axes = int(rng.choice([5, 16, 37])), len(kernel)
+    chain = Chain(
+        rng, random(rng, (2, channels, *(2 * taps + rng.integers(30) for taps in kernel))), channels
+    )
+    window = {name: rng.choice([1, 1, 2], axes).tolist() for name in ("strides", "dilations")}
+    chain.conv(channels, kernel, depthwise=True, pads=rng.integers(0, 5, 2 * axes).tolist(), **window)
+    chain.then(["Relu", "Sigmoid"][draw % 4 // 2])
+    chain.case().check(threads=1 + draw % 3, **CLOSE)
+
+
+@pytest.mark.parametrize("draw", range(36))
+def test_narrow_groups(rng, draw):
+    groups, axes = int(rng.choice([2, 3, 7, 32])), 1 + draw % 3
+    channels, count = (int(rng.choice([1, 2, 3, 4, 8])) for _ in range(2))
+    x = random(rng, (2, groups * channels, *rng.integers(5, 12, axes)))
+    check(
+        "Conv",
+        channels_last(x) if draw % 2 else x,
+        filters(rng, groups * count, channels, *rng.integers(1, 4, axes)),
+        weight(random(rng, (groups * count,))),
+        group=groups,
+        pads=rng.integers(0, 3, 2 * axes).tolist(),
+        threads=1 + draw % 2,
+        **{name: rng.integers(1, 3, axes).tolist() for name in ("strides", "dilations")},
+        **CLOSE,
+    )
+
+
+@pytest.mark.parametrize(("count", "taps", "stride"), [(1, 64, 16), (2, 20, 5), (1, 400, 100), (3, 9, 9)])
+def test_long_frames_overlap_and_add(rng, count, taps, stride):
+    x, bank = random(rng, (2, 22, 37)), filters(rng, 22, count, taps)
+    bias = weight(random(rng, (count,)))
+    check(
+        "ConvTranspose", x, bank, bias, strides=[stride], pads=[3, 7], output_padding=[2], threads=2, **CLOSE
+    )
+
+
 @pytest.mark.parametrize(
     ("dtype", "side", "stride"), [("u1", 3, 1), ("u1", 3, 2), ("u1", 5, 1), ("i1", 3, 2)]
 )

@@ -221,3 +221,9 @@ def test_microsoft_variants(rng):
     check("ExpandDims", x, changing(np.int32(0), np.int32(-1)), domain=MICROSOFT)
     check("Trilu", x, domain=MICROSOFT)
     check("GatherND", x, [[2, 1]], domain=MICROSOFT)
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int16, np.float32, np.int64])
+def test_transpose_in_squares_and_colours(rng, dtype):
+    for shape in [(2, 16, 16), (1, 67, 131), (3, 17, 5), (2, 3, 50), (2, 50, 3), (1, 200, 19)]:
+        check("Transpose", random(rng, shape, dtype, 0, 120), perm=[0, 2, 1], threads=2)

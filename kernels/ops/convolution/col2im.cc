@@ -1,5 +1,6 @@
 #include "ops/convolution/window.h"
 #include "ops/kernel.h"
+#include "ops/shared/lanes.h"
 
 namespace opkiln {
 namespace {
@@ -17,20 +18,33 @@ constexpr Declaration kCol2Im{.id = "Col2Im",
 
 // Adds one channel's columns to its image.
 template <class T>
-void add_columns(const Window& window, const T* x, T* y) {
-  const auto& [depth, height, width] = window.axes;
-  for (int64_t tap = 0; tap < window.taps(); ++tap) {
-    const int64_t front = tap / width.kernel / height.kernel * depth.dilation;
-    const int64_t top = tap / width.kernel % height.kernel * height.dilation;
-    const int64_t left = tap % width.kernel * width.dilation;
-    for (int64_t line = 0; line < depth.output * height.output; ++line, x += width.output) {
-      const int64_t d = depth.origin(line / height.output) + front,
-                    h = height.origin(line % height.output) + top;
-      if (d < 0 || d >= depth.input || h < 0 || h >= height.input) continue;
-      T* to = y + (d * height.input + h) * width.input;
-      for (int64_t i = 0, w = left - width.pad_before; i < width.output && w < width.input;
-           ++i, w += width.stride) {
-        if (w >= 0) to[w] += x[i];
+[[gnu::flatten]] void add_columns(const Window& window, const T* x, T* y) {
+  const auto [depth, height, width] = window.axes;
+  // For one tap, the blocks of a line lie as the taps of a window would.
+  const WindowAxis blocks = {.input = width.input,
+                             .kernel = width.output,
+                             .stride = width.dilation,
+                             .dilation = width.stride,
+                             .pad_before = width.pad_before};
+  for (int64_t plane = 0; plane < depth.kernel; ++plane) {
+    for (int64_t row = 0; row < height.kernel; ++row) {
+      for (int64_t column = 0; column < width.kernel; ++column) {
+        const auto [first, last] = blocks.taps_inside(column);
+        const int64_t left = blocks.origin(column) + first * width.stride, count = last - first;
+        for (int64_t z = 0; z < depth.output; ++z) {
+          for (int64_t line = 0; line < height.output; ++line, x += width.output) {
+            const int64_t d = depth.origin(z) + plane * depth.dilation,
+                          h = height.origin(line) + row * height.dilation;
+            if (d < 0 || d >= depth.input || h < 0 || h >= height.input || count == 0) continue;
+            T* to = y + (d * height.input + h) * width.input + left;
+            const T* from = x + first;
+            if (width.stride == 1) {
+              lanes::each<T>(0, count, [=](auto at) { at.store(to, at.load(to) + at.load(from)); });
+            } else {
+              for (int64_t i = 0; i < count; ++i) to[i * width.stride] += from[i];
+            }
+          }
+        }
       }
     }
   }

@@ -17,7 +17,7 @@ constexpr Declaration kConv{.id = "Conv",
                             .signature = "X W:0 B?:0 -> Y",
                             .attributes = {kWindowAttributes, "group:int"},
                             .arguments = {input(0, kSingles)},
-                            .features = kGroupings | kHints,
+                            .features = kGroupings | kConvolutionHints,
                             .classify = classify_convolution,
                             .hints = hints_for_convolution};
 constexpr Declaration kMsFusedConv{
@@ -25,7 +25,7 @@ constexpr Declaration kMsFusedConv{
     .signature = "X W:0 B?:0 Z?:0 -> Y",
     .attributes = {kWindowAttributes, kActivationAttribute, "activation_params:floats group:int"},
     .arguments = {input(0, kSingles)},
-    .features = kGroupings | kActivations | kHints,
+    .features = kGroupings | kActivations | kConvolutionHints,
     .classify = classify_fused,
     .hints = hints_for_convolution};
 

@@ -5,6 +5,7 @@
 
 #include "ops/convolution/depthwise.h"
 #include "ops/convolution/margins.h"
+#include "ops/convolution/overlap_add.h"
 #include "ops/elementwise/elementwise.h"
 #include "ops/kernel.h"
 #include "ops/matrices/output_stage.h"
@@ -102,10 +103,15 @@ void convolve_phases(Context& context, const Convolution& whole, const Shape& sh
     strides.push(axis.stride);
     phases.push(std::min(axis.kernel, tap_step(axis)));
   }
-  // Some positions are reached by no tap.
-  if (phases != strides && epilogue.shift == nullptr) context.steps.clear(y);
-  if (phases != strides && epilogue.shift != nullptr)
-    context.steps.copy(y, view_of(epilogue.shift, sizeof(float), {filters, 1, 1, 1}));
+  // Some positions may be reached by no tap.
+  const bool overlaps = strides.count() > 1 && whole.weights.lies(Layout::kPlain) && takes_overlap_add(whole);
+  if (phases != strides || overlaps) {
+    static constexpr float kNoBias = 0;
+    context.steps.copy(y, epilogue.shift != nullptr
+                              ? view_of(epilogue.shift, sizeof(float), {filters, 1, 1, 1})
+                              : view_of(&kNoBias, sizeof(float), {}));
+  }
+  if (overlaps) return overlap_and_add(context, whole, y);
 
   // The positions of a phase of one signal are evenly spaced, so a product can write them where they belong.
   const bool is_direct = strides.count() == 1 || (y.shape.count(0, 4) == filters &&

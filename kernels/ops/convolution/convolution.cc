@@ -28,37 +28,6 @@ void clear_padding(Context& context, const View& image, const View& inside, Sour
   });
 }
 
-// A channels-last image in which the first window starts at the corner, and all windows fit.
-View padded_image(Context& context, const Convolution& convolution, const Staging& staging) {
-  const int element_size = staging.element_size;
-  Shape shape = convolution.input.shape;
-  View part = convolution.input;
-  bool padded = false;
-  for (int i = 0; i < kMaxSpatialAxes; ++i) {
-    const WindowAxis& axis = convolution.window.axes[i];
-    shape[2 + i] = (axis.output - 1) * axis.stride + axis.span();
-    const int64_t first = std::max<int64_t>(axis.origin(0), 0);
-    const int64_t count = std::max<int64_t>(std::min(axis.origin(0) + shape[2 + i], axis.input) - first, 0);
-    part.narrow(2 + i, first, count);
-    padded |= count != shape[2 + i];
-  }
-  const bool runs_are_dense = (part.shape[1] == 1 || part.strides[1] == element_size) &&
-                              (part.shape[4] == 1 || convolution.taps_per_run() == 1 ||
-                               part.strides[4] == part.shape[1] * element_size);
-  if (!padded && !staging.is_needed && runs_are_dense && part.element_size == element_size) return part;
-
-  // A run of integers reads on to the end of its last word.
-  const View image = view_of(context.memory.temporary(shape.count() + 3, element_size), element_size, shape,
-                             Layout::kChannelsLast);
-  View inside = image;
-  for (int i = 0; i < kMaxSpatialAxes; ++i) {
-    inside.narrow(2 + i, std::max<int64_t>(convolution.window.axes[i].pad_before, 0), part.shape[2 + i]);
-  }
-  if (padded) clear_padding(context, image, inside, staging.padding);
-  staging.stage(inside, part);
-  return image;
-}
-
 struct Stride {
   int64_t count, step;
 };
@@ -112,6 +81,36 @@ Convolution convolution_of(const Context& context, const View& input, const Tens
     fail("weights %s do not fit input %s", weights.shape.text().chars, input.shape.text().chars);
   }
   return convolution;
+}
+
+View padded_image(Context& context, const Convolution& convolution, const Staging& staging) {
+  const int element_size = staging.element_size;
+  Shape shape = convolution.input.shape;
+  View part = convolution.input;
+  bool padded = false;
+  for (int i = 0; i < kMaxSpatialAxes; ++i) {
+    const WindowAxis& axis = convolution.window.axes[i];
+    shape[2 + i] = (axis.output - 1) * axis.stride + axis.span();
+    const int64_t first = std::max<int64_t>(axis.origin(0), 0);
+    const int64_t count = std::max<int64_t>(std::min(axis.origin(0) + shape[2 + i], axis.input) - first, 0);
+    part.narrow(2 + i, first, count);
+    padded |= count != shape[2 + i];
+  }
+  const bool runs_are_dense = (part.shape[1] == 1 || part.strides[1] == element_size) &&
+                              (part.shape[4] == 1 || convolution.taps_per_run() == 1 ||
+                               part.strides[4] == part.shape[1] * element_size);
+  if (!padded && !staging.is_needed && runs_are_dense && part.element_size == element_size) return part;
+
+  // A run of integers reads on to the end of its last word.
+  const View image = view_of(context.memory.temporary(shape.count() + 3, element_size), element_size, shape,
+                             Layout::kChannelsLast);
+  View inside = image;
+  for (int i = 0; i < kMaxSpatialAxes; ++i) {
+    inside.narrow(2 + i, std::max<int64_t>(convolution.window.axes[i].pad_before, 0), part.shape[2 + i]);
+  }
+  if (padded) clear_padding(context, image, inside, staging.padding);
+  staging.stage(inside, part);
+  return image;
 }
 
 PlannedProduct patches_of(Context& context, const Convolution& convolution, const Staging& staging) {

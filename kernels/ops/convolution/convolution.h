@@ -69,11 +69,12 @@ struct Staging {
   Source<int32_t> padding = nullptr;  // Its low byte pads an image of bytes. The default is zero.
 };
 
-// The A side of the product for group 0, with `run_length` in elements. The input is read where it lies if
-// it can be; otherwise it is staged in a padded image.
-PlannedProduct patches_of(Context& context, const Convolution& convolution, const Staging& staging);
+// A channels-last image in which the first window starts at the corner, and all windows fit: the input where
+// it lies if that can be, and otherwise a staged copy.
+View padded_image(Context& context, const Convolution& convolution, const Staging& staging);
 
-// The same in a channels-last image that needs no padding.
+// The A side of the product for group 0 in such an image, with `run_length` in elements.
+PlannedProduct patches_of(Context& context, const Convolution& convolution, const Staging& staging);
 PlannedProduct patches_in(Context& context, const Convolution& convolution, const View& image);
 
 // The B side, of floats, for one group after the other.

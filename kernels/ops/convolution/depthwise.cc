@@ -9,7 +9,7 @@ int64_t depthwise_pixel_stride(const Convolution& convolution) {
 }
 
 void convolve_depthwise(Context& context, const Convolution& convolution, const PlannedEpilogue& epilogue,
-                        Stager stage, Source<float> weights) {
+                        Stager stage, Source<float> weights, ConvolveDepthwise convolve) {
   if (convolution.output_shape().count() == 0) return;
   const View& input = convolution.input;
   const int64_t stride = depthwise_pixel_stride(convolution);
@@ -27,8 +27,8 @@ void convolve_depthwise(Context& context, const Convolution& convolution, const 
   context.steps.run([=, pixels = image.data.as<float>(), images = shape[0] * shape[2],
                      channels = convolution.groups, height = convolution.window.axes[1],
                      width = convolution.window.axes[2]](Step step) {
-    simd::convolve(step, {step.open(pixels), step.open(weights), images, channels, stride, height, width,
-                          open(step, epilogue)});
+    convolve(step, {step.open(pixels), step.open(weights), images, channels, stride, height, width,
+                    open(step, epilogue)});
   });
 }
 
@@ -40,16 +40,17 @@ Source<float> depthwise_weights(Context& context, const Convolution& convolution
   });
 }
 
-void convolve_depthwise(Context& context, const Convolution& convolution, const PlannedEpilogue& epilogue) {
+void convolve_depthwise(Context& context, const Convolution& convolution, const PlannedEpilogue& epilogue,
+                        ConvolveDepthwise convolve) {
   convolve_depthwise(
       context, convolution, epilogue, [&](const View& to, const View& from) { context.steps.copy(to, from); },
-      depthwise_weights(context, convolution));
+      depthwise_weights(context, convolution), convolve);
 }
 
 void describe_depthwise(Context& context, const Convolution& convolution, const OutputStage& stage) {
   const auto lower = [](Context& later, const Description& self) {
     const auto& work = static_cast<const DepthwiseWork&>(self);
-    convolve_depthwise(later, work.convolution, work.stage.epilogue);
+    convolve_depthwise(later, work.convolution, work.stage.epilogue, work.convolve);
   };
   context.steps.describe(
       DepthwiseWork{{{{Description::Kind::kDepthwise, "depthwise", lower}, stage}, convolution},

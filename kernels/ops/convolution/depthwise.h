@@ -5,6 +5,8 @@
 
 namespace opkiln {
 
+using ConvolveDepthwise = void (*)(Step, const simd::Depthwise&);
+
 int64_t depthwise_pixel_stride(const Convolution& convolution);
 
 // The weights as simd::Depthwise wants them. `weight_at(step, address, channel)` converts one to float.
@@ -27,18 +29,19 @@ Source<float> depthwise_weights(Context& context, const Convolution& convolution
 // Records a convolution for which is_depthwise() holds. It computes in float: `stage` converts an input that
 // is not already a channels-last image of floats.
 void convolve_depthwise(Context& context, const Convolution& convolution, const PlannedEpilogue& epilogue,
-                        Stager stage, Source<float> weights);
+                        Stager stage, Source<float> weights, ConvolveDepthwise convolve);
 
 // The same two for floats throughout.
 Source<float> depthwise_weights(Context& context, const Convolution& convolution);
-void convolve_depthwise(Context& context, const Convolution& convolution, const PlannedEpilogue& epilogue);
+void convolve_depthwise(Context& context, const Convolution& convolution, const PlannedEpilogue& epilogue,
+                        ConvolveDepthwise convolve = simd::convolve);
 
-// It names its code, so that a pass can call that without linking it.
+// It names its code, so that a pass can call that without linking it, or choose other code.
 struct DepthwiseWork : ConvolutionWork {
   static constexpr Kinds kKinds = Kind::kDepthwise;
 
   Source<float> (*pack)(Context&, const Convolution&);
-  void (*convolve)(Step, const simd::Depthwise&);
+  ConvolveDepthwise convolve;
 };
 
 void describe_depthwise(Context& context, const Convolution& convolution, const OutputStage& stage);

@@ -7,13 +7,21 @@
 
 namespace opkiln {
 
+inline FeatureSet hint_for_groups(int64_t groups, std::span<const int64_t> weights) {
+  constexpr int64_t kHalfAVector = 8;  // Of the widest.
+  const int64_t channels = weights[1], filters = groups > 0 ? weights[0] / groups : 0;
+  if (channels == 1 && filters == 1 && weights.size() < 5 && groups > kHalfAVector / 2)
+    return weights.back() >= 5 ? Feature::kWideDepthwise : FeatureSet();
+  return channels <= kHalfAVector && filters <= kHalfAVector ? Feature::kNarrowGroups : FeatureSet();
+}
+
 // For constant weights of these dimensions.
 inline FeatureSet hint_for(const model::Attributes& attributes, std::span<const int64_t> weights) {
   // From so many channels and filters on, Winograd's transforms cost less than they save.
   constexpr int64_t kLeastForSquares = 16, kLeastForLines = 64;
   if (weights.size() < 3) return {};
   if (const auto groups = attributes.get<int64_t>("group", 1); groups != 1)
-    return weights[1] == 1 && weights[0] > groups ? Feature::kDepthMultiplier : FeatureSet();
+    return hint_for_groups(groups, weights);
   if (weights.front() <= 8 && weights.back() >= 3) return Feature::kFewFilters;
   const auto are_ones = [&](const char* name) {
     return std::ranges::all_of(attributes.list<int64_t>(name), [](int64_t step) { return step == 1; });

@@ -1,8 +1,8 @@
 #include <cmath>
 #include <utility>
 
-#include "base/vectorize.h"
 #include "ops/kernel.h"
+#include "ops/shared/lanes.h"
 #include "ops/shared/thread_memory.h"
 
 namespace opkiln {
@@ -23,7 +23,9 @@ constexpr Declaration kDet{.id = "Det", .since = 11, .arguments = {input(0, kFlo
     for (int64_t i = 0; i < left; ++i) std::swap(matrix[i], pivot[i]);
     for (int64_t row = 1; row < left; ++row) {
       double* below = matrix + row * size;
-      vectorized(left, [=, ratio = *below / *matrix](int64_t i) { below[i] -= ratio * matrix[i]; });
+      lanes::each<double>(0, left, [=, ratio = *below / *matrix](auto at) {
+        at.store(below, at.load(below) - ratio * at.load(matrix));
+      });
     }
   }
   return product;

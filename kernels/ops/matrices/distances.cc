@@ -1,7 +1,8 @@
 #include <cmath>
 
+#include "base/vectorize.h"
 #include "ops/kernel.h"
-#include "ops/shared/float_rows.h"
+#include "ops/matrices/plain_product.h"
 
 namespace opkiln {
 namespace {
@@ -11,31 +12,26 @@ constexpr Declaration kMsCDist{.id = "MsCDist",
                                .attributes = {"metric:sqeuclidean|euclidean"},
                                .arguments = {input(0, kFloat | kDouble)}};
 
-template <class T>
-T square_between(const T* a, const T* b, int64_t count) {
-  if constexpr (std::is_same_v<T, float>) return squared_distance(a, b, count);
-  T sum = 0;
-  for (int64_t i = 0; i < count; ++i) sum += (a[i] - b[i]) * (a[i] - b[i]);
-  return sum;
-}
+// Unlike the difference of a product and two norms, it loses no digits between points that are close.
+struct SquaredDifference {
+  template <class V>
+  V operator()(V a, V b) const {
+    return (a - b) * (a - b);
+  }
+};
 
 void distances(Context& context) {
   const Tensor &a = context.inputs.plain(0), &b = context.inputs.plain(1, a.type);
   require(a.rank() == 2 && b.rank() == 2 && a.shape[1] == b.shape[1],
           "the inputs must be matrices of one width");
-  const int64_t others = b.shape[0], width = a.shape[1];
-  const Tensor& y = context.outputs.make(0, a.type, {a.shape[0], others});
-  const bool takes_root = context.attributes.choice("metric") == 1;
+  const Matrices matrices = matrices_of(a.view(), transposed(b.view()));
+  const Tensor& y = context.outputs.make(0, a.type, matrices.result);
   dispatch<enabled(kMsCDist)>(a.type, [&]<class T>() {
-    context.steps.run_parallel(
-        y.count(), width / 4 + 8,
-        [=, left = a.as<T>(), right = b.as<T>(), to = y.as<T>()](Step step, int64_t first, int64_t last) {
-          for (int64_t i = first; i < last; ++i) {
-            const T square = square_between<T>(step.open(left) + i / others * width,
-                                               step.open(right) + i % others * width, width);
-            step.open(to)[i] = takes_root ? std::sqrt(square) : square;
-          }
-        });
+    PlainProduct<T, SquaredDifference>::record(context, matrices, b.constancy, y.as<T>());
+    if (context.attributes.choice("metric") == 0) return;
+    context.steps.run([all = y.as<T>(), count = y.count()](Step step) OPKILN_FLATTEN {
+      vectorized(count, [x = step.open(all)](int64_t i) { x[i] = std::sqrt(x[i]); });
+    });
   });
 }
 

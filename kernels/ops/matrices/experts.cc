@@ -6,6 +6,7 @@
 #include "ops/kernel.h"
 #include "ops/matrices/expanding_product.h"
 #include "ops/shared/curves.h"
+#include "ops/shared/float_rows.h"
 #include "ops/shared/shaped_input.h"
 
 namespace opkiln {
@@ -67,16 +68,31 @@ struct Layer {
     }
   }
 
+  // A few columns at a time, which stay in the cache for all the rows.
+  void multiply_floats(Step step, const float* bank, const float* rows, int64_t count, float* result) const {
+    constexpr int64_t kColumns = 16;
+    step.parallel_for(
+        (columns + kColumns - 1) / kColumns, depth * (count + 1), [&](Step, int64_t first, int64_t last) {
+          for (int64_t column = first * kColumns; column < last * kColumns; column += kColumns) {
+            for (int64_t row = 0; row < count; ++row) {
+              simd::multiply_thinly(rows + row * depth, bank + column * depth, 1, depth, depth,
+                                    std::min(columns - column, +kColumns), result + row * columns + column);
+            }
+          }
+        });
+  }
+
   template <bool kIsQuantized>
   void apply(Step step, int64_t expert, const float* rows, int64_t count, float* result) const {
-    multiply_expanding(step, rows, count, depth, columns, result,
-                       [&](int64_t column, int64_t first, int64_t length, float* buffer) -> const float* {
-                         if constexpr (!kIsQuantized)
-                           return step.open(weights.as<const float>()) + (expert * columns + column) * depth +
-                                  first;
-                         expand(step, expert * columns + column, first, length, buffer);
-                         return buffer;
-                       });
+    if constexpr (kIsQuantized) {
+      multiply_expanding(step, rows, count, depth, columns, result,
+                         [&](int64_t column, int64_t first, int64_t length, float* floats) {
+                           expand(step, expert * columns + column, first, length, floats);
+                         });
+    } else {
+      multiply_floats(step, step.open(weights.as<const float>()) + expert * columns * depth, rows, count,
+                      result);
+    }
     for (int64_t row = 0; bias != nullptr && row < count; ++row)
       add_multiple(result + row * columns, 1, step.open(bias) + expert * columns, columns);
   }
@@ -132,23 +148,31 @@ struct Activation {
         limit(attributes.get<float>("swiglu_limit", std::numeric_limits<float>::infinity())) {}
 
   // `to` may be `from`, or lie before it.
-  void apply(const float* from, int64_t count, float* to) const {
-    for (int64_t i = 0; i < count; ++i) {
-      if (kind != kSwiglu) {
-        const float x = from[i];
-        to[i] = kind == kRelu   ? curves::at_least(x, 0.0F)
-                : kind == kGelu ? curves::tanh_gelu(x)
-                : kind == kSilu ? x * curves::sigmoid(x)
-                                : x;
-        continue;
+  [[gnu::flatten]] void apply(const float* from, int64_t count, float* to) const {
+    const Activation self = *this;
+    const auto each = [&](const auto& function) {
+      for (int64_t first = 0; first < count; first += kVectorBlock) {
+        float results[kVectorBlock];
+        const int64_t length = std::min<int64_t>(count - first, kVectorBlock);
+        vectorized(length, [&](int64_t i) { results[i] = function(first + i); });
+        std::copy_n(results, length, to + first);
       }
-      const float given = from[is_interleaved ? 2 * i : i],
-                  linear = from[is_interleaved ? 2 * i + 1 : count + i];
-      const float gate = limits_after ? given : curves::at_most(given, limit),
-                  opened = gate * curves::sigmoid(alpha * gate);
-      to[i] = (limits_after ? curves::at_most(opened, limit) : opened) *
-              (curves::at_least(curves::at_most(linear, limit), -limit) + beta);
-    }
+    };
+    if (kind == kRelu) each([=](int64_t i) { return curves::at_least(from[i], 0.0F); });
+    if (kind == kGelu) each([=](int64_t i) { return curves::tanh_gelu(from[i]); });
+    if (kind == kSilu) each([=](int64_t i) { return from[i] * curves::sigmoid(from[i]); });
+    if (kind == kIdentity) std::memmove(to, from, count * sizeof(float));
+    if (kind == kSwiglu && is_interleaved)
+      each([=](int64_t i) { return self.swiglu(from[2 * i], from[2 * i + 1]); });
+    if (kind == kSwiglu && !is_interleaved)
+      each([=](int64_t i) { return self.swiglu(from[i], from[count + i]); });
+  }
+
+  float swiglu(float given, float linear) const {
+    constexpr float kNoLimit = std::numeric_limits<float>::infinity();
+    const float gate = curves::at_most(given, limits_after ? kNoLimit : limit);
+    return curves::at_most(gate * curves::sigmoid(alpha * gate), limits_after ? limit : kNoLimit) *
+           (curves::at_least(curves::at_most(linear, limit), -limit) + beta);
   }
 
   Kind kind;

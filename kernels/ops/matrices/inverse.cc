@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/vectorize.h"
 #include "ops/kernel.h"
+#include "ops/shared/lanes.h"
 #include "ops/shared/thread_memory.h"
 
 namespace opkiln {
@@ -20,9 +20,16 @@ constexpr Declaration kMsInverse{.id = "MsInverse", .arguments = {input(0, kFloa
       if (std::fabs(row[column]) > std::fabs(pivot[column])) pivot = row;
     }
     if (pivot != own) std::swap_ranges(own, own + width, pivot);
-    vectorized(width, [=, divisor = own[column]](int64_t i) { own[i] /= divisor; });
+    // The columns before this one are done, and so are left out, in whole vectors.
+    const int64_t first =
+        column - (column < lanes::kCount<double> ? column : (column - width) & (lanes::kCount<double> - 1));
+    lanes::each<double>(first, width,
+                        [=, divisor = own[column]](auto at) { at.store(own, at.load(own) / divisor); });
     for (double* row = matrix; row < matrix + size * width; row += width) {
-      if (row != own) vectorized(width, [=, ratio = row[column]](int64_t i) { row[i] -= ratio * own[i]; });
+      if (row == own) continue;
+      lanes::each<double>(first, width, [=, ratio = row[column]](auto at) {
+        at.store(row, at.load(row) - ratio * at.load(own));
+      });
     }
   }
 }

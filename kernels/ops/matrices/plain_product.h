@@ -6,12 +6,22 @@
 
 #include "ops/matrices/matrices.h"
 #include "ops/shared/lanes.h"
+#include "simd/copy.h"
 
 namespace opkiln {
 
-template <class T>
+struct Multiplication {
+  template <class V>
+  V operator()(V a, V b) const {
+    return a * b;
+  }
+};
+
+// Sums a `Term` of the elements that a product would multiply.
+template <class T, class Term = Multiplication>
 struct PlainProduct {
-  static constexpr int kRows = 4, kLanes = lanes::kCount<T>, kColumns = 2 * kLanes;
+  static constexpr int kRows = 5, kVectors = lanes::kVectorBytes == 64 ? 4 : 2;
+  static constexpr int kLanes = lanes::kCount<T>, kColumns = kVectors * kLanes;
 
   // Sets `result`, which is dense.
   static void record(Context& context, const Matrices& matrices, Constancy of_b, Handle<T> result) {
@@ -38,8 +48,9 @@ struct PlainProduct {
         lines[line] = a + (row + std::min<int64_t>(line, rows - 1)) * row_step;
       const int64_t of_b = matrices.place(matrices.b, matrix).number * panels + panel;
       Sums sums[kRows];
-      multiply_tile(lines, matrices.a.strides[rank - 1], step.open(packed) + of_b * matrices.depth * kColumns,
-                    sums);
+      (rows == 1 ? multiply_tile<1>
+                 : multiply_tile<kRows>)(lines, matrices.a.strides[rank - 1], matrices.depth,
+                                         step.open(packed) + of_b * matrices.depth * kColumns, sums);
       T* to = step.open(result) + (matrix * matrices.rows + row) * matrices.columns + panel * kColumns;
       const int64_t columns = std::min<int64_t>(kColumns, matrices.columns - panel * kColumns);
       for (int line = 0; line < rows; ++line)
@@ -54,44 +65,40 @@ struct PlainProduct {
 
  private:
   using Vector = lanes::Vector<T>;
-  struct Sums {
-    Vector left, right;
-  };
+  using Sums = Vector[kVectors];
 
   // Each matrix of B as panels of kColumns.
   static void pack(Step step, const Matrices& matrices, T* to) {
     for (int64_t number = 0; number < Matrices::count(matrices.b); ++number) {
       const View b = matrices.matrix_of_b(number);
       for (int64_t first = 0; first < matrices.columns; first += kColumns) {
-        const int64_t columns = std::min<int64_t>(kColumns, matrices.columns - first), apart = b.strides[1];
-        for (int64_t k = 0; k < matrices.depth; ++k, to += kColumns) {
-          const char* from = step.open(b.data) + k * b.strides[0] + first * apart;
-          for (int64_t n = 0; n < columns; ++n) to[n] = *reinterpret_cast<const T*>(from + n * apart);
-        }
+        simd::copy_matrix(sizeof(T), matrices.depth, std::min<int64_t>(kColumns, matrices.columns - first),
+                          {reinterpret_cast<char*>(to), kColumns * sizeof(T), sizeof(T)},
+                          {step.open(b.data) + first * b.strides[1], b.strides[0], b.strides[1]});
+        to += matrices.depth * kColumns;
       }
     }
   }
 
-  [[gnu::flatten]] void multiply_tile(const char* const* lines, int64_t apart, const T* panel,
-                                      Sums* sums) const {
-    Vector left0 = {}, right0 = {}, left1 = {}, right1 = {}, left2 = {}, right2 = {}, left3 = {}, right3 = {};
-    const char *line0 = lines[0], *line1 = lines[1], *line2 = lines[2], *line3 = lines[3];
-    for (int64_t k = matrices.depth, at = 0; k > 0; --k, at += apart, panel += kColumns) {
-      const Vector b_left = lanes::At<Vector>{0}.load(panel), b_right = lanes::At<Vector>{kLanes}.load(panel);
-      const auto add = [&](const char* line, Vector& left, Vector& right) {
-        const T a = *reinterpret_cast<const T*>(line + at);
-        left += a * b_left;
-        right += a * b_right;
-      };
-      add(line0, left0, right0);
-      add(line1, left1, right1);
-      add(line2, left2, right2);
-      add(line3, left3, right3);
+  template <int kUsed>
+  [[gnu::flatten]] static void multiply_tile(const char* const* lines, int64_t apart, int64_t depth,
+                                             const T* panel, Sums* sums) {
+    Vector totals[kUsed * kVectors];
+#pragma GCC unroll 20
+    for (Vector& total : totals) total = Vector{};
+    for (int64_t at = 0; depth > 0; --depth, at += apart, panel += kColumns) {
+      // Unless they are volatile, GCC saves code by loading these anew for each row.
+      Vector b[kVectors];
+#pragma GCC unroll 4
+      for (int v = 0; v < kVectors; ++v) b[v] = reinterpret_cast<const volatile Vector*>(panel)[v];
+#pragma GCC unroll 20
+      for (int i = 0; i < kUsed * kVectors; ++i) {
+        const T a = *reinterpret_cast<const T*>(lines[i / kVectors] + at);
+        totals[i] += Term()(lanes::At<Vector>::splat(a), b[i % kVectors]);
+      }
     }
-    sums[0] = {left0, right0};
-    sums[1] = {left1, right1};
-    sums[2] = {left2, right2};
-    sums[3] = {left3, right3};
+#pragma GCC unroll 20
+    for (int i = 0; i < kUsed * kVectors; ++i) sums[i / kVectors][i % kVectors] = totals[i];
   }
 };
 

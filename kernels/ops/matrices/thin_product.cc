@@ -1,5 +1,7 @@
 #include "ops/matrices/thin_product.h"
 
+#include <algorithm>
+
 #include "simd/thin_products.h"
 
 namespace opkiln {
@@ -15,13 +17,18 @@ void multiply_unpacked(Context& context, const Matrices& matrices, const Planned
   const PlannedProduct product = float_product(context, matrices, epilogue);
   const Handle<float> sums = context.memory.temporary<float>(matrices.result.count());
   const auto multiply_some = [=](Step step, int64_t first, int64_t last) {
-    for (int64_t row = first; row < last; ++row) {
+    const int rank = matrices.b.shape.rank();
+    for (int64_t row = first; row < last;) {
       const int64_t i = row / matrices.rows;
-      const int64_t a_row = matrices.place(matrices.a, i).number * matrices.rows + row % matrices.rows;
-      const View b = matrices.matrix_of_b(matrices.place(matrices.b, i).number);
-      simd::multiply_thinly(step.open(product.a.as<const float>()) + a_row * matrices.depth,
-                            step.open(b.data.as<float>()), b.strides[0] / 4, b.strides[1] / 4, matrices.depth,
-                            matrices.columns, step.open(sums) + row * matrices.columns);
+      const float* a = step.open(product.a.as<const float>()) +
+                       (matrices.place(matrices.a, i).number - i) * matrices.rows * matrices.depth;
+      const auto* b =
+          reinterpret_cast<const float*>(step.open(matrices.b.data) + matrices.place(matrices.b, i).offset);
+      for (const int64_t end = std::min((i + 1) * matrices.rows, last); row < end; ++row) {
+        simd::multiply_thinly(a + row * matrices.depth, b, matrices.b.strides[rank - 2] / 4,
+                              matrices.b.strides[rank - 1] / 4, matrices.depth, matrices.columns,
+                              step.open(sums) + row * matrices.columns);
+      }
     }
     simd::finish_rows(open(step, product.epilogue).from(first, 0), step.open(sums) + first * matrices.columns,
                       last - first);

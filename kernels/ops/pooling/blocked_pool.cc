@@ -40,7 +40,7 @@ void pool(Context& context) {
     average_pool<float>(context, pooling, x.as<float>(), y);
   } else {
     pooling.record<float>(context, x.as<float>(), y, lanes::kLowest<float>, lanes::kGreater,
-                          [](auto greatest, int64_t, int64_t, int64_t) { return greatest; });
+                          Pooling::kAsItIs);
   }
 }
 

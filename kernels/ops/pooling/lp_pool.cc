@@ -37,18 +37,17 @@ constexpr Declaration kLRN{.id = "LRN",
 // y = |x|^exponent
 template <class T>
 void raise(Context& context, Source<T> x, Handle<T> y, int64_t count, T exponent) {
-  context.steps.run_parallel(
-      count, 1, [=](Step step, int64_t first, int64_t last) __attribute__((flatten)) {
-        const auto map = [&](auto function) {
-          vectorized(last - first, [=, from = step.open(x) + first, to = step.open(y) + first](int64_t i) {
-            to[i] = function(from[i]);
-          });
-        };
-        if (exponent == 2) return map([](T value) { return value * value; });
-        if (exponent == T(0.5)) return map([](T value) { return std::sqrt(value); });
-        if (exponent == 1) return map([](T value) { return std::fabs(value); });
-        map([power = exponent](T value) { return curves::exp(power * curves::log(std::fabs(value))); });
+  context.steps.run_parallel(count, 1, [=](Step step, int64_t first, int64_t last) OPKILN_FLATTEN {
+    const auto map = [&](auto function) {
+      vectorized(last - first, [=, from = step.open(x) + first, to = step.open(y) + first](int64_t i) {
+        to[i] = function(from[i]);
       });
+    };
+    if (exponent == 2) return map([](T value) { return value * value; });
+    if (exponent == T(0.5)) return map([](T value) { return std::sqrt(value); });
+    if (exponent == 1) return map([](T value) { return std::fabs(value); });
+    map([power = exponent](T value) { return curves::exp(power * curves::log(std::fabs(value))); });
+  });
 }
 
 // `add(powers)` records their sums into `y`.
@@ -67,10 +66,8 @@ void lp_pool(Context& context) {
   const Handle<void> output = images_output(context, x.type, pooling.output_shape(), false).data;
   dispatch<enabled(kLpPool)>(x.type, [&]<class T>() {
     const Handle<T> y = output.as<T>();
-    norm(context, x, y, pooling.output_shape().count(), [&](Source<T> powers) {
-      pooling.record(context, powers, y, T{0}, lanes::kPlus,
-                     [](auto sum, int64_t, int64_t, int64_t) { return sum; });
-    });
+    norm(context, x, y, pooling.output_shape().count(),
+         [&](Source<T> powers) { pooling.record(context, powers, y, T{0}, lanes::kPlus, Pooling::kAsItIs); });
   });
 }
 
@@ -98,8 +95,8 @@ void local_response_normalization(Context& context) {
   const Tensor& y = context.outputs.make(0, x.type, x.shape, x.layout);
   const int64_t run = along.size * along.inner;
   dispatch<enabled(kLRN)>(x.type, [&]<class T>() {
-    const auto normalize = [ =, input = x.as<T>(), output = y.as<T>() ](
-        Step step, int64_t first, int64_t last) __attribute__((flatten)) {
+    const auto normalize = [=, input = x.as<T>(), output = y.as<T>()](Step step, int64_t first,
+                                                                      int64_t last) OPKILN_FLATTEN {
       for (int64_t item = first; item < last; ++item) {
         const T* from = step.open(input) + item * run;
         T* to = step.open(output) + item * run;

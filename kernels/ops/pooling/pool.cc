@@ -1,4 +1,7 @@
 // MaxPool, AveragePool and MaxUnpool. Maxima pass over NaN.
+#include <utility>
+
+#include "base/vectorize.h"
 #include "ops/kernel.h"
 #include "ops/pooling/pooling.h"
 
@@ -32,15 +35,37 @@ constexpr Declaration kMaxUnpool{.id = "MaxUnpool",
                                  .arguments = {input(0, kFloats)},
                                  .classify = limit_unpooling};
 
-// Sets output 1 to the first place in each window that holds its maximum, or to -1.
+// A pool's input and output. A few channels that lie in planes stay so, each as an image of its own.
+struct Images {
+  Images(Context& context, bool nhwc)
+      : layout(!nhwc && has_few_planes(context.inputs.tensor(0)) ? Layout::kPlain : Layout::kChannelsLast),
+        x(layout == Layout::kPlain ? context.inputs.tensor(0) : images_input(context, nhwc)),
+        pooling(context, x.shape),
+        y(layout == Layout::kPlain ? context.outputs.make(0, x.type, pooling.output_shape())
+                                   : images_output(context, x.type, pooling.output_shape(), nhwc)) {
+    if (layout == Layout::kPlain) pooling.batch *= std::exchange(pooling.channels, 1);
+  }
+
+  static bool has_few_planes(const Tensor& x) {
+    return x.rank() > 2 && x.shape[1] <= 4 && x.lies(Layout::kPlain);
+  }
+
+  Layout layout;
+  Tensor x;
+  Pooling pooling;
+  const Tensor& y;
+};
+
+// Sets output 1 to the first place in each window that holds its maximum, or to -1. That is the last one
+// found.
 template <class T>
-void locate_maxima(Context& context, const Pooling& pooling, Source<T> input, Source<T> greatest) {
-  const auto output =
-      context.outputs.make(1, kInt64, pooling.output_shape(), Layout::kChannelsLast).as<int64_t>();
+void locate_maxima(Context& context, const Images& images) {
+  const auto output = context.outputs.make(1, kInt64, images.y.shape, images.layout).as<int64_t>();
   const bool column_major = context.attributes.flag("storage_order");
-  const auto locate = [=](Step step, int64_t first, int64_t last) {
-    const T *x = step.open(input), *maxima = step.open(greatest);
-    const auto& [depth, height, width] = pooling.window.axes;
+  const Pooling& pooling = images.pooling;
+  const auto locate = [=, input = images.x.as<T>(), greatest = images.y.as<T>()](
+                          Step step, int64_t first, int64_t last) OPKILN_FLATTEN {
+    const auto [depth, height, width] = pooling.window.axes;
     const int64_t channels = pooling.channels, pixels = pooling.window.input_pixels();
     for (int64_t pixel = first; pixel < last; ++pixel) {
       const int64_t line = pixel / width.output, image = line / height.output / depth.output;
@@ -48,50 +73,49 @@ void locate_maxima(Context& context, const Pooling& pooling, Source<T> input, So
       const int64_t plane = line / height.output % depth.output;
       const auto planes = depth.taps_inside(plane), rows = height.taps_inside(row);
       const auto columns = width.taps_inside(column);
+      const T* maxima = step.open(greatest) + pixel * channels;
       int64_t* places = step.open(output) + pixel * channels;
-      for (int64_t c = 0; c < channels; ++c) places[c] = -1;
-      for (int64_t i = planes.first; i < planes.last; ++i) {
-        for (int64_t j = rows.first; j < rows.last; ++j) {
-          for (int64_t k = columns.first; k < columns.last; ++k) {
+      vectorized(channels, [=](int64_t c) { places[c] = -1; });
+      for (int64_t i = planes.last; i-- > planes.first;) {
+        for (int64_t j = rows.last; j-- > rows.first;) {
+          for (int64_t k = columns.last; k-- > columns.first;) {
             const int64_t d = depth.origin(plane) + i * depth.dilation;
             const int64_t h = height.origin(row) + j * height.dilation;
             const int64_t w = width.origin(column) + k * width.dilation;
             const int64_t source = (d * height.input + h) * width.input + w;
             const int64_t place = column_major ? (w * height.input + h) * depth.input + d : source;
-            for (int64_t c = 0; c < channels; ++c) {
-              if (places[c] < 0 &&
-                  x[(image * pixels + source) * channels + c] == maxima[pixel * channels + c]) {
-                places[c] = (image * channels + c) * pixels + place;
-              }
-            }
+            const T* x = step.open(input) + (image * pixels + source) * channels;
+            vectorized(channels,
+                       [=](int64_t c) { places[c] += (place - places[c]) & -int64_t{x[c] == maxima[c]}; });
           }
         }
       }
+      for (int64_t c = 0; c < channels; ++c) places[c] += places[c] < 0 ? 0 : (image * channels + c) * pixels;
     }
   };
-  context.steps.run_parallel(pooling.batch * pooling.window.output_pixels(), 32 * pooling.channels + 1,
+  context.steps.run_parallel(pooling.batch * pooling.window.output_pixels(), 8 * pooling.channels + 32,
                              locate);
 }
 
 template <const Declaration& kKernel, bool kNhwc>
 void max_pool(Context& context) {
-  const Tensor x = images_input(context, kNhwc);
-  const Pooling pooling(context, x.shape);
-  const Tensor& y = images_output(context, x.type, pooling.output_shape(), kNhwc);
-  dispatch<enabled(kKernel)>(x.type, [&]<class T>() {
-    const MaxPoolWork work = MaxPoolWork::of<T>(pooling, x.data, y);
+  const Images images(context, kNhwc);
+  dispatch<enabled(kKernel)>(images.x.type, [&]<class T>() {
+    const MaxPoolWork work = MaxPoolWork::of<T>(images.pooling, images.x.data, images.y);
     if (kNhwc || !context.outputs.has(1)) return context.steps.describe(work);
     MaxPoolWork::record(context, work);
-    locate_maxima<T>(context, pooling, x.as<T>(), y.as<T>());
+    locate_maxima<T>(context, images);
   });
 }
 
 void average(Context& context) {
-  const Tensor x = images_input(context, false);
-  const Pooling pooling(context, x.shape);
-  const Tensor& y = images_output(context, x.type, pooling.output_shape(), false);
-  dispatch<enabled(kAveragePool)>(x.type,
-                                  [&]<class T>() { average_pool(context, pooling, x.as<T>(), y.as<T>()); });
+  const Images images(context, false);
+  dispatch<enabled(kAveragePool)>(images.x.type, [&]<class T>() {
+    images.pooling.record_apart(context, images.x.data, images.y.data, sizeof(T),
+                                [&](const Pooling& part, Source<void> x, Handle<void> y) {
+                                  average_pool(context, part, x.as<const T>(), y.as<T>());
+                                });
+  });
 }
 
 // The indexes count in the output's shape, as in ONNX Runtime and from ONNX 1.24 on.
@@ -113,10 +137,11 @@ void max_unpool(Context& context) {
   dispatch<enabled(kMaxUnpool)>(x.type, [&]<class T>() {
     context.steps.run([=, from = x.as<T>(), places = indexes.as<int64_t>(), count = x.count(),
                        limit = shape.count()](Step step) {
-      for (int64_t i = 0; i < count; ++i) {
-        const int64_t place = step.open(places)[i];
-        require(place >= 0 && place < limit, "an index is out of range");
-        step.open(y.data.as<T>())[place] = step.open(from)[i];
+      const T* next = step.open(from);
+      T* to = step.open(y.data.as<T>());
+      for (const uint64_t size = limit; const int64_t place : std::span(step.open(places), count)) {
+        if (static_cast<uint64_t>(place) >= size) fail("an index is out of range");
+        to[place] = *next++;
       }
     });
   });

@@ -47,6 +47,25 @@ Pooling::Divisors Pooling::divisors(Context& context) const {
   return divisors;
 }
 
+void Pooling::record_apart(Context& context, Source<void> x, Handle<void> y, int element_size,
+                           Record record) const {
+  const auto& [depth, height, width] = window.axes;
+  const int64_t rows = depth.kernel * height.kernel;
+  const bool overlaps_much = width.stride < width.kernel && rows * width.kernel > 2 * (rows + width.kernel);
+  // A whole line fills vectors, where a pixel of a few channels does not.
+  const bool is_narrow = rows > 1 && 4 * channels * element_size <= lanes::kVectorBytes;
+  if (!overlaps_much && !is_narrow) return record(*this, x, y);
+  Pooling down = *this, along = *this;
+  down.window.axes[2] = {};
+  down.channels *= width.input;
+  for (const int axis : {0, 1})
+    along.window.axes[axis] = {.input = window.axes[axis].output, .output = window.axes[axis].output};
+  const Handle<void> between =
+      context.memory.temporary(Shape{line_count(), width.input, channels}.count(), element_size);
+  record(down, x, between);
+  record(along, between, y);
+}
+
 void Pooling::describe(int64_t index, int64_t spill, Line& line) const {
   const auto& [depth, height, width] = window.axes;
   line.depth = index / height.output % depth.output;
@@ -81,12 +100,14 @@ void Pooling::describe(int64_t index, int64_t spill, Line& line) const {
 
 void MaxPoolWork::record(Context& context, const Description& self) {
   const auto& work = static_cast<const MaxPoolWork&>(self);
-  context.steps.run_parallel(work.pooling.line_count(),
-                             work.pooling.line_cost(lanes::kVectorBytes / stored_size(work.result->type)),
-                             [pooling = work.pooling, x = work.input, y = work.result->data,
-                              pool = work.pool_lines](Step step, int64_t first, int64_t last) {
-                               pool(pooling, step.open(x), step.open(y), first, last);
-                             });
+  const int size = stored_size(work.result->type);
+  work.pooling.record_apart(
+      context, work.input, work.result->data, size, [&](const Pooling& part, Source<void> x, Handle<void> y) {
+        context.steps.run_parallel(part.line_count(), part.line_cost(lanes::kVectorBytes / size),
+                                   [=, pool = work.pool_lines](Step step, int64_t first, int64_t last) {
+                                     pool(part, step.open(x), step.open(y), first, last);
+                                   });
+      });
 }
 
 }  // namespace opkiln

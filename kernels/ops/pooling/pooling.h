@@ -33,13 +33,20 @@ struct Pooling {
   }
   int64_t line_cost(int lanes) const;
 
-  // Sets each element in some lines of `y` to `finish(total, depth, row, column)`, where `total` comes from
+  // Calls `record` for this pooling, or if that is less work for one down the windows and then one along
+  // them.
+  using Record = FunctionRef<void(const Pooling& part, Source<void> x, Handle<void> y)>;
+  void record_apart(Context& context, Source<void> x, Handle<void> y, int element_size, Record record) const;
+
+  // Sets each element in some lines of `y` to `finish(depth, row, column)(total)`, where `total` comes from
   // `combine(total, element)` over its window.
   template <class T, class Combine, class Finish>
   void pool_lines(const T* x, T* y, int64_t first, int64_t last, T identity, Combine combine,
                   Finish finish) const {
     for (int64_t line = first; line < last; ++line) pool_line(x, y, line, identity, combine, finish);
   }
+
+  static constexpr auto kAsItIs = [](int64_t, int64_t, int64_t) { return [](auto total) { return total; }; };
 
   // Records that for all lines.
   template <class T, class Combine, class Finish>
@@ -100,8 +107,9 @@ struct Pooling {
     using Place = lanes::At<lanes::Vector<T>>;
     constexpr int kCount = lanes::kCount<T>;
     const int64_t first = line.first_inner * channels, last = line.last_inner * channels - kCount;
-    if (last < first) line.last_inner = line.first_inner;
-    for (int64_t next = first; first <= last && next < last + kCount; next += 4 * kCount) {
+    if (last < first) return void(line.last_inner = line.first_inner);
+    const auto finished = finish(line.depth, line.row, line.first_inner);
+    for (int64_t next = first; next < last + kCount; next += 4 * kCount) {
       const auto place = [&](int number) { return Place{lanes::kLesser(next + number * kCount, last)}; };
       const Place at[] = {place(0), place(1), place(2), place(3)};
       auto a = Place::splat(identity), b = a, c = a, d = a;
@@ -111,10 +119,10 @@ struct Pooling {
         c = combine(c, Place{at[2].index + offset}.load(x));
         d = combine(d, Place{at[3].index + offset}.load(x));
       }
-      at[0].store(y, finish(a, line.depth, line.row, line.first_inner));
-      at[1].store(y, finish(b, line.depth, line.row, line.first_inner));
-      at[2].store(y, finish(c, line.depth, line.row, line.first_inner));
-      at[3].store(y, finish(d, line.depth, line.row, line.first_inner));
+      at[0].store(y, finished(a));
+      at[1].store(y, finished(b));
+      at[2].store(y, finished(c));
+      at[3].store(y, finished(d));
     }
   }
 
@@ -125,6 +133,8 @@ struct Pooling {
                                                   T identity, Combine combine, Finish finish) const {
     const int64_t count = channels, apart = window.axes[2].stride * count;
     const std::span<const int64_t> offsets(line.offsets, line.taps);
+    if (line.first_inner == line.last_inner) return;
+    const auto finished = finish(line.depth, line.row, line.first_inner);
     for (int64_t column = line.first_inner; column < line.last_inner; column += 4) {
       for (int64_t next = 0; next < padded; next += lanes::kCount<T>) {
         const lanes::At<lanes::Vector<T>> at = {padded == count ? next : padded - lanes::kCount<T> - next};
@@ -136,13 +146,11 @@ struct Pooling {
           c = combine(c, at.load(pixel + 2 * apart));
           d = combine(d, at.load(pixel + 3 * apart));
         }
-        const auto store = [&](int64_t pixel, auto total) {
-          at.store(y + pixel * count, finish(total, line.depth, line.row, pixel));
-        };
-        store(column, a);
-        store(column + 1, b);
-        store(column + 2, c);
-        store(column + 3, d);
+        T* to = y + column * count;
+        at.store(to, finished(a));
+        at.store(to + count, finished(b));
+        at.store(to + 2 * count, finished(c));
+        at.store(to + 3 * count, finished(d));
       }
     }
   }
@@ -165,7 +173,9 @@ struct Pooling {
     lanes::fold_rows(
         channels, identity, pixels,
         [&](auto at, auto total, const T* pixel) { return combine(total, at.load(pixel)); },
-        [&](auto at, auto total) { at.store(y, finish(total, line.depth, line.row, column)); });
+        [y, finished = finish(line.depth, line.row, column)](auto at, auto total) {
+          at.store(y, finished(total));
+        });
   }
 };
 
@@ -182,7 +192,7 @@ struct MaxPoolWork : Description {
   static MaxPoolWork of(const Pooling& pooling, Source<void> input, const Tensor& result) {
     const auto pool = [](const Pooling& part, const void* x, void* y, int64_t first, int64_t last) {
       part.pool_lines(static_cast<const T*>(x), static_cast<T*>(y), first, last, lanes::kLowest<T>,
-                      lanes::kGreater, [](auto greatest, int64_t, int64_t, int64_t) { return greatest; });
+                      lanes::kGreater, Pooling::kAsItIs);
     };
     return {{Kind::kMaxPool, "maximum", record}, pooling, input, &result, pool};
   }
@@ -192,8 +202,9 @@ struct MaxPoolWork : Description {
 template <class T>
 void average_pool(Context& context, const Pooling& pooling, Source<T> x, Handle<T> y) {
   pooling.record(context, x, y, T{0}, lanes::kPlus,
-                 [taps = pooling.divisors(context)](auto sum, int64_t depth, int64_t row, int64_t column) {
-                   return sum / (taps.along[0][depth] * taps.along[1][row] * taps.along[2][column]);
+                 [taps = pooling.divisors(context)](int64_t depth, int64_t row, int64_t column) {
+                   return [count = taps.along[0][depth] * taps.along[1][row] *
+                                   taps.along[2][column]](auto sum) { return sum / count; };
                  });
 }
 

@@ -177,10 +177,17 @@ Source<float> depthwise_weights(Context& context, const ByteConvolutionWork& wor
 void convolve_bytes_depthwise(Context& context, const Description& self) {
   const auto& work = static_cast<const ByteConvolutionWork&>(self);
   const auto upcast = [&](const View& to, const View& from) {
-    center(context, center_plane<float>, to, from, work.zero_point);
+    // A copy changes the layout more quickly.
+    View bytes = from;
+    if (from.strides[1] != 1) {
+      bytes =
+          view_of(context.memory.temporary<char>(from.shape.count()), 1, from.shape, Layout::kChannelsLast);
+      context.steps.copy(bytes, from);
+    }
+    center(context, center_plane<float>, to, bytes, work.zero_point);
   };
-  convolve_depthwise(context, work.convolution, work.stage.epilogue, upcast,
-                     depthwise_weights(context, work));
+  convolve_depthwise(context, work.convolution, work.stage.epilogue, upcast, depthwise_weights(context, work),
+                     simd::convolve);
 }
 
 }  // namespace opkiln

@@ -34,8 +34,7 @@ void sum_channels(Context& context, const Tensor& x, simd::Levels in, float fact
   const int64_t channels = x.shape[1], pixels = x.shape.count(2, x.rank());
   const int64_t strips = (channels + kStrip - 1) / kStrip;
   const int flip = in.is_signed ? 128 : 0;
-  const auto add =
-      [ =, bytes = x.as<uint8_t>() ](Step step, int64_t first, int64_t last) __attribute__((flatten)) {
+  const auto add = [=, bytes = x.as<uint8_t>()](Step step, int64_t first, int64_t last) OPKILN_FLATTEN {
     for (int64_t strip = first; strip < last; ++strip) {
       const int64_t image = strip / strips, start = strip % strips * kStrip;
       const int64_t count = lanes::kLesser(kStrip, channels - start);

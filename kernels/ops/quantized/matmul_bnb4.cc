@@ -3,6 +3,7 @@
 
 #include "ops/kernel.h"
 #include "ops/matrices/expanding_product.h"
+#include "ops/shared/float_rows.h"
 
 namespace opkiln {
 namespace {
@@ -19,6 +20,24 @@ constexpr float kLevels[2][16] = {
      -1.0F / 3, -0.5F, -1.0F / 6, -0.25F},
     {-1, -0.69619280F, -0.52507305F, -0.39491749F, -0.28444138F, -0.18477343F, -0.09105004F, 0, 0.07958030F,
      0.16093020F, 0.24611230F, 0.33791524F, 0.44070983F, 0.56261700F, 0.72295684F, 1}};
+
+// The levels of both halves of each byte, the upper first.
+struct LevelPairs {
+  explicit LevelPairs(const float* levels) {
+    for (int byte = 0; byte < 256; ++byte) of[byte][0] = levels[byte >> 4], of[byte][1] = levels[byte & 15];
+  }
+
+  // Weights `at` up to `end`.
+  void look_up(const uint8_t* bytes, int64_t at, int64_t end, float* to) const {
+    if (at % 2 != 0 && at < end) *to++ = of[bytes[at++ / 2]][1];
+#pragma GCC unroll 4
+    for (const uint8_t *next = bytes + at / 2, *last = bytes + end / 2; next < last; to += 2)
+      std::memcpy(to, of[*next++], sizeof of[0]);
+    if (end % 2 != 0 && at < end) *to = of[bytes[end / 2]][0];
+  }
+
+  float of[256][2];
+};
 
 void matmul_bnb4(Context& context) {
   const auto depth = context.attributes.required<int64_t>("K"),
@@ -37,15 +56,17 @@ void matmul_bnb4(Context& context) {
   context.steps.run([=, x = a.as<float>(), rows = a.shape.count(0, a.rank() - 1), pairs = b.as<uint8_t>(),
                      scales = ranges.as<float>(), y = context.outputs.make(0, a.type, shape).as<float>(),
                      shift = std::countr_zero(static_cast<uint64_t>(block)),
-                     levels = &kLevels[context.attributes.required<int64_t>("quant_type")][0]](Step step) {
-    multiply_expanding(step, step.open(x), rows, depth, columns, step.open(y),
-                       [&](int64_t column, int64_t first, int64_t count, float* to) {
-                         for (int64_t i = 0, at = column * depth + first; i < count; ++i, ++at) {
-                           to[i] = levels[step.open(pairs)[at >> 1] >> ((at & 1) != 0 ? 0 : 4) & 15] *
-                                   step.open(scales)[at >> shift];
-                         }
-                         return to;
-                       });
+                     levels = &context.memory.keep(LevelPairs(
+                         kLevels[context.attributes.required<int64_t>("quant_type")]))](Step step) {
+    const auto expand = [&](int64_t column, int64_t first, int64_t count, float* to) {
+      const int64_t start = column * depth + first, end = start + count;
+      levels->look_up(step.open(pairs), start, end, to);
+      for (int64_t at = start, next = 0; at < end; at = next) {
+        next = std::min(((at >> shift) + 1) << shift, end);
+        scale_row(to + at - start, step.open(scales)[at >> shift], next - at);
+      }
+    };
+    multiply_expanding(step, step.open(x), rows, depth, columns, step.open(y), expand);
   });
 }
 

@@ -1,4 +1,4 @@
-// MatMul with block-quantised weights. It computes in float, but for 4-bit weights at accuracy_level 4, which
+// MatMul with block-quantised weights. It computes in float, but for 4 or 8 bits at accuracy_level 4, which
 // allows it to round the activations to 8 bits.
 #include <algorithm>
 #include <bit>
@@ -241,12 +241,12 @@ void matmul_nbits(Context& context) {
   const Columns source = columns_of(context, depth, columns);
   const Source<float> bias = optional_floats(context, 5, {columns});
   const int64_t padded = source.layout.blocks * source.layout.block_size;
-  if (source.layout.bits == 4 && context.attributes.get<int64_t>("accuracy_level", 0) == 4 &&
+  if (source.layout.bits >= 4 && context.attributes.get<int64_t>("accuracy_level", 0) == 4 &&
       !context.inputs.has(kGroups)) {
     OutputStage stage(context.outputs.make(0, a.type, shape), columns);
     if (bias != nullptr) stage.add(context, context.inputs.plain(5));
     const Source<float> whole_blocks = padded_rows(context, a, rows, padded);
-    return describe_product(context, "4-bit product", stage,
+    return describe_product(context, "product of blocks", stage,
                             [=](Context& later, const PlannedEpilogue& epilogue) {
                               multiply_in_integers(later, whole_blocks, rows,
                                                    pack_weights(later, source, panels), panels, epilogue);

@@ -4,14 +4,21 @@
 
 namespace opkiln {
 
-void PackedBytes::multiply(Step step, const int16_t* a, int64_t rows, const simd::Epilogue& epilogue) const {
-  simd::multiply_integers(step, {.a = a,
-                                 .rows = rows,
-                                 .row_step = 2 * row_size(),
-                                 .run_length = simd::words_for(depth),
-                                 .b = step.open(packed),
-                                 .columns = columns,
-                                 .epilogue = epilogue});
+void PackedBytes::stage(const uint8_t* row, bool is_signed, int zero_point, char* staged) const {
+  simd::ByteProducts::best().stage(row, {depth}, is_signed, zero_point, staged);
+}
+
+void PackedBytes::multiply(Step step, const char* staged, int64_t rows,
+                           const simd::Epilogue& epilogue) const {
+  const simd::ByteProducts& products = simd::ByteProducts::best();
+  products.multiply(step, {.a = staged,
+                           .rows = rows,
+                           .row_step = row_bytes(),
+                           .run_length = products.words(depth),
+                           .b = step.open(packed),
+                           .columns = columns,
+                           .add_row_ends = simd::add_row_ends,
+                           .epilogue = epilogue});
 }
 
 ByteColumns read_byte_columns(Context& context, int weights_input, int scale_input, int zero_point_input) {
@@ -47,14 +54,14 @@ PackedBytes pack_bytes(Context& context, const ByteColumns& all, int index) {
   const Tensor& weights = context.inputs.plain(all.weights_input);
   const int64_t depth = weights.shape[weights.rank() - 2];
   const int64_t columns = weights.shape.back();
-  const int64_t words = simd::words_for(depth);
+  const simd::ByteProducts products = simd::ByteProducts::best();
   const auto pack = [=, bytes = weights.as<uint8_t>(), is_signed = weights.type == kInt8](Step step,
                                                                                           float* to) {
-    simd::pack_integers({step.open(bytes) + index * depth * columns, is_signed, columns, 1,
-                         all.zero_points + index * columns},
-                        0, depth, words, columns, to);
+    products.pack({step.open(bytes) + index * depth * columns, is_signed, columns, 1,
+                   all.zero_points + index * columns},
+                  depth, columns, to);
   };
-  return {context.memory.pack<float>(all.constancy, simd::packed_integer_size(words, columns), pack,
+  return {context.memory.pack<float>(all.constancy, products.packed_size(depth, columns), pack,
                                      MatrixOfInput{all.weights_input, index}),
           all.scales + index * columns, depth, columns};
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/context.h"
-#include "simd/integer_gemm.h"
+#include "simd/byte_gemm.h"
 
 namespace opkiln {
 
@@ -23,11 +23,12 @@ struct PackedBytes {
   const float* scales;  // One for each column.
   int64_t depth, columns;
 
-  // Elements of a row of A, which are int16 with their zero point subtracted.
-  int64_t row_size() const { return 2 * simd::words_for(depth); }
+  // Of a row of A, once it is staged.
+  int64_t row_bytes() const { return simd::ByteProducts::best().row_bytes(depth); }
+  void stage(const uint8_t* row, bool is_signed, int zero_point, char* staged) const;
 
   // The epilogue's scale is the caller's to make from `scales`.
-  void multiply(Step step, const int16_t* a, int64_t rows, const simd::Epilogue& epilogue) const;
+  void multiply(Step step, const char* staged, int64_t rows, const simd::Epilogue& epilogue) const;
 };
 
 // Packs matrix `index` of the stack.

@@ -1,4 +1,6 @@
 // QuantizeLinear and DequantizeLinear, per tensor, per axis or in blocks, and DynamicQuantizeLinear.
+#include "ops/elementwise/combination.h"
+#include "ops/elementwise/elementwise_work.h"
 #include "ops/kernel.h"
 #include "ops/quantized/dynamic_quantization.h"
 #include "simd/byte_levels.h"
@@ -63,11 +65,9 @@ struct ToInteger {
   T operator()(float x, float scale, T zero_point) const {
     return round_within(x / scale, low - zero_point, high - zero_point) + zero_point;
   }
-  // Returns false for a type that has only a part of a byte's range.
-  bool convert_row(const Plane& plane, int64_t row, simd::Levels levels) const {
-    if (high - low != 255) return false;
+  bool fills_a_byte() const { return high - low == 255; }
+  static void convert_row(const Plane& plane, int64_t row, simd::Levels levels) {
     simd::narrow_to_bytes(plane.row<float>(1, row), plane.columns, levels, 0, plane.row<uint8_t>(0, row));
-    return true;
   }
 };
 
@@ -85,35 +85,32 @@ struct ToReal {
   float operator()(T x, float scale, T zero_point) const {
     return static_cast<float>(x - zero_point) * scale;
   }
-  static bool convert_row(const Plane& plane, int64_t row, simd::Levels levels) {
+  static bool fills_a_byte() { return true; }
+  static void convert_row(const Plane& plane, int64_t row, simd::Levels levels) {
     simd::widen_bytes(plane.row<uint8_t>(1, row), plane.columns, levels, plane.row<float>(0, row));
-    return true;
   }
 };
 
 // The operands are the result, the input, the scale and the zero point, whose type is Quantized.
 template <class X, class Quantized, class Function>
-void rescale_plane(const Plane& shared) {
-  using Y = std::invoke_result_t<Function, X, float, Quantized>;
-  const Plane plane = shared;
-  const Function function = *static_cast<const Function*>(plane.parameters);
-  const bool uniform =
-      plane.is_dense<Y>(0) && plane.is_dense<X>(1) && plane.is_repeated(2) && plane.is_repeated(3);
-  for (int64_t row = 0; row < plane.rows; ++row) {
-    if constexpr (sizeof(Quantized) == 1) {
-      const simd::Levels levels = {*plane.row<float>(2, row), *plane.row<Quantized>(3, row),
-                                   std::is_signed_v<Quantized>};
-      if (!built_with(Extra::kQuantizedAxes) && !built_with(Extra::kNarrowTypes)) {
-        function.convert_row(plane, row, levels);
-        continue;
+void rescale_plane(const Plane& plane) {
+  if constexpr (sizeof(Quantized) == 1) {
+    using Y = std::invoke_result_t<Function, X, float, Quantized>;
+    const bool is_long = plane.columns > 4 * kVectorBlock || !built_with(Extra::kFastPaths);
+    const bool is_uniform = is_long && plane.is_dense<Y>(0) && plane.is_dense<X>(1) && plane.is_repeated(2) &&
+                            plane.is_repeated(3) &&
+                            static_cast<const Function*>(plane.parameters)->fills_a_byte();
+    if (is_uniform || (!built_with(Extra::kQuantizedAxes) && !built_with(Extra::kNarrowTypes))) {
+      for (int64_t row = 0; row < plane.rows; ++row) {
+        Function::convert_row(
+            plane, row,
+            {*plane.row<float>(2, row), *plane.row<Quantized>(3, row), std::is_signed_v<Quantized>});
       }
-      if (uniform && function.convert_row(plane, row, levels)) continue;
-    }
-    for (int64_t i = 0; i < plane.columns; ++i) {
-      plane.at<Y>(0, row, i) =
-          function(plane.at<X>(1, row, i), plane.at<float>(2, row, i), plane.at<Quantized>(3, row, i));
+      return;
     }
   }
+  combine_plane<Function, std::is_integral_v<Quantized> && built_with(Extra::kFastPaths), X, float,
+                Quantized>(plane);
 }
 
 // Splits `axis` into `blocks` of `length` positions each, from position `start`. A parameter, which has one
@@ -143,7 +140,7 @@ void rescale(Context& context, ElementType result_type, ElementType quantized_ty
   }
   View operands[] = {context.outputs.make(0, result_type, x.shape, x.layout).view(), x.view(),
                      view_of(scale.data, sizeof(float), each), zero_point};
-  if (is_single) return context.steps.sweep(Sweep(x.shape, operands, function, parameters), 3);
+  if (is_single) return describe_elementwise(context, operands, function, parameters, 3);
 
   const auto block = context.attributes.get<int64_t>("block_size", 0);
   const int axis = x.shape.axis(context.attributes.get<int64_t>("axis", 1));
@@ -155,7 +152,7 @@ void rescale(Context& context, ElementType result_type, ElementType quantized_ty
       parameter.shape[axis] = x.shape[axis];
       parameter.strides[axis] = stride;
     }
-    return context.steps.sweep(Sweep(x.shape, operands, function, parameters), 3);
+    return describe_elementwise(context, operands, function, parameters, 3);
   }
 
   Shape expected = x.shape;

@@ -24,8 +24,8 @@ ByteWeights byte_weights(Context& context, int index, int zero_point_index, int6
   const int64_t stride = zero_point.count() != 1;
   require(stride == 0 || (zero_point.count() == columns && zero_point.shape.back() == columns),
           "the weights need one zero point, or one for each column");
-  const auto spread = [ =, given = zero_point.as<uint8_t>(), flip = weights.type == kInt8 ? 128 : 0 ](
-      Step step, int32_t * all) __attribute__((flatten)) {
+  const auto spread = [=, given = zero_point.as<uint8_t>(), flip = weights.type == kInt8 ? 128 : 0](
+                          Step step, int32_t* all) OPKILN_FLATTEN {
     const uint8_t* from = step.open(given);
     if (stride == 0) return static_cast<void>(std::fill_n(all, columns, (*from ^ flip) - flip));
     vectorized(columns, [=](int64_t i) { all[i] = (from[i] ^ flip) - flip; });

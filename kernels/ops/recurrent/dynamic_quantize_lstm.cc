@@ -7,6 +7,7 @@
 #include "ops/recurrent/lstm.h"
 #include "ops/shared/lanes.h"
 #include "ops/shared/shaped_input.h"
+#include "simd/byte_levels.h"
 
 namespace opkiln {
 namespace {
@@ -26,14 +27,15 @@ constexpr int kFirstScale = 8;
 
 struct Quantized {
   PackedBytes weights;
-  Handle<int16_t> rows;
+  Handle<uint8_t> row;
+  Handle<char> staged;
   Handle<float> scales;
 };
 
 [[gnu::flatten]] void project(Step step, const Projection& projection, Rows to, Rows from, int64_t count,
                               bool adds) {
   const Quantized quantized = *step.open(projection.weights.as<const Quantized>());
-  int16_t* rows = step.open(quantized.rows);
+  char* staged = step.open(quantized.staged);
   float* scales = step.open(quantized.scales);
   const int64_t depth = projection.depth;
   float low = 0;
@@ -44,15 +46,14 @@ struct Quantized {
     high = lanes::fold(depth, high, lanes::kGreater, element);
   }
   const float scale = high == low ? 1 : (high - low) / 255;
-  const auto least = static_cast<float>(-round_within(-low / scale, 0, 255));
+  const int zero_point = round_within(-low / scale, 0, 255);
   for (int64_t row = 0; row < count; ++row) {
-    vectorized(depth,
-               [=, x = step.open(from[row]), y = rows + row * quantized.weights.row_size()](int64_t i) {
-                 y[i] = static_cast<int16_t>(round_within(x[i] / scale, least, least + 255));
-               });
+    simd::narrow_to_bytes(step.open(from[row]), depth, {scale, zero_point}, 0, step.open(quantized.row));
+    quantized.weights.stage(step.open(quantized.row), false, zero_point,
+                            staged + row * quantized.weights.row_bytes());
   }
   vectorized(projection.columns, [=](int64_t i) { scales[i] = scale * quantized.weights.scales[i]; });
-  quantized.weights.multiply(step, rows, count,
+  quantized.weights.multiply(step, staged, count,
                              {.scale = step.open(quantized.scales),
                               .shift = step.open(projection.bias),
                               .residual = adds ? step.open(to.data) : nullptr,
@@ -70,7 +71,8 @@ Projection quantized_weights(Context& context, const ByteColumns& columns, const
       input == Recurrence::kW ? context.inputs.value(0).shape.count(0, 2) : recurrence.batch();
   projection.function = project;
   projection.weights =
-      &context.memory.keep(Quantized{weights, context.memory.temporary<int16_t>(rows * weights.row_size()),
+      &context.memory.keep(Quantized{weights, context.memory.temporary<uint8_t>(weights.depth),
+                                     context.memory.temporary<char>(Shape{rows, weights.row_bytes()}.count()),
                                      context.memory.scratch<float>(weights.columns)});
   return projection;
 }

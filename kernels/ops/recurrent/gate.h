@@ -67,18 +67,17 @@ inline constexpr const char* kRecurrentAttributes =
     "activation_alpha:floats activation_beta:floats activations:strings clip:float "
     "direction:forward|reverse|bidirectional hidden_size:int layout:flag";
 
-// Attributes that few cells have.
-inline bool has_rare_attributes(const model::Attributes& attributes) {
-  return attributes.has("activations") || attributes.has("clip") || attributes.flag("layout") ||
-         attributes.flag("input_forget");
-}
-
 inline constexpr int kLengths = 4, kPeepholes = 7;
 
+// Whether a node has options that few cells have. `has_input` takes an index.
+inline bool is_rare(const model::Attributes& attributes, const auto& has_input) {
+  return attributes.has("activations") || attributes.has("clip") || attributes.flag("layout") ||
+         attributes.flag("input_forget") || has_input(kLengths) || has_input(kPeepholes);
+}
+
 inline ExtraSet rare_cells(const Verdict& verdict) {
-  const bool is_rare =
-      has_rare_attributes(verdict.attributes) || verdict.has_input(kLengths) || verdict.has_input(kPeepholes);
-  return is_rare ? Extra::kRareCells : ExtraSet();
+  const auto has_input = [&](int index) { return verdict.has_input(index); };
+  return is_rare(verdict.attributes, has_input) ? Extra::kRareCells : ExtraSet();
 }
 
 inline void check_activations(Verdict& verdict) {

@@ -66,8 +66,7 @@ Recurrence::Recurrence(Context& context, int gates, std::span<const Gate::Curve>
       gate_count_(gates),
       curves_(static_cast<int>(curves.size())),
       batch_first_(context.attributes.flag("layout")) {
-  if (has_rare_attributes(context.attributes) || context.inputs.has(kLengths) ||
-      context.inputs.has(kPeepholes))
+  if (is_rare(context.attributes, [&](int index) { return context.inputs.has(index); }))
     require_extra<Extra::kRareCells>();
   const int direction = context.attributes.choice("direction");
   const Shape& r = context.inputs.info(kR).shape;

@@ -6,8 +6,8 @@
 
 #include "base/arena.h"
 #include "base/privileged.h"
+#include "simd/byte_gemm.h"
 #include "simd/depthwise.h"
-#include "simd/integer_gemm.h"
 #include "simd/vectors.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -45,16 +45,19 @@ void report(benchmark::State& state, int64_t multiply_adds) {
 
 void run_product(benchmark::State& state, bool integers) {
   const int64_t rows = state.range(0), depth = state.range(1), columns = state.range(2);
-  const int64_t words = integers ? words_for(depth) : depth;
+  const ByteProducts& bytes = ByteProducts::best();
+  const int64_t words = integers ? bytes.words(depth) : depth;
   Arena arena;
-  const Product product = {.a = arena.allocate(rows * words, 4),
-                           .rows = rows,
-                           .row_step = 4 * words,
-                           .run_length = words,
-                           .b = arena.array<float>(packed_integer_size(words, columns)).data(),
-                           .columns = columns,
-                           .epilogue = {.result = arena.allocate(rows * columns, 4), .row_stride = columns}};
-  while (state.KeepRunning()) (integers ? multiply_integers : multiply)(Privileged::step(), product);
+  const Product product = {
+      .a = arena.allocate(rows * words, 4),
+      .rows = rows,
+      .row_step = 4 * words,
+      .run_length = words,
+      .b = arena.array<float>(integers ? bytes.packed_size(depth, columns) : packed_size(depth, columns))
+               .data(),
+      .columns = columns,
+      .epilogue = {.result = arena.allocate(rows * columns, 4), .row_stride = columns}};
+  while (state.KeepRunning()) (integers ? bytes.multiply : multiply)(Privileged::step(), product);
   report(state, rows * depth * columns);
 }
 

@@ -145,6 +145,6 @@ void append_all(Plan& plan) {
 }  // namespace
 
 OPKILN_PASS(append_in_place, "caches in place",
-            "speed Concat|Attention|MsGroupQueryAttention|MsMultiHeadAttention", append_all)
+            "speed Concat:cache|Attention|MsGroupQueryAttention|MsMultiHeadAttention", append_all)
 
 }  // namespace opkiln

@@ -24,6 +24,6 @@ void find(Match match) {
 
 }  // namespace
 
-OPKILN_PATTERN(qdq_movement, "QDQ movement", "speed DequantizeLinear QuantizeLinear", find)
+OPKILN_PATTERN(qdq_movement, "QDQ movement", "speed DequantizeLinear QuantizeLinear Conv|Gemm|MatMul", find)
 
 }  // namespace opkiln

@@ -35,11 +35,13 @@ ExtraSet extras_of(const Declaration& kernel, const Verdict& verdict) {
 
 }  // namespace
 
-Demands::Demands(const model::Model& model, Usage& usage) : model_(model), usage_(usage), ranks_(model) {
+Demands::Demands(const model::Model& model, Usage& usage)
+    : model_(model), usage_(usage), ranks_(model), is_model_input_(model.values.size()) {
   usage.extras |= model.extras;
   judge_border(model.graph.inputs, "input");
   judge_border(model.graph.outputs, "output");
   for (const model::ValueId id : model.graph.inputs) {
+    is_model_input_[id] = model.values[id].initializer == nullptr;
     const model::Type* type = model.values[id].type;
     if (type == nullptr || type->kind == model::Type::Kind::kTensor) doubt_rank(id);
   }
@@ -132,6 +134,7 @@ Known Demands::known(const TypedNode& typed, model::ValueId id) const {
     known.count = ranks_[id].count;
   }
   if (const ElementType type = typed.types[id].held().element(); type != kUndefined) known.type = type;
+  known.is_model_input = is_model_input_[id];
   return known;
 }
 

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <unordered_map>
+#include <vector>
 
 #include "base/failure.h"
 #include "server/usage/inference.h"
@@ -37,6 +38,7 @@ class Demands {
   const model::Model& model_;
   Usage& usage_;
   Ranks ranks_;
+  std::vector<bool> is_model_input_;  // By value.
   std::unordered_map<std::string, Operator> operators_;
   std::map<std::tuple<Demand::Kind, std::string, std::string>, size_t> positions_;  // In `usage_.demands`.
   bool doubts_ranks_ = false;

@@ -9,11 +9,17 @@ namespace {
 
 constexpr TypeArgument kData = any_input(0, kStorable).always(kIndexes);
 
+FeatureSet hint_for_cache(const Verdict& verdict) {
+  return verdict.input(0).is_model_input ? Feature::kCache : FeatureSet();
+}
+
 constexpr Declaration kConcat{.id = "Concat",
                               .since = 4,
                               .signature = "first others*:0 -> result",
                               .attributes = {"axis!:int"},
-                              .arguments = {kData}};
+                              .arguments = {kData},
+                              .features = Feature::kCache,
+                              .hints = hint_for_cache};
 
 void count_parts(Verdict& verdict) {
   const int64_t count = std::ssize(verdict.node.outputs);

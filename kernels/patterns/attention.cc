@@ -30,6 +30,7 @@ struct Detail {
   Shape orders[4];  // Of the Transposes around it.
   float scale = 1;
   int count = 0;
+  Attention::Zeroed zeroed = Attention::Zeroed::kNone;
   Stage stages[kMostStages];
 };
 
@@ -146,7 +147,7 @@ void attend_if_fit(Context& context) {
                          .key = spread(key, all_keys).permuted({0, 1, 3, 2}),
                          .value = spread(value, all_values),
                          .scale = detail.scale,
-                         .unseeing_is_nan = true};
+                         .zeroed = detail.zeroed};
   View* bias = attention.biases;
   for (int i = 0; i < detail.count; ++i) {
     const Stage& stage = detail.stages[i];
@@ -164,7 +165,12 @@ void attend_if_fit(Context& context) {
     back[static_cast<int>(order[axis])] = axis;
   }
   const Tensor& y = context.outputs.make(0, context.inputs.info(kValue).type, transposed);
-  attend(context, attention, scores.in_heads(y.view().permuted(back)));
+  const auto lower = [](Context& later, const Description& self) {
+    const auto& work = static_cast<const AttentionWork&>(self);
+    attend(later, work.attention, work.result);
+  };
+  context.steps.describe(AttentionWork{
+      {Description::Kind::kAttention, nullptr, lower}, attention, scores.in_heads(y.view().permuted(back))});
 }
 
 // Follows the scores from the first product to the second.
@@ -217,6 +223,23 @@ class Walk {
     return take(node);
   }
 
+  // PyTorch follows the Softmax with Where(IsNaN(weights), 0, weights).
+  bool take_zeroing() {
+    Match both = match_;
+    const model::Node* choice = both.last_reader(scores_, "Where", 3);
+    const Tensor* zero = choice != nullptr ? both.graph.weight(choice->inputs[1]) : nullptr;
+    if (zero == nullptr || zero->rank() > 3 || zero->count() != 1 || !kSingles.contains(zero->type) ||
+        both.graph.contents(*zero).number(0) != 0 || choice->inputs[2] != scores_ ||
+        both.operand(choice->inputs[0], "IsNaN") != scores_) {
+      return false;
+    }
+    match_.last_reader(scores_, "Where", 3);
+    match_.operand(choice->inputs[0], "IsNaN");
+    detail_.zeroed = Attention::Zeroed::kAll;
+    scores_ = choice->outputs[0];
+    return true;
+  }
+
   bool advance() {
     const model::Node* node = nullptr;
     if ((node = next("Reshape", 2)) != nullptr) return take(*node, {Stage::kReshape}, node->inputs[1]);
@@ -227,7 +250,7 @@ class Walk {
       const bool is_harmless = is_normalized_ || type == kFloat || type == match_.graph.type(scores_);
       return kSingles.contains(type) && is_harmless && take(*node);
     }
-    if (is_normalized_) return false;
+    if (is_normalized_) return take_zeroing();
     if ((node = next("Softmax", 1)) != nullptr) {
       is_normalized_ = true;
       const auto axis = model::Attributes(*node).get<int64_t>("axis", node->version < 13 ? 1 : -1);

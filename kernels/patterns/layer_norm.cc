@@ -18,6 +18,7 @@ void normalize(Context& context) {
   const Tensor& given = context.inputs.info(0);
   const int64_t size = given.shape.back();
   if (given.rank() == 0 || given.count() == 0 || stored_as(given.type) != kFloat) return;
+  if (!given.lies(Layout::kPlain)) return;  // Two transpositions would cost more than the nodes do.
   if (detail.axis != -1 && detail.axis != given.rank() - 1) return;
   for (const int index : {kScale, kBias}) {
     if (context.inputs.has(index) && context.inputs.info(index).count() != size) return;
@@ -67,6 +68,11 @@ ValueId divided(Match& match, ValueId x, ValueId root) {
   return product != nullptr && Match::beside(*product, node->outputs[0]) == x ? product->outputs[0] : kAbsent;
 }
 
+bool is_idle_cast(const Match& match, const model::Node* node) {
+  return node != nullptr && node->op == "Cast" && node->inputs.size() == 1 && node->outputs.size() == 1 &&
+         match.graph.type(node->inputs[0]) == kFloat && match.graph.type(node->outputs[0]) == kFloat;
+}
+
 // Takes in the node after `y` if it applies a list of weights, and gives those.
 ValueId list_after(Match& match, ValueId& y, std::string_view op) {
   const model::Node* node = Match(match).reader(y, op, 2);
@@ -84,12 +90,15 @@ void find(Match match) {
   const int side = match.scalar(sum->inputs[0]) >= 0 ? 0 : 1;
   Detail detail = {.epsilon = match.scalar(sum->inputs[side])};
   ValueId x = squared(match, averaged(match, sum->inputs[1 - side], detail.axis));
-  // PyTorch casts what it squares to float, also from float.
-  if (const ValueId uncast = Match(match).operand(x, "Cast");
-      uncast != kAbsent && match.graph.type(uncast) == kFloat && match.graph.type(x) == kFloat)
+  // PyTorch casts what it squares to float, also from float, and may divide either.
+  if (Match trial = match;
+      divided(trial, x, match.start.outputs[0]) == kAbsent && is_idle_cast(match, match.graph.maker(x)))
     x = match.operand(x, "Cast");
   ValueId y = x != kAbsent && detail.epsilon >= 0 ? divided(match, x, match.start.outputs[0]) : kAbsent;
   if (y == kAbsent) return;
+
+  if (is_idle_cast(match, match.graph.only_reader(y)) && match.reader(y, "Cast", 1) != nullptr)
+    y = match.graph.only_reader(y)->outputs[0];
 
   Match centering = match;
   int64_t axis = 0;

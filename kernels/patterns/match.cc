@@ -23,6 +23,10 @@ const model::Node* Match::reader(ValueId value, std::string_view op, size_t inpu
   return add(graph.only_reader(value), op, inputs);
 }
 
+const model::Node* Match::last_reader(ValueId value, std::string_view op, size_t inputs) {
+  return add(graph.last_reader(value), op, inputs);
+}
+
 const model::Node* Match::maker(ValueId value, std::string_view op, size_t inputs) {
   return add(graph.maker(value), op, inputs);
 }

@@ -27,8 +27,9 @@ class Match {
   // Whether the walk starts at an operator of ONNX's own, with so many inputs.
   bool starts_at(std::string_view op, size_t inputs) const { return is(&start, op, inputs); }
 
-  // These two add the node to the match. The first is for a value that nothing else reads.
+  // These three add the node to the match. The first is for a value that nothing else reads.
   const model::Node* reader(ValueId value, std::string_view op, size_t inputs);
+  const model::Node* last_reader(ValueId value, std::string_view op, size_t inputs);
   const model::Node* maker(ValueId value, std::string_view op, size_t inputs);
 
   // The x of a value that is op(x), or op(x, number). Add and Mul may have the number first.

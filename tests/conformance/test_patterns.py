@@ -37,6 +37,69 @@ def test_attention(rng):
     assert_becomes(Case(nodes_of(text, turned={"perm": [0, 1, 3, 2]}), inputs, "y"), "Attention")
 
 
+@pytest.mark.parametrize("group", [1, 3])
+def test_attention_as_pytorch_exports_it(rng, group):
+    """Heads are repeated, both sides are scaled, and a query that sees no key gets zeros."""
+    text = """
+        k_groups = Expand k groups
+        keys = Reshape k_groups heads
+        v_groups = Expand v groups
+        values = Reshape v_groups heads
+        turned = Transpose keys
+        left = Mul q root
+        right = Mul turned root
+        scores = MatMul left right
+        masked = Add scores mask
+        shares = Softmax masked
+        unseeing = IsNaN shares
+        safe = Where unseeing zero shares
+        y = MatMul safe values"""
+    lengths = [(5, 40), (1, 41)]
+    masks = [np.where(rng.random((2, 1, *it)) < 0.3, -np.inf, 0).astype("f") for it in lengths]
+    masks[0][1, 0, 2] = -np.inf
+    inputs = {name: changing(*(random(rng, (2, 2, 1, keys, 16)) for _, keys in lengths)) for name in "kv"}
+    inputs["q"] = changing(*(random(rng, (2, 2 * group, queries, 16)) for queries, _ in lengths))
+    inputs |= {"mask": changing(*masks), "groups": [1, 1, group, 1, 1], "heads": [2, 2 * group, -1, 16]}
+    nodes = nodes_of(text, turned={"perm": [0, 1, 3, 2]})
+    assert_becomes(Case(nodes, inputs | {"root": 0.5, "zero": 0.0}, "y"), "Attention")
+
+
+@pytest.mark.parametrize("middle", [20, 12])
+def test_rotary_embedding(rng, middle):
+    """Only two equal halves are one."""
+    text = """
+        low = Slice x start middle last
+        high = Slice x middle end last
+        negated = Neg high
+        turned = Concat negated low
+        by_cosines = Mul x cos
+        by_sines = Mul turned sin
+        y = Add by_cosines by_sines"""
+    inputs = {name: random(rng, (2, 1, 7, 40)) for name in ("cos", "sin")} | {"x": random(rng, (2, 3, 7, 40))}
+    inputs |= {"start": [0], "middle": [middle], "end": [2**63 - 1], "last": [-1]}
+    case = Case(nodes_of(text, turned={"axis": -1}), inputs, "y")
+    case.check()
+    with Session(case.model.SerializeToString()) as session:
+        assert (session.ops_at_work(case.feeds()) == ["RotaryEmbedding"]) == (middle == 20)
+
+
+def test_rms_normalization_between_casts(rng):
+    text = """
+        wide = Cast x
+        squares = Pow wide two
+        mean = ReduceMean squares
+        safe = Add mean epsilon
+        root = Sqrt safe
+        factor = Div one root
+        normal = Mul wide factor
+        narrow = Cast normal
+        y = Mul gamma narrow"""
+    inputs = {"x": random(rng, (2, 5, 40)), "two": 2.0, "one": 1.0, "epsilon": 1e-5}
+    nodes = nodes_of(text, wide={"to": 1}, narrow={"to": 1}, mean={"axes": [-1]})
+    case = Case(nodes, inputs | {"gamma": weight(random(rng, (40,)))}, "y", opset=13)
+    assert_becomes(case, "LayerNormalization")
+
+
 @pytest.mark.parametrize(
     "squaring", ["squares = Pow centered two", "wide = Cast centered\nsquares = Pow wide two"]
 )
@@ -70,6 +133,22 @@ NUMBERS = {"root": 2**0.5, "one": 1.0, "half": 0.5, "three": 3.0, "zero": 0.0, "
 def test_activations(rng, name):
     nodes = nodes_of(ACTIVATIONS[name], gate={"alpha": 1 / 6})
     assert_becomes(Case(nodes, {"x": 3 * random(rng, (3, 50)), **NUMBERS}, "y"), name)
+
+
+@pytest.mark.parametrize(
+    "cubing", ["cube = Pow x three\nterm = Mul cube small", "a = Mul x x\nb = Mul small x\nterm = Mul a b"]
+)
+def test_gelu_from_tanh(rng, cubing):
+    text = f"""
+        {cubing}
+        inner = Add x term
+        scaled = Mul steepness inner
+        curve = Tanh scaled
+        raised = Add one curve
+        gate = Mul half raised
+        y = Mul x gate"""
+    inputs = {"x": 3 * random(rng, (3, 50)), "small": 0.044715, "steepness": (2 / np.pi) ** 0.5, **NUMBERS}
+    assert_becomes(Case(nodes_of(text), inputs, "y"), "Gelu")
 
 
 @pytest.mark.parametrize("activation", [*list(ACTIVATIONS.values())[1:], "y = Sigmoid x", "y = HardSwish x"])

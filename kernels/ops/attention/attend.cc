@@ -46,8 +46,8 @@ float* token(Step step, const View& view, int64_t item, int64_t head, int64_t in
 struct Job {
   Attention attention;
   View result, scores;
-  int64_t group;  // Of query heads.
-  int64_t parts;  // Into which the queries of each head are cut, for threads to share.
+  int64_t key_group, value_group;  // Of query heads.
+  int64_t parts;                   // Into which the queries of each head are cut, for threads to share.
   int64_t most_visible;
   int64_t packed_keys_size, packed_values_size;  // Zero if they are not packed.
 };
@@ -97,15 +97,17 @@ struct Heads : Job {
     const int64_t padded = in_whole_vectors(end - start);
     std::fill(row + end, row + start + padded, kHidden);
     const bool sees = softmax_with_sink(row + start, padded, sinks != nullptr ? sinks[head] : kHidden);
-    if (!sees && attention.unseeing_is_nan) row[0] = std::numeric_limits<float>::quiet_NaN();
+    if (!sees && attention.zeroed == Attention::Zeroed::kNone)
+      row[0] = std::numeric_limits<float>::quiet_NaN();
+    if (attention.zeroed == Attention::Zeroed::kAll && std::isnan(row[0])) std::fill_n(row, count, 0.0F);
     if (start > 0) std::memset(row, 0, start * sizeof(float));
     if (end < count) std::memset(row + end, 0, (count - end) * sizeof(float));
     report(Stage::kNormalized);
   }
 
   void attend_unpacked(int64_t item, int64_t head, int64_t keys, float* row) const {
-    const float* k = token(step, key, item, head / group, 0);
-    const float* v = token(step, value, item, head / group, 0);
+    const float* k = token(step, key, item, head / key_group, 0);
+    const float* v = token(step, value, item, head / value_group, 0);
     for (int64_t index = 0; index < query.shape[2]; ++index) {
       const float* q = token(step, query, item, head, index);
       float* y = token(step, result, item, head, index);
@@ -122,9 +124,9 @@ struct Heads : Job {
     const int64_t values = visible(item), stride = row_size(keys);
     if (packs) {
       std::memset(memory, 0, (rows - memory) * sizeof(float));
-      simd::pack(token(step, key, item, head / group, 0), key.strides[3] / 4, key.strides[2] / 4, 0,
+      simd::pack(token(step, key, item, head / key_group, 0), key.strides[3] / 4, key.strides[2] / 4, 0,
                  key.shape[3], key.shape[3], keys, memory);
-      simd::pack(token(step, value, item, head / group, 0), value.strides[2] / 4, 1, 0, values, values,
+      simd::pack(token(step, value, item, head / value_group, 0), value.strides[2] / 4, 1, 0, values, values,
                  value.shape[3], packed_values);
     }
     const int64_t end = query.shape[2] * (part + 1) / parts;
@@ -156,7 +158,8 @@ struct Heads : Job {
       if (packed_keys_size == 0) {
         attend_unpacked(item, head, keys, memory + packed_values_size);
       } else {
-        attend_packed(item, head, keys, part, i == first || (part == 0 && head % group == 0), memory);
+        const bool is_new = part == 0 && (head % key_group == 0 || head % value_group == 0);
+        attend_packed(item, head, keys, part, i == first || is_new, memory);
       }
     }
   }
@@ -184,7 +187,7 @@ void attend(Context& context, const Attention& attention, const View& result, co
   const Shape& q = attention.query.shape;
   const Shape& k = attention.key.shape;
   const Shape& v = attention.value.shape;
-  Job heads = {attention, result, scores, q[1] / k[1], 1, k[2], 0, 0};
+  Job heads = {attention, result, scores, q[1] / k[1], q[1] / v[1], 1, k[2], 0, 0};
   for (View& bias : heads.attention.biases) {
     if (bias.data == nullptr) continue;
     require(bias.shape.back() <= k[2], "a mask is longer than the keys");

@@ -14,7 +14,7 @@ namespace opkiln {
 struct Attention {
   enum class Stage : uint8_t { kScaled, kCapped, kMasked, kNormalized };
 
-  View query, key, value;  // Keys and values may have fewer heads, each serving a group of the queries'.
+  View query, key, value;  // Keys and values may have fewer heads, each for a group of the queries'.
   float scale = 0;         // 0 stands for 1/sqrt(features).
   float softcap = 0;
 
@@ -38,8 +38,9 @@ struct Attention {
   // For each head, or null: a score that takes its share of the softmax but has no value.
   Source<float> sinks = nullptr;
 
-  // What a query that sees no key gives. The fused operators have zeros, and a Softmax has NaN.
-  bool unseeing_is_nan = false;
+  // Which queries get zeros where a Softmax gives NaN: in the fused operators, those that see no key.
+  enum class Zeroed : uint8_t { kUnseeing, kNone, kAll };
+  Zeroed zeroed = Zeroed::kUnseeing;
 
   // The output, if any, that takes the scores as they are at some stage.
   int scores_output = -1;
@@ -51,5 +52,12 @@ void attend(Context& context, const Attention& attention, ElementType type, bool
 
 // The same into a view of the caller's, for operands that fit each other.
 void attend(Context& context, const Attention& attention, const View& result, const View& scores = {});
+
+struct AttentionWork : Description {
+  static constexpr Kinds kKinds = Kind::kAttention;
+
+  Attention attention;  // Of the node's inputs 0, 1 and 2.
+  View result;
+};
 
 }  // namespace opkiln

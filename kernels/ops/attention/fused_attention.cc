@@ -180,24 +180,19 @@ void quantized_self_attention(Context& context) {
           "the input needs one scale and one zero point");
   const PackedBytes weights = pack_bytes(context, columns);
   const int64_t rows = x.shape.count(0, 2);
-  const auto wide = context.memory.temporary<int16_t>(rows * weights.row_size());
+  const auto staged = context.memory.temporary<char>(Shape{rows, weights.row_bytes()}.count());
   const auto scales = context.memory.scratch<float>(weights.columns);
   PlannedEpilogue epilogue = biased_into(context, all);
   epilogue.scale = scales;
-  context.steps.run([
-    =, bytes = x.as<uint8_t>(), flip = x.type == kInt8 ? 128 : 0, factor = scale.as<float>(),
-    zero = zero_point != nullptr ? zero_point->as<uint8_t>() : nullptr
-  ](Step step) __attribute__((flatten)) {
-    const int offset = (zero != nullptr ? *step.open(zero) : 0) ^ flip;
-    for (int64_t row = 0; row < rows; ++row) {
-      vectorized(weights.depth, [offset, sign = flip, from = step.open(bytes) + row * weights.depth,
-                                 to = step.open(wide) + row * weights.row_size()](int64_t i) {
-        to[i] = static_cast<int16_t>((from[i] ^ sign) - offset);
-      });
-    }
+  context.steps.run([=, bytes = x.as<uint8_t>(), is_signed = x.type == kInt8, factor = scale.as<float>(),
+                     zero = zero_point != nullptr ? *zero_point : Tensor()](Step step) {
+    const auto level = static_cast<int>(zero.data != nullptr ? Contents(step, zero).integer(0) : 0);
+    for (int64_t row = 0; row < rows; ++row)
+      weights.stage(step.open(bytes) + row * weights.depth, is_signed, level,
+                    step.open(staged) + row * weights.row_bytes());
     for (int64_t i = 0; i < weights.columns; ++i)
       step.open(scales)[i] = *step.open(factor) * weights.scales[i];
-    weights.multiply(step, step.open(wide), rows, open(step, epilogue));
+    weights.multiply(step, step.open(staged), rows, open(step, epilogue));
   });
   Attention attention = split_projections(context, all, scale.type, 8);
   finish(context, attention, scale.type, 5, -1);

@@ -27,10 +27,10 @@ constexpr Declaration kMsLinearAttentionGate{
 template <class Work>
 void for_each_row(Context& context, const Tensor& x, int64_t width, const Work& work) {
   if (x.count() == 0) return;
-  context.steps.run_parallel(
-      x.count() / width, 2 * width, [=](Step step, int64_t first, int64_t last) __attribute__((flatten)) {
-        for (int64_t row = first; row < last; ++row) work(step, row);
-      });
+  context.steps.run_parallel(x.count() / width, 2 * width,
+                             [=](Step step, int64_t first, int64_t last) OPKILN_FLATTEN {
+                               for (int64_t row = first; row < last; ++row) work(step, row);
+                             });
 }
 
 void gated_add(Context& context) {

@@ -49,7 +49,7 @@ View extend_cache(Context& context, int past_input, int present_output, ElementT
 
 View bias_of_mask(Context& context, const Tensor& mask, float hidden, bool marks_hidden) {
   const Handle<float> bias = context.memory.temporary<float>(mask.count());
-  context.steps.run([ =, count = mask.count() ](Step step) __attribute__((flatten)) {
+  context.steps.run([=, count = mask.count()](Step step) OPKILN_FLATTEN {
     const Contents flags(step, mask);
     float* to = step.open(bias);
     if (mask.type == kBool) {

@@ -117,10 +117,41 @@ TEST(SkipPadding, CopiesOnlyTheEndsOfASignal) {
   EXPECT_LT(10 * with.workspace, without.workspace);
 }
 
-TEST(RepeatChannels, MakesADepthMultiplierDepthwise) {
-  expect_mark("repeat_channels", "repeated channels", {2, 5, 6, 7}, [](SmallGraph& graph) {
-    return graph.add("Conv", {1, graph.weight({15, 1, 3, 3})}, {{"group", {5}}, {"pads", {1, 1, 1, 1}}});
+TEST(JoinGroups, TakesADepthMultiplierAndNarrowGroups) {
+  for (const Shape& filters : {Shape{10, 1, 3, 3}, Shape{10, 2, 3, 3}}) {
+    expect_mark("join_groups", "joined groups", {2, 5 * filters[1], 6, 7}, [&](SmallGraph& graph) {
+      return graph.add("Conv", {1, graph.weight(filters)}, {{"group", {5}}, kPadded[0]});
+    });
+  }
+}
+
+TEST(SlideWideKernels, TakesFiveTapsOrMore) {
+  expect_mark("slide_wide_kernels", "wide depthwise", {1, 20, 9, 30}, [](SmallGraph& graph) {
+    return graph.add("Conv", {1, graph.weight({20, 1, 7, 7})}, {{"group", {20}}, kPadded[0]});
   });
+}
+
+TEST(ChainElementwise, NeverHoldsWhatLiesBetween) {
+  const auto [with, without] = compare("chain_elementwise", {300, 1000}, [](SmallGraph& graph) {
+    const auto wave = graph.add("Sin", {graph.add("Mul", {1, graph.weight({1000})})});
+    return graph.add("Add", {graph.add("Mul", {wave, graph.add("Tanh", {1})}), graph.add("Abs", {wave})});
+  });
+  EXPECT_THAT(with.plan, HasSubstr("one loop"));
+  EXPECT_LT(10 * with.workspace, without.workspace);
+}
+
+TEST(ReadHeadsInPlace, LeavesNoCopyOfRepeatedHeads) {
+  const auto [with, without] = compare("read_heads_in_place", {1, 2, 1, 5, 16}, [](SmallGraph& graph) {
+    const auto repeated = [&](model::ValueId x) {
+      const auto groups = graph.add("Expand", {x, graph.list({1, 2, 3, 5, 16})});
+      return graph.add("Reshape", {groups, graph.list({1, 6, 5, 16})});
+    };
+    const auto keys = graph.add("Transpose", {repeated(1)}, {{"perm", {0, 1, 3, 2}}});
+    const auto scores = graph.add("MatMul", {graph.weight({1, 6, 3, 16}), keys});
+    return graph.add("MatMul", {graph.add("Softmax", {scores}), repeated(2)});
+  });
+  EXPECT_THAT(with.plan, Not(HasSubstr("Expand")));
+  EXPECT_THAT(without.plan, HasSubstr("Expand"));
 }
 
 TEST(ReadSlicesInPlace, LeavesNoCopyForAConvolutionOrAConcat) {

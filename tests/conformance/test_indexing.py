@@ -199,3 +199,12 @@ def test_scatter_does_not_overwrite_its_updates(rng, updates):
     Case(
         nodes, {"x": channels_last(random(rng, (1, 2, 2, 2))), "all": [-1], "places": weight(places)}, "y"
     ).check()
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int32, np.int64])
+@pytest.mark.parametrize(("length", "k"), [(9, 3), (80, 1), (80, 5), (5000, 7), (5000, 300), (700, 700)])
+def test_top_k_of_long_rows(rng, dtype, length, k):
+    x = random(rng, (3, length), np.int32, -length, length).astype(dtype)
+    for largest, rows in [(1, x), (0, x), (1, np.sort(x))]:
+        check("TopK", fixed(rows), [k], largest=largest, outputs=2)
+    check("TopK", x.T.copy(), [k], axis=0, outputs=2)

@@ -1,7 +1,9 @@
 #include <cmath>
 
+#include "base/vectorize.h"
 #include "ops/kernel.h"
 #include "ops/movement/views.h"
+#include "ops/shared/lanes.h"
 #include "ops/shared/shaped_input.h"
 
 namespace opkiln {
@@ -47,7 +49,8 @@ struct Sample {
     share = is_nearest ? 0 : at - static_cast<float>(low);
   }
 
-  float blend(float at_low, float at_high) const {
+  template <class V>
+  V blend(V at_low, V at_high) const {
     return low == high ? at_low : at_low + (at_high - at_low) * share;
   }
 
@@ -67,26 +70,27 @@ void crop_and_resize(Context& context) {
       context.outputs.make(0, x.type, {regions, channels, size[0], size[1]}, Layout::kChannelsLast)
           .as<float>();
   const auto resize_rows = [=, outside = context.attributes.get<float>("extrapolation_value", 0),
-                            is_nearest = context.attributes.choice("mode") == 1](Step step, int64_t first,
-                                                                                 int64_t last) {
+                            is_nearest = context.attributes.choice("mode") == 1](
+                               Step step, int64_t first, int64_t last) OPKILN_FLATTEN {
     for (int64_t line = first; line < last; ++line) {
       const float* box = step.open(boxes) + line / size[0] * 4;
       const int64_t image = step.open(images)[line / size[0]];
       require(image >= 0 && image < x.shape[0], "a batch index is out of range");
-      const auto at = [&](int64_t row, int64_t column, int64_t channel) {
-        return step.open(
-            x.as<float>())[((image * x.shape[2] + row) * x.shape[3] + column) * channels + channel];
+      const auto pixel = [&](int64_t row, int64_t column) {
+        return step.open(x.as<float>()) + ((image * x.shape[2] + row) * x.shape[3] + column) * channels;
       };
       const Sample row(box[0], box[2], line % size[0], size[0], x.shape[2], is_nearest);
       float* to = step.open(y) + line * size[1] * channels;
-      for (int64_t i = 0; i < size[1]; ++i) {
+      for (int64_t i = 0; i < size[1]; ++i, to += channels) {
         const Sample column(box[1], box[3], i, size[1], x.shape[3], is_nearest);
-        for (int64_t c = 0; c < channels; ++c) {
-          const auto along = [&](int64_t at_row) {
-            return column.blend(at(at_row, column.low, c), at(at_row, column.high, c));
+        const float* corners[] = {pixel(row.low, column.low), pixel(row.low, column.high),
+                                  pixel(row.high, column.low), pixel(row.high, column.high)};
+        lanes::each<float>(0, channels, [&](auto at) {
+          const auto along = [&](int left) {
+            return column.blend(at.load(corners[left]), at.load(corners[left + 1]));
           };
-          *to++ = row.is_inside && column.is_inside ? row.blend(along(row.low), along(row.high)) : outside;
-        }
+          at.store(to, row.is_inside && column.is_inside ? row.blend(along(0), along(2)) : at.splat(outside));
+        });
       }
     }
   };

@@ -56,14 +56,18 @@ struct Sampler {
     return aligns_corners ? (coordinate + 1) / 2 * (size - 1) : ((coordinate + 1) * size - 1) / 2;
   }
 
+  template <class T>
+  bool lies_between_pixels(T across, T down) const {
+    return across >= 0 && across < static_cast<T>(sizes[0] - 1) && down >= 0 &&
+           down < static_cast<T>(sizes[1] - 1);
+  }
+
   // The usual case: linear, between four pixels of an image. Returns false for any other.
   template <class T>
   bool sample_inside(const T* image, const T* grid, int64_t channels, T* y) const {
     if (rank != 2 || width != 2) return false;
     const T across = place_of(0, grid[0]), down = place_of(1, grid[1]);
-    const bool inside = across >= 0 && across < static_cast<T>(sizes[0] - 1) && down >= 0 &&
-                        down < static_cast<T>(sizes[1] - 1);
-    if (!inside) return false;
+    if (!lies_between_pixels(across, down)) return false;
     const auto column = static_cast<int64_t>(across), row = static_cast<int64_t>(down);
     const T right = across - static_cast<T>(column), lower = down - static_cast<T>(row);
     const T *top = image + row * strides[1] + column * channels, *bottom = top + strides[1];
@@ -94,15 +98,35 @@ struct Sampler {
 
   template <class T>
   [[gnu::flatten]] void sample(const T* image, const T* grid, int64_t count, int64_t channels, T* y) const {
-    for (; count > 0; --count, grid += rank, y += channels) {
-      if (sample_inside(image, grid, channels, y)) continue;
-      Sample<T, kMaxWidth * kMaxWidth * kMaxWidth> sample;
-      for (int axis = 0; axis < rank; ++axis) {
-        Tap<T> taps[kMaxWidth];
-        sample.extend(taps, taps_along(axis, grid[axis], taps));
-      }
-      sample.read(image, channels, y);
+    // Pixels are far apart, so they are asked of the memory some way ahead.
+    constexpr int kAhead = 16;
+    const Sampler self = *this;
+    for (; count > 0; --count, grid += self.rank, y += channels) {
+      if (count > kAhead) self.prefetch(image, grid + kAhead * self.rank);
+      if (!self.sample_inside(image, grid, channels, y)) sample_anywhere(image, grid, channels, y);
     }
+  }
+
+  template <class T>
+  void prefetch(const T* image, const T* grid) const {
+    if (rank != 2) return;
+    const T across = place_of(0, grid[0]), down = place_of(1, grid[1]);
+    if (!lies_between_pixels(across, down)) return;
+    const T* top =
+        image + static_cast<int64_t>(down) * strides[1] + static_cast<int64_t>(across) * strides[0];
+    __builtin_prefetch(top);
+    __builtin_prefetch(top + strides[1]);
+  }
+
+  template <class T>
+  [[gnu::flatten, gnu::noinline]] void sample_anywhere(const T* image, const T* grid, int64_t channels,
+                                                       T* y) const {
+    Sample<T, kMaxWidth * kMaxWidth * kMaxWidth> sample;
+    for (int axis = 0; axis < rank; ++axis) {
+      Tap<T> taps[kMaxWidth];
+      sample.extend(taps, taps_along(axis, grid[axis], taps));
+    }
+    sample.read(image, channels, y);
   }
 };
 
@@ -176,8 +200,11 @@ void affine_grid(Context& context) {
           const T* row = step.open(matrices) + (line / height / depth * rank + i) * (rank + 1);
           const T start =
               row[1] * ys[line % height] + (rank == 3 ? row[2] * zs[line / height % depth] : 0) + row[rank];
-          for (int64_t j = 0; j < width; ++j)
-            step.open(to)[(line * width + j) * rank + i] = row[0] * xs[j] + start;
+          T* next = step.open(to) + line * width * rank + i;
+          const T slope = row[0];
+          const int64_t apart = rank;
+#pragma GCC unroll 4
+          for (const T x : std::span(xs, width)) *next = slope * x + start, next += apart;
         }
       }
     };

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "ops/kernel.h"
+#include "ops/shared/lanes.h"
 
 namespace opkiln {
 namespace {
@@ -30,15 +31,35 @@ struct Box {
     }
     area = (high[0] - low[0]) * (high[1] - low[1]);
   }
+};
 
-  // Whether the intersection over the union exceeds `threshold`.
-  [[gnu::flatten]] bool overlaps(const Box& other, float threshold) const {
-    const auto shared = [&](int i) {
-      return std::min(high[i], other.high[i]) - std::max(low[i], other.low[i]);
-    };
-    const float common = std::max(shared(0), 0.0F) * std::max(shared(1), 0.0F);
-    return common > 0 && common / (area + other.area - common) > threshold;
+// The boxes that a class has so far, with a row for each of their numbers.
+struct KeptBoxes {
+  static constexpr int kRows = 5;
+
+  float* row(int index) const { return numbers + index * capacity; }
+
+  void add(const Box& box) {
+    const float all[kRows] = {box.low[0], box.low[1], box.high[0], box.high[1], box.area};
+    for (int i = 0; i < kRows; ++i) row(i)[count] = all[i];
+    ++count;
   }
+
+  // The greatest intersection over the union with one of them.
+  [[gnu::flatten]] float overlap(const Box& box) const {
+    return lanes::fold<1>(count, 0.0F, lanes::kGreater, [&](auto at) {
+      const auto shared = [&](int i) {
+        const auto length = lanes::kLesser(at.splat(box.high[i]), at.load(row(2 + i))) -
+                            lanes::kGreater(at.splat(box.low[i]), at.load(row(i)));
+        return lanes::kGreater(length, at.splat(0.0F));
+      };
+      const auto common = shared(0) * shared(1);
+      return common / (box.area + at.load(row(4)) - common);
+    });
+  }
+
+  float* numbers;
+  int64_t capacity, count = 0;
 };
 
 struct Candidate {
@@ -47,9 +68,26 @@ struct Candidate {
 
   // Of equal scores, the first wins.
   bool operator<(const Candidate& other) const {
-    return score < other.score || (score == other.score && index > other.index);
+    return ((score < other.score) | ((score == other.score) & (index > other.index))) != 0;
   }
 };
+
+// Keeps those above a score, without a branch to mispredict, as a heap.
+[[gnu::flatten]] Candidate* gather_candidates(const float* scores, int64_t count, bool filters, float least,
+                                              Candidate* heap) {
+  Candidate* end = heap;
+  for (int64_t i = 0; i < count; ++i) {
+    *end = {scores[i], i};
+    end += static_cast<int>(filters ? scores[i] > least : !__builtin_isnan(scores[i]));
+  }
+  std::make_heap(heap, end);
+  return end;
+}
+
+[[gnu::flatten]] int64_t take_best(Candidate* heap, Candidate* end) {
+  std::pop_heap(heap, end);
+  return end[-1].index;
+}
 
 struct Selected {
   int64_t image, category, box;
@@ -70,25 +108,18 @@ void non_max_suppression(Context& context) {
   const bool centered = context.attributes.flag("center_point_box");
 
   auto* heap = step.open(context.memory.temporary<Candidate>(count));
-  auto* kept = step.open(context.memory.temporary<Box>(count));
+  auto* numbers = step.open(context.memory.temporary<float>(KeptBoxes::kRows * count));
   List<Selected> selected;
   for (int64_t row = 0; limit > 0 && row < scores.shape[0] * classes; ++row) {
     const int64_t image = row / classes;
-    Candidate* end = heap;
-    const float* row_scores = step.open(scores.as<float>()) + row * count;
-    for (int64_t i = 0; i < count; ++i) {
-      const float score = row_scores[i];
-      if (filters ? score > least : !__builtin_isnan(score)) *end++ = {score, i};
-    }
-    std::make_heap(heap, end);
-    for (int64_t found = 0; found < limit && end != heap;) {
-      std::pop_heap(heap, end--);
-      const Box box(step.open(boxes.as<float>()) + 4 * (image * count + end->index), centered);
-      int64_t rival = 0;
-      while (rival < found && !box.overlaps(kept[rival], overlap)) ++rival;
-      if (rival < found) continue;
-      kept[found++] = box;
-      selected.push(context.memory.arena(), {image, row % classes, end->index});
+    Candidate* end =
+        gather_candidates(step.open(scores.as<float>()) + row * count, count, filters, least, heap);
+    for (KeptBoxes kept = {numbers, limit}; kept.count < limit && end != heap;) {
+      const int64_t index = take_best(heap, end--);
+      const Box box(step.open(boxes.as<float>()) + 4 * (image * count + index), centered);
+      if (kept.overlap(box) > overlap) continue;
+      kept.add(box);
+      selected.push(context.memory.arena(), {image, row % classes, index});
     }
   }
   const Tensor& y = context.outputs.make(0, kInt64, {static_cast<int64_t>(selected.size()), 3});

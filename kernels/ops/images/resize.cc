@@ -1,5 +1,5 @@
-// Resize and Upsample, on any axes and in either layout. They work on one axis at a time, from a table that
-// is made while planning.
+// Resize and Upsample, on any axes and in either layout. They work from tables that are made while
+// planning, and interpolate along one axis at a time.
 #include <cmath>
 
 #include "base/vectorize.h"
@@ -42,6 +42,11 @@ constexpr Declaration kUpsample{.id = "Upsample",
                                 .features = kNearest | kLinear,
                                 .classify = classify};
 
+// Places count from the outermost in memory.
+int axis_at(int place, int rank, Layout layout) {
+  return layout == Layout::kPlain || place == 0 ? place : place == rank - 1 ? 1 : place + 1;
+}
+
 // Records the steps that resize one axis, from `x` into `y`.
 using Pass = FunctionRef<void(const ResizedAxis& axis, AlongAxis along, Source<void> x, Handle<void> y)>;
 
@@ -51,8 +56,7 @@ void resize_axes(Context& context, const Resizing& resizing, const View& x, Layo
                  Pass pass) {
   Shape order;
   for (int i = x.shape.rank() - 1; i >= 0; --i) {
-    const int rank = x.shape.rank();
-    const int axis = layout == Layout::kPlain || i == 0 ? i : i == rank - 1 ? 1 : i + 1;
+    const int axis = axis_at(i, x.shape.rank(), layout);
     const ResizedAxis& resized = resizing.axes[axis];
     if (!resized.is_unchanged()) order.insert(resized.to < resized.from ? 0 : order.rank(), axis);
   }
@@ -100,32 +104,55 @@ const int64_t* nearest_indexes(Context& context, const ResizedAxis& axis, bool l
 }
 
 template <class T>
-[[gnu::flatten]] void pick(const T* x, T* y, const int64_t* indexes, int64_t inner, int64_t first,
-                           int64_t last) {
+[[gnu::flatten]] void pick(const T* x, T* y, const int64_t* indexes, int64_t inner, int64_t count) {
   if (inner == 1) {
 #pragma GCC unroll 4
-    for (int64_t i = first; i < last; ++i) y[i] = x[indexes[i]];
+    for (int64_t i = 0; i < count; ++i) y[i] = x[indexes[i]];
     return;
   }
-  for (int64_t i = first; i < last; ++i) {
-    lanes::each<T>(0, inner, [from = x + indexes[i] * inner, to = y + i * inner](auto at) {
+  // The last vector overlaps the one before.
+  const int64_t whole = inner < lanes::kCount<T> ? inner : inner / lanes::kCount<T> * lanes::kCount<T>;
+  for (int64_t i = 0; i < count; ++i) {
+    const auto move = [from = x + indexes[i] * inner, to = y + i * inner](auto at) {
       at.store(to, at.load(from));
-    });
+    };
+    lanes::each<T>(0, whole, move);
+    if (whole != inner) move(lanes::At<lanes::Vector<T>>{inner - lanes::kCount<T>});
   }
 }
 
+// A line runs along the innermost axis that changes. One that has the source of the line before is a copy of
+// that.
 template <class T>
 void resize_nearest(Context& context, const Resizing& resizing, const Tensor& x, const Tensor& y,
                     bool legacy) {
-  resize_axes(context, resizing, x.view(), x.layout, y.data,
-              [&](const ResizedAxis& axis, AlongAxis along, Source<void> from, Handle<void> to) {
-                const int64_t* indexes = nearest_indexes(context, axis, legacy);
-                for_positions(context, along, axis.to, along.inner / 4 + 2,
-                              [=](Step step, int64_t source, int64_t result, int64_t first, int64_t last) {
-                                pick(step.open(from.as<const T>()) + source, step.open(to.as<T>()) + result,
-                                     indexes, along.inner, first, last);
-                              });
-              });
+  int place = x.rank() - 1;
+  while (resizing.axes[axis_at(place, x.rank(), x.layout)].is_unchanged()) --place;
+  const int axis = axis_at(place, x.rank(), x.layout);
+  const AlongAxis along = along_axis(y.shape, y.layout, axis);
+  const Shape strides = view_of(nullptr, 1, x.shape, x.layout).strides;
+  auto* starts = context.memory.table<int64_t>(along.outer);
+  for (int64_t done = 1; place-- > 0;) {
+    const int outer = axis_at(place, x.rank(), x.layout);
+    const int64_t* indexes = nearest_indexes(context, resizing.axes[outer], legacy);
+    for (int64_t i = y.shape[outer]; i-- > 0;) {
+      for (int64_t j = 0; j < done; ++j) starts[i * done + j] = starts[j] + indexes[i] * strides[outer];
+    }
+    done *= y.shape[outer];
+  }
+  const auto pick_lines = [=, indexes = nearest_indexes(context, resizing.axes[axis], legacy),
+                           from = x.as<T>(), to = y.as<T>(),
+                           length = along.size * along.inner](Step step, int64_t first, int64_t last) {
+    for (int64_t line = first; line < last; ++line) {
+      T* next = step.open(to) + line * length;
+      if (line > first && starts[line] == starts[line - 1]) {
+        std::memcpy(next, next - length, length * sizeof(T));
+      } else {
+        pick(step.open(from) + starts[line], next, indexes, along.inner, along.size);
+      }
+    }
+  };
+  context.steps.run_parallel(along.outer, along.size * (along.inner / 4 + 2), pick_lines);
 }
 
 // Each output position is a weighted sum of `taps` neighbouring input positions.
@@ -221,7 +248,7 @@ void interpolate_integers(Context& context, const Resizing& resizing, const Tens
   using Real = std::conditional_t<sizeof(T) == 1, float, double>;
   const Handle<Real> before = context.memory.temporary<Real>(x.count());
   const Handle<Real> after = context.memory.temporary<Real>(y.count());
-  context.steps.run([ =, from = x.as<T>(), count = x.count() ](Step step) __attribute__((flatten)) {
+  context.steps.run([=, from = x.as<T>(), count = x.count()](Step step) OPKILN_FLATTEN {
     vectorized(count, [wide = step.open(before), narrow = step.open(from)](int64_t i) {
       wide[i] = static_cast<Real>(narrow[i]);
     });
@@ -229,7 +256,7 @@ void interpolate_integers(Context& context, const Resizing& resizing, const Tens
   interpolate(context, resizing, view_of(before, sizeof(Real), x.shape), x.layout, after, cubic);
   const Real nudge =
       cubic || context.attributes.flag("antialias") ? 0.5F : 1e-4F;  // Keeps 254.99998 from becoming 254.
-  context.steps.run([ =, to = y.as<T>(), count = y.count() ](Step step) __attribute__((flatten)) {
+  context.steps.run([=, to = y.as<T>(), count = y.count()](Step step) OPKILN_FLATTEN {
     vectorized(count, [nudge, wide = step.open(after), narrow = step.open(to)](int64_t i) {
       narrow[i] = narrowed<T>(wide[i] + std::copysign(nudge, wide[i]));
     });

@@ -1,9 +1,11 @@
 // Operators that pick elements by index.
 #include <algorithm>
 
+#include "base/vectorize.h"
 #include "ops/indexing/runs.h"
 #include "ops/kernel.h"
 #include "ops/movement/views.h"
+#include "ops/shared/element_size.h"
 #include "types/raw.h"
 
 namespace opkiln {
@@ -85,7 +87,23 @@ void gather(Context& context) {
 void gather_elements(Context& context) {
   const Tensor& x = context.inputs.plain(0);
   const Tensor& indexes = index_input(context, 1);
-  gather_runs(context, runs_of_elements(context, x, indexes), x, 0, indexes.shape);
+  const IndexedElements all(context, x, indexes);
+  const auto gather_rows =
+      [=, from = x.as<char>(), to = context.outputs.make(0, x.type, indexes.shape).as<char>(),
+       size = stored_size(x.type)](Step step, int64_t first, int64_t last) OPKILN_FLATTEN {
+        with_element_size(size, [&](auto bytes) {
+          const char* data = step.open(from);
+          const int64_t width = all.width();
+          for (char* next = step.open(to) + first * width * bytes; first < last; ++first) {
+            all.each_in_row(
+                step, first, [&](int64_t offset) __attribute__((always_inline)) {
+                  std::memcpy(next, data + offset, bytes);
+                  next += bytes;
+                });
+          }
+        });
+      };
+  context.steps.run_parallel(all.rows(), 2 * all.width() + 16, gather_rows);
 }
 
 void gather_nd(Context& context) {
@@ -107,14 +125,26 @@ void compress(Context& context) {
                                      std::min(context.inputs.value(1).count(), x.shape[axis]));
 
   Shape shape = x.shape;
-  shape[axis] = std::count(chosen.begin(), chosen.end(), true);
-  const Source<Runs> runs = Runs::of(context, Constancy::kPerPlan, shape[axis],
-                                     [=, bytes = plain_stride(x, axis)](Step, Runs& found) {
-                                       for (int64_t i = 0; i < std::ssize(chosen); ++i) {
-                                         if (chosen[i]) found.add(i * bytes, bytes);
-                                       }
-                                     });
-  gather_runs(context, runs, x, axis, shape);
+  shape[axis] = 0;
+  for (const bool is_chosen : chosen) shape[axis] += static_cast<int>(is_chosen);
+  const Tensor& y = context.outputs.make(0, x.type, shape);
+  if (y.count() == 0) return;
+  const auto copy_chosen = [=, from = x.as<char>(), to = y.as<char>(), size = plain_stride(x, axis),
+                            count = shape[axis],
+                            length = x.shape[axis]](Step step, int64_t first, int64_t last) OPKILN_FLATTEN {
+    with_element_size(size, [&](auto bytes) {
+      for (char* next = step.open(to) + first * count * bytes; first < last; ++first) {
+        const char* part = step.open(from) + first * length * bytes;
+        const bool* is_chosen = chosen.data();
+        // To copy a small part that is then overwritten costs less than a wrong guess at the branch.
+        for (const char* end = next + count * bytes; next != end; part += bytes) {
+          if (bytes <= 64 || *is_chosen) std::memcpy(next, part, bytes);
+          next += bytes * static_cast<int>(*is_chosen++);
+        }
+      }
+    });
+  };
+  context.steps.run_parallel(shape.count(0, axis), plain_stride(x, axis - 1) / 4 + 1, copy_chosen);
 }
 
 void reverse_sequence(Context& context) {

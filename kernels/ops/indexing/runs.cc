@@ -1,5 +1,7 @@
 #include "ops/indexing/runs.h"
 
+#include <utility>
+
 #include "base/failure.h"
 
 namespace opkiln {
@@ -56,27 +58,31 @@ const Tensor& index_input(Context& context, int index) {
   return indexes;
 }
 
-Source<Runs> runs_of_elements(Context& context, const Tensor& data, const Tensor& indexes) {
+IndexedElements::IndexedElements(const Context& context, const Tensor& data, const Tensor& indexes)
+    : indexes_(indexes), strides_(data.view().strides) {
   const int axis = data.shape.axis(context.attributes.get<int64_t>("axis", 0));
   bool fits = indexes.rank() == data.rank();
   for (int i = 0; fits && i < data.rank(); ++i) fits = i == axis || indexes.shape[i] <= data.shape[i];
   if (!fits) fail("indexes of shape %s do not fit %s", indexes.shape.text().chars, data.shape.text().chars);
+  size_ = data.shape[axis];
+  stride_ = std::exchange(strides_[axis], 0);
+}
 
-  View whole = data.view();
-  const int64_t stride = whole.strides[axis];
-  whole.strides[axis] = 0;
-  return Runs::of(context, indexes.constancy, indexes.count(), [=](Step step, Runs& runs) {
-    const int last = indexes.rank() - 1;
-    const int64_t width = indexes.shape[last], apart = whole.strides[last], size = whole.shape[axis];
-    for (int64_t row = 0, rows = width == 0 ? 0 : indexes.count() / width; row < rows; ++row) {
-      int64_t offset = 0, rest = row;
-      for (int outer = last - 1; outer >= 0; rest /= indexes.shape[outer--])
-        offset += rest % indexes.shape[outer] * whole.strides[outer];
-      runs.add_each(width, whole.element_size, [=, positions = Positions(step, indexes)](int64_t i) {
-        return offset + i * apart + positions.among(size, row * width + i) * stride;
+int64_t IndexedElements::start_of(int64_t row) const {
+  int64_t offset = 0;
+  for (int axis = indexes_.rank() - 2; axis >= 0; row /= indexes_.shape[axis--])
+    offset += row % indexes_.shape[axis] * strides_[axis];
+  return offset;
+}
+
+Source<Runs> runs_of_elements(Context& context, const Tensor& data, const Tensor& indexes) {
+  return Runs::of(
+      context, indexes.constancy, indexes.count(),
+      [all = IndexedElements(context, data, indexes), size = stored_size(data.type)](Step step, Runs& runs) {
+        runs.add_all(size, [&](const auto& add) {
+          for (int64_t row = 0, rows = all.rows(); row < rows; ++row) all.each_in_row(step, row, add);
+        });
       });
-    }
-  });
 }
 
 Source<Runs> runs_of_tuples(Context& context, const Tensor& data, const Tensor& indexes, int64_t batch_axes,

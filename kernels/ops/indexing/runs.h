@@ -18,24 +18,31 @@ class Runs {
     return record(context, from, most, context.memory.keep(find));
   }
 
-  void add(int64_t offset, int64_t bytes);
-
-  // Adds `count` runs, each at `offset_of(i)`.
-  template <class OffsetOf>
-  [[gnu::flatten]] void add_each(int64_t count, int64_t bytes, const OffsetOf& offset_of) {
+  // Adds the runs of `bytes` each that `find(add)` names, by calls of `add(offset)`.
+  template <class Find>
+  [[gnu::flatten]] void add_all(int64_t bytes, const Find& find) {
     Run* next = runs_ + count_;
     int64_t end = count_ > 0 ? next[-1].offset + next[-1].bytes : -1;
-    for (int64_t i = 0; i < count; ++i) {
-      const int64_t offset = offset_of(i);
+    find([&](int64_t offset) __attribute__((always_inline)) {
       if (offset == end) {
         next[-1].bytes += bytes;
       } else {
         *next++ = {offset, bytes};
       }
       end = offset + bytes;
-    }
+    });
     count_ = next - runs_;
   }
+
+  // The same for `count` runs, each at `offset_of(i)`.
+  template <class OffsetOf>
+  [[gnu::flatten]] void add_each(int64_t count, int64_t bytes, const OffsetOf& offset_of) {
+    add_all(bytes, [&](const auto& add) {
+      for (int64_t i = 0; i < count; ++i) add(offset_of(i));
+    });
+  }
+
+  void add(int64_t offset, int64_t bytes);
 
   std::span<const Run> all() const { return {runs_, count_}; }
 
@@ -54,6 +61,12 @@ class Runs {
 // Input `index`, which must be int32 or int64.
 const Tensor& index_input(Context& context, int index);
 
+// resolve_index(), without a call for the usual index.
+[[gnu::always_inline]] inline int64_t resolved_index(int64_t size, int64_t index) {
+  const bool is_plain = static_cast<uint64_t>(index) < static_cast<uint64_t>(size);
+  return __builtin_expect(is_plain, true) ? index : resolve_index(index, size);
+}
+
 // The contents of such an input.
 class Positions {
  public:
@@ -61,10 +74,9 @@ class Positions {
       : data_(step.open(indexes.data)), is_wide_(indexes.type == kInt64) {}
 
   // Index `i`, resolved.
-  int64_t among(int64_t size, int64_t i) const {
-    const int64_t index =
-        is_wide_ ? static_cast<const int64_t*>(data_)[i] : static_cast<const int32_t*>(data_)[i];
-    return static_cast<uint64_t>(index) < static_cast<uint64_t>(size) ? index : resolve_index(index, size);
+  [[gnu::always_inline]] int64_t among(int64_t size, int64_t i) const {
+    return resolved_index(
+        size, is_wide_ ? static_cast<const int64_t*>(data_)[i] : static_cast<const int32_t*>(data_)[i]);
   }
 
  private:
@@ -72,7 +84,40 @@ class Positions {
   bool is_wide_;
 };
 
-// The runs of the plain tensor `data` that are named by GatherElements' and ScatterElements' indexes.
+// Where the indexes of GatherElements and ScatterElements point in the plain tensor `data`.
+class IndexedElements {
+ public:
+  IndexedElements(const Context& context, const Tensor& data, const Tensor& indexes);
+
+  int64_t width() const { return indexes_.shape.back(); }
+  int64_t rows() const { return width() == 0 ? 0 : indexes_.count() / width(); }
+
+  // Calls `visit(offset)` for each index of a row, with its element's offset in bytes.
+  template <class Visitor>
+  [[gnu::always_inline]] void each_in_row(Step step, int64_t row, const Visitor& visit) const {
+    indexes_.type == kInt64 ? each_of<int64_t>(step, row, visit) : each_of<int32_t>(step, row, visit);
+  }
+
+ private:
+  template <class Index, class Visitor>
+  [[gnu::always_inline]] void each_of(Step step, int64_t row, const Visitor& visit) const {
+    const int64_t count = width(), apart = strides_.back(), size = size_, stride = stride_;
+    int64_t start = start_of(row);
+#pragma GCC unroll 4
+    for (const Index index : std::span(step.open(indexes_.as<Index>()) + row * count, count)) {
+      visit(start + resolved_index(size, index) * stride);
+      start += apart;
+    }
+  }
+
+  int64_t start_of(int64_t row) const;
+
+  Tensor indexes_;
+  Shape strides_;          // Of the data, with 0 for the axis.
+  int64_t size_, stride_;  // Of the axis.
+};
+
+// The same as runs.
 Source<Runs> runs_of_elements(Context& context, const Tensor& data, const Tensor& indexes);
 
 // The same for GatherND and ScatterND. `selected` becomes the shape of the dense array.

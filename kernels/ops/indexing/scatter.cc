@@ -1,6 +1,7 @@
 // Operators that replace or update elements by index. Repeated indexes are applied in order.
 #include <cmath>
 
+#include "base/vectorize.h"
 #include "ops/indexing/runs.h"
 #include "ops/kernel.h"
 
@@ -99,9 +100,8 @@ void update_runs(Context& context, Source<Runs> runs, const Shape& selected) {
   if (reduction == Reduction::kNone) return replace_runs(context, runs, updates);
   dispatch<kEnabled - kString>(type, [&]<class T>() {
     if (reduction == Reduction::kMean) return average_runs<T>(context, runs, updates.as<T>());
-    context.steps.run([
-      runs, reduction, to = context.outputs.copy_on_write(0, 0).as<char>(), from = updates.as<T>()
-    ](Step step) __attribute__((flatten)) {
+    context.steps.run([runs, reduction, to = context.outputs.copy_on_write(0, 0).as<char>(),
+                       from = updates.as<T>()](Step step) OPKILN_FLATTEN {
       char* data = step.open(to);
       const T* next = step.open(from);
       for (const Runs::Run& run : step.open(runs)->all()) {

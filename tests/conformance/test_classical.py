@@ -88,6 +88,10 @@ def forest(rng, prefix, targets, modes=ORDERING, low=-1.0, trees=11):
             test = (str(rng.choice(modes)), int(rng.integers(6)), float(rng.integers(-2, 3)))
             nodes.append((tree, number, *test, len(depths), len(depths) + 1, int(rng.integers(2))))
             depths += [depth + 1] * 2
+    return tree_attributes(prefix, nodes, votes)
+
+
+def tree_attributes(prefix, nodes, votes):
     of_nodes = "treeids nodeids modes featureids values truenodeids falsenodeids missing_value_tracks_true"
     names = [f"nodes_{name}" for name in of_nodes.split()]
     names += [f"{prefix}_{name}" for name in ["treeids", "nodeids", "ids", "weights"]]
@@ -115,6 +119,26 @@ def test_tree_regressor(rng, aggregate, modes):
             threads=2,
             **trees,
         )
+
+
+@pytest.mark.parametrize("has_odd_node", [False, True])
+def test_symmetric_trees(rng, has_odd_node):
+    """All the nodes of a level make one test, unless one is odd. Their numbers may have gaps."""
+    nodes, votes = [], []
+    for tree, depth in enumerate([3, 0, 6, 1, 4, 4, 2, 5, 3]):
+        for level in range(depth):
+            test = (str(rng.choice(ORDERING)), int(rng.integers(6)), float(rng.integers(-2, 3)))
+            for at in range(2**level - 1, 2 ** (level + 1) - 1):
+                tracks = level % 2 != (has_odd_node and at == 5)
+                nodes.append((tree, at, *test, 2 * at + 1, 2 * at + 2, int(tracks)))
+        for at in range(2**depth - 1, 2 ** (depth + 1) - 1):
+            nodes.append((tree, at, "LEAF", 0, 0.0, 0, 0, 0))
+            votes.append((tree, at, 0, rng.uniform(-1, 1)))
+    rows = changing(rows_with_ties(rng), rows_with_ties(rng, count=1), np.nan_to_num(rows_with_ties(rng)))
+    trees = tree_attributes("target", nodes, votes)
+    scores = check("TreeEnsembleRegressor", rows, n_targets=1, **trees)
+    spaced = {name: [1000 * it for it in ids] for name, ids in trees.items() if name.endswith("nodeids")}
+    check("TreeEnsembleRegressor", rows, n_targets=1, expected=scores, **trees | spaced)
 
 
 @pytest.mark.parametrize("transform", TRANSFORMS)

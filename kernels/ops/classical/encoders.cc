@@ -1,4 +1,5 @@
 // Operators that look each element up among categories.
+#include "base/vectorize.h"
 #include "ops/classical/scores.h"
 #include "ops/kernel.h"
 
@@ -45,15 +46,18 @@ void translate(Context& context, const Tensor& keys, const Tensor& values) {
   require(keys.type == x.type, "the keys must have the input's type");
   require(keys.count() == values.count(), "there must be a value for each key");
   const Vocabulary* vocabulary = &vocabulary_of(context, keys);
-  context.steps.run([
-    =, y = context.outputs.make(0, values.type, x.shape).data, otherwise = default_for(context, values.type),
-    size = stored_size(values.type)
-  ](Step step) __attribute__((flatten)) {
-    for (int64_t i = x.count(); i-- > 0;) {
-      const int64_t found = vocabulary->find({step, x}, x.type, i);
-      copy_element(step.open(y), i, found >= 0 ? step.open(values.data) : step.open(otherwise),
-                   found >= 0 ? found : 0, size);
-    }
+  context.steps.run([=, y = context.outputs.make(0, values.type, x.shape).data,
+                     otherwise = default_for(context, values.type),
+                     size = stored_size(values.type)](Step step) OPKILN_FLATTEN {
+    const Vocabulary words = *vocabulary;
+    const Contents elements(step, x);
+    const char *all = step.open(values.as<char>()), *other = step.open(otherwise.as<const char>());
+    with_element_size(size, [&, to = step.open(y.as<char>())](auto bytes) {
+      for (int64_t i = 0, count = x.count(); i < count; ++i) {
+        const int64_t found = words.find(elements, i);
+        std::memcpy(to + i * bytes, found >= 0 ? all + found * bytes : other, bytes);
+      }
+    });
   });
 }
 
@@ -87,14 +91,14 @@ void one_hot_encoder(Context& context) {
   shape.push(categories.count());
   const Tensor& y = context.outputs.make(0, kFloat, shape);
   context.steps.clear(y.view());
-  context.steps.run(
-      [=, to = y.as<float>(), allows_others = context.attributes.flag("zeros", true)](Step step) {
-        for (int64_t i = x.count(); i-- > 0;) {
-          const int64_t found = vocabulary->find(Word({step, x}, categories.type, i));
-          require(found >= 0 || allows_others, "an element is in no category");
-          if (found >= 0) step.open(to)[i * categories.shape[0] + found] = 1;
-        }
-      });
+  context.steps.run([=, to = y.as<float>(), allows_others = context.attributes.flag("zeros", true)](Step step)
+                        OPKILN_FLATTEN {
+                          for (int64_t i = x.count(); i-- > 0;) {
+                            const int64_t found = vocabulary->find({step, x}, i);
+                            require(found >= 0 || allows_others, "an element is in no category");
+                            if (found >= 0) step.open(to)[i * categories.shape[0] + found] = 1;
+                          }
+                        });
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include <limits>
 
 #include "ops/classical/scores.h"
+#include "ops/classical/symmetric_trees.h"
 #include "ops/classical/tree_shape.h"
 
 namespace opkiln {
@@ -34,6 +35,8 @@ class Forest {
       nodes_[i].next[0] = nodes_[i].next[1] = i;
     lay_out_branches(step, shape, numbers, arena);
     lay_out_votes(step, shape, numbers.weights, arena);
+    if (sets_ == nullptr)
+      symmetric_ = SymmetricTree<Real>::of({nodes_, first_leaf_ + shape.leaves}, first_leaf_, roots_, arena);
   }
 
   // Sets `targets` scores for each of some rows. A target without a vote is NaN, unless votes are summed.
@@ -46,13 +49,7 @@ class Forest {
       const size_t trees = std::min(roots_.size() - first, kAbreast);
       for (int64_t row = 0; row < count; ++row) {
         uint32_t at[kAbreast];
-        for (size_t i = 0; i < kAbreast; ++i) at[i] = roots_[first + std::min(i, trees - 1)];
-        if (sets_ != nullptr) {
-          for (size_t i = 0; i < trees; ++i) at[i] = descend_alone(rows + row * width, at[i]);
-        } else if (first_leaf_ > 0) {
-          has_gaps ? descend_abreast<true>(rows + row * width, at)
-                   : descend_abreast<false>(rows + row * width, at);
-        }
+        (has_gaps ? descend<true> : descend<false>)(*this, first, trees, rows + row * width, at);
         if (sums && leaves_hold_votes_) {
           Real total = scores[row * targets + only_target];
           for (size_t i = 0; i < trees; ++i) total += nodes_[at[i]].threshold;
@@ -77,12 +74,7 @@ class Forest {
   static constexpr Real kNan = std::numeric_limits<Real>::quiet_NaN();
   static constexpr Real kInfinity = std::numeric_limits<Real>::infinity();
 
-  // next[0] is for a feature that is at most the threshold, or in the set.
-  struct Node {
-    Real threshold;
-    uint32_t feature : 31, missing_side : 1;
-    uint32_t next[2];
-  };
+  using Node = TreeNode<Real>;  // Side 0 is also for a feature that is in the set.
   struct Vote {
     uint32_t target;
     Real weight;
@@ -110,7 +102,7 @@ class Forest {
         threshold = below(threshold);
       }
       const bool missing_is_true = branch.missing_is_true || branch.test == kUnequal;
-      nodes_[i] = {threshold, branch.feature, missing_is_true == is_reversed, {}};
+      nodes_[i] = {{threshold, branch.feature, missing_is_true == is_reversed}, {}};
       nodes_[i].next[is_reversed] = branch.if_true;
       nodes_[i].next[!is_reversed] = branch.if_false;
     }
@@ -148,9 +140,18 @@ class Forest {
     leaves_hold_votes_ = only_target >= 0;
   }
 
-  static uint32_t side_of(const Node& node, Real x) {
-    return static_cast<uint32_t>(!(x <= node.threshold)) &
-           (static_cast<uint32_t>(!std::isnan(x)) | node.missing_side);
+  // Finds the leaves of some trees.
+  template <bool kHasGaps>
+  [[gnu::flatten]] static void descend(const Forest& self, size_t first, size_t trees, const Real* row,
+                                       uint32_t (&at)[kAbreast]) {
+    if (!self.symmetric_.empty()) {
+      for (size_t i = 0; i < trees; ++i) at[i] = self.symmetric_[first + i].template leaf_for<kHasGaps>(row);
+    } else if (self.sets_ != nullptr) {
+      for (size_t i = 0; i < trees; ++i) at[i] = self.descend_alone(row, self.roots_[first + i]);
+    } else {
+      for (size_t i = 0; i < kAbreast; ++i) at[i] = self.roots_[first + std::min(i, trees - 1)];
+      if (self.first_leaf_ > 0) self.descend_abreast<kHasGaps>(row, at);
+    }
   }
 
   template <bool kHasGaps>
@@ -164,8 +165,7 @@ class Forest {
 #pragma GCC unroll 8
       for (uint32_t& number : at) {
         const Node& node = nodes[number];
-        const Real x = row[node.feature];
-        number = node.next[kHasGaps ? side_of(node, x) : !(x <= node.threshold)];
+        number = node.next[node.template side<kHasGaps>(row)];
         least = std::min(least, number);
       }
     }
@@ -178,7 +178,7 @@ class Forest {
       const Node& node = nodes_[at];
       const Real x = row[node.feature];
       const std::span<Real> set = sets_[at];
-      at = node.next[set.data() == nullptr || std::isnan(x) ? side_of(node, x)
+      at = node.next[set.data() == nullptr || std::isnan(x) ? node.template side<true>(row)
                                                             : std::ranges::find(set, x) == set.end()];
     }
     return at;
@@ -199,6 +199,7 @@ class Forest {
   std::span<uint32_t> roots_;
   uint32_t first_leaf_;
   Node* nodes_;
+  std::span<const SymmetricTree<Real>> symmetric_;
   std::span<Real>* sets_ = nullptr;  // By branch, if any tests for equality.
   uint32_t* vote_starts_ = nullptr;
   Vote* votes_ = nullptr;

@@ -91,7 +91,7 @@ void dict_vectorizer(Context& context) {
   const Tensor& y = context.outputs.make(0, values.type, {1, words.count()});
   std::memset(step.open(y.data), 0, y.bytes());
   for (int64_t i = 0; i < words.count(); ++i) {
-    const int64_t found = present.find(Word({step, words}, words.type, i));
+    const int64_t found = present.find({step, words}, i);
     if (found >= 0)
       copy_element(step.open(y.data), i, step.open(values.data), found, stored_size(values.type));
   }

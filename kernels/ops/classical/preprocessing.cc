@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/vectorize.h"
 #include "ops/classical/scores.h"
 #include "ops/kernel.h"
 
@@ -52,10 +53,11 @@ template <class T, class Function>
 void map_features(Context& context, ElementType type, int64_t features, const Function& function) {
   const Tensor& x = context.inputs.plain(0);
   const auto y = context.outputs.make(0, type, x.shape).as<std::invoke_result_t<Function, T, int64_t>>();
-  context.steps.run([=, from = x.as<T>(), count = x.count()](Step step) {
+  context.steps.run([=, from = x.as<T>(), count = x.count()](Step step) OPKILN_FLATTEN {
     for (int64_t first = 0; first < count; first += features) {
-      for (int64_t i = 0; i < features; ++i)
-        step.open(y)[first + i] = function(step.open(from)[first + i], i);
+      vectorized(features, [function, row = step.open(from) + first, to = step.open(y) + first](int64_t i) {
+        to[i] = function(row[i], i);
+      });
     }
   });
 }
@@ -80,9 +82,8 @@ void imputer(Context& context) {
     const auto missing =
         context.attributes.get<Listed>(kIsReal ? "replaced_value_float" : "replaced_value_int64", 0);
     map_features<T>(context, x.type, imputed.count, [=](T value, int64_t i) {
-      return value == missing || (std::isnan(value) && std::isnan(missing))
-                 ? static_cast<T>(imputed.values[i])
-                 : value;
+      const auto stand_in = static_cast<T>(imputed.values[i]);
+      return ((value == missing) | (std::isnan(value) & std::isnan(missing))) != 0 ? stand_in : value;
     });
   });
 }
@@ -121,15 +122,18 @@ void feature_vectorizer(Context& context) {
     const Tensor& x = context.inputs.plain(index);
     require(rows_in(x) == rows && kFeatureTypes.contains(x.type),
             "the inputs must be numbers, in equally many rows");
-    context.steps.run(
-        [=, width = widths[index], given = x.shape.count(x.rank() > 1 ? 1 : 0, x.rank())](Step step) {
-          for (int64_t row = 0; row < rows; ++row) {
-            for (int64_t i = 0; i < width; ++i) {
-              step.open(output)[row * total + i] =
-                  i < given ? static_cast<float>(Contents(step, x).number(row * given + i)) : 0;
-            }
-          }
-        });
+    const int64_t width = widths[index], given = x.shape.count(x.rank() > 1 ? 1 : 0, x.rank());
+    dispatch<kFeatureTypes>(x.type, [&]<class T>() {
+      context.steps.run([=, from = x.as<T>(), used = std::min(width, given)](Step step) OPKILN_FLATTEN {
+        for (int64_t row = 0; row < rows; ++row) {
+          float* to = step.open(output) + row * total;
+          vectorized(used, [to, part = step.open(from) + row * given](int64_t i) {
+            to[i] = static_cast<float>(part[i]);
+          });
+          std::fill(to + used, to + width, 0.0F);
+        }
+      });
+    });
   }
 }
 
@@ -140,14 +144,16 @@ void array_feature_extractor(Context& context) {
   const int64_t rows = shape.count(), width = x.shape.back(), count = indexes.count();
   shape.push(count);
   context.steps.run([=, from = x.data, to = context.outputs.make(0, x.type, shape).data,
-                     chosen = indexes.as<int64_t>(), size = stored_size(x.type)](Step step) {
-    for (int64_t row = 0; row < rows; ++row) {
-      for (int64_t i = 0; i < count; ++i) {
-        const int64_t index = step.open(chosen)[i];
-        require(index >= 0 && index < width, "an index is out of range");
-        copy_element(step.open(to), row * count + i, step.open(from), row * width + index, size);
+                     chosen = indexes.as<int64_t>(), size = stored_size(x.type)](Step step) OPKILN_FLATTEN {
+    const std::span<const int64_t> columns(step.open(chosen), count);
+    for (const int64_t index : columns) require(index >= 0 && index < width, "an index is out of range");
+    with_element_size(size, [&](auto bytes) {
+      const char* row = step.open(from.as<char>());
+      char* next = step.open(to.as<char>());
+      for (int64_t left = rows; left > 0; --left, row += width * bytes) {
+        for (const int64_t index : columns) std::memcpy(next, row + index * bytes, bytes), next += bytes;
       }
-    }
+    });
   });
 }
 

@@ -16,32 +16,39 @@ float probit(float probability) {
   return std::copysign(1.41421356F * std::sqrt(std::sqrt(middle * middle - logarithm / kA) - middle), x);
 }
 
+// The exponentials of all the rows are one loop, as a row is mostly shorter than a vector.
 template <class Real>
-void softmax(Real* scores, int64_t count, bool keeps_zeros) {
-  const Real greatest = scores[best_of(scores, count)];
-  Real sum = 0;
-  for (Real& score : std::span(scores, count)) {
-    score = keeps_zeros && std::fabs(score) <= 1e-7F ? 0 : curves::exp(score - greatest);
-    sum += score;
+[[gnu::flatten, gnu::noinline]] void softmax(Real* scores, int64_t count, int64_t rows, bool keeps_zeros) {
+  for (Real* row = scores; row < scores + rows * count; row += count) {
+    const Real greatest =
+        lanes::fold<1>(count, row[0], lanes::kGreater, [=](auto at) { return at.load(row); });
+    for (Real& score : std::span(row, count))
+      score = keeps_zeros && std::fabs(score) <= 1e-7F ? lanes::kLowest<Real> : score - greatest;
   }
-  for (Real& score : std::span(scores, count)) score /= sum;
+  vectorized(rows * count, [=](int64_t i) { scores[i] = curves::exp(scores[i]); });
+  for (Real* row = scores; row < scores + rows * count; row += count) {
+    const Real share =
+        1 / lanes::fold<1>(count, Real{0}, lanes::kPlus, [=](auto at) { return at.load(row); });
+    lanes::each<Real>(0, count, [=](auto at) { at.store(row, at.load(row) * share); });
+  }
 }
 
 }  // namespace
 
 template <class Real>
-void transform_scores(Transform transform, Real* scores, int64_t count) {
+[[gnu::flatten, gnu::noinline]] void transform_scores(Transform transform, Real* scores, int64_t count,
+                                                      int64_t rows) {
   if (transform == Transform::kProbit) {
-    for (Real& score : std::span(scores, count)) score = probit(static_cast<float>(score));
+    for (Real& score : std::span(scores, rows * count)) score = probit(static_cast<float>(score));
   } else if (count > 1 && transform == Transform::kLogistic) {
-    for (Real& score : std::span(scores, count)) score = curves::sigmoid(score);
+    vectorized(rows * count, [=](int64_t i) { scores[i] = curves::sigmoid(scores[i]); });
   } else if (count > 1 && transform != Transform::kNone) {
-    softmax(scores, count, transform == Transform::kSoftmaxZero);
+    softmax(scores, count, rows, transform == Transform::kSoftmaxZero);
   }
 }
 
-template void transform_scores(Transform, float*, int64_t);
-template void transform_scores(Transform, double*, int64_t);
+template void transform_scores(Transform, float*, int64_t, int64_t);
+template void transform_scores(Transform, double*, int64_t, int64_t);
 
 Labels::Labels(Context& context, const char* integers, int64_t rows) {
   const Tensor labels = listed(context, {"classlabels_strings", integers});

@@ -41,15 +41,19 @@ Rows<Real> rows_of(Context& context) {
   return rows;
 }
 
-// Transforms a row of scores in place. As in ONNX Runtime, only the probit applies to a lone score.
+// Transforms rows of `count` scores in place. As in ONNX Runtime, only the probit applies to a lone score.
 template <class Real>
-void transform_scores(Transform transform, Real* scores, int64_t count);
+void transform_scores(Transform transform, Real* scores, int64_t count, int64_t rows = 1);
 
 // The first of the greatest.
 template <class T>
-int64_t best_of(const T* scores, int64_t count) {
+[[gnu::flatten]] int64_t best_of(const T* scores, int64_t count) {
   int64_t best = 0;
-  for (int64_t i = 1; i < count; ++i) best = scores[i] > scores[best] ? i : best;
+  T greatest = scores[0];
+  for (int64_t i = 1; i < count; ++i) {
+    best += (i - best) & -int64_t{scores[i] > greatest};  // No branch to mispredict.
+    greatest = lanes::kGreater(greatest, scores[i]);
+  }
   return best;
 }
 

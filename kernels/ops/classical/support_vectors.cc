@@ -40,33 +40,61 @@ struct Similarity {
   enum Kind : uint8_t { kLinear, kPolynomial, kRadial, kSigmoid };
 
   // Without support vectors the model is linear, and its coefficients are the vectors.
-  Similarity(const model::Attributes& attributes, bool is_linear, int64_t count, int64_t width)
-      : kind(is_linear ? kLinear : static_cast<Kind>(attributes.choice("kernel_type"))),
+  Similarity(Context& context, bool is_linear, int64_t count, int64_t width)
+      : kind(is_linear ? kLinear : static_cast<Kind>(context.attributes.choice("kernel_type"))),
         count(count),
         width(width) {
+    const model::Attributes& attributes = context.attributes;
     const std::span<const float> all = attributes.list<float>(is_linear ? "coefficients" : "support_vectors");
     const std::span<const float> given = attributes.list<float>("kernel_params");
     require(Shape{count, width}.count() == std::ssize(all), "the vectors do not fit the input");
     require(given.empty() || given.size() == 3, "kernel_params must be gamma, coef0 and degree");
-    vectors = all.data();
     std::ranges::copy(given, parameters);
+    vectors = all.data();
+    if (count < lanes::kCount<float>) return;
+    features = context.memory.once([&](Step, Arena& arena) {
+      float* transposed = arena.array<float>(all.size()).data();
+      for (int64_t i = 0; i < count * width; ++i) transposed[i % width * count + i / width] = all[i];
+      return transposed;
+    });
   }
 
-  void measure(const float* row, float* similarities) const {
-    const auto [gamma, offset, degree] = parameters;
-    for (int64_t i = 0; i < count; ++i) {
-      const float x = (kind == kRadial ? squared_distance : dot_product)(row, vectors + i * width, width);
-      similarities[i] = kind == kLinear       ? x
-                        : kind == kRadial     ? curves::exp(-gamma * x)
-                        : kind == kPolynomial ? std::pow(gamma * x + offset, degree)
-                                              : curves::tanh(gamma * x + offset);
-    }
+  [[gnu::flatten]] void measure(const float* row, float* similarities) const {
+    const auto sum = [&](const auto& term) {
+      if (features == nullptr) {
+        for (int64_t i = 0; i < count; ++i) {
+          similarities[i] = lanes::fold<1>(width, 0.0F, lanes::kPlus, [&](auto at) {
+            return term(at.load(row), at.load(vectors + i * width));
+          });
+        }
+        return;
+      }
+      lanes::fold_rows(
+          count, 0.0F,
+          [&](const auto& visit) {
+            for (int64_t k = 0; k < width; ++k) visit(k);
+          },
+          [&](auto at, auto so_far, int64_t k) {
+            return so_far + term(at.splat(row[k]), at.load(features + k * count));
+          },
+          [&](auto at, auto total) { at.store(similarities, total); });
+    };
+    kind == kRadial ? sum([](auto a, auto b) { return (a - b) * (a - b); })
+                    : sum([](auto a, auto b) { return a * b; });
+    const float gamma = parameters[0], offset = parameters[1], degree = parameters[2];
+    const auto map = [&](const auto& function) {
+      vectorized(count, [=](int64_t i) { similarities[i] = function(similarities[i]); });
+    };
+    if (kind == kRadial) map([=](float x) { return curves::exp(-gamma * x); });
+    if (kind == kPolynomial) map([=](float x) { return curves::pow(gamma * x + offset, degree); });
+    if (kind == kSigmoid) map([=](float x) { return curves::tanh(gamma * x + offset); });
   }
   int64_t cost() const { return count * (width / 4 + 16); }
 
   Kind kind;
   int64_t count, width;
   const float* vectors;
+  const float* features = nullptr;  // The vectors with a row for each feature, if they are many.
   float parameters[3] = {};
 };
 
@@ -160,7 +188,7 @@ Tournament tournament_of(Context& context, int64_t classes) {
 void classify_by_votes(Context& context, const Rows<float>& rows, const Labels& labels) {
   const int64_t classes = labels.count;
   const Tournament tournament = tournament_of(context, classes);
-  const Similarity similarity(context.attributes, false, tournament.starts[classes], rows.width);
+  const Similarity similarity(context, false, tournament.starts[classes], rows.width);
   const bool gives_chances = tournament.slopes != nullptr;
   const int64_t columns = gives_chances || classes == 2 ? classes : tournament.pairs();
   const Handle<float> output = context.outputs.make(1, kFloat, {rows.count, columns}).as<float>();
@@ -201,7 +229,7 @@ void svm_classifier(Context& context) {
   const Labels labels(context, "classlabels_ints", rows.count);
   if (!context.attributes.list<float>("support_vectors").empty())
     return classify_by_votes(context, rows, labels);
-  const Similarity similarity(context.attributes, true, labels.count, rows.width);
+  const Similarity similarity(context, true, labels.count, rows.width);
   const Handle<float> output = context.outputs.make(1, kFloat, {rows.count, labels.count}).as<float>();
   const auto classify = [=, rho = first_rho(context), transform = transform_of(context)](
                             Step step, int64_t first, int64_t last) {
@@ -219,7 +247,7 @@ void svm_classifier(Context& context) {
 void svm_regressor(Context& context) {
   const Rows<float> rows = rows_of<float, enabled(kMlSVMRegressor)>(context);
   const auto supports = context.attributes.get<int64_t>("n_supports", 0);
-  const Similarity similarity(context.attributes, supports == 0, supports == 0 ? 1 : supports, rows.width);
+  const Similarity similarity(context, supports == 0, supports == 0 ? 1 : supports, rows.width);
   const std::span<const float> coefficients = context.attributes.list<float>("coefficients");
   require(supports == 0 || std::ssize(coefficients) == supports,
           "there must be a coefficient for each support vector");

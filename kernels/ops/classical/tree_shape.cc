@@ -73,23 +73,35 @@ TreeShape read_by_position(const model::Attributes& attributes, model::Bytes mod
   return shape;
 }
 
-// Finds a node by the numbers of its tree and of itself.
+// Finds a node by the numbers of its tree and of itself. Converters list a tree's nodes by their numbers, so
+// only those that are out of that place need a table.
 class NodeIds {
  public:
-  explicit NodeIds(Arena& arena) : numbers_(arena) {}
+  NodeIds(Integers trees, Integers ids, Arena& arena)
+      : trees_(trees),
+        ids_(ids),
+        numbers_(arena.array<uint32_t>(ids.size())),
+        starts_(arena),
+        displaced_(arena) {}
 
-  // `id` must outlive this.
-  void add(int64_t tree, const int64_t& id, uint32_t number) {
-    uint32_t& entry = numbers_.at(within(tree, INT32_MAX, "tree"), bytes_of(id));
-    if (entry != 0) fail("two nodes numbered %lld in one tree", static_cast<long long>(id));
-    entry = number + 1;
+  // Nodes come in the order of their lists. Returns whether it is the first of its tree.
+  bool add(uint32_t position, uint32_t number) {
+    const int64_t tree = trees_[position], &id = ids_[position];
+    const bool is_root = start_of(tree) < 0;
+    if (is_root) starts_.at(static_cast<uint32_t>(tree), "tree") = position + 1, last_start_ = position;
+    const int64_t earlier = position_of(tree, id);
+    if (earlier >= 0 && earlier < position)
+      fail("two nodes numbered %lld in one tree", static_cast<long long>(id));
+    if (earlier != position) displaced_.at(static_cast<uint32_t>(tree), bytes_of(id)) = position + 1;
+    numbers_[position] = number;
+    return is_root;
   }
 
-  uint32_t find(int64_t tree, int64_t id) const {
-    const uint32_t entry = numbers_.find(within(tree, INT32_MAX, "tree"), bytes_of(id));
-    if (entry == 0)
+  uint32_t find(int64_t tree, int64_t id) {
+    const int64_t position = position_of(tree, id);
+    if (position < 0)
       fail("no node %lld in tree %lld", static_cast<long long>(id), static_cast<long long>(tree));
-    return entry - 1;
+    return numbers_[position];
   }
 
  private:
@@ -97,10 +109,28 @@ class NodeIds {
     return {reinterpret_cast<const char*>(&id), sizeof id};
   }
 
-  model::NameTable numbers_;
+  // These two give -1 for none.
+  int64_t start_of(int64_t tree) {
+    within(tree, INT32_MAX, "tree");
+    if (tree != last_tree_) last_start_ = int64_t{starts_.find(static_cast<uint32_t>(tree), "tree")} - 1;
+    last_tree_ = tree;
+    return last_start_;
+  }
+
+  int64_t position_of(int64_t tree, int64_t id) {
+    const uint64_t place = static_cast<uint64_t>(start_of(tree)) + id;
+    if (const uint32_t entry = displaced_.find(static_cast<uint32_t>(tree), bytes_of(id))) return entry - 1;
+    return place < ids_.size() && trees_[place] == tree && ids_[place] == id ? static_cast<int64_t>(place)
+                                                                             : -1;
+  }
+
+  Integers trees_, ids_;
+  std::span<uint32_t> numbers_;
+  model::NameTable starts_, displaced_;
+  int64_t last_tree_ = -1, last_start_ = -1;
 };
 
-void read_votes(const model::Attributes& attributes, const NodeIds& ids, TreeShape& shape, Arena& arena) {
+void read_votes(const model::Attributes& attributes, NodeIds& ids, TreeShape& shape, Arena& arena) {
   const bool classifies = attributes.has("class_ids");
   const Integers targets = attributes.list<int64_t>(classifies ? "class_ids" : "target_ids");
   const Integers trees =
@@ -127,24 +157,24 @@ TreeShape read_by_id(const model::Attributes& attributes, Arena& arena) {
   TreeShape shape = {.leaves = static_cast<uint32_t>(std::ranges::count(modes, "LEAF"))};
   shape.branches = arena.array<TreeShape::Branch>(count - shape.leaves);
 
-  NodeIds ids(arena);
-  model::NameTable seen_trees(arena);
+  NodeIds ids(trees, nodes, arena);
   List<uint32_t> roots;
   auto next_leaf = static_cast<uint32_t>(shape.branches.size());
   for (uint32_t i = 0, next_branch = 0; i < count; ++i) {
     const uint32_t number = modes[i] == "LEAF" ? next_leaf++ : next_branch++;
-    ids.add(trees[i], nodes[i], number);
-    if (seen_trees.at(static_cast<uint32_t>(trees[i]), "tree")++ == 0) roots.push(arena, number);
+    if (ids.add(i, number)) roots.push(arena, number);
   }
   shape.roots = roots.span();
 
   const Integers if_true = integers(attributes, "nodes_truenodeids", count),
                  if_false = integers(attributes, "nodes_falsenodeids", count);
   const BranchList list(attributes, count);
+  int test = -1;
   for (size_t i = 0, next = 0; i < count; ++i) {
     if (modes[i] == "LEAF") continue;
-    const int test =
-        model::position_among("BRANCH_LEQ|BRANCH_LT|BRANCH_GTE|BRANCH_GT|BRANCH_EQ|BRANCH_NEQ", modes[i]);
+    if (next == 0 || modes[i] != modes[shape.branches[next - 1].listed_at])
+      test =
+          model::position_among("BRANCH_LEQ|BRANCH_LT|BRANCH_GTE|BRANCH_GT|BRANCH_EQ|BRANCH_NEQ", modes[i]);
     if (test < 0) fail("the node mode %.40s", modes[i].data());
     shape.branches[next++] =
         list.at(i, static_cast<Test>(test), ids.find(trees[i], if_true[i]), ids.find(trees[i], if_false[i]));

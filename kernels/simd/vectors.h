@@ -23,6 +23,18 @@ static_assert(HWY_TARGET == HWY_NEON);
 static_assert(HWY_TARGET == HWY_WASM);
 #endif
 
+#if defined(__wasm_simd128__)
+namespace hwy::HWY_NAMESPACE {
+// Highway's own goes byte by byte, for engines that are long gone. All its shuffles by a table find this one.
+template <class T, size_t kCount, class Index, size_t kIndexes>
+requires(sizeof(T) * kCount == 16)
+    // NOLINTNEXTLINE(*-identifier-naming)
+    HWY_API Vec128<Index, kIndexes> TableLookupBytes(Vec128<T, kCount> bytes, Vec128<Index, kIndexes> from) {
+  return {wasm_i8x16_swizzle(bytes.raw, from.raw)};
+}
+}  // namespace hwy::HWY_NAMESPACE
+#endif
+
 HWY_BEFORE_NAMESPACE();
 namespace opkiln::simd {
 

@@ -8,6 +8,11 @@
 #include <cstdint>
 #include <limits>
 
+// Clang's `flatten` reaches only the calls that a function makes itself.
+#if defined(__clang__)
+#pragma clang attribute push(__attribute__((always_inline)), apply_to = function)
+#endif
+
 namespace opkiln::curves {
 
 inline constexpr float kLog2E = 1.44269504F;
@@ -139,7 +144,7 @@ inline double tanh(double x) {
 }
 
 // The exponent multiplies the logarithm's error, so that is found in double.
-inline float pow(float x, float y) {
+[[gnu::always_inline]] inline float pow(float x, float y) {
   constexpr uint64_t kRootHalf = 0x3fe6a09e667f3bcd, kOne = 0x3ff0000000000000;
   constexpr float kInfinity = std::numeric_limits<float>::infinity();
   const float size = std::fabs(x);
@@ -189,3 +194,7 @@ T tanh_gelu(T x) {
 }
 
 }  // namespace opkiln::curves
+
+#if defined(__clang__)
+#pragma clang attribute pop
+#endif

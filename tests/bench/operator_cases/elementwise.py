@@ -94,7 +94,7 @@ def generators() -> Iterator[Case]:
     yield Case("Reshape", x, ints(-1, 64))
     yield Case("Squeeze", x[:1], ints(0))
     yield Case("Unsqueeze", x, ints(0))
-    yield Case("ExpandDims", x, weight(0, "int32"), domain=MICROSOFT)
+    yield Case("ExpandDims", x, np.array(0, "int32"), domain=MICROSOFT)
 
 
 def cases() -> Iterator[Case]:

@@ -132,11 +132,47 @@ HWY_INLINE void multiply_levels(const char* const (&rows)[kRows], int64_t offset
   }
 }
 
+// The same for four words of each row, which are loaded at once. Levels of 8 bits count as 128 less.
+template <class Quads, int kBits, int kLane = 0, int kRows, int kUsed>
+HWY_INLINE void add_level_lanes(const IntVector (&evens)[kRows], const IntVector (&odds)[kRows],
+                                const float* words, IntVector (&sums)[kUsed][kRows]) {
+  const hn::Repartition<uint8_t, Ints> bytes;
+  OPKILN_UNROLL
+  for (int v = 0; v < kUsed; ++v) {
+    const auto both = BitCast(bytes, load_words(words + kLane * kWidth + v * kLanes));
+    const IntVector low =
+        BitCast(Ints(), kBits == 4 ? And(both, Set(bytes, 15)) : Xor(both, Set(bytes, 128)));
+    const IntVector high = BitCast(Ints(), hn::ShiftRight<4>(both));
+    OPKILN_UNROLL
+    for (int r = 0; r < kRows; ++r) sums[v][r] = Quads::template add_lane<kLane>(sums[v][r], low, evens[r]);
+    OPKILN_UNROLL
+    for (int r = 0; r < (kBits == 4 ? kRows : 0); ++r)
+      sums[v][r] = Quads::template add_lane<kLane>(sums[v][r], high, odds[r]);
+  }
+  if constexpr (kLane + 1 < kLanes) add_level_lanes<Quads, kBits, kLane + 1>(evens, odds, words, sums);
+}
+
+template <class Quads, int kBits, int kRows, int kUsed>
+HWY_INLINE void multiply_level_lanes(const char* const (&rows)[kRows], int64_t offset, int64_t block_size,
+                                     const float* words, IntVector (&sums)[kUsed][kRows]) {
+  for (const int64_t end = offset + block_size * kBits / 8; offset != end; offset += 4 * kLanes) {
+    IntVector evens[kRows], odds[kRows];
+    OPKILN_UNROLL
+    for (int r = 0; r < kRows; ++r) {
+      evens[r] = load_words(rows[r] + offset);
+      odds[r] = load_words(rows[r] + offset + (kBits == 4 ? block_size / 2 : 0));
+    }
+    add_level_lanes<Quads, kBits>(evens, odds, words, sums);
+    words += kLanes * kWidth;
+  }
+}
+
 // Gives the sums of `kUsed` of a panel's vectors from `first` on, each with a vector for each row. Rows from
 // `count` on repeat the last. `kBlockSize` is 0 for any.
 template <class Quads, int kBits, int kRows, int kUsed, int kBlockSize>
 HWY_NOINLINE void multiply_rounded_tile(const char* rounded, int count, const BlockQuantized& b,
                                         int64_t panel, int first, float* results) {
+  constexpr bool kByLanes = TakesLanes<Quads> && kBlockSize != 16;
   const Floats d;
   const int64_t block_size = kBlockSize != 0 ? kBlockSize : b.block_size;
   const char* rows[kRows];
@@ -152,10 +188,15 @@ HWY_NOINLINE void multiply_rounded_tile(const char* rounded, int count, const Bl
     IntVector sums[kUsed][kRows];
     OPKILN_UNROLL
     for (int i = 0; i < kUsed * kRows; ++i) sums[i / kRows][i % kRows] = Zero(Ints());
-    multiply_levels<Quads, kBits>(rows, at + sizeof(RoundedBlock), block_size, block + header, sums);
+    if constexpr (kByLanes) {
+      multiply_level_lanes<Quads, kBits>(rows, at + sizeof(RoundedBlock), block_size, block + header, sums);
+    } else {
+      multiply_levels<Quads, kBits>(rows, at + sizeof(RoundedBlock), block_size, block + header, sums);
+    }
     OPKILN_UNROLL
     for (int v = 0; v < kUsed; ++v) {
-      const FloatVector scales = LoadU(d, block + v * kLanes), zeros = zero_points(b, block, v);
+      const FloatVector scales = LoadU(d, block + v * kLanes);
+      const FloatVector zeros = Sub(zero_points(b, block, v), Set(d, kByLanes && kBits == 8 ? 128 : 0));
       OPKILN_UNROLL
       for (int r = 0; r < kRows; ++r) {
         const auto& part = *reinterpret_cast<const RoundedBlock*>(rows[r] + at);
@@ -173,8 +214,10 @@ HWY_NOINLINE void multiply_rounded_tile(const char* rounded, int count, const Bl
 template <class Quads, int kRows, int kUsed>
 void multiply_rounded_rows(const char* rounded, int64_t row, int count, const BlockQuantized& b,
                            int64_t panel, int64_t columns, const Epilogue& epilogue) {
+  constexpr int kShortBlock = TakesLanes<Quads> ? 16 : 0;  // It has too few words for the lanes.
   const auto tile = b.bits == 8          ? multiply_rounded_tile<Quads, 8, kRows, kUsed, 0>
                     : b.block_size == 32 ? multiply_rounded_tile<Quads, 4, kRows, kUsed, 32>
+                    : b.block_size == 16 ? multiply_rounded_tile<Quads, 4, kRows, kUsed, kShortBlock>
                                          : multiply_rounded_tile<Quads, 4, kRows, kUsed, 0>;
   HWY_ALIGN float sums[kUsed][kRows * kLanes];
   int64_t column = panel * kWidth;
@@ -188,7 +231,8 @@ void multiply_rounded_rows(const char* rounded, int64_t row, int count, const Bl
 template <class Quads>
 void multiply_rounded_by(const char* rounded, int64_t rows, const BlockQuantized& b, int64_t panel,
                          int64_t columns, const Epilogue& epilogue) {
-  constexpr int kRows = 4, kUsed = kRegisters == 32 && Quads::kTakesBytes ? kVectors : 2;
+  constexpr int kRows = 4,
+                kUsed = kRegisters == 32 && (Quads::kTakesBytes || TakesLanes<Quads>) ? kVectors : 2;
   int64_t row = 0;
   for (; row + 1 < rows; row += kRows) {
     multiply_rounded_rows<Quads, kRows, kUsed>(rounded, row, static_cast<int>(HWY_MIN(rows - row, kRows)), b,

@@ -355,19 +355,25 @@ HWY_INLINE int32_t convert(const uint8_t* from, int64_t stride, int64_t count, u
   return static_cast<int32_t>(sum - count * offset);
 }
 
-// Packs four dense rows of a whole panel, and adds them to the sums of its columns.
-HWY_INLINE void pack_quads(const uint8_t* from, int64_t row_stride, uint8_t flip, int8_t* to, int32_t* sums) {
+// Packs a group of dense rows of a whole panel, and adds them to the sums of its columns.
+template <int kGroup>
+void pack_group(const uint8_t* from, int64_t row_stride, uint8_t flip, int8_t* to, int32_t* sums) {
   const Ints ints;
   for (int n = 0; n < kPanelWidth; n += kLanes) {
     IntVector words = Zero(ints), sum = load_words(sums + n);
     OPKILN_UNROLL
-    for (int k = 0; k < 4; ++k) {
+    for (int k = 0; k < kGroup; ++k) {
       const IntVector top =
           hn::ShiftLeft<24>(Xor(PromoteTo(ints, LoadU(Bytes(), from + k * row_stride + n)), Set(ints, flip)));
       words = Or(BitCast(ints, hn::ShiftRight<8>(BitCast(hn::RebindToUnsigned<Ints>(), words))), top);
       sum = Add(sum, hn::ShiftRight<24>(top));
     }
-    StoreU(words, ints, reinterpret_cast<int32_t*>(to) + n);
+    if constexpr (kGroup == 4) {
+      StoreU(words, ints, reinterpret_cast<int32_t*>(to) + n);
+    } else {
+      const hn::Rebind<int16_t, Ints> pairs;
+      StoreU(DemoteTo(pairs, hn::ShiftRight<16>(words)), pairs, reinterpret_cast<int16_t*>(to) + n);
+    }
     StoreU(sum, ints, sums + n);
   }
 }
@@ -467,10 +473,9 @@ void ByteProducts::pack(const ByteMatrix& b, int64_t depth, int64_t columns, flo
     auto* panel = reinterpret_cast<int8_t*>(packed);
     int32_t sums[kPanelWidth] = {};
     int64_t k = 0;
-    if (built_with(Extra::kFastPaths) && group == 4 && stride == 1 && width == kPanelWidth &&
-        b.row_offset == nullptr) {
-      for (; k + 4 <= depth; k += 4)
-        pack_quads(b.data + k * b.row_stride + column, b.row_stride, flip, panel + k * kPanelWidth, sums);
+    if (built_with(Extra::kFastPaths) && stride == 1 && width == kPanelWidth && b.row_offset == nullptr) {
+      for (const auto pack_rows = group == 4 ? pack_group<4> : pack_group<2>; k + group <= depth; k += group)
+        pack_rows(b.data + k * b.row_stride + column, b.row_stride, flip, panel + k * kPanelWidth, sums);
     }
     for (; k < depth; ++k) {
       const int64_t offset = b.row_offset != nullptr ? (*b.row_offset)(k) : k * b.row_stride;

@@ -18,8 +18,13 @@ HWY_INLINE void each_vector(const From* x, int64_t count, To* y, const Convert& 
   const From* from = is_short ? static_cast<From*>(std::memcpy(few, x, count * sizeof *x)) : x;
   To* to = is_short ? results : y;
   const int64_t last = HWY_MAX(count - kLanes, 0);
-  for (int64_t next = 0; next < count; next += kLanes)
-    convert(from + HWY_MIN(next, last), to + HWY_MIN(next, last));
+  int64_t next = 0;
+  // With four lanes, the loop's own instructions would be a third of all.
+  for (; kLanes == 4 && built_with(Extra::kFastPaths) && next + 4 * kLanes <= count; next += 4 * kLanes) {
+    OPKILN_UNROLL
+    for (int i = 0; i < 4 * kLanes; i += kLanes) convert(x + next + i, y + next + i);
+  }
+  for (; next < count; next += kLanes) convert(from + HWY_MIN(next, last), to + HWY_MIN(next, last));
   if (is_short) std::memcpy(y, results, count * sizeof *y);
 }
 

@@ -162,6 +162,22 @@ HWY_INLINE void add_lanes(Vector (&sums)[kVectors][kRows], Vector (&words)[kRows
   if constexpr (kLane + 1 < kLanes) add_lanes<Arithmetic, kLane + 1>(sums, words, a, offset, b, weights);
 }
 
+// The same for a lone row, which has registers to spare.
+template <class Arithmetic, int kLane = 0, int kVectors, class Vector>
+HWY_INLINE void add_lanes(Vector (&sums)[kVectors][1], Vector words, const char* const* b) {
+  decltype(words.raw) weights[kVectors];
+  OPKILN_UNROLL
+  for (int v = 0; v < kVectors; v += 2) {
+    asm volatile("ldp %q0, %q1, [%2, %3]"
+                 : "=w"(weights[v]), "=w"(weights[v + 1])
+                 : "r"(b[v / 2]), "i"(2 * kLane * sizeof(Vector)));
+  }
+  OPKILN_UNROLL
+  for (int v = 0; v < kVectors; ++v)
+    sums[v][0] = Arithmetic::template add_lane<kLane>(sums[v][0], words, Vector(weights[v]));
+  if constexpr (kLane + 1 < kLanes) add_lanes<Arithmetic, kLane + 1>(sums, words, b);
+}
+
 template <class Arithmetic, int kRows, int kVectors>
 HWY_NOINLINE void multiply_tile(const Product& product, const char* const* starts, int64_t row, int64_t panel,
                                 Lookahead ahead) {
@@ -197,12 +213,17 @@ HWY_NOINLINE void multiply_tile(const Product& product, const char* const* start
   for (int64_t run = 0; run < runs; ++run) {
     int64_t offset = run_offset(product, run);
     const int64_t end = offset + 4 * product.run_length;
-    if constexpr (TakesLanes<Arithmetic> && kRows == kTileRows && built_with(Extra::kFastPaths)) {
+    if constexpr (TakesLanes<Arithmetic> && (kRows == kTileRows || kRows == 1) &&
+                  built_with(Extra::kFastPaths)) {
       for (const int64_t last = end - 4 * (product.run_length % kLanes); offset != last;
            offset += 4 * kLanes) {
         using Vector = typename Arithmetic::Vector;
-        Vector words[kRows];
-        add_lanes<Arithmetic>(sums, words, a, offset, b, load_in_order<Vector>(b[0], 0));
+        if constexpr (kRows == 1) {
+          add_lanes<Arithmetic>(sums, load_in_order<Vector>(a[0], offset), b);
+        } else {
+          Vector words[kRows];
+          add_lanes<Arithmetic>(sums, words, a, offset, b, load_in_order<Vector>(b[0], 0));
+        }
         OPKILN_UNROLL
         for (int p = 0; p < kPanels; ++p) b[p] += kLanes * 2 * kVectorBytes;
       }

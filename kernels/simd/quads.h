@@ -40,6 +40,7 @@ struct NibbleQuads {
 
 // The first 64-bit cores lack sdot, so the compiler may not use it.
 struct ArmDotQuads : WordQuads {
+  using Vector = IntVector;
   static constexpr bool kTakesBytes = false;
 
   static HWY_INLINE IntVector add(IntVector sums, IntVector nibbles, IntVector bytes) {
@@ -47,6 +48,16 @@ struct ArmDotQuads : WordQuads {
     asm(".arch armv8.2-a+dotprod\n sdot %0.4s, %1.16b, %2.16b"
         : "+w"(raw)
         : "w"(nibbles.raw), "w"(bytes.raw));
+    return IntVector(raw);
+  }
+
+  // With one word of `bytes` for all. Here both sides are signed.
+  template <int kLane>
+  static HWY_INLINE IntVector add_lane(IntVector sums, IntVector levels, IntVector bytes) {
+    auto raw = sums.raw;
+    asm volatile(".arch armv8.2-a+dotprod\n sdot %0.4s, %1.16b, %2.4b[%c3]"
+                 : "+w"(raw)
+                 : "w"(levels.raw), "w"(bytes.raw), "n"(kLane));
     return IntVector(raw);
   }
 };

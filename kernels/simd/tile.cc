@@ -32,10 +32,11 @@ HWY_INLINE void store_part(hn::Vec<D> vector, D d, hn::TFromD<D>* to, int count)
   copy_part(to, lanes, count * sizeof *to);
 }
 
-}  // namespace
-
-void finish_column(const Epilogue& shared, const void* sums, bool integer_sums, int64_t row, int rows,
-                   int64_t column, int columns) {
+// kColumns is 0 for any number.
+template <int kColumns>
+HWY_INLINE void finish_lanes(const Epilogue& shared, const void* sums, bool integer_sums, int64_t row,
+                             int rows, int64_t column, int any_columns) {
+  const int columns = kColumns != 0 ? kColumns : any_columns;
   const Floats d;
   const Ints ints;
   const Epilogue epilogue = shared;
@@ -48,6 +49,15 @@ void finish_column(const Epilogue& shared, const void* sums, bool integer_sums, 
   const FloatVector slope = parameter(epilogue.slope, 1);
   const auto [low, high] = bounds_of(epilogue);
 
+  if (kColumns == kLanes && !integer_sums && is_requantization(epilogue)) {
+    auto* to = static_cast<uint8_t*>(epilogue.result) + row * epilogue.row_stride + column;
+    const auto* next = static_cast<const float*>(sums);
+    for (const float* end = next + rows * kLanes; next != end; next += kLanes, to += epilogue.row_stride) {
+      const FloatVector sum = Add(Load(d, next), ConvertTo(d, bias));
+      StoreU(to_bytes(epilogue, clamp(MulAdd(sum, scale, shift), low, high)), Bytes(), to);
+    }
+    return;
+  }
   for (int r = 0; r < rows; ++r) {
     const int64_t at = (row + r) * epilogue.row_stride + column;
     const FloatVector raw = Load(d, static_cast<const float*>(sums) + r * kLanes);
@@ -67,6 +77,21 @@ void finish_column(const Epilogue& shared, const void* sums, bool integer_sums, 
       store_part(to_bytes(epilogue, y), Bytes(), static_cast<uint8_t*>(epilogue.result) + at, columns);
     }
   }
+}
+
+HWY_NOINLINE void finish_part(const Epilogue& epilogue, const void* sums, bool integer_sums, int64_t row,
+                              int rows, int64_t column, int columns) {
+  finish_lanes<0>(epilogue, sums, integer_sums, row, rows, column, columns);
+}
+
+}  // namespace
+
+// Vectors of four lanes have no masks, and allowing for a part of one would cost more than the work.
+void finish_column(const Epilogue& epilogue, const void* sums, bool integer_sums, int64_t row, int rows,
+                   int64_t column, int columns) {
+  if (kLanes == 4 && built_with(Extra::kFastPaths) && columns == kLanes)
+    return finish_lanes<kLanes>(epilogue, sums, integer_sums, row, rows, column, columns);
+  finish_part(epilogue, sums, integer_sums, row, rows, column, columns);
 }
 
 void apply_curve(const Epilogue& epilogue, int64_t row, int64_t rows, int64_t column, int64_t columns) {

@@ -35,14 +35,22 @@ def test_matmul_nbits(rng, bits, rows, depth, columns, block_size):
 
 @pytest.mark.parametrize("bits", [4, 8])
 @pytest.mark.parametrize("rows", [1, 3, 9])
-def test_matmul_nbits_on_integers(rng, bits, rows):
+@pytest.mark.parametrize("size", [16, 32, 128])
+def test_matmul_nbits_on_integers(rng, bits, rows, size):
     """Level 4 lets it round each block of the input to bytes, which leaves these as they are."""
-    x = random(rng, (rows, 8, 32), np.int8, -127, 128).astype("f")
+    x = random(rng, (rows, 8, size), np.int8, -127, 128).astype("f")
     x[..., 5] = 127
     scales = weight(random(rng, (37, 8)) / np.float32(2**bits))
-    inputs = [fixed(x.reshape(rows, -1) / 64), levels(rng, (37, 8, 4 * bits)), scales]
+    inputs = [fixed(x.reshape(rows, -1) / 64), levels(rng, (37, 8, size * bits // 8)), scales]
     for zero_points in (None, levels(rng, (37, bits))):
-        options = {"domain": MICROSOFT, "K": 256, "N": 37, "bits": bits, "block_size": 32, "atol": 1e-3}
+        options = {
+            "domain": MICROSOFT,
+            "K": 8 * size,
+            "N": 37,
+            "bits": bits,
+            "block_size": size,
+            "atol": 1e-3,
+        }
         exact = check("MatMulNBits", *inputs, zero_points, **options)
         check("MatMulNBits", *inputs, zero_points, accuracy_level=4, expected=exact, **options)
 

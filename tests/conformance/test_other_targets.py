@@ -18,7 +18,7 @@ from toolchains import CROSS_COMPILED, QEMU_AARCH64, QEMU_ARMV7
 pytestmark = CROSS_COMPILED
 
 HAS_AVX512 = fastest_target() == "x86-64-v4"
-USES_DOT_PRODUCTS = re.compile(b"QLinearConv|QLinearMatMul|Integer|QGemm|Quantize")
+USES_DOT_PRODUCTS = re.compile(b"QLinearConv|QLinearMatMul|Integer|QGemm|Quantize|NBits")
 
 
 def is_plain(value):

@@ -32,15 +32,6 @@ static constexpr TypeSet enabled(const Declaration& kernel, int argument = 0) {
   return served_types(kernel, argument, kRules);
 }
 
-// Whether tensors of T may be large enough to repay vector loops. Those of a type that is only `required`
-// hold shapes, and a small library takes all wide integers for such.
-template <class T, const Declaration& kKernel>
-static constexpr bool is_bulk() {
-  if (!std::is_integral_v<T> || sizeof(T) < 4) return true;
-  const TypeSet sized_alike = sizeof(T) == 4 ? kInt32 | kUint32 : kInt64 | kUint64;
-  return built_with(Extra::kFastPaths) && !(allowed_types(kKernel, 0, kRules) & sized_alike).empty();
-}
-
 // For nested dispatch in a `combined` kernel: the types that may follow those chosen so far.
 static constexpr TypeSet enabled_with(const Declaration& kernel, ElementType first,
                                       ElementType second = kUndefined) {

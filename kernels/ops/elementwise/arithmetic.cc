@@ -103,7 +103,7 @@ void arithmetic(Context& context) {
                  constexpr bool kDivides = std::is_same_v<Function, Over>;
                  if constexpr (kDivides && std::is_integral_v<T>) refuse_zero_divisor(context);
                  constexpr bool kHasVectors = !kDivides || !std::is_integral_v<T> || sizeof(T) < 8;
-                 return combine_plane < Function, kHasVectors && is_bulk<T, kKernel>(), T, T > ;
+                 return combine_plane < Function, kHasVectors && kIsBulk<T>, T, T > ;
                }));
 }
 

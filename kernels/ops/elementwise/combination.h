@@ -4,6 +4,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "base/extras.h"
 #include "base/vectorize.h"
 #include "simd/plane.h"
 
@@ -68,6 +69,10 @@ struct CombiningLoops<Result, std::integer_sequence<int, kInput...>, Inputs...> 
     }
   }
 };
+
+// Whether tensors of T repay vector loops. A small library takes all wide integers for shapes.
+template <class T>
+inline constexpr bool kIsBulk = !std::is_integral_v<T> || sizeof(T) < 4 || built_with(Extra::kFastPaths);
 
 // A PlaneFunction that sets operand 0 to a Function of the others. Vector loops take twice the code.
 template <class Function, bool kVectorized, class... Inputs>

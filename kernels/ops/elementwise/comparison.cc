@@ -49,8 +49,8 @@ template <const Declaration& kKernel, Relation kRelation>
 void compare(Context& context) {
   sweep_inputs(context, 2, kBool,
                dispatch<enabled(kKernel), PlaneFunction>(common_type(context), []<class T>() {
-                 return combine_plane < Holds<kRelation>, is_bulk<T, kKernel>() && std::is_arithmetic_v<T>,
-                        Loaded<T>, Loaded < T >>
+                 return combine_plane < Holds<kRelation>, kIsBulk<T> && std::is_arithmetic_v<T>, Loaded<T>,
+                        Loaded < T >>
                      ;
                }));
 }

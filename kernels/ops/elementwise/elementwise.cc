@@ -14,17 +14,16 @@ View operand(Context& context, int index, const Shape& shape, Layout layout) {
 }
 
 // Subtracting one from each element of a word sets the top bit of a zero, which had none.
-[[gnu::flatten]] bool has_zero(const uint8_t* data, int64_t bytes, int size) {
+bool has_zero(const uint8_t* data, int64_t bytes, int size) {
   const uint64_t ones = ~uint64_t{0} / (~uint64_t{0} >> (64 - 8 * size));
-  uint64_t borrows = 0, word = 0;
-#pragma omp simd reduction(| : borrows) private(word)
-  for (int64_t i = 0; i < bytes / 8; ++i) {
-    std::memcpy(&word, data + 8 * i, 8);
+  uint64_t word = ones;
+  std::memcpy(&word, data, bytes % 8);
+  uint64_t borrows = (word - ones) & ~word;
+  for (int64_t at = bytes % 8; at < bytes; at += 8) {
+    std::memcpy(&word, data + at, 8);
     borrows |= (word - ones) & ~word;
   }
-  word = ones;
-  std::memcpy(&word, data + bytes / 8 * 8, bytes % 8);
-  return ((borrows | ((word - ones) & ~word)) & ones << (8 * size - 1)) != 0;
+  return (borrows & ones << (8 * size - 1)) != 0;
 }
 
 struct Result {

@@ -43,7 +43,7 @@ struct Total {
 template <const Declaration& kKernel, class Function>
 PlaneFunction function_for(const Context& context) {
   return dispatch<enabled(kKernel), PlaneFunction>(
-      common_type(context), []<class T>() { return combine_plane<Function, is_bulk<T, kKernel>(), T, T>; });
+      common_type(context), []<class T>() { return combine_plane<Function, kIsBulk<T>, T, T>; });
 }
 
 template <const Declaration& kKernel, class Function>

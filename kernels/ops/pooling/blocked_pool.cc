@@ -1,6 +1,7 @@
 // Pools and upsampling in the NCHWc layout, where each block of channels is a channels-last image.
 #include <algorithm>
 
+#include "base/vectorize.h"
 #include "ops/convolution/blocked.h"
 #include "ops/kernel.h"
 #include "ops/pooling/pooling.h"
@@ -50,14 +51,15 @@ void global_pool(Context& context) {
   const Tensor& x = blocked_input(context, 0, block);
   const Tensor& y = context.outputs.make(0, kFloat, {x.shape[0], x.shape[1], 1, 1});
   context.steps.run([=, images = x.as<float>(), output = y.as<float>(), count = y.count(),
-                     pixels = x.shape.count(2, 4)](Step step) {
-    const float* from = step.open(images);
-    for (float* to = step.open(output); to != step.open(output) + count; to += block) {
-      std::fill_n(to, block, kAverages ? 0 : lanes::kLowest<float>);
-      for (int64_t pixel = 0; pixel < pixels; ++pixel) {
-        for (int64_t i = 0; i < block; ++i, ++from)
-          to[i] = kAverages ? to[i] + *from / static_cast<float>(pixels) : std::max(to[i], *from);
-      }
+                     pixels = x.shape.count(2, 4)](Step step) OPKILN_FLATTEN {
+    for (int64_t first = 0; first < count; first += block) {
+      const float* image = step.open(images) + first * pixels;
+      lanes::each<float>(0, block, [&](auto at) {
+        auto all = at.splat(kAverages ? 0 : lanes::kLowest<float>);
+        for (const float* pixel = image; pixel != image + pixels * block; pixel += block)
+          all = kAverages ? all + at.load(pixel) : lanes::kGreater(all, at.load(pixel));
+        at.store(step.open(output) + first, kAverages ? all / static_cast<float>(pixels) : all);
+      });
     }
   });
 }
@@ -99,7 +101,7 @@ void upsample(Context& context) {
                 *columns = positions_of(context, x.shape[3], scales[3]);
   context.steps.run_parallel(
       x.shape[0] * x.shape[1] / block * height, 8 * width * block,
-      [=](Step step, int64_t first, int64_t last) {
+      [=](Step step, int64_t first, int64_t last) OPKILN_FLATTEN {
         const auto blend = [](const Between& between, const auto& at) {
           return between.low == between.high
                      ? at(between.low)
@@ -108,12 +110,16 @@ void upsample(Context& context) {
         float* to = step.open(y) + first * width * block;
         for (int64_t line = first; line < last; ++line) {
           const float* image = step.open(x.as<float>()) + line / height * x.shape[2] * x.shape[3] * block;
-          for (const Between& column : std::span(columns, width)) {
-            for (int64_t i = 0; i < block; ++i) {
-              *to++ = blend(rows[line % height], [&](int64_t row) {
-                return blend(column, [&](int64_t at) { return image[(row * x.shape[3] + at) * block + i]; });
-              });
-            }
+          const Between between_rows = rows[line % height];
+          for (const Between column : std::span(columns, width)) {
+            lanes::each<float>(0, block, [&](auto at) {
+              at.store(to, blend(between_rows, [&](int64_t row) {
+                         return blend(column, [&](int64_t pixel) {
+                           return at.load(image + (row * x.shape[3] + pixel) * block);
+                         });
+                       }));
+            });
+            to += block;
           }
         }
       });

@@ -1,4 +1,4 @@
-// A product with a Transpose, such as of keys or of a tied embedding. The transposed tensor never exists.
+// A product with a Transpose, such as of keys. The transposed tensor never exists.
 #include "patterns/product.h"
 
 namespace opkiln {

@@ -96,6 +96,13 @@ const model::Node* Rewriter::last_reader(model::ValueId value) const {
   return link(value).graph == &graph_ ? node_at(link(value).last_reader) : nullptr;
 }
 
+bool Rewriter::is_read_by(model::ValueId value, std::string_view op) const {
+  for (const model::Node& node : graph_.nodes) {
+    if (!node.inputs.empty() && node.inputs[0] == value && node.op == op) return true;
+  }
+  return false;
+}
+
 ElementType Rewriter::type(model::ValueId value) const {
   const ElementType foreseen = environment_.slots[value].foreseen;
   return foreseen != kUndefined ? foreseen : known_of(environment_.model->values[value]).type;

@@ -20,6 +20,9 @@ class Rewriter {
     return readers(value) == 1 ? last_reader(value) : nullptr;
   }
 
+  // Whether it is the first input of such a node of this graph. That looks at them all.
+  bool is_read_by(model::ValueId value, std::string_view op) const;
+
   // kUndefined if the file does not show it.
   ElementType type(model::ValueId value) const;
 

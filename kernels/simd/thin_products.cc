@@ -27,7 +27,11 @@ void multiply_by_dots(const float* row, const float* b, int64_t stride, int64_t 
     }
     for (int64_t k = 0; k < whole; k += kLanes) {
       OPKILN_UNROLL
-      for (int i = 0; i < kChains; ++i) sums[i] = MulAdd(LoadU(d, row + k), LoadU(d, from[i] + k), sums[i]);
+      for (int i = 0; i < kChains; ++i) {
+        // The CPU's own prefetcher cannot follow several short rows in one page.
+        if (kLanes >= 8) __builtin_prefetch(from[i] + k + 2 * kChains * stride);
+        sums[i] = MulAdd(LoadU(d, row + k), LoadU(d, from[i] + k), sums[i]);
+      }
     }
     float last[kChains];
     const bool fits = first + kChains <= columns;

@@ -201,6 +201,21 @@ def test_narrow_weights(rng):
     )
 
 
+def test_a_tied_embedding_exists_once(rng):
+    text = """
+        x = Gather table tokens
+        turned = Transpose table
+        y = MatMul x turned"""
+    shapes = [(1, 1), (2, 3), (1, 37), (), (0, 2)]
+    table = random(rng, (15_001, 70))
+    inputs = {"table": weight(table), "tokens": changing(*(random(rng, it, np.int64) for it in shapes))}
+    case = Case(nodes_of(text), inputs, "y")
+    assert_becomes(case, "Gather TiedMatMul", atol=1e-4)
+    with Session(case.model.SerializeToString()) as session:
+        session.run(case.feeds())
+        assert session.memory_use().model < 1.2 * table.nbytes
+
+
 def test_a_quantized_gemm_with_an_integer_bias(rng):
     text = """
         a = DequantizeLinear x step zero

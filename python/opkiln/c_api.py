@@ -85,7 +85,7 @@ def _strings(texts: list[Any]) -> tuple[NDArray[np.uintp], NDArray[np.uint8]]:
 
 
 def _texts(strings: NDArray[np.uintp]) -> list[str]:
-    memory = _Memory.from_address(0)
+    memory: Any = _Memory.from_address(0)  # Its slices are bytes, which the stubs do not know.
     starts, sizes = strings.reshape(-1, 2).T.tolist()
     return [
         memory[at : at + size].decode(errors="surrogateescape")

@@ -60,26 +60,20 @@ def words(limit: int, *shape: int) -> Array:
 class Case:
     """The label's first word is the operator. An input is an array to feed, a Weight, or None to leave out.
 
-    `before` are nodes that make its first input from `x0`, and `after` make the result from its `y0`.
+    Besides attributes it takes the `domain`, the `opset`, the number of `outputs`, nodes `before` that make
+    its first input from `x0`, and nodes `after` that make the result from its `y0`.
     """
 
-    def __init__(
-        self,
-        label: str,
-        *inputs: Array | Weight | None,
-        domain: str = "",
-        outputs: int = 1,
-        opset: int = 22,
-        before: Sequence[onnx.NodeProto] = (),
-        after: Sequence[onnx.NodeProto] = (),
-        **attributes: Any,
-    ) -> None:
-        self.label = f"{domain}.{label}" if domain in (MICROSOFT, NCHWC) else label
-        self.op, self.domain, self.opset, self.attributes = label.split()[0], domain, opset, attributes
+    def __init__(self, label: str, *inputs: Array | Weight | None, **attributes: Any) -> None:
+        self.op, self.inputs, self.attributes = label.split()[0], inputs, attributes
+        self.domain: str = attributes.pop("domain", "")
+        self.opset: int = attributes.pop("opset", 22)
+        self.outputs: int = attributes.pop("outputs", 1)
+        self.before: Sequence[onnx.NodeProto] = attributes.pop("before", ())
+        self.after: Sequence[onnx.NodeProto] = attributes.pop("after", ())
+        self.label = f"{self.domain}.{label}" if self.domain in (MICROSOFT, NCHWC) else label
         if self.op == "QLinearSoftmax":  # It has an attribute of that name.
-            attributes["opset"] = opset
-        self.before, self.after = before, after
-        self.inputs, self.outputs = inputs, outputs
+            attributes["opset"] = self.opset
         self.is_random = self.op.startswith(("Random", "Bernoulli", "Multinomial"))
         self.feed = {f"x{i}": value for i, value in enumerate(inputs) if isinstance(value, np.ndarray)}
 

@@ -13,9 +13,9 @@ LEVELS = (STEP, MIDDLE)
 
 def of_numbers() -> Iterator[Case]:
     for dtype, rows in itertools.product((*FLOATS, *INDEXES), (1, 80)):
-        a, b = numbers(rows, 320, dtype=dtype), numbers(320, 384, dtype=dtype)
-        yield Case(f"MatMul of {rows} rows of {dtype}", a, weight(b))
-        yield Case(f"MatMul of {rows} rows of {dtype} and a variable", a, b)
+        left, right = numbers(rows, 320, dtype=dtype), numbers(320, 384, dtype=dtype)
+        yield Case(f"MatMul of {rows} rows of {dtype}", left, weight(right))
+        yield Case(f"MatMul of {rows} rows of {dtype} and a variable", left, right)
     a, b = numbers(80, 320), bank(384, 320)
     yield Case("MatMul by a vector", numbers(1500, 256), numbers(256))
     yield Case("MatMul by three columns", numbers(9000, 48), bank(48, 3))

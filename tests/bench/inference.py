@@ -4,10 +4,12 @@ Usage: tests/bench/run inference [MODEL[:INPUT_DIR]...]
 
 INPUT_DIR holds input_0.pb, input_1.pb, ...; without it the inputs are made up. The default models are
 those of networks.py. It prints a Markdown table, with a dash for a peer that fails or gives other outputs.
+The variable TARGET names another target than the fastest for this CPU.
 """
 
 import itertools
 import multiprocessing
+import os
 import statistics
 import sys
 import tempfile
@@ -25,6 +27,7 @@ from harness import Server, fastest_target
 from networks import NETWORKS
 from try_model import Array, made_up_inputs
 
+TARGET = os.environ.get("TARGET", fastest_target())
 ROUNDS = 3
 SECONDS_PER_ROUND = 0.3
 
@@ -98,7 +101,7 @@ def main(arguments: list[str], scratch: Path) -> None:
             path, _, folder = argument.partition(":")
             model = Path(path)
             server.upload(f"product-{number}", model)
-            library = server.build(f"product-{number}", target=fastest_target()) / "lib/libopkiln.so"
+            library = server.build(f"product-{number}", target=TARGET) / "lib/libopkiln.so"
             one, two = (
                 compare(Task(model, library, inputs_of(model, folder), threads)) for threads in (1, 2)
             )

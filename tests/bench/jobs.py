@@ -101,7 +101,7 @@ def opened(model: Path, library: Path | None, threads: int) -> Run:
         for tensor, array in zip(bound, inputs, strict=True):
             tensor.data = array.ctypes.data
         outputs = ours._library.opkiln_run(ours._handle, bound, len(inputs), None)
-        return [view(it) for it in outputs[:count]]
+        return [view(it) for it in (Tensor * count).from_address(outputs)]
 
     return run
 

@@ -126,6 +126,8 @@ struct Declaration {
   ExtraSet (*extras)(const Verdict&) = nullptr;
   // The passes that would pay for it. Likewise.
   FeatureSet (*hints)(const Verdict&) = nullptr;
+  // Refuses constants whose shapes contradict each other. Likewise: a library finds that as it plans.
+  Verdict::Classifier check_constants = nullptr;
   bool random = false;  // Equal inputs give different outputs, so it is never folded.
 
   // Writes the text that a Verdict takes, unless `text` is null, and returns its length.

@@ -108,6 +108,7 @@ FeatureSet Demands::judge(const TypedNode& typed) {
   Verdict verdict(node, op.kernel->text, known_here, scratch_);
   const bool is_served = attempt(failure_, [&] {
     verdict.reach(op.kernel->declaration.classify);
+    if (const auto check = op.kernel->declaration.check_constants) check(verdict);
     usage_.extras |= extras_of(op.kernel->declaration, verdict);
     if (const auto hints = op.kernel->declaration.hints) verdict.features |= hints(verdict);
   });

@@ -28,7 +28,7 @@ UNCHECKED_THERE = re.compile(
     r"|MatMul\w*\): shape .* does not broadcast|does not fit K, N, bits|coefficients do not fit the input"
     r"|a collected output changes its shape|needs a real signal|the window is larger than the padded input"
     r"|hidden_size does not match R|\(LSTM\): input [12] has shape|zero points do not fit the weights"
-    r"|\(GroupQueryAttention\): input [78] has shape|\(Conv\): a bias must have"
+    r"|\(GroupQueryAttention\): input [78] has shape"
 )
 MODELS_PER_CALL = 500
 

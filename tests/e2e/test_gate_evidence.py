@@ -71,6 +71,27 @@ def test_the_gate_says_what_would_help(server, product, model, tmp_path):
     assert "warning" in server.call("upload", "-p", product, unknown).stderr
 
 
+@pytest.mark.parametrize(
+    ("node", "weights", "bias", "cause"),
+    [
+        ("Conv <group = 2> (x, w, b)", (6, 2, 3), 6, None),
+        ("Conv (x, w, b)", (6, 4, 3), 4, "one entry for each filter"),
+        ("Conv <group = 2> (x, w, b)", (5, 2, 3), 5, "do not divide into its groups"),
+        ("Conv <kernel_shape = [2]> (x, w, b)", (6, 4, 3), 6, "not that of the weights"),
+        ("Conv (x, w, b)", (6, 4), 6, "no spatial axes"),
+        ("ConvTranspose <group = 2> (x, w, b)", (4, 3, 3), 6, None),
+        ("ConvTranspose <group = 2> (x, w, b)", (4, 3, 3), 3, "one entry for each filter"),
+    ],
+)
+def test_a_convolutions_constants_must_fit_each_other(server, product, tmp_path, node, weights, bias, cause):
+    (config := tmp_path / "convolutions.config").write_text("ai.onnx;11;Conv,ConvTranspose\n")
+    server.upload(product, config)
+    graph = f"g (float[1, 4, 8] x) => (float[1, C, W] y) {{ y = {node} }}"
+    path = save(tmp_path / "conv.onnx", graph, w=np.ones(weights, np.float32), b=np.ones(bias, np.float32))
+    report = server.text("check", "-p", product, path, status=1 if cause else 0)
+    assert (cause or "fits") in report
+
+
 def test_a_type_that_shares_the_code_fits(server, product, tmp_path):
     def sliced(element):
         graph = f"g ({element}[4] x) => ({element}[2] y) {{ y = Slice(x, first, last) }}"

@@ -24,7 +24,8 @@ constexpr Declaration kNchwcConv{
     .attributes = {kWindowAttributes, kActivationAttribute, "activation_params:floats group:int"},
     .arguments = {input(0, kFloat)},
     .features = kGroupings | kActivations,
-    .classify = classify};
+    .classify = classify,
+    .check_constants = check_filters<1, 2>};
 constexpr Declaration kNchwcReorderInput{.id = "NchwcReorderInput",
                                          .attributes = {"channels_last:flag"},
                                          .arguments = {input(0, kFloat)},

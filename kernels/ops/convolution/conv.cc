@@ -19,7 +19,8 @@ constexpr Declaration kConv{.id = "Conv",
                             .arguments = {input(0, kSingles)},
                             .features = kGroupings | kConvolutionHints,
                             .classify = classify_convolution,
-                            .hints = hints_for_convolution};
+                            .hints = hints_for_convolution,
+                            .check_constants = check_filters<1, 2>};
 constexpr Declaration kMsFusedConv{
     .id = "MsFusedConv",
     .signature = "X W:0 B?:0 Z?:0 -> Y",
@@ -27,7 +28,8 @@ constexpr Declaration kMsFusedConv{
     .arguments = {input(0, kSingles)},
     .features = kGroupings | kActivations | kConvolutionHints,
     .classify = classify_fused,
-    .hints = hints_for_convolution};
+    .hints = hints_for_convolution,
+    .check_constants = check_filters<1, 2>};
 
 template <const Declaration& kKernel>
 void conv(Context& context) {

@@ -31,7 +31,8 @@ constexpr Declaration kConvTranspose{
     .signature = "X W:0 B?:0 -> Y",
     .attributes = {kWindowAttributes, "group:int output_padding:ints output_shape:ints"},
     .arguments = {input(0, kSingles)},
-    .classify = classify};
+    .classify = classify,
+    .check_constants = check_filters<1, 2, true>};
 
 Window transposed_window(const Context& context, const Shape& input, const Shape& kernel) {
   Window window = window_attributes(context.attributes, input, kernel);

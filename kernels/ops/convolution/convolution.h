@@ -4,6 +4,9 @@
 // memory at fixed offsets from its corner, one for each row of the kernel.
 #pragma once
 
+#include <algorithm>
+
+#include "base/failure.h"
 #include "ops/convolution/window.h"
 #include "ops/matrices/output_stage.h"
 #include "types/feature.h"
@@ -16,6 +19,27 @@ inline void classify_convolution(Verdict& verdict) {
   verdict.features |=
       verdict.attributes.get<int64_t>("group", 1) > 1 ? Feature::kGrouped : Feature::kUngrouped;
   limit_window(verdict);
+}
+
+inline constexpr int kNoBias = INT32_MAX;
+
+// The weights are [filters, channels of a group, kernel...], or [channels, filters of a group, kernel...].
+template <int kWeights, int kBias, bool kIsTransposed = false>
+void check_filters(Verdict& verdict) {
+  const model::Tensor* weights = verdict.input(kWeights).constant;
+  if (weights == nullptr) return;
+  const std::span<const int64_t> dims = weights->dims;
+  require(dims.size() > 2, "weights that have no spatial axes");
+  const auto groups = verdict.attributes.get<int64_t>("group", 1);
+  require(groups > 0 && dims[0] % groups == 0, "weights that do not divide into its groups");
+  const auto kernel = verdict.attributes.list<int64_t>("kernel_shape");
+  require(kIsTransposed || kernel.empty() || std::ranges::equal(kernel, dims.subspan(2)),
+          "a kernel_shape that is not that of the weights");
+  const Known bias = verdict.input(kBias);
+  const int64_t shares = kIsTransposed ? groups : 1;
+  require(
+      bias.constant == nullptr || (bias.count % shares == 0 && bias.count / shares == dims[kIsTransposed]),
+      "a bias that has not one entry for each filter");
 }
 
 using Multiply = FunctionRef<void(Step, const simd::Product&)>;

@@ -24,7 +24,8 @@ constexpr Declaration kConvInteger{.id = "ConvInteger",
                                    .arguments = {input(0, kBytes)},
                                    .features = kGroupings,
                                    .classify = classify_convolution,
-                                   .extras = asymmetry<1, 3>};
+                                   .extras = asymmetry<1, 3>,
+                                   .check_constants = check_filters<1, kNoBias>};
 constexpr Declaration kQLinearConv{
     .id = "QLinearConv",
     .since = 10,
@@ -35,7 +36,8 @@ constexpr Declaration kQLinearConv{
     .arguments = {input(0, kBytes)},
     .features = kGroupings,
     .classify = classify_convolution,
-    .extras = asymmetry<3, 5>};
+    .extras = asymmetry<3, 5>,
+    .check_constants = check_filters<3, 8>};
 constexpr Declaration kMsQLinearConv{
     .id = "MsQLinearConv",
     .signature =
@@ -45,7 +47,8 @@ constexpr Declaration kMsQLinearConv{
     .arguments = {input(0, kBytes)},
     .features = kGroupings,
     .classify = classify_convolution,
-    .extras = asymmetry<3, 5>};
+    .extras = asymmetry<3, 5>,
+    .check_constants = check_filters<3, 8>};
 
 void conv_integer(Context& context) {
   const bool is_symmetric = has_symmetric_weights(context, 1, 3);

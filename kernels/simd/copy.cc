@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/extras.h"
+#include "base/vectorize.h"
 #include "simd/vectors.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -49,9 +50,7 @@ void fill_rows(int size, int64_t rows, int64_t bytes, StridedMatrix to, StridedM
   const hn::Repartition<uint64_t, Floats> longs;
   const hn::Repartition<uint8_t, Floats> d;
   for (; rows > 0; --rows, to.data += to.row_step, from.data += from.row_step) {
-    uint64_t pattern = 0;
-    for (int i = 0; i < 8; ++i) pattern |= uint64_t{static_cast<uint8_t>(from.data[i & (size - 1)])} << 8 * i;
-    const auto all = BitCast(d, Set(longs, pattern));
+    const auto all = BitCast(d, Set(longs, repeated(from.data, size)));
     auto* row = reinterpret_cast<uint8_t*>(to.data);
     for (int64_t i = 0; i < bytes - 4 * kLanes; i += 4 * kLanes) StoreU(all, d, row + i);
     StoreU(all, d, row + bytes - 4 * kLanes);

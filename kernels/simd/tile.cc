@@ -47,15 +47,13 @@ HWY_INLINE void finish_lanes(const Epilogue& shared, const void* sums, bool inte
   const FloatVector scale = parameter(epilogue.scale, 1);
   const FloatVector shift = parameter(epilogue.shift, 0);
   const FloatVector slope = parameter(epilogue.slope, 1);
-  const auto [low, high] = bounds_of(epilogue);
+  const Bounds bounds = bounds_of(epilogue);
 
   if (kColumns == kLanes && !integer_sums && is_requantization(epilogue)) {
     auto* to = static_cast<uint8_t*>(epilogue.result) + row * epilogue.row_stride + column;
     const auto* next = static_cast<const float*>(sums);
-    for (const float* end = next + rows * kLanes; next != end; next += kLanes, to += epilogue.row_stride) {
-      const FloatVector sum = Add(Load(d, next), ConvertTo(d, bias));
-      StoreU(to_bytes(epilogue, clamp(MulAdd(sum, scale, shift), low, high)), Bytes(), to);
-    }
+    for (const float* end = next + rows * kLanes; next != end; next += kLanes, to += epilogue.row_stride)
+      store_requantized(epilogue, bounds, Add(Load(d, next), ConvertTo(d, bias)), scale, shift, to);
     return;
   }
   for (int r = 0; r < rows; ++r) {
@@ -70,7 +68,7 @@ HWY_INLINE void finish_lanes(const Epilogue& shared, const void* sums, bool inte
     FloatVector y = MulAdd(integer_sums ? ConvertTo(d, whole) : Add(raw, ConvertTo(d, bias)), scale, shift);
     if (epilogue.residual != nullptr) y = Add(y, load_part(epilogue.residual + at, columns));
     if (epilogue.slope != nullptr) y = leak(y, slope);
-    y = clamp(y, low, high);
+    y = clamp(y, bounds.low, bounds.high);
     if (epilogue.type == kFloat) {
       store_part(y, d, static_cast<float*>(epilogue.result) + at, columns);
     } else {
@@ -89,9 +87,10 @@ HWY_NOINLINE void finish_part(const Epilogue& epilogue, const void* sums, bool i
 // Vectors of four lanes have no masks, and allowing for a part of one would cost more than the work.
 void finish_column(const Epilogue& epilogue, const void* sums, bool integer_sums, int64_t row, int rows,
                    int64_t column, int columns) {
-  if (kLanes == 4 && built_with(Extra::kFastPaths) && columns == kLanes)
-    return finish_lanes<kLanes>(epilogue, sums, integer_sums, row, rows, column, columns);
-  finish_part(epilogue, sums, integer_sums, row, rows, column, columns);
+  constexpr bool kSetsPartsAside = kLanes == 4 && built_with(Extra::kFastPaths);
+  if (kSetsPartsAside && columns != kLanes)
+    return finish_part(epilogue, sums, integer_sums, row, rows, column, columns);
+  finish_lanes<kSetsPartsAside ? kLanes : 0>(epilogue, sums, integer_sums, row, rows, column, columns);
 }
 
 void apply_curve(const Epilogue& epilogue, int64_t row, int64_t rows, int64_t column, int64_t columns) {

@@ -126,6 +126,11 @@ HWY_INLINE bool is_requantization(const Epilogue& epilogue) {
          epilogue.residual == nullptr && epilogue.slope == nullptr;
 }
 
+HWY_INLINE void store_requantized(const Epilogue& epilogue, const Bounds& bounds, FloatVector sums,
+                                  FloatVector scale, FloatVector shift, uint8_t* to) {
+  StoreU(to_bytes(epilogue, clamp(MulAdd(sums, scale, shift), bounds.low, bounds.high)), Bytes(), to);
+}
+
 // As finish_whole_column, from integer sums to bytes. All lanes hold columns.
 template <int kRows>
 HWY_INLINE void requantize_column(const Epilogue& epilogue, const Bounds& bounds,
@@ -137,10 +142,8 @@ HWY_INLINE void requantize_column(const Epilogue& epilogue, const Bounds& bounds
   const FloatVector shift = epilogue.shift != nullptr ? load_floats(epilogue.shift + column) : Zero(d);
   uint8_t* result = static_cast<uint8_t*>(epilogue.result) + row * epilogue.row_stride + column;
   OPKILN_UNROLL
-  for (int r = 0; r < kRows; ++r, advance(result, epilogue.row_stride)) {
-    const FloatVector real = MulAdd(ConvertTo(d, Add(sums[r], bias)), scale, shift);
-    StoreU(to_bytes(epilogue, clamp(real, bounds.low, bounds.high)), Bytes(), result);
-  }
+  for (int r = 0; r < kRows; ++r, advance(result, epilogue.row_stride))
+    store_requantized(epilogue, bounds, ConvertTo(d, Add(sums[r], bias)), scale, shift, result);
 }
 
 HWY_INLINE bool is_common(const Epilogue& epilogue) {

@@ -1,19 +1,6 @@
 #include "ops/elementwise/combination.h"
 
 namespace opkiln {
-namespace {
-
-// Eight bytes of copies of an element.
-[[gnu::always_inline]] inline uint64_t repeated(const char* element, int size) {
-  switch (size) {
-    case 1: return *reinterpret_cast<const uint8_t*>(element) * 0x0101010101010101U;
-    case 2: return *reinterpret_cast<const uint16_t*>(element) * 0x0001000100010001U;
-    case 4: return *reinterpret_cast<const uint32_t*>(element) * 0x0000000100000001U;
-    default: return *reinterpret_cast<const uint64_t*>(element);
-  }
-}
-
-}  // namespace
 
 int64_t combine_blocks(const Plane& plane, uint32_t sizes, BlockLoop loop) {
   const int64_t count = plane.columns / kVectorBlock * kVectorBlock;

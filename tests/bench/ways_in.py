@@ -111,6 +111,7 @@ def ways(job: Job, folder: Path, java: list[str]) -> dict[str, Callable[[], floa
         COPYING: program(native, "copying", library),
         "Python": lambda: in_python(job, model, False),
         "Java": program(*java, "copies"),
+        "Java, with buffers": program(*java, "buffers"),
         "drop-in": program(native, "drop-in", LIBRARIES / "libonnxruntime.so"),
         "opkiln-run": lambda: in_runner(job, model),
     }

@@ -26,3 +26,18 @@ def test_a_state_that_is_fed_back_outlasts_a_cancelled_run(tmp_path):
         "[seen] 5.0",
         "[seen] 3.0",
     ]
+
+
+def test_outputs_go_to_the_callers_buffers(tmp_path):
+    graph = "g (float[2] x) => (float[2] y, float[2] z) { y = Add(x, x)  z = Identity(y) }"
+    onnx.save(examples.model(graph), model := tmp_path / "twice.onnx")
+    java, *words = desktop_java.compiled(ROOT / "tests/e2e/programs/Buffers.java", tmp_path)
+    assert output_of(java, "-Xcheck:jni", *words, model).splitlines() == [
+        *["[2.0, 4.0] 2.0"] * 3,
+        "[2.0, 4.0] 0.0",
+        *["an output's buffer overlaps an input or another buffer"] * 2,
+        "an output's buffer is read-only",
+        "the model has no output w",
+        "[2.0, 4.0] 2.0",
+        "[4.0, 8.0] 4.0",
+    ]

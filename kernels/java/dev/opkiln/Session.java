@@ -13,6 +13,7 @@ import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.channels.ReadableByteChannel;
 import java.nio.charset.StandardCharsets;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
@@ -28,13 +29,15 @@ public final class Session implements Closeable {
   }
 
   private long handle;
+  private final Tensor[] declaredOutputs;
   private final byte[][] fedTo; // For each output, the name of the input that takes it, or null.
   private final long[] lastOutputs = {0};
   private final Object closing = new Object(); // Keeps cancel, which takes no turn, apart from close.
 
   private Session(long handle) {
     this.handle = handle;
-    fedTo = new byte[declared(handle, true).length][];
+    declaredOutputs = declared(handle, true);
+    fedTo = new byte[declaredOutputs.length][];
   }
 
   /** From a file, with any external weights in its folder. */
@@ -70,7 +73,20 @@ public final class Session implements Closeable {
   }
 
   /** Computes the outputs. They are copies, which outlast the session and may be the inputs of a later run. */
-  public synchronized Map<String, Tensor> run(Map<String, Tensor> inputs) {
+  public Map<String, Tensor> run(Map<String, Tensor> inputs) {
+    return run(inputs, Collections.<String, ByteBuffer>emptyMap());
+  }
+
+  /**
+   * The same without allocating the outputs that {@code buffers} names. Each lies in the remaining bytes of its direct
+   * buffer, unless those are too few. No buffer may overlap an input or another.
+   */
+  public synchronized Map<String, Tensor> run(Map<String, Tensor> inputs, Map<String, ByteBuffer> buffers) {
+    ByteBuffer[] homes = buffers.isEmpty() ? null : new ByteBuffer[declaredOutputs.length];
+    for (Map.Entry<String, ByteBuffer> buffer : buffers.entrySet()) {
+      if (buffer.getValue().isReadOnly()) throw new IllegalArgumentException("an output's buffer is read-only");
+      homes[positionOf(buffer.getKey())] = Tensor.remainder(buffer.getValue());
+    }
     Map<String, Tensor> given = new LinkedHashMap<>(inputs);
     byte[][] names = new byte[given.size()][];
     Tensor[] tensors = new Tensor[given.size()];
@@ -79,7 +95,7 @@ public final class Session implements Closeable {
       names[count] = terminated(input.getKey());
       tensors[count++] = Tensor.withData(input.getValue());
     }
-    return byName(compute(liveHandle(), names, tensors, fedTo, lastOutputs));
+    return byName(compute(liveHandle(), names, tensors, homes, fedTo, lastOutputs));
   }
 
   /**
@@ -87,11 +103,8 @@ public final class Session implements Closeable {
    * output, and take their predecessor's as that input, unless they are given one, as the first must be.
    */
   public synchronized void feedBack(String output, String input) {
-    Tensor[] outputs = declared(liveHandle(), true);
-    int position = 0;
-    while (position < outputs.length && !outputs[position].name.equals(output)) ++position;
-    if (position == outputs.length) throw new IllegalArgumentException("the model has no output " + output);
-    fedTo[position] = terminated(input);
+    liveHandle();
+    fedTo[positionOf(output)] = terminated(input);
     lastOutputs[0] = 0;
   }
 
@@ -114,6 +127,13 @@ public final class Session implements Closeable {
   private long liveHandle() {
     if (handle == 0) throw new IllegalStateException("the session is closed");
     return handle;
+  }
+
+  private int positionOf(String output) {
+    for (int position = 0; position < declaredOutputs.length; ++position) {
+      if (declaredOutputs[position].name.equals(output)) return position;
+    }
+    throw new IllegalArgumentException("the model has no output " + output);
   }
 
   // An asset's stream knows its whole length.
@@ -150,8 +170,8 @@ public final class Session implements Closeable {
 
   private static native Tensor[] declared(long handle, boolean outputs);
 
-  private static native Tensor[] compute(long handle, byte[][] names, Tensor[] inputs, byte[][] fedTo,
-                                         long[] lastOutputs);
+  private static native Tensor[] compute(long handle, byte[][] names, Tensor[] inputs, ByteBuffer[] homes,
+                                         byte[][] fedTo, long[] lastOutputs);
 
   private static native void stop(long handle);
 

@@ -111,12 +111,13 @@ public final class Tensor {
     return tensor;
   }
 
-  // A buffer is the library's own, and lasts only for the call.
-  static Tensor fromLibrary(byte[] name, int type, long[] dims, Object content) {
+  // A buffer as `content` is the library's own, and lasts only for the call. `home` is null, or has its bytes.
+  static Tensor fromLibrary(byte[] name, int type, long[] dims, Object content, ByteBuffer home) {
     Object own = content;
     if (content instanceof ByteBuffer) {
       ByteBuffer borrowed = (ByteBuffer) content;
-      own = allocate(borrowed.capacity()).put(borrowed).flip();
+      if (home != null) home.limit(borrowed.capacity());
+      own = home != null ? home.slice() : allocate(borrowed.capacity()).put(borrowed).flip();
     }
     return new Tensor(new String(name, StandardCharsets.UTF_8), type, dims, own);
   }

@@ -9,23 +9,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "../onnxruntime_table.h"
+
 enum { kMark = 9999, kMost = 32 };
-
-/* Places in the API's table. */
-enum {
-  kCreateEnv = 3,
-  kCreateSession = 7,
-  kRun = 9,
-  kCreateSessionOptions = 10,
-  kSetIntraOpNumThreads = 24,
-  kCreateTensorWithData = 49,
-  kCreateCpuMemoryInfo = 69,
-  kReleaseSession = 95,
-  kReleaseValue = 96,
-};
-
-static void* (**api)();
-static void *environment, *options, *memory;
 
 /* Null at the end. */
 static char* word(void) {
@@ -82,11 +68,7 @@ static void count(const char* model) {
 int main(int argc, char** argv) {
   void* library = argc == 2 ? dlopen(argv[1], RTLD_NOW) : NULL;
   if (library == NULL) return 2;
-  void* (**base)(uint32_t) = ((void* (*)(void))dlsym(library, "OrtGetApiBase"))();
-  api = base[0](17);
-  if (api[kCreateEnv](4, "", &environment) || api[kCreateSessionOptions](&options) ||
-      api[kSetIntraOpNumThreads](options, 1) || api[kCreateCpuMemoryInfo](0, 0, &memory))
-    return 2;
+  open_api(library);
   for (char* model = NULL; (model = word()) != NULL; free(model)) count(model);
   return 0;
 }

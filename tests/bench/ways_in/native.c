@@ -7,10 +7,11 @@
 #include <string.h>
 #include <time.h>
 
+#include "../onnxruntime_table.h"
+
 static const char *input_names[] = {"x", "k", "v"}, *output_names[] = {"y", "k_next", "v_next"};
 static opkiln_tensor inputs[3];
 static void *library, *session, *values[3];
-static void* (**table)();
 
 #define OURS(name) ((__typeof__(name)*)dlsym(library, #name))
 
@@ -38,23 +39,20 @@ static void step_copying(void) {
 
 static void step_in_drop_in(void) {
   void* outputs[3] = {NULL};
-  if (table[9](session, NULL, input_names, values, (size_t)3, output_names, (size_t)3, outputs)) abort();
-  table[96](outputs[0]);
+  if (api[kRun](session, NULL, input_names, values, (size_t)3, output_names, (size_t)3, outputs)) abort();
+  api[kReleaseValue](outputs[0]);
   for (int i = 1; i < 3; ++i) {
-    table[96](values[i]);
+    api[kReleaseValue](values[i]);
     values[i] = outputs[i];
   }
 }
 
 static void open_drop_in(const char* model) {
-  void *environment = NULL, *options = NULL, *memory = NULL;
-  void* (**base)(uint32_t) = ((void* (*)(void))dlsym(library, "OrtGetApiBase"))();
-  table = base[0](17);
-  if (table[3](4, "", &environment) || table[10](&options) || table[24](options, 1) ||
-      table[7](environment, model, options, &session) || table[69](0, 0, &memory))
-    abort();
+  open_api(library);
+  if (api[kCreateSession](environment, model, options, &session)) abort();
   for (int i = 0; i < 3; ++i)
-    table[49](memory, inputs[i].data, inputs[i].bytes, inputs[i].dims, (size_t)3, OPKILN_FLOAT, &values[i]);
+    api[kCreateTensorWithData](memory, inputs[i].data, inputs[i].bytes, inputs[i].dims, (size_t)3,
+                               OPKILN_FLOAT, &values[i]);
 }
 
 static long nanoseconds(void) {

@@ -17,6 +17,7 @@ def test_nothing_is_written_outside_the_data_folder_and_the_compiler_cache(tmp_p
     server, trace = Server(tmp_path / "server"), tmp_path / "trace"
     calls = "trace=creat,open,openat,mkdir,mkdirat"
     server.launcher = ["strace", "-D", "-f", "--seccomp-bpf", "-y", "-z", "-e", calls, "-o", trace]
+    server.launcher += ["-E", "LSAN_OPTIONS=detect_leaks=0"]  # That check hangs in a traced process.
     with server:
         wait_until(lambda: "passed its self-test" in server.log)
         server.upload("camera", binary(tmp_path / "a.onnx"))

@@ -16,19 +16,6 @@ constexpr int kLocalReferences = 8;  // For one value, without those that it hol
 
 bool holds_values(int32_t type) { return type >= 256; }
 
-bool overlap(const void* a, size_t a_bytes, const void* b, size_t b_bytes) {
-  const auto first = reinterpret_cast<uintptr_t>(a), second = reinterpret_cast<uintptr_t>(b);
-  return std::max(first, second) < std::min(first + a_bytes, second + b_bytes);
-}
-
-bool overlaps_any(const opkiln_buffer& buffer, const opkiln_tensor* values, size_t count) {
-  return std::any_of(values, values + count, [&](const opkiln_tensor& value) {
-    return holds_values(value.type) ? overlaps_any(buffer, static_cast<const opkiln_tensor*>(value.data),
-                                                   value.bytes / sizeof(opkiln_tensor))
-                                    : overlap(buffer.data, buffer.bytes, value.data, value.bytes);
-  });
-}
-
 // Looking these up takes longer than a small model's run. They are set as Session is initialised.
 struct {
   jclass tensor;
@@ -47,21 +34,25 @@ class Call {
 
   bool failed() const { return java_->ExceptionCheck() != JNI_FALSE; }
 
-  template <class T>
-  T* allocate(size_t count) {
+  void* allocate(size_t count, size_t size) {
     if (failed()) return nullptr;
-    const bool fits = count < (SIZE_MAX - sizeof(Block)) / sizeof(T);
-    auto* block = static_cast<Block*>(fits ? std::calloc(1, sizeof(Block) + count * sizeof(T)) : nullptr);
+    const bool fits = count < (SIZE_MAX - sizeof(Block)) / size;
+    auto* block = static_cast<Block*>(fits ? std::calloc(1, sizeof(Block) + count * size) : nullptr);
     if (block == nullptr) return refuse("out of memory");
     block->previous = std::exchange(last_, block);
-    return reinterpret_cast<T*>(block + 1);
+    return block + 1;
+  }
+
+  template <class T>
+  T* allocate(size_t count) {
+    return static_cast<T*>(allocate(count, sizeof(T)));
   }
 
   std::nullptr_t refuse(const char* message) {
-    jbyteArray text = bytes(message, std::strlen(message));
+    const jvalue text = {.l = bytes(message, std::strlen(message))};
     jclass kind = failed() ? nullptr : java_->FindClass("dev/opkiln/OpkilnException");
     jobject exception =
-        failed() ? nullptr : java_->NewObject(kind, java_->GetMethodID(kind, "<init>", "([B)V"), text);
+        failed() ? nullptr : java_->NewObjectA(kind, java_->GetMethodID(kind, "<init>", "([B)V"), &text);
     if (!failed()) java_->Throw(static_cast<jthrowable>(exception));
     return nullptr;
   }
@@ -110,27 +101,11 @@ class Call {
     return from_java<opkiln_tensor>(array, size, [this](jobject element) { return value(element); });
   }
 
-  // The memory of the direct buffers in `homes`, where a null has none.
-  opkiln_buffer* buffers(jobjectArray homes, const opkiln_tensor* inputs, size_t input_count) {
-    size_t size = 0;
-    auto* buffers = from_java<opkiln_buffer>(homes, size, [this](jobject home) { return buffer(home); });
-    for (size_t i = 0; !failed() && i < size / sizeof(opkiln_buffer); ++i) {
-      const auto overlaps_this = [&](const opkiln_buffer& other) {
-        return overlap(buffers[i].data, buffers[i].bytes, other.data, other.bytes);
-      };
-      if (overlaps_any(buffers[i], inputs, input_count) || std::any_of(buffers, buffers + i, overlaps_this))
-        return refuse("an output's buffer overlaps an input or another buffer");
-    }
-    return buffers;
-  }
-
   // A value that has a taker gives null.
   jobjectArray to_java(const opkiln_tensor* values, size_t count, bool with_data,
-                       const opkiln_string* takers = nullptr, jobjectArray homes = nullptr) {
-    return make_array(known.tensor, count, [&](size_t i) -> jobject {
-      if (takers != nullptr && takers[i].data != nullptr) return nullptr;
-      jobject home = homes != nullptr ? java_->GetObjectArrayElement(homes, static_cast<jsize>(i)) : nullptr;
-      return to_java(values[i], with_data, settle(values[i], buffer(home)) ? home : nullptr);
+                       const opkiln_string* takers = nullptr) {
+    return make_array(known.tensor, count, [&](size_t i) {
+      return takers != nullptr && takers[i].data != nullptr ? nullptr : to_java(values[i], with_data);
     });
   }
 
@@ -140,19 +115,6 @@ class Call {
   struct alignas(16) Block {
     Block* previous;
   };
-
-  opkiln_buffer buffer(jobject home) {
-    void* data = home != nullptr ? java_->GetDirectBufferAddress(home) : nullptr;
-    return {data, data != nullptr ? static_cast<size_t>(java_->GetDirectBufferCapacity(home)) : 0};
-  }
-
-  // Copies numbers to their home, if they fit and were not computed there. Returns whether they lie there.
-  static bool settle(const opkiln_tensor& value, const opkiln_buffer& home) {
-    if (holds_values(value.type) || value.type == OPKILN_STRING) return false;
-    if (value.bytes == 0 || value.bytes > home.bytes) return false;
-    if (value.data != home.data) std::memmove(home.data, value.data, value.bytes);
-    return true;
-  }
 
   opkiln_tensor value(jobject tensor) {
     opkiln_tensor value = {.type = java_->GetIntField(tensor, known.type)};
@@ -203,7 +165,7 @@ class Call {
                       [&](size_t i) { return bytes(strings[i].data, strings[i].size); });
   }
 
-  jobject to_java(const opkiln_tensor& value, bool with_data, jobject home) {
+  jobject to_java(const opkiln_tensor& value, bool with_data) {
     jobject content = with_data ? content_to_java(value) : nullptr;
     jbyteArray name =
         failed() ? nullptr : bytes(value.name, value.name != nullptr ? std::strlen(value.name) : 0);
@@ -211,8 +173,8 @@ class Call {
     if (failed()) return nullptr;
     if (value.rank > 0)
       java_->SetLongArrayRegion(dims, 0, value.rank, reinterpret_cast<const jlong*>(value.dims));
-    return java_->CallStaticObjectMethod(known.tensor, known.from_library, name, value.type, dims, content,
-                                         home);
+    const jvalue arguments[] = {{.l = name}, {.i = value.type}, {.l = dims}, {.l = content}};
+    return java_->CallStaticObjectMethodA(known.tensor, known.from_library, arguments);
   }
 
   JNIEnv* java_;
@@ -231,8 +193,7 @@ extern "C" {
 JNIEXPORT void Java_dev_opkiln_Session_initialize(JNIEnv* java, jclass, jclass tensor) {
   known = {static_cast<jclass>(java->NewGlobalRef(tensor)), java->GetFieldID(tensor, "type", "I"),
            java->GetFieldID(tensor, "dims", "[J"), java->GetFieldID(tensor, "content", "Ljava/lang/Object;"),
-           java->GetStaticMethodID(tensor, "fromLibrary",
-                                   "([BI[JLjava/lang/Object;Ljava/nio/ByteBuffer;)Ldev/opkiln/Tensor;")};
+           java->GetStaticMethodID(tensor, "fromLibrary", "([BI[JLjava/lang/Object;)Ldev/opkiln/Tensor;")};
 }
 
 JNIEXPORT jlong Java_dev_opkiln_Session_openFile(JNIEnv* java, jclass, jbyteArray path, jint threads) {
@@ -257,11 +218,11 @@ JNIEXPORT jobjectArray Java_dev_opkiln_Session_declared(JNIEnv* java, jclass, jl
   return Call(java).to_java(values, count, false);
 }
 
-// `homes` is null, or has for each output its buffer or null. `fed_to` has the name of the input that takes
-// it, or null. `last` holds the address of the last run's outputs while they are valid.
+// `fed_to` has for each output the name of the input that takes it, or null. `last` holds the address of the
+// last run's outputs while they are valid.
 JNIEXPORT jobjectArray Java_dev_opkiln_Session_compute(JNIEnv* java, jclass, jlong handle, jobjectArray names,
-                                                       jobjectArray tensors, jobjectArray homes,
-                                                       jobjectArray fed_to, jlongArray last) {
+                                                       jobjectArray tensors, jobjectArray fed_to,
+                                                       jlongArray last) {
   Call call(java);
   size_t size = 0;
   const opkiln_string* takers = call.texts(fed_to, size);
@@ -270,9 +231,7 @@ JNIEXPORT jobjectArray Java_dev_opkiln_Session_compute(JNIEnv* java, jclass, jlo
   const opkiln_tensor* given = call.failed() ? nullptr : call.values(tensors, size);
   const size_t given_count = size / sizeof(opkiln_tensor);
   auto* inputs = call.allocate<opkiln_tensor>(given_count + output_count);
-  opkiln_buffer* buffers =
-      homes != nullptr && !call.failed() ? call.buffers(homes, given, given_count) : nullptr;
-  if (call.failed()) return nullptr;
+  if (inputs == nullptr) return nullptr;
   size_t count = 0;
   for (; count < given_count; ++count) (inputs[count] = given[count]).name = texts[count].data;
 
@@ -290,19 +249,13 @@ JNIEXPORT jobjectArray Java_dev_opkiln_Session_compute(JNIEnv* java, jclass, jlo
     feeds_all &= !is_given;
   }
 
-  // What is fed back must not come to lie in the caller's memory.
-  bool offers = buffers != nullptr;
-  for (size_t i = 0; offers && i < output_count; ++i)
-    offers = takers[i].data == nullptr && reinterpret_cast<uintptr_t>(buffers[i].data) % sizeof(int64_t) == 0;
-  opkiln_offer_buffers(at<opkiln_session>(handle), offers ? buffers : nullptr);
-
   // A run that fails leaves only its inputs as they were.
   const opkiln_tensor* outputs = opkiln_run(at<opkiln_session>(handle), inputs, count, &call.error);
   if (outputs != nullptr || !feeds_any || !feeds_all)
     address = static_cast<jlong>(reinterpret_cast<uintptr_t>(outputs));
   java->SetLongArrayRegion(last, 0, 1, &address);
   if (outputs == nullptr) return call.refuse(call.error.message);
-  return call.to_java(outputs, output_count, true, takers, homes);
+  return call.to_java(outputs, output_count, true, takers);
 }
 
 JNIEXPORT void Java_dev_opkiln_Session_stop(JNIEnv*, jclass, jlong handle) {

@@ -35,9 +35,9 @@ def test_outputs_go_to_the_callers_buffers(tmp_path):
     assert output_of(java, "-Xcheck:jni", *words, model).splitlines() == [
         *["[2.0, 4.0] 2.0"] * 3,
         "[2.0, 4.0] 0.0",
-        *["an output's buffer overlaps an input or another buffer"] * 2,
-        "an output's buffer is read-only",
+        "the buffer must be direct",
         "the model has no output w",
         "[2.0, 4.0] 2.0",
         "[4.0, 8.0] 4.0",
+        "[8.0, 16.0] 8.0",
     ]

@@ -1,4 +1,3 @@
-import dev.opkiln.OpkilnException;
 import dev.opkiln.Session;
 import dev.opkiln.Tensor;
 import java.io.File;
@@ -21,7 +20,7 @@ public final class Buffers {
       ByteBuffer home = buffers.getOrDefault("z", direct(4));
       float[] z = session.run(inputs, buffers).get("z").floats();
       System.out.println(Arrays.toString(z) + " " + home.getFloat(home.position()));
-    } catch (OpkilnException | IllegalArgumentException error) {
+    } catch (IllegalArgumentException error) {
       System.out.println(error.getMessage());
     }
   }
@@ -35,10 +34,9 @@ public final class Buffers {
       print(session, x, Map.of("y", direct(8), "z", direct(8)));
       print(session, x, Map.of("z", direct(9).position(1)));
       print(session, x, Map.of("z", direct(4)));
-      print(session, x, Map.of("z", input));
-      print(session, x, Map.of("y", shared, "z", shared));
-      print(session, x, Map.of("z", shared.asReadOnlyBuffer()));
+      print(session, x, Map.of("z", ByteBuffer.allocate(8)));
       print(session, x, Map.of("w", shared));
+      print(session, x, Map.of("z", input));
 
       session.feedBack("y", "x");
       print(session, x, Map.of("z", shared));

@@ -13,7 +13,6 @@ import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.channels.ReadableByteChannel;
 import java.nio.charset.StandardCharsets;
-import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
@@ -74,17 +73,16 @@ public final class Session implements Closeable {
 
   /** Computes the outputs. They are copies, which outlast the session and may be the inputs of a later run. */
   public Map<String, Tensor> run(Map<String, Tensor> inputs) {
-    return run(inputs, Collections.<String, ByteBuffer>emptyMap());
+    return run(inputs, new LinkedHashMap<String, ByteBuffer>());
   }
 
   /**
-   * The same without allocating the outputs that {@code buffers} names. Each lies in the remaining bytes of its direct
-   * buffer, unless those are too few. No buffer may overlap an input or another.
+   * The same without allocating the outputs that {@code buffers} names. Each is copied to the remaining bytes of its
+   * direct buffer, unless those are too few. That may be an input's buffer, which then holds the output.
    */
   public synchronized Map<String, Tensor> run(Map<String, Tensor> inputs, Map<String, ByteBuffer> buffers) {
-    ByteBuffer[] homes = buffers.isEmpty() ? null : new ByteBuffer[declaredOutputs.length];
+    ByteBuffer[] homes = new ByteBuffer[fedTo.length];
     for (Map.Entry<String, ByteBuffer> buffer : buffers.entrySet()) {
-      if (buffer.getValue().isReadOnly()) throw new IllegalArgumentException("an output's buffer is read-only");
       homes[positionOf(buffer.getKey())] = Tensor.remainder(buffer.getValue());
     }
     Map<String, Tensor> given = new LinkedHashMap<>(inputs);
@@ -95,7 +93,11 @@ public final class Session implements Closeable {
       names[count] = terminated(input.getKey());
       tensors[count++] = Tensor.withData(input.getValue());
     }
-    return byName(compute(liveHandle(), names, tensors, homes, fedTo, lastOutputs));
+    Tensor[] outputs = compute(liveHandle(), names, tensors, fedTo, lastOutputs);
+    for (int i = 0; i < outputs.length; ++i) {
+      if (outputs[i] != null) outputs[i] = outputs[i].copied(homes[i]);
+    }
+    return byName(outputs);
   }
 
   /**
@@ -170,8 +172,8 @@ public final class Session implements Closeable {
 
   private static native Tensor[] declared(long handle, boolean outputs);
 
-  private static native Tensor[] compute(long handle, byte[][] names, Tensor[] inputs, ByteBuffer[] homes,
-                                         byte[][] fedTo, long[] lastOutputs);
+  private static native Tensor[] compute(long handle, byte[][] names, Tensor[] inputs, byte[][] fedTo,
+                                         long[] lastOutputs);
 
   private static native void stop(long handle);
 

@@ -111,15 +111,22 @@ public final class Tensor {
     return tensor;
   }
 
-  // A buffer as `content` is the library's own, and lasts only for the call. `home` is null, or has its bytes.
-  static Tensor fromLibrary(byte[] name, int type, long[] dims, Object content, ByteBuffer home) {
-    Object own = content;
-    if (content instanceof ByteBuffer) {
-      ByteBuffer borrowed = (ByteBuffer) content;
-      if (home != null) home.limit(borrowed.capacity());
-      own = home != null ? home.slice() : allocate(borrowed.capacity()).put(borrowed).flip();
+  // A buffer is the library's own, and lasts only until its next call.
+  static Tensor fromLibrary(byte[] name, int type, long[] dims, Object content) {
+    return new Tensor(new String(name, StandardCharsets.UTF_8), type, dims, content);
+  }
+
+  // What fromLibrary gave, in Java's memory: in `home`, if that is not null and has room.
+  Tensor copied(ByteBuffer home) {
+    if (content instanceof Tensor[]) {
+      Tensor[] items = (Tensor[]) content;
+      for (int i = 0; i < items.length; ++i) items[i] = items[i].copied(null);
     }
-    return new Tensor(new String(name, StandardCharsets.UTF_8), type, dims, own);
+    if (!(content instanceof ByteBuffer)) return this;
+    ByteBuffer borrowed = (ByteBuffer) content;
+    ByteBuffer own = home != null && home.capacity() >= borrowed.capacity() ? home : allocate(borrowed.capacity());
+    own.put(borrowed).flip();
+    return new Tensor(name, type, dims, own.slice());
   }
 
   private int depth() {

@@ -6,6 +6,7 @@
 #define HWY_DISABLE_PCLMUL_AES
 #define HWY_BROKEN_EMU128 0
 #define HWY_COMPILE_ONLY_STATIC
+#define HWY_IS_DEBUG_BUILD 0  // Under a sanitizer its assertions would need its library, which nothing links.
 #if defined(__arm__)
 #define TOOLCHAIN_MISS_SYS_AUXV_H  // Or it would turn on VFPv4, which Cortex-A8 and A9 lack.
 #endif

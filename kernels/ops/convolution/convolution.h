@@ -33,7 +33,8 @@ void check_filters(Verdict& verdict) {
   const auto groups = verdict.attributes.get<int64_t>("group", 1);
   require(groups > 0 && dims[0] % groups == 0, "weights that do not divide into its groups");
   const auto kernel = verdict.attributes.list<int64_t>("kernel_shape");
-  require(kIsTransposed || kernel.empty() || std::ranges::equal(kernel, dims.subspan(2)),
+  require(kIsTransposed || kernel.empty() ||
+              std::equal(kernel.begin(), kernel.end(), dims.begin() + 2, dims.end()),
           "a kernel_shape that is not that of the weights");
   const Known bias = verdict.input(kBias);
   const int64_t shares = kIsTransposed ? groups : 1;

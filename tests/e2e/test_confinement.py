@@ -25,7 +25,9 @@ def test_nothing_is_written_outside_the_data_folder_and_the_compiler_cache(tmp_p
         server.call("gc")
     written = {opened or made for opened, made in WRITTEN.findall(trace.read_text())}
     assert any(path.endswith(".o") for path in written)
-    assert not [it for it in written if not it.startswith((str(server.data), str(COMPILER_CACHE), "/dev/"))]
+    assert not [
+        it for it in written if not it.startswith((str(server.data), str(COMPILER_CACHE.resolve()), "/dev/"))
+    ]
 
 
 def test_a_server_whose_compiles_fail_is_not_ready(tmp_path):

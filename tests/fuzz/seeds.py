@@ -91,7 +91,7 @@ def conformance_models():
     ]
     # Tests that look at what a check returns fail here, so the report says nothing.
     with contextlib.redirect_stdout(io.StringIO()):
-        pytest.main([str(tests), *others, "--tb=no", "-p", "no:cacheprovider"], [harvest])
+        pytest.main([str(tests), *others, "-m", "not deep", "--tb=no", "-p", "no:cacheprovider"], [harvest])
     assert len(harvest.models) > 500
     return list(harvest.models.values())
 

@@ -20,11 +20,15 @@ HWY_INLINE void each_vector(const From* x, int64_t count, To* y, const Convert& 
   const int64_t last = HWY_MAX(count - kLanes, 0);
   int64_t next = 0;
   // With four lanes, the loop's own instructions would be a third of all.
-  for (; kLanes == 4 && built_with(Extra::kFastPaths) && next + 4 * kLanes <= count; next += 4 * kLanes) {
+  for (; kLanes == 4 && built_with(Extra::kFastPaths) && next + 4 * kLanes < count; next += 4 * kLanes) {
     OPKILN_UNROLL
     for (int i = 0; i < 4 * kLanes; i += kLanes) convert(x + next + i, y + next + i);
   }
-  for (; next < count; next += kLanes) convert(from + HWY_MIN(next, last), to + HWY_MIN(next, last));
+  // GCC moves broadcasts only out of a loop that is sure to run.
+  do {
+    const int64_t at = HWY_MIN(next, last);
+    convert(from + at, to + at);
+  } while ((next += kLanes) < count);
   if (is_short) std::memcpy(y, results, count * sizeof *y);
 }
 

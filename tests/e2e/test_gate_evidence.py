@@ -76,6 +76,7 @@ def test_the_gate_says_what_would_help(server, product, model, tmp_path):
     [
         ("Conv <group = 2> (x, w, b)", (6, 2, 3), 6, None),
         ("Conv (x, w, b)", (6, 4, 3), 4, "one entry for each filter"),
+        ("Conv (x, w, x)", (6, 4, 3), 6, "one entry for each filter"),
         ("Conv <group = 2> (x, w, b)", (5, 2, 3), 5, "do not divide into its groups"),
         ("Conv <kernel_shape = [2]> (x, w, b)", (6, 4, 3), 6, "not that of the weights"),
         ("Conv (x, w, b)", (6, 4), 6, "no spatial axes"),

@@ -37,10 +37,10 @@ void check_filters(Verdict& verdict) {
               std::equal(kernel.begin(), kernel.end(), dims.begin() + 2, dims.end()),
           "a kernel_shape that is not that of the weights");
   const Known bias = verdict.input(kBias);
+  if (bias.constant == nullptr && (!bias.is_model_input || bias.count < 0)) return;
   const int64_t shares = kIsTransposed ? groups : 1;
-  require(
-      bias.constant == nullptr || (bias.count % shares == 0 && bias.count / shares == dims[kIsTransposed]),
-      "a bias that has not one entry for each filter");
+  require(bias.count % shares == 0 && bias.count / shares == dims[kIsTransposed ? 1 : 0],
+          "a bias that has not one entry for each filter");
 }
 
 using Multiply = FunctionRef<void(Step, const simd::Product&)>;

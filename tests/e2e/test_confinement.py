@@ -18,6 +18,7 @@ def test_nothing_is_written_outside_the_data_folder_and_the_compiler_cache(tmp_p
     calls = "trace=creat,open,openat,mkdir,mkdirat"
     server.launcher = ["strace", "-D", "-f", "--seccomp-bpf", "-y", "-z", "-e", calls, "-o", trace]
     server.launcher += ["-E", "LSAN_OPTIONS=detect_leaks=0"]  # That check hangs in a traced process.
+    server.launcher += ["-E", f"TEST_TMPDIR={server.data}"]  # For a file of ThreadSanitizer's own.
     with server:
         wait_until(lambda: "passed its self-test" in server.log)
         server.upload("camera", binary(tmp_path / "a.onnx"))

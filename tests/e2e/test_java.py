@@ -16,10 +16,14 @@ COUNTER = """g (int64 trips, float[1] past) => (float[1] present, float[1] seen)
     seen = Identity(present) }"""
 
 
+def lines_printed(program, graph, folder):
+    onnx.save(examples.model(graph), model := folder / "model.onnx")
+    java, *words = desktop_java.compiled(ROOT / "tests/e2e/programs" / program, folder)
+    return output_of(java, "-Xcheck:jni", *words, model).splitlines()
+
+
 def test_a_state_that_is_fed_back_outlasts_a_cancelled_run(tmp_path):
-    onnx.save(examples.model(COUNTER), model := tmp_path / "counter.onnx")
-    java, *words = desktop_java.compiled(ROOT / "tests/e2e/programs/Stream.java", tmp_path)
-    assert output_of(java, "-Xcheck:jni", *words, model).splitlines() == [
+    assert lines_printed("Stream.java", COUNTER, tmp_path) == [
         "input 'past' is missing",
         "[seen] 3.0",
         "the run was cancelled",
@@ -30,9 +34,7 @@ def test_a_state_that_is_fed_back_outlasts_a_cancelled_run(tmp_path):
 
 def test_outputs_go_to_the_callers_buffers(tmp_path):
     graph = "g (float[2] x) => (float[2] y, float[2] z) { y = Add(x, x)  z = Identity(y) }"
-    onnx.save(examples.model(graph), model := tmp_path / "twice.onnx")
-    java, *words = desktop_java.compiled(ROOT / "tests/e2e/programs/Buffers.java", tmp_path)
-    assert output_of(java, "-Xcheck:jni", *words, model).splitlines() == [
+    assert lines_printed("Buffers.java", graph, tmp_path) == [
         *["[2.0, 4.0] 2.0"] * 3,
         "[2.0, 4.0] 0.0",
         "the buffer must be direct",
